@@ -93,6 +93,16 @@ def test_content_types_and_encodings(fetch, serve):
     assert [page["content"].strip() for page in run.lines] == list(cases)
 
 
+@pytest.mark.parametrize("coding", ["identity", "gzip"])
+def test_a_chunked_page_comes_whole(fetch, serve, coding):
+    text = "".join(f"line {number}\n" for number in range(400))
+    body = gzip.compress(text.encode()) if coding == "gzip" else text.encode()
+    parts = [body[at : at + 700] for at in range(0, len(body), 700)] + [b""]
+    head = f"HTTP/1.1 200 OK\r\nContent-Type: text/plain\r\nContent-Encoding: {coding}\r\n"
+    framed = b"".join(b"%x\r\n%s\r\n" % (len(part), part) for part in parts)
+    assert fetch(serve(raw(f"{head}Transfer-Encoding: chunked\r\n\r\n".encode() + framed)).url).out == text
+
+
 def test_each_failure_has_its_kind_and_costs_only_itself(fetch, serve):
     pdf = b"HTTP/1.1 200 OK\r\nContent-Type: application/pdf\r\n\r\n%PDF-1.4"
     cases = [

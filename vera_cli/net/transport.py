@@ -64,7 +64,8 @@ def send(
 def read_body(response: requests.Response, limit: int, start: bytes = b"") -> bytes:
     """Counts bytes after decompression, whatever length the server claims."""
     body = bytearray(start)
-    for chunk in response.raw.stream(65_536, decode_content=True):
+    # Not `stream`, which keeps its own place in a chunked body, apart from the `read` that gave `start`.
+    while chunk := response.raw.read(65_536, decode_content=True):
         body += chunk
         if len(body) > limit:
             raise VeraError("too_large", f"the reply is over the limit of {limit // limits.MIB} MiB")
