@@ -44,6 +44,11 @@ class Request:
     filters: Filters
     settings: Mapping[str, Any]
     unapplied: set[str] = field(default_factory=set)
+    warnings: list[str] = field(default_factory=list)
+
+    def warn(self, message: str) -> None:
+        """Pass on to the user something that the service said about this search."""
+        self.warnings.append(str(message))
 
     def cannot_apply(self, *filters: str) -> None:
         """Report filters that the provider usually takes, but not with this value."""

@@ -18,6 +18,7 @@ from vera_cli.store.ledger import Ledger
 from vera_cli.text import one_line, shorten
 
 Call = Callable[[str, Signal], Attempt]
+_MOST_WARNINGS = 5
 
 
 class Caller:
@@ -54,10 +55,14 @@ class Caller:
             attempt = Attempt(
                 self._entry.id,
                 error.kind if error.kind in FAILURES else "service_error",
-                shorten(one_line(redact(error.message, self._key)), limits.MESSAGE_CHARS),
+                self._safe(error.message),
                 retry_after=getattr(error, "retry_after", None),
             )
         return attempt._replace(elapsed_ms=round((time.monotonic() - started) * 1000), sent=sent)
+
+    def _safe(self, message: str) -> str:
+        """A service's words as one short line, without the key."""
+        return shorten(one_line(redact(message, self._key)), limits.MESSAGE_CHARS)
 
     def _check(self, query: str) -> None:
         if lacks := self._entry.lacks:
@@ -117,6 +122,7 @@ class Caller:
             for name in request.filters.in_use()
             if name in request.unapplied or name not in self._entry.provider.filters
         ]
+        warnings += [f"{self._entry.id}: {self._safe(text)}" for text in request.warnings[:_MOST_WARNINGS]]
         if self._ledger.problem and self._entry.settings.rate:
             warnings.append(f"rate holds within this process only: {self._ledger.problem}")
         return tuple(warnings)

@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from vera_cli import limits
 from vera_cli.errors import VeraError
 from vera_cli.store.files import config_path, read_settings
 from vera_cli.urls import parse_domain, web_url
@@ -33,6 +34,7 @@ class ProviderSettings(NamedTuple):
     rate: float = 0.0  # seconds between requests
     monthly_limit: int | None = None
     engine: str | None = None
+    contact: str | None = None
 
 
 class Config(NamedTuple):
@@ -41,6 +43,8 @@ class Config(NamedTuple):
     order: tuple[str, ...] | None = None
     removed: tuple[str, ...] = ()
     allow_private: bool = False
+    timeout: float | None = None
+    contact: str | None = None
     providers: Mapping[str, ProviderSettings] = {}
     ranking: Mapping[str, tuple[str, ...]] = {}
     extensions: Mapping[str, dict[str, Any]] = {}
@@ -49,7 +53,9 @@ class Config(NamedTuple):
     def settings_for(self, provider_id: str) -> ProviderSettings:
         settings = self.providers.get(provider_id, ProviderSettings())
         variable = f"VERA_{re.sub('[-.]', '_', provider_id).upper()}_BASE_URL"
-        return settings._replace(**_from_environment(base_url=(variable, parse_base_url)))
+        return settings._replace(
+            contact=settings.contact or self.contact, **_from_environment(base_url=(variable, parse_base_url))
+        )
 
     def private_allowed(self, flag: bool | None) -> bool:
         return self.allow_private if flag is None else flag
@@ -68,6 +74,7 @@ def load_config() -> Config:
             mode=("VERA_MODE", _mode),
             provider=("VERA_PROVIDER", _id),
             allow_private=("VERA_ALLOW_PRIVATE", _truth),
+            timeout=("VERA_TIMEOUT", _seconds),
         )
     )
 
@@ -93,6 +100,7 @@ def parse_config(text: str) -> Config:
         "rate": _interval,
         "monthly_limit": _amount,
         "engine": _text,
+        "contact": _contact,
     }
     values = reader.table(
         parse_toml(text, config_path()),
@@ -103,6 +111,8 @@ def parse_config(text: str) -> Config:
             "order": _ids,
             "removed": _ids,
             "allow_private": _truth,
+            "timeout": _seconds,
+            "contact": _contact,
             "providers": lambda tables: {
                 _id(name): ProviderSettings(**reader.table(table, f"providers.{name}.", provider_checks))
                 for name, table in _tables(tables).items()
@@ -221,6 +231,19 @@ def _amount(value: object) -> int:
     if type(value) is not int or value < 0:
         raise ValueError("a whole number, 0 or more, without quotes")
     return value
+
+
+def _seconds(value: object) -> float:
+    number = re.fullmatch(r"(\d+(?:\.\d+)?) ?s?", str(value).strip().lower())
+    if not number or not 0 < float(number[1]) <= limits.MAX_SECONDS:
+        raise ValueError(f"a number of seconds, above 0 and up to {limits.MAX_SECONDS:g}")
+    return float(number[1])
+
+
+def _contact(value: object) -> str:
+    if not re.fullmatch(r"[ -'*-\[\]-~]{0,200}", text := _text(value)):  # it goes into a header's comment
+        raise ValueError("an email or web address in ASCII, without round brackets or backslashes")
+    return text
 
 
 def _interval(value: object) -> float:
