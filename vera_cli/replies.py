@@ -1,9 +1,9 @@
 """Turns a search service's HTTP reply into data or into a typed failure."""
 
-import time
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
+from vera_cli.dates import retry_after_seconds
 from vera_cli.errors import ProviderError
 
 if TYPE_CHECKING:
@@ -40,7 +40,7 @@ def failure(
     return ProviderError(
         status or _STATUSES.get(code, "service_error"),
         f"HTTP {code}: {message}" if message else f"HTTP {code}",
-        _retry_after(response) or retry_after,
+        retry_after_seconds(response.headers.get("Retry-After", "")) or retry_after,
     )
 
 
@@ -87,15 +87,3 @@ def _words(value: Any, depth: int = 4) -> str:
     if isinstance(value, list) and depth:
         return "; ".join(filter(None, (_words(item, depth - 1) for item in value)))
     return ""
-
-
-def _retry_after(response: "Response") -> float | None:
-    from email.utils import parsedate_to_datetime
-
-    header = response.headers.get("Retry-After", "").strip()
-    try:
-        if header.replace(".", "", 1).isdigit():
-            return float(header)
-        return parsedate_to_datetime(header).timestamp() - time.time()
-    except (ValueError, OverflowError):
-        return None

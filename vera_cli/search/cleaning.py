@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
-from datetime import date, datetime
+from datetime import date
 from itertools import islice
 from urllib.parse import quote
 
 from vera_cli import limits
+from vera_cli.dates import parse_hit_date
 from vera_cli.errors import ProviderError
 from vera_cli.models import Result
 from vera_cli.search.outcome import Hit
@@ -50,7 +50,7 @@ def clean_results(results: Iterable[object], markup: str, key: str | None) -> tu
                 _plain(title, markup, limits.TITLE_CHARS) or one_line(host_of(url)),
                 url,
                 _plain(snippet, markup, limits.SNIPPET_CHARS),
-                _day(published),
+                parse_hit_date(str(published)) if published and isinstance(published, str | date) else None,
                 web_url(favicon) or fallback_favicon(url),
             )
     if given and not hits:
@@ -70,18 +70,3 @@ def _plain(value: object, markup: str, length: int) -> str:
 
         text = re.sub(r"&#?\w{1,32};", lambda entity: html.unescape(entity[0]), text)
     return shorten(one_line(text), length)
-
-
-def _day(value: object) -> str | None:
-    if not value or not isinstance(value, str | date):
-        return None
-    from email.utils import parsedate_to_datetime
-
-    text = str(value).strip()[:64]
-    with suppress(ValueError):
-        return date.fromisoformat(text[:10].replace("/", "-")).isoformat()
-    with suppress(ValueError, OverflowError):
-        return parsedate_to_datetime(text).date().isoformat()
-    with suppress(ValueError):
-        return datetime.strptime(text, "%b %d, %Y").date().isoformat()
-    return None
