@@ -4,6 +4,7 @@
 """
 
 import os
+import re
 import subprocess
 import sys
 import venv
@@ -38,7 +39,7 @@ def lowest_versions() -> list[str]:
     setup = ConfigParser()
     setup.read(ROOT / "setup.cfg")
     declared = setup["options"]["install_requires"].split() + setup["options.extras_require"]["mcp"].split()
-    return [requirement.partition(",")[0].replace(">=", "==") for requirement in declared]
+    return [re.sub(",<[^;]*", "", requirement).replace(">=", "==", 1) for requirement in declared]
 
 
 if __name__ == "__main__":

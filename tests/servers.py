@@ -126,6 +126,20 @@ def echo(handler):
     hits({"url": "https://echo.example/", "title": handler.query})(handler)
 
 
+def limited(per_second, headers=None, answer=echo):
+    """Refuses with 429 beyond `per_second` requests in any second."""
+    lock, accepted = threading.Lock(), []
+
+    def respond(handler):
+        with lock:
+            now = time.monotonic()
+            if allowed := sum(now - then < 1 for then in accepted) < per_second:
+                accepted.append(now)
+        (answer if allowed else reply("slow down", 429, headers))(handler)
+
+    return respond
+
+
 def article(title="Tide tables", paragraphs=4):
     text = "".join(
         f"<p>Paragraph {number} of {title} explains, at some length and with several commas, how the harbour "

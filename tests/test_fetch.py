@@ -58,13 +58,9 @@ def test_a_page_as_markdown_and_json(fetch, serve):
         "language": "en",
         "truncated": False,
     }
-    # Markdown is asked for only where no metadata would be lost.
-    assert ["markdown" in request.headers["Accept"] for request in server.requests] == [
-        True,
-        True,
-        False,
-        False,
-    ]
+    assert (
+        len({request.headers["Accept"] for request in server.requests}) == 1
+    )  # one document for every output
 
 
 def test_the_cut_is_marked_and_can_be_continued(fetch, serve):

@@ -15,7 +15,7 @@ from vera_cli.deadline import Signal
 from vera_cli.errors import VeraError
 from vera_cli.pages.document import Document
 from vera_cli.pages.page import cut_page
-from vera_cli.pages.worker import read_document
+from vera_cli.pages.reading import read_document
 from vera_cli.registry import BUILT_IN, Registry
 from vera_cli.search.batch import parse_item
 from vera_cli.search.caller import Caller

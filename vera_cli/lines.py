@@ -1,11 +1,12 @@
 """Reads lists that users keep in files: one query or address a line."""
 
-import sys
+import io
 from collections.abc import Iterator
 from typing import TextIO
 
 from vera_cli import limits
 from vera_cli.errors import VeraError
+from vera_cli.streams import open_input
 
 
 def read_lines(path: str) -> Iterator[tuple[int, str]]:
@@ -14,9 +15,8 @@ def read_lines(path: str) -> Iterator[tuple[int, str]]:
     Bytes that are not UTF-8 come through as surrogates, so that one bad line costs only itself.
     """
     name = "standard input" if path == "-" else path
-    source = sys.stdin.fileno() if path == "-" else path
     try:
-        return _lines(open(source, encoding="utf-8-sig", errors="surrogateescape", closefd=path != "-"), name)
+        return _lines(io.TextIOWrapper(open_input(path), "utf-8-sig", "surrogateescape"), name)
     except OSError as error:
         raise VeraError("usage", f"cannot read {name}: {error.strerror}") from None
 

@@ -12,7 +12,7 @@ from vera_cli.commands.options import reading_options
 def extract(files: tuple[str, ...], **options: Any) -> None:
     """Print the main content of saved pages as Markdown.
 
-    Reads HTML, plain text, Markdown, JSON and PDF, and uses no network. With -, takes one page from stdin.
+    Reads HTML, PDF and text of any kind, and uses no network. With -, takes one page from stdin.
 
     \b
     Examples:

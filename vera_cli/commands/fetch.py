@@ -12,7 +12,7 @@ from vera_cli.commands.options import allow_private_option, reading_options
 def fetch(urls: tuple[str, ...], **options: Any) -> None:
     """Print the main content of web pages as Markdown.
 
-    Reads HTML, plain text, Markdown, JSON and PDF. With -, takes one address a line from stdin.
+    Reads HTML, PDF and text of any kind. With -, takes one address a line from stdin.
 
     \b
     Examples:

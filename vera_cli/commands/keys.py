@@ -4,6 +4,7 @@ import click
 
 from vera_cli import limits
 from vera_cli.commands.options import Group, json_option, open_registry, provider_argument
+from vera_cli.streams import open_input
 from vera_cli.ui.output import tell
 
 
@@ -40,7 +41,7 @@ def set_(context: click.Context, provider_id: str, keyring: bool) -> None:
     if attended := sys.stdin.isatty():
         typed = click.prompt(f"Key for {label}", hide_input=True, err=True)
     else:
-        typed = sys.stdin.buffer.read(2 * limits.KEY_CHARS).decode(errors="replace")
+        typed = open_input("-").read(2 * limits.KEY_CHARS).decode(errors="replace")
     tell(set_key(provider_id, typed, keyring, attended))
 
 

@@ -46,6 +46,12 @@ provider_argument = click.argument("provider_id", metavar="ID", type=PROVIDER_ID
 allow_private_option = click.option(
     "--allow-private/--no-allow-private", default=None, help="Also read pages at private and local addresses."
 )
+timeout_option = click.option(
+    "--timeout",
+    type=Seconds(),
+    help="Time for each page's download, and again for reading it. "
+    f"By default {limits.PAGE_SECONDS:g} s, and {limits.LARGE_PAGE_SECONDS:g} s for a large document.",
+)
 max_chars_option = click.option(
     "--max-chars",
     type=click.IntRange(0),
@@ -58,13 +64,7 @@ max_chars_option = click.option(
 
 def reading_options(command: F) -> F:
     options = (
-        click.option(
-            "--timeout",
-            type=Seconds(),
-            default=limits.PAGE_SECONDS,
-            show_default=True,
-            help="Time for each page's download, and again for reading it.",
-        ),
+        timeout_option,
         max_chars_option,
         click.option("--offset", type=click.IntRange(0), default=0, metavar="N", help="Skip N characters."),
         click.option(

@@ -91,7 +91,7 @@ _ASKS_FOR_SCRIPTS = (
 
 def check_barrier(document: Document, text: str) -> None:
     """Raises if the page is a barrier. `text` is the content that was extracted from it."""
-    if len(text) > _LONGEST_CHALLENGE or (shown := _shown_text(document)) is None:
+    if len(text) > _LONGEST_CHALLENGE or (shown := shown_text(document)) is None:
         return
     if _is_challenge(document, shown):
         raise VeraError(
@@ -109,7 +109,7 @@ def check_barrier(document: Document, text: str) -> None:
 
 def is_challenge(document: Document) -> bool:
     """For the body of an error reply. A server's plain "403 Forbidden" page is not a challenge."""
-    shown = _shown_text(document)
+    shown = shown_text(document)
     return shown is not None and _is_challenge(document, shown)
 
 
@@ -167,7 +167,7 @@ def _says(wording: str, text: str) -> re.Match[str] | None:
     return _pattern(wording).search(_pattern(_QUOTATION).sub("…", text))
 
 
-def _shown_text(document: Document) -> str | None:
+def shown_text(document: Document) -> str | None:
     """The text that a browser would show, or None as soon as there is too much of it for a barrier."""
     texts: list[str] = []
     length = 0

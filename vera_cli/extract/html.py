@@ -16,14 +16,18 @@ from vera_cli.extract.subject import find_subject
 from vera_cli.extract.visibility import readable_copy, remove_hidden, visible_body
 
 
-def read_html(html: str, url: str | None, reading: Reading, model: Model | None = None) -> Article:
+def parse_html(html: str) -> Document:
+    return parse(html, positions=False)
+
+
+def read_html(html: str | Document, url: str | None, reading: Reading, model: Model | None = None) -> Article:
     """`model` stands in for the shipped one, for cross-validation."""
-    document = parse(html, positions=False)
+    document = parse_html(html) if isinstance(html, str) else html
     article = read_metadata(document, url)
     if reading.metadata_only:
         _refuse_challenge(document)
         return article
-    base = _base_url(document, url)
+    base = base_url(document, url)
     if reading.selector is not None:
         content = render(_selected(document, reading.selector), base, reading.text)
     else:
@@ -49,7 +53,7 @@ def _refuse_challenge(document: Document) -> None:
             raise
 
 
-def _base_url(document: Document, url: str | None) -> str:
+def base_url(document: Document, url: str | None) -> str:
     try:
         base = document.base_url(url or "")
     except ValueError:

@@ -5,6 +5,7 @@ import socket
 from ipaddress import IPv4Address, IPv6Address
 
 from vera_cli.errors import VeraError
+from vera_cli.net.dialing import Address, resolve
 
 # VPNs in "fake-IP" mode answer every public name with an address from this range.
 _FAKE_IP = ipaddress.ip_network("198.18.0.0/15")
@@ -16,19 +17,17 @@ def is_loopback(host: str) -> bool:
     return address.is_loopback if address else host == "localhost"
 
 
-def public_addresses(host: str) -> list[str]:
-    """Resolve `host`, refusing it if any of its addresses is private."""
-    addresses = [str(info[4][0]) for info in socket.getaddrinfo(host, None, type=socket.SOCK_STREAM)]
-    for address in addresses:
+def refuse_private(host: str, addresses: list[Address]) -> None:
+    """Raises if any of the addresses that `host` resolved to is private."""
+    for _, (address, *_) in addresses:
         if not _is_public(address, host):
             raise _refusal(host if host == address else f"{host} ({address})")
-    return addresses
 
 
 def check_behind_proxy(host: str) -> None:
     """A proxy makes the connection itself, so the best check is what the name means here, if anything."""
     try:
-        public_addresses(host)
+        refuse_private(host, resolve(host, None))
     except socket.gaierror:
         if "." not in host or host.endswith((".localhost", ".local", ".internal")):
             raise _refusal(host) from None

@@ -9,7 +9,8 @@ from vera_cli import limits
 from vera_cli.deadline import Signal
 from vera_cli.errors import ProviderError, VeraError, describe
 from vera_cli.net.addresses import is_loopback
-from vera_cli.net.transport import prepare, read_body, send
+from vera_cli.net.exchange import Exchange
+from vera_cli.net.transport import body_chunks, prepare, send
 from vera_cli.replies import failure
 from vera_cli.urls import host_of
 
@@ -20,6 +21,12 @@ class Client:
     def __init__(self, signal: Signal, key: str | None) -> None:
         self._signal = signal
         self._has_key = bool(key)
+        self._exchanges: list[Exchange] = []
+
+    @property
+    def never_left(self) -> bool:
+        """Whether it tried to send, and no request got as far as a server."""
+        return bool(self._exchanges) and not any(exchange.sent for exchange in self._exchanges)
 
     def get(self, url: str, **options: Any) -> requests.Response:
         return self.request("GET", url, **options)
@@ -41,11 +48,11 @@ class Client:
         all_headers = {"Accept": "application/json, */*;q=0.8", **(headers or {})}
         request = prepare(method, url, all_headers, **options)
         host = host_of(request.url or "")
-        local = is_loopback(host)
-        if self._has_key and not local and not (request.url or "").startswith("https://"):
+        if self._has_key and not is_loopback(host) and not (request.url or "").startswith("https://"):
             raise ProviderError("unsupported", f"a key is not sent over plain HTTP to {host}; use https")
-        with send(request, self._signal, direct=local) as response:
-            response._content = read_body(response, limits.REPLY_BYTES)
+        self._exchanges.append(exchange := Exchange(self._signal, billed=True))
+        with send(request, exchange) as response:
+            response._content = b"".join(body_chunks(response, limits.REPLY_BYTES))
         if "charset" not in response.headers.get("Content-Type", "").lower():
             response.encoding = "utf-8-sig"
         return response

@@ -1,94 +1,150 @@
 """Kept-alive connections that a signal can cut, and that can refuse private addresses."""
 
 import socket
-import threading
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+import ssl
+import time
 from typing import Any
 
 from requests import PreparedRequest
 from requests.adapters import HTTPAdapter
 from urllib3 import HTTPConnectionPool, HTTPSConnectionPool
 from urllib3.connection import HTTPConnection, HTTPSConnection
-from urllib3.exceptions import ConnectTimeoutError
+from urllib3.contrib.socks import SOCKSConnection
+from urllib3.exceptions import NewConnectionError
 
 from vera_cli import limits
-from vera_cli.deadline import Expired, Signal
-from vera_cli.net.addresses import public_addresses
+from vera_cli.deadline import Expired
+from vera_cli.net.addresses import refuse_private
+from vera_cli.net.dialing import dial, resolve
+from vera_cli.net.exchange import current
+from vera_cli.net.framing import Reply
 from vera_cli.tls import tls_context
 
-
-class _Exchange:
-    """The request that a thread is making. urllib3 has no way to hand this to a connection."""
-
-    def __init__(self, signal: Signal, public_only: bool) -> None:
-        self.signal = signal
-        self.public_only = public_only
-        self.socket: socket.socket | None = None
-
-    def cut(self) -> None:
-        if self.socket:
-            with suppress(OSError):
-                socket.socket.shutdown(self.socket, socket.SHUT_RDWR)  # beneath TLS, to wake a blocked read
+_ROUND_TRIP_SECONDS = 0.4  # generous; a server that hangs up later than this was working on the request
 
 
-_thread = threading.local()
+class _CheckedReply(Reply):
+    """Notes when a kept-alive connection turns out to have been closed."""
 
+    def __init__(self, sock: Any, *arguments: Any, **named: Any) -> None:
+        super().__init__(sock, *arguments, **named)
+        self._socket = _outermost(sock)
 
-@contextmanager
-def exchange(signal: Signal, public_only: bool) -> Iterator[None]:
-    _thread.exchange = _Exchange(signal, public_only)
-    with signal.on_set(_thread.exchange.cut):
-        yield
+    def begin(self) -> None:
+        if (exchange := current()).reused:
+            until = time.monotonic() + _ROUND_TRIP_SECONDS
+            try:
+                if not self.fp.peek(1):
+                    exchange.may_resend |= not exchange.billed or self._is_reset_by(until)
+            except (ConnectionError, ssl.SSLEOFError):
+                exchange.may_resend |= not exchange.billed or time.monotonic() < until
+                raise
+        super().begin()
+
+    def _is_reset_by(self, until: float) -> bool:
+        """A server that closed without reading the request also resets. One that read it does not."""
+        while time.monotonic() < until:
+            if self._socket.getsockopt(socket.SOL_SOCKET, socket.SO_ERROR):
+                return True
+            time.sleep(0.005)
+        return False
 
 
 class _Connection(HTTPConnection):
+    response_class = _CheckedReply
+    idle_since = 0.0
+
     def _new_conn(self) -> socket.socket:
-        current: _Exchange = _thread.exchange
-        current.socket = self._connect_public() if current.public_only else super()._new_conn()
-        if current.signal.ended:  # after a slow look-up, a request would be billed and never read
-            current.socket.close()
-            raise Expired
-        return current.socket
+        sock = self._open()
+        current().watch(sock)
+        return sock
 
-    def _connect_public(self) -> socket.socket:
-        # Connecting to the very addresses that were checked leaves the name no chance to change its answer.
-        name = self._dns_host
-        *others, last = public_addresses(name)
+    def _open(self) -> socket.socket:
+        exchange = current()
         try:
-            for self._dns_host in others:
-                with suppress(ConnectTimeoutError):  # also the base of a refused connection
-                    return super()._new_conn()
-            self._dns_host = last
-            return super()._new_conn()
-        finally:
-            self._dns_host = name
+            addresses = resolve(self._dns_host, self.port)
+            # Connecting to the very addresses that were checked leaves the name no chance to change them.
+            if exchange.public_only and not exchange.proxied:
+                refuse_private(self._dns_host, addresses)
+            sock = dial(addresses, exchange.signal)
+        except OSError as error:
+            raise NewConnectionError(self, "cannot connect") from error
+        sock.settimeout(self.timeout)
+        return sock
 
-    def getresponse(self) -> Any:
-        current: _Exchange = _thread.exchange
-        current.socket = getattr(self.sock, "socket", self.sock)  # TLS inside a TLS proxy wraps the socket
-        if current.signal.is_set():
-            current.cut()
-        return super().getresponse()
+    def request(self, method: str, url: str, *arguments: Any, **named: Any) -> None:
+        exchange = current()
+        if self.is_closed:
+            self.connect()
+        exchange.sent = True  # before the check, so that whoever sets the signal never sees too little
+        if exchange.signal.ended:  # after a slow look-up, a request would be billed and never read
+            raise Expired
+        if exchange.target:
+            origin = "" if url.startswith("/") else "/".join(url.split("/")[:3])  # a proxy is told the host
+            url = origin + exchange.target
+        try:
+            super().request(method, url, *arguments, **named)
+        except OSError:
+            exchange.may_resend = exchange.reused
+            raise
 
 
 class _SecureConnection(_Connection, HTTPSConnection):
     pass
 
 
+class _SocksConnection(_Connection, SOCKSConnection):
+    def _open(self) -> socket.socket:
+        sock: socket.socket = SOCKSConnection._new_conn(self)
+        return sock
+
+
+class _SecureSocksConnection(_SocksConnection, HTTPSConnection):
+    pass
+
+
 class _Pool(HTTPConnectionPool):
-    ConnectionCls = _Connection
+    ConnectionCls: Any = _Connection
+
+    def _get_conn(self, timeout: float | None = None) -> Any:
+        connection: Any = super()._get_conn(timeout)
+        exchange, sock = current(), connection.sock
+        unasked_for = isinstance(sock, ssl.SSLSocket) and sock.pending()  # urllib3 looks only beneath TLS
+        if sock and (unasked_for or time.monotonic() - connection.idle_since >= exchange.longest_idle):
+            connection.close()
+        exchange.reused = not connection.is_closed
+        if exchange.reused:
+            exchange.watch(_outermost(sock))
+        return connection
 
     def _put_conn(self, conn: Any) -> None:
-        _thread.exchange.socket = None  # from here on it may carry another thread's request
+        current().watch(None)  # from here on it may carry another thread's request
+        if conn:
+            conn.idle_since = time.monotonic()
         super()._put_conn(conn)
 
 
 class _SecurePool(_Pool, HTTPSConnectionPool):
-    ConnectionCls = _SecureConnection
+    ConnectionCls: Any = _SecureConnection
+
+
+class _SocksPool(_Pool):
+    ConnectionCls = _SocksConnection
+
+
+class _SecureSocksPool(_SecurePool):
+    ConnectionCls = _SecureSocksConnection
+
+
+def _outermost(sock: Any) -> socket.socket:
+    """TLS inside a proxy's TLS is not a socket, but wraps one."""
+    outer: socket.socket = getattr(sock, "socket", sock)
+    return outer
 
 
 class Adapter(HTTPAdapter):
+    """Gives requests the connections above, and the one TLS context."""
+
     def __init__(self) -> None:
         super().__init__(pool_connections=32, pool_maxsize=limits.MAX_JOBS)
         self.poolmanager.pool_classes_by_scheme = {"http": _Pool, "https": _SecurePool}
@@ -97,8 +153,11 @@ class Adapter(HTTPAdapter):
         if proxy.lower().startswith("https"):
             options["proxy_ssl_context"] = tls_context()
         manager = super().proxy_manager_for(proxy, **options)
-        if not proxy.lower().startswith("socks"):
-            manager.pool_classes_by_scheme = self.poolmanager.pool_classes_by_scheme
+        manager.pool_classes_by_scheme = (
+            {"http": _SocksPool, "https": _SecureSocksPool}
+            if proxy.lower().startswith("socks")
+            else self.poolmanager.pool_classes_by_scheme
+        )
         return manager
 
     def build_connection_pool_key_attributes(

@@ -5,6 +5,8 @@ Requests go straight to an adapter. A `Session` would add what vera must not hav
 """
 
 import functools
+import http.client
+import socket
 import ssl
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
@@ -13,19 +15,29 @@ from urllib.parse import urlsplit
 
 import requests
 import urllib3
-from requests.utils import DEFAULT_ACCEPT_ENCODING, get_environ_proxies, select_proxy
+from requests.utils import get_environ_proxies, select_proxy
 
 from vera_cli import __version__, limits
-from vera_cli.deadline import Expired, Signal
+from vera_cli.deadline import Expired
 from vera_cli.errors import VeraError
-from vera_cli.net.addresses import check_behind_proxy
-from vera_cli.net.connections import Adapter, exchange
+from vera_cli.net.addresses import check_behind_proxy, is_loopback
+from vera_cli.net.compression import ACCEPT_ENCODING, decompressed
+from vera_cli.net.connections import Adapter
+from vera_cli.net.exchange import Exchange
+from vera_cli.net.framing import BadHead, list_field
 from vera_cli.urls import host_of
 
-_HEADERS = {"User-Agent": f"vera/{__version__}", "Accept-Encoding": DEFAULT_ACCEPT_ENCODING}
+_HEADERS = {"User-Agent": f"vera/{__version__}", "Accept-Encoding": ACCEPT_ENCODING}
+_PROXY_SCHEMES = ("http", "https", "socks4", "socks4a", "socks5", "socks5h")
+_NO_ISSUER = (2, 20, 21)  # OpenSSL's codes
+_READ_BYTES = 65_536
 
 # Kept apart, so that a page never reuses a connection whose address nobody checked.
 _ADAPTERS = {True: Adapter(), False: Adapter()}
+
+
+class Interrupted(VeraError):
+    """A network failure that a second try may not meet."""
 
 
 def prepare(method: str, url: str, headers: Mapping[str, Any], **options: Any) -> requests.PreparedRequest:
@@ -36,62 +48,95 @@ def prepare(method: str, url: str, headers: Mapping[str, Any], **options: Any) -
 
 
 @contextmanager
-def send(
-    request: requests.PreparedRequest, signal: Signal, public_only: bool = False, direct: bool = False
-) -> Iterator[requests.Response]:
+def send(request: requests.PreparedRequest, exchange: Exchange) -> Iterator[requests.Response]:
     """The reply, with its body unread."""
     parts = urlsplit(request.url or "")
     host = host_of(request.url or "")
-    proxies = {} if direct else _proxies(f"{parts.scheme}://{parts.netloc}")
+    direct = exchange.billed and is_loopback(host)
+    proxies = {} if direct else _proxies(f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}")
+    exchange.proxied = bool(proxies)
     try:
-        if proxies and public_only:
+        if proxies and exchange.public_only:
             check_behind_proxy(host)
-        if signal.ended:
+        if exchange.signal.ended:
             raise Expired
-        with exchange(signal, public_only and not proxies):
-            # The timeout is a backstop for connecting and for the handshake, which cannot be cut.
-            timeout = min(signal.remaining, limits.MAX_SECONDS) + 0.05
-            reply = _ADAPTERS[public_only].send(request, stream=True, timeout=timeout, proxies=proxies)
-            with closing(reply):
-                yield reply
-        if signal.is_set():  # a cut body with no stated length looks complete
+        with exchange.under_way(), closing(_ask(request, exchange, proxies)) as reply:
+            yield reply
+            if reply.raw.length_remaining == 0:  # as after most redirects; the connection can serve again
+                reply.raw.drain_conn()
+        if exchange.signal.is_set():  # a cut body with no stated length looks complete
             raise Expired
     except (OSError, UnicodeError, urllib3.exceptions.HTTPError) as error:
+        cause = _innermost(error)
         place = f"{host} through the proxy" if proxies else host
-        raise VeraError("network", f"{place}: {_explain(error)}") from None
+        raise (Interrupted if _is_passing(cause) else VeraError)(
+            "network", f"{place}: {_explain(cause)}"
+        ) from None
 
 
-def read_body(response: requests.Response, limit: int, start: bytes = b"") -> bytes:
-    """Counts bytes after decompression, whatever length the server claims."""
-    body = bytearray(start)
-    # Not `stream`, which keeps its own place in a chunked body, apart from the `read` that gave `start`.
-    while chunk := response.raw.read(65_536, decode_content=True):
-        body += chunk
-        if len(body) > limit:
-            raise VeraError("too_large", f"the reply is over the limit of {limit // limits.MIB} MiB")
-    return bytes(body)
+def body_chunks(response: requests.Response, limit: int) -> Iterator[bytes]:
+    """The body as it arrives. `limit` counts bytes after decompression, whatever the server claims."""
+    codings = list_field([response.headers.get("Content-Encoding", "")])
+    return decompressed(response.raw.stream(_READ_BYTES, decode_content=False), codings, limit)
+
+
+def _ask(request: requests.PreparedRequest, exchange: Exchange, proxies: dict[str, str]) -> requests.Response:
+    while True:
+        # The timeout is a backstop for a SOCKS handshake, which cannot be cut.
+        timeout = min(exchange.signal.remaining, limits.MAX_SECONDS) + 0.05
+        try:
+            return _ADAPTERS[exchange.public_only].send(request, True, timeout, proxies=proxies)
+        except requests.ConnectionError:
+            if not exchange.may_resend or exchange.signal.ended:
+                raise
+        exchange.may_resend, exchange.sent, exchange.longest_idle = False, False, 0.0
 
 
 @functools.lru_cache(maxsize=256)
 def _proxies(origin: str) -> dict[str, str]:
-    proxies = get_environ_proxies(origin)
-    return proxies if select_proxy(origin, proxies) else {}
+    if not (proxy := (select_proxy(origin, get_environ_proxies(origin)) or "").strip()):
+        return {}
+    try:
+        parts = urlsplit(proxy := proxy if "://" in proxy else f"http://{proxy}")
+        if parts.scheme in _PROXY_SCHEMES and parts.hostname and parts.port != 0:
+            return {"all": proxy}
+    except ValueError:
+        pass
+    raise VeraError(  # without its value, which may hold a password
+        "network",
+        "the proxy in HTTP_PROXY, HTTPS_PROXY or ALL_PROXY is not valid. "
+        "Write it as http://HOST:PORT or socks5h://HOST:PORT.",
+    )
 
 
-def _explain(error: BaseException) -> str:
-    """The innermost cause. The outer messages are noise, and can hold a URL with a secret in it."""
-    while True:
-        if isinstance(error, urllib3.exceptions.DecodeError):
-            return "the compressed reply is damaged"
-        if isinstance(error, requests.exceptions.InvalidSchema):
-            return "a SOCKS proxy needs the PySocks package"
-        if isinstance(error, ssl.SSLCertVerificationError):
-            return f"the certificate is not trusted ({error.verify_message}); see REQUESTS_CA_BUNDLE"
-        if not (inner := error.__cause__ or error.__context__):
-            break
+def _innermost(error: BaseException) -> BaseException:
+    """The outer messages are noise, and can hold a URL with a secret in it."""
+    while not isinstance(error, urllib3.exceptions.InvalidChunkLength) and (
+        inner := error.__cause__ or error.__context__
+    ):
         error = inner
-    if isinstance(error, OSError):
-        return error.strerror or str(error)
-    if isinstance(error, UnicodeError | urllib3.exceptions.LocationValueError):
+    return error
+
+
+def _is_passing(cause: BaseException) -> bool:
+    if isinstance(cause, socket.gaierror):
+        return cause.errno == socket.EAI_AGAIN
+    cut = ConnectionResetError | ConnectionAbortedError | BrokenPipeError | ssl.SSLEOFError
+    return isinstance(cause, cut | http.client.IncompleteRead)
+
+
+def _explain(cause: BaseException) -> str:
+    if isinstance(cause, ssl.SSLCertVerificationError):
+        problem = f"the certificate is not trusted ({cause.verify_message})"
+        if cause.verify_code in _NO_ISSUER:
+            problem += ": the server's chain is incomplete, lacking an intermediate, or its issuer is private"
+        return f"{problem}; see REQUESTS_CA_BUNDLE"
+    if isinstance(cause, ssl.SSLError):
+        return f"TLS failed ({(cause.reason or 'the connection closed').lower().replace('_', ' ')})"
+    if isinstance(cause, OSError):
+        return cause.strerror or str(cause)
+    if isinstance(cause, BadHead):
+        return str(cause)
+    if isinstance(cause, UnicodeError | urllib3.exceptions.LocationValueError):
         return "the host name is not valid"
-    return f"the reply is cut short or is not HTTP ({type(error).__name__})"
+    return "the reply is cut short or damaged"

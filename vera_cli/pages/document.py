@@ -1,20 +1,44 @@
 """A document before it is read: its bytes, and which kind it is."""
 
-import mimetypes
-import sys
+import re
 from typing import NamedTuple
 
 from vera_cli import limits
 from vera_cli.errors import VeraError
+from vera_cli.streams import open_input
 
 SNIFF_BYTES = 1024
+
 _HTML_TYPES = ("text/html", "application/xhtml+xml")
-_UNKNOWN_TYPES = ("", "application/octet-stream", "binary/octet-stream")
-_TEXT_SUFFIXES = {
-    **dict.fromkeys((".txt", ".csv", ".rst"), "text/plain"),
-    **dict.fromkeys((".md", ".markdown"), "text/markdown"),
-    **dict.fromkeys((".json", ".jsonl"), "application/json"),
+_XML_TYPES = ("text/xml", "application/xml")
+_VAGUE_TYPES = (
+    "",
+    "application/octet-stream",
+    "binary/octet-stream",
+    "application/unknown",
+    "unknown/unknown",
+)
+_NOT_TEXT_TYPES = ("image/", "audio/", "video/", "font/")
+# Saved pages have all sorts of names (`index.php`, `node.js`, `example.com`), so most say nothing.
+_TYPES_BY_SUFFIX = {
+    **dict.fromkeys(("html", "htm", "xhtml"), "text/html"),
+    **dict.fromkeys(("txt", "csv", "tsv", "rst", "md", "markdown", "json", "jsonl"), "text/plain"),
+    "svg": "image/svg+xml",
 }
+
+_PROLOGUE = r"(?:\s|<\?.*?\?>|<!--.*?-->)*+"
+_HTML_TAGS = (
+    "html head body title meta link base script noscript style template iframe frameset header footer nav "
+    "main article aside section div span p h[1-6] a b i u s em strong small font center code pre blockquote "
+    "br hr ul ol li dl dt dd table tbody tr td figure img picture video form input button label details"
+)
+_WHOLE_PAGE = r"<(?:!doctype\s+html|html)[\s>]"
+_STARTS_AS_HTML = (
+    rf"{_PROLOGUE}(?:<(?:{_HTML_TAGS.replace(' ', '|')})[\s/>]|<!--)"
+    rf"|(?:{_PROLOGUE}|[^`=\[{{#]*?){_WHOLE_PAGE}"  # as after a warning from the site's own code
+)
+# Control characters that text has no use for. Escape and backspace are in logs and man pages.
+_BINARY_BYTES = bytes({*range(0x20)} - {*b"\a\b\t\n\v\f\r\x1a\x1b"})
 
 
 class Document(NamedTuple):
@@ -22,51 +46,77 @@ class Document(NamedTuple):
     body: bytes
     url: str | None = None
     content_type: str | None = None
-    refusal: VeraError | None = None  # the HTTP error that came with it, unless it proves to be a challenge
+    from_web: bool = False  # and so can send its reader on to another address
+    refresh: str = ""  # its Refresh header
+    refusal: str = ""  # the HTTP error that it came with; then the only question is whether it is a challenge
 
 
-def kind_of(content_type: str | None, start: bytes) -> str:
-    media = (content_type or "").partition(";")[0].strip().lower()
-    before, marker, _ = start.partition(b"%PDF-")
-    # PDF readers skip junk before the marker. A page may quote the marker, though.
-    quoted = media not in _UNKNOWN_TYPES or b"<html" in before.lower() or b"<!doctype" in before.lower()
-    if media == "application/pdf" or (marker and not (quoted and before.strip(b"\xef\xbb\xbf \t\r\n"))):
+class Refresh(VeraError):
+    """The document is only a stop on the way to `message`, an address."""
+
+
+def kind_of(content_type: str | None, name: str, start: bytes) -> str:
+    """Decides from the type, then the name of the file or address, then the first bytes; or refuses it."""
+    declared = _media_type(content_type or "")
+    vague = declared in _VAGUE_TYPES
+    media = _TYPES_BY_SUFFIX.get(_suffix(name), "") if vague else declared
+    wide = start.startswith((b"\xff\xfe", b"\xfe\xff")) or "utf-16" in (content_type or "").lower()
+    text = start.decode("utf-16" if wide else "utf-8-sig", "replace")
+    is_html = re.match(_STARTS_AS_HTML, text, re.IGNORECASE | re.DOTALL)
+    before, marker, _ = text.partition("%PDF-")
+    # PDF readers skip junk before the marker. A page or a text may quote the marker, though.
+    quoted = before.strip() and (media or is_html or not re.search(r"\d \d+ obj", text))
+    if media == "application/pdf" or (marker and not quoted):
         return "pdf"
-    if media in _HTML_TYPES or media in _UNKNOWN_TYPES:
-        return "html"
-    if media.startswith("text/") or media.endswith(("/json", "+json", "/x-ndjson", "/markdown")):
-        return "text"
-    raise unsupported(media)
+    if media.startswith(_NOT_TEXT_TYPES):
+        raise _unsupported(media)
+    if not wide and len(start) - len(start.translate(None, _BINARY_BYTES)) > max(2, len(start) // 100):
+        raise _unsupported(declared if declared.startswith("application/") and not vague else "binary data")
+    is_xhtml = media in _XML_TYPES and re.match(_PROLOGUE + _WHOLE_PAGE, text, re.IGNORECASE | re.DOTALL)
+    return "html" if media in _HTML_TYPES or is_xhtml or (is_html and not media) else "text"
 
 
-def unsupported(what: str) -> VeraError:
-    return VeraError(
-        "unsupported_content", f"this is {what[:80]}; vera reads HTML, text, Markdown, JSON and PDF"
-    )
+def one_content_type(values: list[str]) -> str | None:
+    """Of several types a browser takes the last, unless that only repeats one without its charset."""
+    chosen = None
+    for value in re.findall(r'(?:"[^"]*"|[^,])+', ",".join(values)):
+        media = _media_type(value)
+        adds_nothing = chosen and media == _media_type(chosen) and "charset" not in value.lower()
+        if re.fullmatch(r"[\w.+-]+/[\w.+-]+", media) and not adds_nothing:
+            chosen = value.strip()
+    return chosen
 
 
 def size_limit(kind: str) -> int:
     return limits.PDF_BYTES if kind == "pdf" else limits.PAGE_BYTES
 
 
+def challenge(status: object) -> VeraError:
+    return VeraError("blocked", f"the site answered with a bot challenge ({status}); use a browser")
+
+
 def load_file(path: str, url: str | None) -> Document:
-    content_type = _type_by_name(path)
     try:
-        with open(sys.stdin.fileno() if path == "-" else path, "rb", closefd=path != "-") as file:
+        with open_input(path) as file:
             start = file.read(SNIFF_BYTES)
-            kind = kind_of(content_type, start)
+            kind = kind_of(None, (url or path) if path == "-" else path, start)
             body = start + file.read(size_limit(kind) + 1 - len(start))
     except OSError as error:
         raise VeraError("file", f"cannot read the file: {error.strerror}") from None
     if len(body) > size_limit(kind):
         raise VeraError("too_large", f"the file is over the limit of {size_limit(kind) // limits.MIB} MiB")
-    return Document(kind, body, url, content_type)
+    return Document(kind, body, url)
 
 
-def _type_by_name(path: str) -> str | None:
-    """Saved pages have all sorts of names (`index.php`, `example.com`), so most say nothing."""
-    suffix = "." + path.rpartition(".")[2].lower()
-    if suffix in _TEXT_SUFFIXES:
-        return _TEXT_SUFFIXES[suffix]
-    guess = mimetypes.types_map.get(suffix, "")
-    return guess if guess.startswith(("image/", "audio/", "video/", "application/pdf")) else None
+def _media_type(content_type: str) -> str:
+    return re.split(r"[;\s]", content_type.strip().lower())[0]
+
+
+def _suffix(name: str) -> str:
+    """Of an address, only the path counts: `example.md` is a site in Moldova."""
+    path = re.sub(r"^[^/]*//[^/?#]*|[?#].*", "", name) if "://" in name else name
+    return path.rpartition(".")[2].lower() if "." in path else ""
+
+
+def _unsupported(what: str) -> VeraError:
+    return VeraError("unsupported_content", f"this is {what[:80]}; vera reads HTML, PDF and text of any kind")

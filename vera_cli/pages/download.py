@@ -1,60 +1,124 @@
-"""Downloads a page, following redirects itself so that every hop is checked."""
+"""The download of one page, over all its redirects and retries. Every hop is checked, and takes its turn."""
 
+import math
+import time
+from collections.abc import Callable
 from http.cookiejar import CookieJar
-from typing import TYPE_CHECKING
-from urllib.parse import quote, urljoin
+from urllib.parse import urlsplit
 
-from vera_cli import __version__, limits
-from vera_cli.deadline import Signal
+from vera_cli import limits
+from vera_cli.deadline import Expired, Signal
 from vera_cli.errors import VeraError
-from vera_cli.net.transport import prepare, read_body, send
-from vera_cli.pages.document import SNIFF_BYTES, Document, kind_of, size_limit
-from vera_cli.urls import web_url
+from vera_cli.net.transport import Interrupted
+from vera_cli.pages.address import Login, redirected, without_login
+from vera_cli.pages.allowance import Allowance
+from vera_cli.pages.document import Document
+from vera_cli.pages.hosts import FIRST_PAUSE_SECONDS, HOSTS, Host, StepAside, host_name
+from vera_cli.pages.request import PageRequest, Redirect, Refusal
 
-if TYPE_CHECKING:
-    from requests import Response
-
-_REDIRECTS = (301, 302, 303, 307, 308)
-_MAYBE_CHALLENGES = (401, 403, 405, 429, 503)
-_USER_AGENT = f"Mozilla/5.0 (compatible; vera/{__version__})"
-
-
-def download(url: str, signal: Signal, allow_private: bool, prefer_markdown: bool) -> Document:
-    accept = "text/markdown, text/html;q=0.9" if prefer_markdown else "text/html, application/xhtml+xml"
-    headers = {"User-Agent": _USER_AGENT, "Accept": f"{accept}, */*;q=0.5"}
-    cookies = CookieJar()  # some sites redirect until the cookie they set comes back
-    for _ in range(limits.REDIRECTS + 1):
-        request = prepare("GET", url, headers, cookies=cookies)
-        with send(request, signal, public_only=not allow_private) as response:
-            if response.status_code not in _REDIRECTS:
-                return _document(url, response)
-            for cookie in response.cookies:
-                cookies.set_cookie(cookie)
-            url = _next_hop(url, response.headers.get("Location", ""))
-    raise VeraError("http_error", f"more than {limits.REDIRECTS} redirects")
+_TOO_MANY_REQUESTS, _UNAVAILABLE = 429, 503
+_GLITCHES = (408, 500, 502, 504)
+_RETRIES_AFTER_GLITCHES = 2
 
 
-def _next_hop(url: str, location: str) -> str:
-    # Headers arrive as Latin-1. Escaping those bytes keeps the address, whatever its real encoding.
-    escaped = quote(location.strip(), safe="!#$%&'()*+,/:;=?@[]~", encoding="latin-1")
-    try:
-        target = web_url(urljoin(url, escaped)) if escaped else None
-    except ValueError:
-        target = None
-    if not target:
-        raise VeraError("http_error", f"a redirect to {escaped[:200]!r}, which is not an http(s) address")
-    return target
+class Download:
+    """`raise_if_challenge` is shown the body of a refusal, since a retry is no use against a challenge."""
 
+    def __init__(
+        self,
+        url: str,
+        allowance: Allowance,
+        allow_private: bool,
+        signal: Signal,
+        step_aside: StepAside,
+        raise_if_challenge: Callable[[Document], object],
+    ) -> None:
+        self._allowance = allowance
+        self._allow_private = allow_private
+        self._signal = signal
+        self._step_aside = step_aside
+        self._raise_if_challenge = raise_if_challenge
+        self._cookies = CookieJar()  # some sites redirect until the cookie they set comes back
+        self._logins: dict[tuple[str, str], Login] = {}
+        self._redirects = self._retries = 0
+        self._refused_at = math.inf
+        self._go_to(url)
 
-def _document(url: str, response: "Response") -> Document:
-    status, content_type = response.status_code, response.headers.get("Content-Type")
-    if response.headers.get("cf-mitigated") == "challenge" or "x-amzn-waf-action" in response.headers:
-        raise VeraError("blocked", f"the site answered with a bot challenge (HTTP {status}); use a browser")
-    refusal = None
-    if not 200 <= status < 300:
-        refusal = VeraError("http_error", f"HTTP {status} {response.reason[:80]}".strip())
-        if status not in _MAYBE_CHALLENGES or "html" not in (content_type or "").lower():
-            raise refusal
-    start = response.raw.read(SNIFF_BYTES, decode_content=True)
-    kind = kind_of(content_type, start)
-    return Document(kind, read_body(response, size_limit(kind), start), url, content_type, refusal)
+    def document(self) -> Document:
+        while True:
+            match self._request():
+                case Document() as document:
+                    return document
+                case Redirect(location):
+                    self.follow(location)
+
+    def follow(self, location: str) -> None:
+        """Make a redirect's target the next address to ask for."""
+        self._redirects += 1
+        if self._redirects > limits.REDIRECTS:
+            raise VeraError("http_error", f"more than {limits.REDIRECTS} redirects")
+        self._go_to(redirected(self._url, location))
+
+    def _go_to(self, url: str) -> None:
+        self._url, login = without_login(url)
+        if login:  # for this host only, and never from https down to http
+            for scheme in {urlsplit(url).scheme, "https"}:
+                self._logins[scheme, host_name(url)] = login
+
+    def _request(self) -> Document | Redirect | None:
+        """None after a passing failure, once it is time to ask again."""
+        host = HOSTS.serving(self._url)
+        login = self._logins.get((urlsplit(self._url).scheme, host_name(self._url)))
+        allowance = self._allowance
+        request = PageRequest(self._url, login, self._cookies, self._allow_private, allowance.note_arrival)
+        try:
+            with host.turn(self._signal, allowance.usual, self._step_aside):
+                sent_at = time.monotonic()
+                reply = allowance.run(request.send, self._signal)
+                worth_retrying = self._tell_host(host, reply, sent_at)  # before the next page has its turn
+        except Interrupted:
+            if self._retries < _RETRIES_AFTER_GLITCHES and self._pause():
+                return None
+            raise
+        if not isinstance(reply, Refusal):
+            return reply
+        try:
+            if reply.page:
+                self._raise_if_challenge(reply.page)
+            if worth_retrying and self._pause(reply.retry_after):
+                return None
+            raise self._given_up(reply)
+        except VeraError:
+            if reply.status == _UNAVAILABLE:
+                host.forget_pace()
+            raise
+
+    def _tell_host(self, host: Host, reply: Document | Redirect | Refusal, sent_at: float) -> bool:
+        """Lets the host learn from the reply, and says whether asking again may get a better one."""
+        if not isinstance(reply, Refusal) or reply.status not in (_TOO_MANY_REQUESTS, _UNAVAILABLE):
+            host.note_served(sent_at)
+            glitch = isinstance(reply, Refusal) and reply.status in _GLITCHES
+            return glitch and self._retries < _RETRIES_AFTER_GLITCHES
+        others_get_through, self._refused_at = host.last_served > self._refused_at, time.monotonic()
+        if reply.status == _UNAVAILABLE and others_get_through:
+            return True
+        asked_pause = reply.retry_after or (1.0 if reply.status == _TOO_MANY_REQUESTS else None)
+        return host.note_refused(sent_at, asked_pause, self._allowance.usual)
+
+    def _pause(self, asked: float | None = None) -> bool:
+        """Waits before a retry, or returns False if the time allowed does not leave room for one."""
+        seconds = max(asked or 0.0, FIRST_PAUSE_SECONDS * 2**self._retries)
+        if seconds >= min(self._allowance.remaining, self._signal.remaining):
+            return False
+        self._retries += 1
+        self._allowance.spend(seconds)
+        with self._step_aside():
+            if self._signal.wait(seconds):
+                raise Expired
+        return True
+
+    def _given_up(self, refusal: Refusal) -> VeraError:
+        tries = f", after {self._retries + 1} tries" if self._retries else ""
+        seconds = min(refusal.retry_after or 0, limits.REST_SECONDS)
+        wait = f"; the site asks for a wait of {math.ceil(seconds)} s" if seconds else ""
+        return VeraError(refusal.error.kind, f"{refusal.error}{tries}{wait}")

@@ -8,41 +8,10 @@ import signal
 import sys
 from contextlib import suppress
 
-import turbohtml
-from w3lib.encoding import html_to_unicode
-
 from vera_cli import limits
-from vera_cli.article import Article, Reading
 from vera_cli.errors import VeraError, describe
-from vera_cli.extract.barriers import is_challenge
-from vera_cli.extract.html import read_html
 from vera_cli.extract.model import shipped_model
-from vera_cli.pages.document import SNIFF_BYTES, Document, unsupported
-from vera_cli.text import printable
-
-
-def read_document(document: Document, reading: Reading) -> Article:
-    if document.kind == "pdf":
-        from vera_cli.extract.pdf import read_pdf
-
-        return read_pdf(document.body, reading)
-    content_type = document.content_type or ""
-    if "markdown" in content_type or "json" in content_type:  # a <meta charset> in these is only an example
-        content_type += "; charset=utf-8"
-    _, text = html_to_unicode(content_type, document.body)
-    if document.refusal:
-        if is_challenge(turbohtml.parse(text)):
-            raise VeraError(
-                "blocked", f"the site answered with a bot challenge ({document.refusal}); use a browser"
-            )
-        raise document.refusal
-    if text.count("\0", 0, SNIFF_BYTES) > 2:
-        raise unsupported("binary data")
-    if document.kind == "html":
-        return read_html(text, document.url, reading)
-    if not text.strip():
-        raise VeraError("no_content", "the document has no readable text")
-    return Article(content=None if reading.metadata_only else printable(text))
+from vera_cli.pages.reading import read_document
 
 
 def main() -> None:

@@ -3,6 +3,7 @@
 import os
 import pickle
 import queue
+import re
 import subprocess
 import sys
 import threading
@@ -16,6 +17,11 @@ from vera_cli.pages.document import Document
 
 _MODULE = "vera_cli.pages.worker"
 _START = f"import gc; gc.disable(); import {_MODULE} as worker; worker.main()"  # as in __main__
+# A worker parses what strangers wrote, so it gets only what Python needs to start, and no keys.
+_INHERITED = (
+    r"PYTHON[A-Z]+|__PYVENV_LAUNCHER__|PATH|(DY)?LD_\w*LIBRARY_PATH|LANG|LC_(ALL|CTYPE)|TZ|HOME|TMPDIR|TE?MP"
+    r"|SYSTEMROOT|APPDATA|USERPROFILE"
+)
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 _MOST_WORKERS = max(2, CORES)  # with one, a bad page would hold up the rest
 
@@ -29,6 +35,7 @@ class _Worker:
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
             start_new_session=True,
+            env={name: value for name, value in os.environ.items() if re.fullmatch(_INHERITED, name)},
         )
 
     def ask(self, job: object = None) -> object:

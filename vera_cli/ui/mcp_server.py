@@ -1,6 +1,7 @@
 """Runs `vera mcp`: carries the tools over stdio, and tells the client when their list changes."""
 
 import asyncio
+import io
 import json
 import math
 import os
@@ -21,6 +22,7 @@ from vera_cli import __version__, limits
 from vera_cli.deadline import POOL, PROCESS, Signal, settle_in
 from vera_cli.errors import VeraError
 from vera_cli.store.files import config_path, extensions_path, keys_path
+from vera_cli.streams import read_descriptor, write_descriptor
 from vera_cli.text import printable
 from vera_cli.ui.mcp_tools import TOOLS, describe_tools, ready_providers
 from vera_cli.ui.output import STDOUT, reserve_stdout, tell
@@ -70,8 +72,8 @@ async def _serve(requests: int, replies: int) -> None:
     server.add_notification_handler("notifications/initialized", types.NotificationParams, tools.on_handshake)
     options = server.create_initialization_options(NotificationOptions(tools_changed=True))
     # Never closed: closing a file waits for a thread that is still reading or writing it.
-    stdin = _Requests(os.fdopen(requests, encoding="utf-8", errors="replace", closefd=False))
-    stdout = anyio.wrap_file(os.fdopen(replies, "w", encoding="utf-8", newline="\n", closefd=False))
+    stdin = _Requests(io.TextIOWrapper(read_descriptor(requests), "utf-8", "replace"))
+    stdout = anyio.wrap_file(io.TextIOWrapper(write_descriptor(replies), "utf-8", newline="\n"))
     async with stdio_server(stdin, stdout) as (incoming, outgoing), anyio.create_task_group() as tasks:
         tasks.start_soon(tools.watch)
         await server.run(incoming, outgoing, options)

@@ -7,6 +7,7 @@ from typing import Any
 from vera_cli import limits
 from vera_cli.deadline import Signal
 from vera_cli.errors import VeraError
+from vera_cli.pages.address import shown_address
 from vera_cli.pages.page import Page
 from vera_cli.pages.reader import PageOptions, PageReader
 from vera_cli.registry import Registry, load_registry
@@ -96,11 +97,14 @@ def web_fetch(arguments: Json, signal: Signal) -> Json:
         config = load_config()
         config.refuse_if_readonly("fetch")
         options = PageOptions(
-            max_chars=given["max_chars"], offset=given["offset"], allow_private=config.allow_private
+            timeout=config.timeout,
+            max_chars=given["max_chars"],
+            offset=given["offset"],
+            allow_private=config.allow_private,
         )
         page = PageReader(options).fetch(given["url"], signal)
     except VeraError as error:
-        page = Page(_echo(arguments.get("url")), error=error)
+        page = Page(shown_address(_echo(arguments.get("url"))), error=error)
     return page._replace(error=page.error and _without_flags(page.error)).as_json()
 
 

@@ -11,6 +11,7 @@ from typing import Any
 import click
 
 from vera_cli.errors import VeraError
+from vera_cli.streams import write_all
 from vera_cli.text import printable
 
 
@@ -35,10 +36,8 @@ class Output:
         return click.style(text, **styles) if self._colour and text else text
 
     def write(self, text: str) -> None:
-        data = memoryview(text.encode(errors="replace"))
         try:
-            while data:
-                data = data[os.write(self.descriptor, data) :]
+            write_all(self.descriptor, text.encode(errors="replace"))
         except BrokenPipeError:
             raise
         except OSError as error:

@@ -7,16 +7,15 @@ from typing import Any
 from vera_cli.article import Reading
 from vera_cli.errors import VeraError
 from vera_cli.lines import read_lines
+from vera_cli.pages.address import shown_address
 from vera_cli.pages.page import Page, cut_mark
 from vera_cli.pages.reader import PageOptions, PageReader
-from vera_cli.text import one_line
+from vera_cli.store.config import load_config
 from vera_cli.ui.output import STDOUT, Progress, tell
 from vera_cli.urls import web_url
 
 
 def fetch_pages(arguments: tuple[str, ...], given: dict[str, Any]) -> int:
-    from vera_cli.store.config import load_config
-
     config = load_config()
     for notice in config.notices:
         tell(f"vera: {notice}")
@@ -26,13 +25,13 @@ def fetch_pages(arguments: tuple[str, ...], given: dict[str, Any]) -> int:
         if not given["as_json"]:
             raise
         error = refusal
-        pages = (Page(one_line(url), error=error) for url in _urls(arguments))
+        pages = (Page(shown_address(url), error=error) for url in _urls(arguments))
         return _print(pages, given, many=False) or refusal.exit_code
     options = _page_options(given)
-    # A server's Markdown has no metadata to report, and no elements to select.
-    prefer_markdown = not given["as_json"] and options.reading == Reading()
     allow_private = config.private_allowed(given["allow_private"])
-    reader = PageReader(options._replace(prefer_markdown=prefer_markdown, allow_private=allow_private))
+    reader = PageReader(
+        options._replace(allow_private=allow_private, timeout=options.timeout or config.timeout)
+    )
     if not arguments[0].startswith("http:"):
         from vera_cli.tls import preload_tls
 
@@ -46,7 +45,8 @@ def extract_pages(files: tuple[str, ...], given: dict[str, Any]) -> int:
     url = web_url(given["url"])
     if given["url"] is not None and not url:
         raise VeraError("usage", "--url must start with http:// or https://")
-    pages = PageReader(_page_options(given)).extract_all(files, url, given["jobs"])
+    options = _page_options(given)._replace(timeout=given["timeout"] or load_config().timeout)
+    pages = PageReader(options).extract_all(files, url, given["jobs"])
     return _print(pages, given, many=len(files) > 1)
 
 

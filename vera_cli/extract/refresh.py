@@ -1,0 +1,47 @@
+"""Recognises a page that only sends its reader on, by a meta refresh or a Refresh header."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from urllib.parse import urldefrag, urljoin
+
+from turbohtml import Document
+
+from vera_cli.extract.barriers import is_challenge, shown_text
+from vera_cli.extract.html import base_url
+
+_DIRECTIVE = re.compile(
+    r"""\s*(\d{1,9})[\d.]*[\s;,]+(?:url\s*=\s*)?(?:"([^"]*)|'([^']*)|(.*))""", re.IGNORECASE | re.DOTALL
+)
+_MOST_DIRECTIVES = 5
+_AT_ONCE_SECONDS = 1
+_LONGEST_NOTICE_SECONDS = 30
+_LONGEST_NOTICE_CHARS = 400
+
+
+def refresh_target(document: Document, url: str | None, header: str, can_follow: bool) -> str | None:
+    """The address that the page sends its reader to, or None if it is a page to read.
+
+    Pages with content of their own have refreshes too: to reload, to end a session, to open an app, or for
+    readers without scripts. Such a page is left only if it takes every reader to another web page at once.
+    """
+    for seconds, target, for_everyone in _directives(document, url, header):
+        shown = shown_text(document)
+        is_notice = shown is not None and len(shown) <= _LONGEST_NOTICE_CHARS
+        leaves = can_follow and for_everyone and target.startswith(("http:", "https:"))
+        longest = _LONGEST_NOTICE_SECONDS if is_notice else _AT_ONCE_SECONDS if leaves else -1
+        if seconds <= longest and not is_challenge(document):
+            return target
+    return None
+
+
+def _directives(document: Document, url: str | None, header: str) -> Iterator[tuple[int, str, bool]]:
+    """The delay, the address and whether it applies with scripts on, for each that leads to another page."""
+    tags = document.select("meta[http-equiv=refresh i][content]:not(template *)")[:_MOST_DIRECTIVES]
+    written = [(header, True), *((tag.attr("content") or "", not tag.closest("noscript")) for tag in tags)]
+    for text, for_everyone in written:
+        if (match := _DIRECTIVE.match(text)) and (link := (match[2] or match[3] or match[4] or "").strip()):
+            with suppress(ValueError):
+                target = urljoin(base_url(document, url), link)
+                if urldefrag(target).url != urldefrag(url or "").url:
+                    yield int(match[1]), target, for_everyone

@@ -1,0 +1,62 @@
+"""A page's address: as people type it, as it is shown, and as a browser would send it."""
+
+import re
+from urllib.parse import quote, unquote_to_bytes, urljoin, urlsplit
+
+from vera_cli.errors import VeraError
+from vera_cli.text import has_undecoded_bytes, one_line
+from vera_cli.urls import web_url
+
+Login = tuple[bytes, bytes]
+
+# What the URL Standard leaves unescaped. A lone % is among them.
+_SAFE_IN_PATH = "!$%&'()*+,/:;=@[]|"
+_SAFE_IN_QUERY = "!$%&()*+,/:;=?@[\\]^`{|}"
+_PRINTABLE_ASCII = "".join(map(chr, range(0x20, 0x7F)))
+
+
+def typed_address(typed: str) -> str | None:
+    """The http(s) address that was meant, or None. People leave the scheme off `example.com/page`."""
+    typed = typed.strip()
+    if has_undecoded_bytes(typed):
+        return None
+    return web_url(f"https://{typed}" if re.match(r"[\w-]+(\.[\w-]+)+(:\d+)?([/?#]|$)", typed) else typed)
+
+
+def shown_address(typed: str) -> str:
+    """What was typed, on one line and with its password masked."""
+    password = "[^/?#]*" if web_url(typed) else ".*"  # an unescaped / in it is what made the address invalid
+    return re.sub(rf"^((?:[\w+.-]+://)?+[^/?#:]*:){password}@", r"\1***@", one_line(typed))
+
+
+def without_login(url: str) -> tuple[str, Login | None]:
+    parts = urlsplit(url)
+    userinfo, at, _ = parts.netloc.rpartition("@")
+    login = unquote_to_bytes(parts.username or ""), unquote_to_bytes(parts.password or "")
+    return url.replace(userinfo + at, "", 1), login if any(login) else None
+
+
+def request_target(url: str) -> str:
+    """The path and query for the request line. Existing escapes stay, since a signature may cover them."""
+    path, mark, query = re.sub(r"^[^/]*//[^/?#]*|#.*", "", url).partition("?")
+    plain = urljoin("http://host", "/." + path.replace("\\", "/")).removeprefix("http://host")
+    return quote(plain, _SAFE_IN_PATH) + mark + quote(query, _SAFE_IN_QUERY)
+
+
+def header_address(value: str) -> str:
+    """Headers arrive as Latin-1. Escaping those bytes keeps the address, whatever its real encoding."""
+    return quote(value.strip(" \t"), _PRINTABLE_ASCII, encoding="latin-1")
+
+
+def redirected(url: str, location: str) -> str:
+    """Where a redirect from `url` leads. The fragment comes along unless it gives one (RFC 9110, 10.2.2)."""
+    path, rest = re.split(r"(?=[?#]|$)", location, maxsplit=1)
+    try:
+        target = web_url(urljoin(url, path.replace("\\", "/") + rest)) if location else None
+    except ValueError:
+        target = None
+    if not target:
+        shown = shown_address(location)[:200]
+        raise VeraError("http_error", f"a redirect to {shown!r}, which is not an http(s) address")
+    fragment = urlsplit(url).fragment
+    return f"{target}#{fragment}" if fragment and "#" not in target + location else target

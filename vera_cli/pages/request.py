@@ -1,0 +1,88 @@
+"""One request for a page, and what its reply amounts to: a document, a redirect or a refusal."""
+
+from collections.abc import Callable
+from http.cookiejar import CookieJar
+from typing import NamedTuple
+
+from requests import Response
+from requests.cookies import extract_cookies_to_jar
+
+from vera_cli import __version__, limits
+from vera_cli.dates import retry_after_seconds
+from vera_cli.deadline import Signal
+from vera_cli.errors import VeraError
+from vera_cli.net.compression import too_large
+from vera_cli.net.exchange import Exchange
+from vera_cli.net.transport import body_chunks, prepare, send
+from vera_cli.pages.address import Login, header_address, request_target
+from vera_cli.pages.document import SNIFF_BYTES, Document, challenge, kind_of, one_content_type, size_limit
+
+_HEADERS = {
+    "User-Agent": f"Mozilla/5.0 (compatible; vera/{__version__})",
+    "Accept": "text/html, application/xhtml+xml, */*;q=0.5",
+}
+_REDIRECTS = (300, 301, 302, 303, 307, 308)
+_MAYBE_CHALLENGES = (401, 403, 405, 429, 503)
+_PARTIAL_CONTENT = 206
+
+
+class Redirect(NamedTuple):
+    location: str
+
+
+class Refusal(NamedTuple):
+    status: int
+    error: VeraError
+    retry_after: float | None
+    page: Document | None  # its body, where that may be a bot challenge
+
+
+class PageRequest(NamedTuple):
+    url: str
+    login: Login | None
+    cookies: CookieJar
+    allow_private: bool
+    on_arrival: Callable[[int], None]
+
+    def send(self, signal: Signal) -> Document | Redirect | Refusal:
+        request = prepare("GET", self.url, _HEADERS, cookies=self.cookies, auth=self.login)
+        exchange = Exchange(signal, public_only=not self.allow_private, target=request_target(self.url))
+        with send(request, exchange) as response:
+            extract_cookies_to_jar(self.cookies, request, response.raw)  # type: ignore[no-untyped-call]
+            status, headers = response.status_code, response.raw.headers
+            if status in _REDIRECTS and "Location" in headers:
+                return Redirect(header_address(headers.getlist("Location")[0]))
+            if headers.get("cf-mitigated") == "challenge" or "x-amzn-waf-action" in headers:
+                raise challenge(f"HTTP {status}")
+            return self._document(response) if _is_whole(response) else self._refusal(response)
+
+    def _refusal(self, response: Response) -> Refusal:
+        status = response.status_code
+        error = VeraError("http_error", f"HTTP {status} {response.reason[:80]}".strip())
+        page = None
+        if status in _MAYBE_CHALLENGES and "html" in response.headers.get("Content-Type", "").lower():
+            page = self._document(response)._replace(refusal=error.message)
+        return Refusal(status, error, retry_after_seconds(response.headers.get("Retry-After", "")), page)
+
+    def _document(self, response: Response) -> Document:
+        headers = response.raw.headers
+        content_type = one_content_type(headers.getlist("Content-Type"))
+        body, kind = bytearray(), ""
+        for chunk in body_chunks(response, limits.PDF_BYTES):
+            body += chunk
+            self.on_arrival(len(chunk))
+            if len(body) >= SNIFF_BYTES:
+                kind = kind or kind_of(content_type, self.url, bytes(body[:SNIFF_BYTES]))
+                if len(body) + (response.raw.length_remaining or 0) > size_limit(kind):
+                    raise too_large(size_limit(kind))
+        kind = kind or kind_of(content_type, self.url, bytes(body))
+        refresh = header_address(headers.get("Refresh", ""))
+        return Document(kind, bytes(body), self.url, content_type, from_web=True, refresh=refresh)
+
+
+def _is_whole(response: Response) -> bool:
+    """vera asks for no range, so a part is a fault, unless it is all there is."""
+    if response.status_code == _PARTIAL_CONTENT:
+        size = response.raw.length_remaining or 0
+        return response.headers.get("Content-Range") == f"bytes 0-{size - 1}/{size}"
+    return 200 <= response.status_code < 300

@@ -1,0 +1,66 @@
+"""Reads and writes descriptors that the caller may have left non-blocking, as Node.js does.
+
+Their mode is shared with other processes, so vera waits instead of changing it.
+"""
+
+import io
+import sys
+from typing import Any, BinaryIO
+
+
+class _WaitingReader(io.RawIOBase):
+    def __init__(self, descriptor: int) -> None:
+        self._file = open(descriptor, "rb", 0, closefd=False)  # noqa: SIM115
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        while (size := self._file.readinto(buffer)) is None:
+            _wait(readers=[self._file])
+        return int(size)
+
+
+class _WaitingWriter(io.RawIOBase):
+    def __init__(self, descriptor: int) -> None:
+        self._descriptor = descriptor
+
+    def writable(self) -> bool:
+        return True
+
+    def write(self, data: Any) -> int:
+        write_all(self._descriptor, data)
+        return len(data)
+
+
+def read_descriptor(descriptor: int) -> BinaryIO:
+    """A file that leaves `descriptor` open when it is closed."""
+    return io.BufferedReader(_WaitingReader(descriptor))
+
+
+def write_descriptor(descriptor: int) -> BinaryIO:
+    """A file that leaves `descriptor` open when it is closed."""
+    return io.BufferedWriter(_WaitingWriter(descriptor))
+
+
+def open_input(path: str) -> BinaryIO:
+    """The file at `path`, or stdin for `-`."""
+    return read_descriptor(sys.stdin.fileno()) if path == "-" else open(path, "rb")
+
+
+def write_all(descriptor: int, data: bytes) -> None:
+    # For a Windows console, `open` gives the console's own stream, which takes UTF-8. os.write would not.
+    with open(descriptor, "wb", 0, closefd=False) as file:
+        rest = memoryview(data)
+        while rest:
+            written: int | None = file.write(rest)
+            if written is None:
+                _wait(writers=[file])
+            else:
+                rest = rest[written:]
+
+
+def _wait(readers: Any = (), writers: Any = ()) -> None:
+    import select
+
+    select.select(readers, writers, ())
