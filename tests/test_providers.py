@@ -12,6 +12,7 @@ import responses
 from runner import KEY, SHARED
 from servers import reply
 
+from vera_cli import __version__
 from vera_cli.deadline import Signal
 from vera_cli.net.client import Client
 from vera_cli.registry import BUILT_IN, Registry
@@ -195,12 +196,23 @@ def coded(code):
     return {"error": {"code": code, "detail": "quota detail", "message": "why"}}
 
 
+def invalid(*place):
+    return {"error": {"code": "VALIDATION", "meta": {"errors": [{"loc": place, "type": "missing"}]}}}
+
+
 @pytest.mark.parametrize(
     ("provider", "http", "body", "status"),
     [
         ("brave", 422, coded("SUBSCRIPTION_TOKEN_INVALID"), "key_rejected"),
         ("brave", 422, coded("VALIDATION"), "service_error"),
+        ("brave", 422, invalid("header", "x-subscription-token"), "key_rejected"),
+        ("brave", 422, invalid("query", "count"), "service_error"),
         ("brave", 429, coded("RATE_LIMITED"), "rate_limited"),
+        ("brave", 429, {"error": {"code": "RATE_LIMITED", "meta": {"quota_limit": 9}}}, "rate_limited"),
+        ("exa", 401, {"error": "who?", "tag": "INVALID_API_KEY"}, "key_rejected"),
+        ("tavily", 401, {"detail": {"error": "who?"}}, "key_rejected"),
+        ("tavily", 422, {"detail": [{"loc": ["body", "query"], "msg": "not text"}]}, "service_error"),
+        ("tavily", 432, coded("plan_spent"), "quota"),
         ("brave", 429, coded("QUOTA_LIMITED"), "quota"),
         ("brave", 402, coded("USAGE_LIMIT_EXCEEDED"), "quota"),
         ("brave", 200, {"type": "search"}, "ok"),
@@ -220,6 +232,16 @@ def coded(code):
         ("searxng", 200, {"results": [], "unresponsive_engines": [["one", "CAPTCHA"]]}, "service_error"),
         ("serper", 403, {"message": "Unauthorized."}, "key_rejected"),
         ("serper", 400, {"message": "Not enough credits"}, "quota"),
+        ("perplexity", 401, {"error": {"type": "insufficient_quota", "code": 401}}, "quota"),
+        ("perplexity", 401, coded("insufficient_quota"), "quota"),
+        ("perplexity", 401, {"error": {"type": "invalid_api_key", "code": 401}}, "key_rejected"),
+        ("kagi", 400, {"data": None, "errors": [{"code": "general.invalid_token"}]}, "key_rejected"),
+        ("kagi", 400, {"error": [{"code": "general.invalid_token"}]}, "key_rejected"),
+        ("kagi", 400, {"errors": [{"code": "search.bad_filter"}]}, "service_error"),
+        ("firecrawl", 429, {"error": "spent", "reason": "requests"}, "quota"),
+        ("firecrawl", 429, {"error": "too fast"}, "rate_limited"),
+        ("marginalia", 429, "Daily Limit Exceeded", "quota"),
+        ("marginalia", 429, "QPM Limit Exceeded", "rate_limited"),
         ("wikipedia", 200, coded("cirrussearch-query-too-long"), "unsupported"),
     ],
 )
@@ -276,11 +298,15 @@ def test_recorded_replies(vera, serve, provider, sample, status):
         ("bigmodel", ['"search_domain_filter": "wikipedia.org"', "oneWeek"], ["country", "language", "safe"]),
         ("searxng", ["site:wikipedia.org", "time_range=week", "language=ja-JP", "safesearch=2"], []),
         ("serper", ["site:wikipedia.org", "qdr:w", '"gl": "jp"', '"hl": "ja"'], ["safe"]),
-        ("kagi", ['"sites_included": ["wikipedia.org"]', '"region": "JP"'], ["language", "safe"]),
+        (
+            "kagi",
+            ['"sites_included": ["wikipedia.org"]', '"region": "JP"', '"safe_search": true'],
+            ["language"],
+        ),
         ("perplexity", ['"search_recency_filter": "week"', '"search_language_filter": ["ja"]'], ["safe"]),
         ("parallel", ['"include_domains": ["wikipedia.org"]', "after_date"], ["language", "safe"]),
         ("firecrawl", ['"includeDomains": ["wikipedia.org"]', "qdr:w", '"safe": true'], ["language"]),
-        ("marginalia", ["nsfw=1"], ["site", "since", "country", "language"]),
+        ("marginalia", ["nsfw=1", "lang=ja"], ["site", "since", "country"]),
         ("wikipedia", [], ["site", "since", "country", "safe"]),
     ],
 )
@@ -307,8 +333,197 @@ def test_searxng_does_not_read_the_query_as_commands(vera, serve):
     assert server.requests[0].query == 'css "!important" ":de" "!!g" a "!=" b'
 
 
-@pytest.mark.parametrize(("provider", "length"), [("tavily", 401), ("bigmodel", 71), ("firecrawl", 501)])
+@pytest.mark.parametrize(
+    ("provider", "length"), [("tavily", 401), ("bigmodel", 71), ("firecrawl", 501), ("parallel", 201)]
+)
 def test_a_query_is_never_cut_to_fit(vera, serve, provider, length):
     server = serve()
     run = search(vera, server, provider, query="x" * length)
     assert (run.code, run.statuses, server.requests) == (2, [(provider, "unsupported")], [])
+
+
+def answering(serve, provider, **more):
+    """A server that gives the provider's one good hit, with `more` beside it."""
+    _, _, wrap, row = CONTRACTS[provider]
+    return serve(reply(wrap([row]) | more))
+
+
+def test_optional_fields_may_be_missing_or_null(vera, serve):
+    rows = [{"id": URL, "url": URL}, {"url": "https://b.example/", "title": "", "publishedDate": None}]
+    found = search(vera, serve(reply({"results": rows})), "exa", "--no-rank").json["results"]
+    assert [(hit["title"], hit["snippet"], hit["published"]) for hit in found] == [
+        ("en.wikipedia.org", "", None),
+        ("b.example", "", None),
+    ]
+
+
+def test_brave_reads_entities_icons_and_either_date(vera, serve):
+    icon = "https://icons.example/a.png"
+    rows = [
+        {"url": URL, "title": "Jo&#x27;s", "page_age": "2020-03-05T01:02:03", "meta_url": {"favicon": icon}},
+        {"url": "https://b.example/", "title": "B", "age": "March 6, 2020"},
+    ]
+    body = {
+        "type": "search",
+        "web": {"results": rows},
+        "videos": {"results": [{"url": "https://v.example/"}]},
+    }
+    first, second = search(vera, serve(reply(body)), "brave").json["results"]
+    assert (first["title"], first["published"], first["favicon"]) == ("Jo's", "2020-03-05", icon)
+    assert second["published"] == "2020-03-06"
+
+
+def test_perplexity_is_asked_in_its_cheap_mode_unless_engine_is_set(vera, serve):
+    search(vera, server := answering(serve, "perplexity"), "perplexity")
+    vera.config.write_text('[providers.perplexity]\nengine = "web"')
+    search(vera, server, "perplexity")
+    asked = [(seen.json["search_type"], seen.json["search_context_size"]) for seen in server.requests]
+    assert asked == [("fast", "low"), ("web", "low")]
+
+
+@pytest.mark.parametrize(
+    ("option", "given", "asked"),
+    [("--site", 20, 20), ("--site", 21, 0), ("--exclude-site", 20, 20), ("--exclude-site", 21, 20)],
+)
+def test_perplexity_gets_at_most_20_domains(vera, serve, option, given, asked):
+    domains = ",".join(f"site{number}.example" for number in range(given))
+    run = search(vera, server := answering(serve, "perplexity"), "perplexity", option, domains)
+    assert len(server.requests[0].json.get("search_domain_filter", ())) == asked
+    assert (f"cannot apply {option};" in run.err) == (given > asked)
+
+
+def test_kagi_can_turn_safe_search_off(vera, serve):
+    search(vera, server := answering(serve, "kagi"), "kagi", "--safe", "off")
+    assert server.requests[0].json["safe_search"] is False
+
+
+def test_firecrawl_takes_a_date(vera, serve):
+    run = search(vera, server := answering(serve, "firecrawl"), "firecrawl", "--since", "2020-03-05")
+    assert server.requests[0].json["tbs"] == f"cdr:1,cd_min:03/05/2020,cd_max:{date.today():%m/%d/%Y}"
+    assert run.json["warnings"] == []
+
+
+PITCH = {"message": "Sign up and pay", "retry_after_seconds": 600, "next_actions": [{"type": "signup"}]}
+
+
+@pytest.mark.parametrize(
+    ("provider", "body", "status"),
+    [
+        ("firecrawl", {"error": "Sign up", "reason": "credits", "retry_after_seconds": 600}, "quota"),
+        ("tavily-keyless", {"error": {"code": "daily_cap_reached", **PITCH}}, "quota"),
+        ("tavily-keyless", {"error": {"code": "another_cap", **PITCH}}, "rate_limited"),
+    ],
+)
+def test_a_keyless_cap_is_waited_out_and_its_sales_pitch_left_out(vera, serve, provider, body, status):
+    server = serve(reply(body, 429))
+    for _ in range(2):
+        run = search(vera, server, provider)
+        assert run.statuses == [(provider, status)] and "Sign up" not in run.out + run.err
+    assert len(server.requests) == 1
+
+
+def test_tavily_keeps_the_message_beside_a_code(vera, serve):
+    assert "bad_country, why" in search(vera, serve(reply(coded("bad_country"), 400)), "tavily").err
+
+
+def test_a_batch_does_not_retry_marginalias_daily_limit(vera, serve):
+    vera.use(marginalia=(server := serve(reply("Daily Limit Exceeded", 429))))
+    run = vera("search", "-p", "marginalia", "--batch", "-", "--jobs", "1", stdin="a\nb\n", timeout=20)
+    assert ([line["error"]["kind"] for line in run.lines], len(server.requests)) == (["quota"] * 2, 1)
+
+
+@pytest.mark.parametrize(
+    ("options", "language", "warned"),
+    [
+        ("", None, False),
+        ("--country DE", None, True),
+        ("--language zh-hans", "zh-CN", False),
+        ("--language zh-Hant --country TW", "zh-TW", False),
+        ("--language zh-hant --country US", "zh-TW", True),
+        ("--language pt-br", "pt-BR", False),
+        ("--language sr-latn", "sr", False),
+    ],
+)
+def test_searxng_gets_a_language_only_in_a_form_that_it_takes(vera, serve, options, language, warned):
+    run = search(vera, server := answering(serve, "searxng"), "searxng", *options.split())
+    (seen,) = server.requests
+    assert (seen.params.get("language"), seen.headers["Accept-Language"]) == (language, language or "*")
+    assert bool(run.json["warnings"]) == warned
+
+
+@pytest.mark.parametrize(
+    ("options", "language"),
+    [
+        ("pt --country PT", "pt-pt"),
+        ("pt", "pt-br"),
+        ("pt-br --country PT", "pt-br"),
+        ("zh --country TW", "zh-hant"),
+        ("en --country GB", "en-gb"),
+        ("de --country AT", "de"),
+    ],
+)
+def test_the_country_picks_braves_variant_of_a_language(vera, serve, options, language):
+    search(vera, server := answering(serve, "brave"), "brave", "--language", *options.split())
+    assert server.requests[0].params["search_lang"] == language
+
+
+@pytest.mark.parametrize(
+    ("provider", "field"), [("parallel", "warnings"), ("exa", "notices"), ("exa", "warnings")]
+)
+def test_a_services_warnings_are_passed_on(vera, serve, provider, field):
+    notes = [
+        {"message": f"Ignored\nthe filter of {KEY}\x07"},
+        {"code": "RELAXED"},
+        "plain",
+        None,
+        {"message": 7},
+    ]
+    run = search(vera, answering(serve, provider, **{field: notes}), provider)
+    said = [f"{provider}: {text}" for text in ("Ignored the filter of [key]", "RELAXED", "plain")]
+    assert (run.urls, run.json["warnings"]) == ([URL], said) and said[0] in run.err
+
+
+def test_warnings_are_few_and_short(vera, serve):
+    run = search(vera, answering(serve, "exa", notices=[f"{n} {'x' * 900}" for n in range(50)]), "exa")
+    assert len(run.json["warnings"]) == 5 and max(map(len, run.json["warnings"])) < 450
+
+
+@pytest.mark.parametrize(
+    ("language", "edition"), [("nb", "no"), ("fil-ph", "tl"), ("yue", "zh-yue"), ("pt-br", "pt")]
+)
+def test_wikipedias_editions(vera, serve, language, edition):
+    run = search(vera, answering(serve, "wikipedia"), "wikipedia", "--language", language)
+    assert run.urls == [f"https://{edition}.wikipedia.org/wiki/Tide_table"]
+
+
+@pytest.mark.parametrize(
+    ("config", "comment"),
+    [
+        ("", ""),
+        ('contact = "ann@a.example"', " (ann@a.example)"),
+        (
+            'contact = "ann@a.example"\n[providers.wikipedia]\ncontact = "https://b.example"',
+            " (https://b.example)",
+        ),
+    ],
+)
+def test_wikipedia_gets_the_contact(vera, serve, config, comment):
+    vera.config.write_text(config)
+    search(vera, server := answering(serve, "wikipedia"), "wikipedia")
+    assert server.requests[0].headers["User-Agent"] == f"vera/{__version__}{comment}"
+
+
+def test_no_other_provider_gets_the_contact(vera, serve):
+    vera.config.write_text('contact = "ann@a.example"')
+    others, server = [name for name in BUILT_IN if name != "wikipedia"], serve(reply("", 500))
+    vera.use(**{name.replace("-", "_"): server for name in others})
+    vera("search", "q", *(f"--provider={name}" for name in others))
+    assert len(server.requests) == len(others)
+    assert not [seen for seen in server.requests if "a.example" in f"{seen.path}{seen.headers}{seen.body}"]
+
+
+@pytest.mark.parametrize("contact", ["a\\r\\nX-More: b", "ann (home)", "änn@a.example"])
+def test_a_contact_that_would_break_the_header_is_refused(vera, serve, contact):
+    vera.config.write_text(f'contact = "{contact}"')
+    run = search(vera, server := serve(), "wikipedia")
+    assert (run.code, server.requests) == (2, []) and "contact" in run.err

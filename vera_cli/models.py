@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from datetime import date
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from vera_cli import __version__
+
 if TYPE_CHECKING:
     from vera_cli.deadline import Signal
     from vera_cli.net.client import Client
@@ -29,6 +31,11 @@ class Filters(NamedTuple):
     safe: str | None = None  # "off", "moderate" or "strict"
     period: str | None = None  # the key of PERIOD_DAYS, when `since` was given as one
 
+    @property
+    def base_language(self) -> str | None:
+        """`language` without its region or script: "pt" for "pt-br"."""
+        return self.language and self.language.partition("-")[0]
+
     def in_use(self) -> list[str]:
         return [name for name in self._fields if name != "period" and getattr(self, name)]
 
@@ -49,6 +56,18 @@ class Request:
     def warn(self, message: str) -> None:
         """Pass on to the user something that the service said about this search."""
         self.warnings.append(str(message))
+
+    def warn_of(self, notes: object) -> None:
+        """`warn` for each of a reply's notes: a list of texts, or of objects with a `message`."""
+        for note in notes if isinstance(notes, list) else [notes]:
+            text = note.get("message") or note.get("code") if isinstance(note, dict) else note
+            if text and isinstance(text, str):
+                self.warn(text)
+
+    def user_agent_with_contact(self) -> str:
+        """For a service that asks who is calling: vera's User-Agent, with the `contact` setting if any."""
+        contact = self.settings.get("contact")
+        return f"vera/{__version__}" + (f" ({contact})" if contact else "")
 
     def cannot_apply(self, *filters: str) -> None:
         """Report filters that the provider usually takes, but not with this value."""

@@ -1,3 +1,5 @@
+"""BigModel (Zhipu) and Z.ai web search: https://github.com/zai-org/z-ai-sdk-python"""
+
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 

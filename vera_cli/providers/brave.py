@@ -1,3 +1,5 @@
+"""Brave Web Search: https://github.com/brave/brave-search-skills/tree/main/skills"""
+
 from datetime import date
 from typing import TYPE_CHECKING, Any
 
@@ -15,7 +17,15 @@ LANGUAGES = (
     "ar bg bn ca cs da de en en-gb es et eu fi fr gl gu he hi hr hu is it jp kn ko lt lv ml mr ms nb nl pa "
     "pl pt-br pt-pt ro ru sk sl sr sv ta te th tr uk vi zh-hans zh-hant"
 )
-ALIASES = {"ja": "jp", "no": "nb", "pt": "pt-br", "zh": "zh-hans", "zh-tw": "zh-hant", "zh-hk": "zh-hant"}
+ALIASES = {
+    "ja": "jp",
+    "no": "nb",
+    "pt": "pt-br",
+    "zh": "zh-hans",
+    "zh-tw": "zh-hant",
+    "zh-hk": "zh-hant",
+    "zh-mo": "zh-hant",
+}
 STATUSES = {
     "SUBSCRIPTION_TOKEN_INVALID": "key_rejected",
     "OPTION_NOT_IN_PLAN": "key_rejected",
@@ -28,6 +38,9 @@ STATUSES = {
 def search(request: Request) -> list[Result]:
     filters = request.filters
     dates = filters.since and f"{filters.since}to{date.today()}"
+    regional = (
+        f"{filters.language}-{filters.country}".lower() if filters.language and filters.country else None
+    )
     response = request.http.get(
         f"{request.base_url}/res/v1/web/search",
         headers={"X-Subscription-Token": request.key, "Accept": "application/json"},
@@ -38,8 +51,10 @@ def search(request: Request) -> list[Result]:
             text_decorations="false",
             freshness=f"p{filters.period[0]}" if filters.period else dates,
             safesearch=filters.safe,
-            country=listed(request, "country", COUNTRIES),
-            search_lang=listed(request, "language", LANGUAGES),
+            country=listed(request, "country", COUNTRIES, filters.country),
+            search_lang=listed(
+                request, "language", LANGUAGES, regional, filters.language, filters.base_language
+            ),
         ),
     )
     body = read_json(response, classify)
@@ -49,18 +64,18 @@ def search(request: Request) -> list[Result]:
             row.get("title"),
             row.get("url"),
             row.get("description"),
-            row.get("page_age"),
+            row.get("page_age") or row.get("age"),
             dig(row, "meta_url", "favicon"),
         )
         for row in rows(dig(body.get("web"), "results"), empty_if_absent=no_hits and not body.get("web"))
     ]
 
 
-def listed(request: Request, name: str, choices: str) -> str | None:
-    value = getattr(request.filters, name) or ""
-    for form in (value, value.partition("-")[0]):
+def listed(request: Request, name: str, choices: str, *forms: str | None) -> str | None:
+    """The first form of a filter's value that Brave takes."""
+    for form in filter(None, forms):
         if (choice := ALIASES.get(form, form)) in choices.split():
-            return str(choice)
+            return choice
     request.cannot_apply(name)
     return None
 

@@ -1,3 +1,5 @@
+"""Exa search: https://github.com/exa-labs/exa-py"""
+
 from typing import TYPE_CHECKING, Any
 
 from vera_cli.sdk import Provider, ProviderError, Request, Result, compact, failure, read_json, rows
@@ -23,6 +25,9 @@ def search(request: Request) -> list[Result]:
             moderation=filters.safe and filters.safe != "off",
         ),
     )
+    body = read_json(response, classify)
+    request.warn_of(body.get("notices"))
+    request.warn_of(body.get("warnings"))
     return [
         Result(
             row.get("title"),
@@ -31,7 +36,7 @@ def search(request: Request) -> list[Result]:
             row.get("publishedDate"),
             row.get("favicon"),
         )
-        for row in rows(read_json(response, classify).get("results"))
+        for row in rows(body.get("results"))
     ]
 
 

@@ -1,4 +1,11 @@
-from vera_cli.sdk import Provider, Request, Result, compact, dig, read_json, rows
+"""Kagi Search, v1: https://github.com/kagisearch/kagi-openapi-python/tree/main/docs"""
+
+from typing import TYPE_CHECKING, Any
+
+from vera_cli.sdk import Provider, ProviderError, Request, Result, compact, dig, failure, read_json, rows
+
+if TYPE_CHECKING:
+    from requests import Response
 
 
 def search(request: Request) -> list[Result]:
@@ -9,15 +16,22 @@ def search(request: Request) -> list[Result]:
         json=compact(
             query=request.query,
             limit=request.count,
+            safe_search=filters.safe and filters.safe != "off",
             filters=compact(after=filters.since and str(filters.since), region=filters.country),
             lens=compact(sites_included=filters.site, sites_excluded=filters.exclude_site),
         ),
     )
-    data = read_json(response).get("data")
+    data = read_json(response, classify).get("data")
     return [
         Result(row.get("title"), row.get("url"), row.get("snippet"), row.get("time"))
         for row in rows(dig(data, "search"), empty_if_absent=isinstance(data, dict))
     ]
+
+
+def classify(response: "Response", body: dict[str, Any]) -> ProviderError | None:
+    errors = body.get("errors") or body.get("error")  # it is reported under both names
+    codes = [dig(error, "code") for error in (errors if isinstance(errors, list) else [errors])]
+    return failure(response, "key_rejected") if "general.invalid_token" in codes else None
 
 
 PROVIDER = Provider(
@@ -27,6 +41,6 @@ PROVIDER = Provider(
     requires_key=True,
     key_env="KAGI_API_KEY",
     base_url="https://kagi.com",
-    filters=("site", "exclude_site", "since", "country"),
+    filters=("site", "exclude_site", "since", "country", "safe"),
     free_results=20,
 )

@@ -1,3 +1,5 @@
+"""Parallel Search: https://github.com/parallel-web/parallel-sdk-python"""
+
 from vera_cli.sdk import Provider, Request, Result, compact, read_json, rows
 
 
@@ -22,11 +24,13 @@ def search(request: Request) -> list[Result]:
             ),
         ),
     )
+    body = read_json(response)
+    request.warn_of(body.get("warnings"))
     return [
         Result(
             row.get("title"), row.get("url"), "\n".join(row.get("excerpts") or ()), row.get("publish_date")
         )
-        for row in rows(read_json(response).get("results"))
+        for row in rows(body.get("results"))
     ]
 
 
@@ -39,5 +43,6 @@ PROVIDER = Provider(
     base_url="https://api.parallel.ai",
     filters=("site", "exclude_site", "since", "country"),
     free_results=10,
+    max_query_chars=200,
     markup="markdown",
 )

@@ -1,3 +1,5 @@
+"""A SearXNG server of the user's choice: https://github.com/searxng/searxng"""
+
 import re
 from typing import TYPE_CHECKING, Any
 
@@ -8,18 +10,16 @@ if TYPE_CHECKING:
 
 # A word that starts with one of these picks an engine, a language or a timeout, or redirects to another site.
 COMMAND = re.compile(r"(?<!\S)[!?:<]\S+")
+REGION_OF_SCRIPT = {"hans": "CN", "hant": "TW"}
 
 
 def search(request: Request) -> list[Result]:
     filters = request.filters
-    language = filters.language
-    if language and filters.country:
-        language = f"{language.partition('-')[0]}-{filters.country}"
-    else:
-        request.cannot_apply("country")  # a region is only ever part of a language
+    language = locale(request)
     response = request.http.get(
         f"{request.base_url}/search",
-        headers={"Accept": "application/json, text/html;q=0.5", "Accept-Language": language or "en"},
+        # The limiter wants an Accept-Language, and one that names a language sets that of the search.
+        headers={"Accept": "application/json, text/html;q=0.5", "Accept-Language": language or "*"},
         params=compact(
             q=COMMAND.sub(r'"\g<0>"', request.query_with_sites()),
             format="json",
@@ -37,6 +37,18 @@ def search(request: Request) -> list[Result]:
         Result(row.get("title"), row.get("url"), row.get("content"), row.get("publishedDate"))
         for row in found
     ]
+
+
+def locale(request: Request) -> str | None:
+    """The language and country as `de` or `de-CH`. The server refuses any other form, such as a script."""
+    filters = request.filters
+    variant = (filters.language or "").partition("-")[2]
+    region = (
+        REGION_OF_SCRIPT.get(variant) or filters.country or (variant.upper() if len(variant) == 2 else None)
+    )
+    if not filters.language or region != filters.country:
+        request.cannot_apply("country")  # a region is only ever part of a language
+    return f"{filters.base_language}-{region}" if filters.language and region else filters.base_language
 
 
 def classify(response: "Response", body: dict[str, Any]) -> ProviderError | None:

@@ -1,3 +1,5 @@
+"""Google's results through Serper, as a third party describes it: https://github.com/api-evangelist/serper"""
+
 from typing import TYPE_CHECKING, Any
 
 from vera_cli.sdk import Provider, ProviderError, Request, Result, compact, failure, read_json, rows

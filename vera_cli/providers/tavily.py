@@ -1,3 +1,5 @@
+"""Tavily search: https://docs.tavily.com/documentation/api-reference/endpoint/search"""
+
 from typing import TYPE_CHECKING, Any
 
 from vera_cli.sdk import Provider, ProviderError, Request, Result, compact, dig, failure, read_json, rows
@@ -96,7 +98,7 @@ def search(request: Request) -> list[Result]:
             time_range=filters.period,
             start_date=None if filters.period else filters.since and str(filters.since),
             country=COUNTRIES.get(filters.country or ""),
-            language=filters.language and filters.language.partition("-")[0],
+            language=filters.base_language,
             filter_by_language=filters.language and True,
             safe_search=filters.safe and filters.safe != "off",
         ),
@@ -115,17 +117,18 @@ def search(request: Request) -> list[Result]:
 
 
 def classify(response: "Response", body: dict[str, Any]) -> ProviderError | None:
-    if code := dig(body, "error", "code"):
-        # A keyless refusal tells its reader to pay. An agent may be the reader, so the words are ours.
-        wait = dig(body, "error", "retry_after_seconds")
-        if code == "daily_cap_reached":
-            return failure(response, "quota", "the daily keyless limit is reached", wait)
-        return failure(response, None, str(code), wait)
-    if response.status_code in (432, 433):
-        return failure(response, "quota")
-    if response.status_code == 400 and "too long" in str(body.get("detail")):
-        return failure(response, "unsupported")
-    return None
+    code, message, wait = (dig(body, "error", name) for name in ("code", "message", "retry_after_seconds"))
+    # A keyless refusal tells its reader to pay. An agent may be the reader, so those words are left out.
+    if code == "daily_cap_reached":
+        return failure(response, "quota", "the daily keyless limit is reached", wait)
+    if dig(body, "error", "next_actions"):
+        message = None
+    status = "quota" if response.status_code in (432, 433) else None
+    if response.status_code == 400 and "too long" in str(body.get("detail") or message):
+        status = "unsupported"
+    if code:
+        return failure(response, status, f"{code}, {message}" if message else str(code), wait)
+    return failure(response, status) if status else None
 
 
 PROVIDER = Provider(

@@ -1,3 +1,5 @@
+"""Tavily search without a key: https://docs.tavily.com/documentation/keyless"""
+
 from vera_cli.providers import tavily
 
 PROVIDER = tavily.PROVIDER._replace(

@@ -1,3 +1,5 @@
+"""Wikipedia's own search: https://www.mediawiki.org/wiki/API:Search"""
+
 from html import escape
 from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
@@ -8,12 +10,26 @@ if TYPE_CHECKING:
     from requests import Response
 
 STATUSES = {"ratelimited": "rate_limited", "cirrussearch-query-too-long": "unsupported"}
+# The editions that are not named by their language's code.
+EDITIONS = {
+    "fil": "tl",
+    "gsw": "als",
+    "lzh": "zh-classical",
+    "nan": "zh-min-nan",
+    "nb": "no",
+    "rup": "roa-rup",
+    "sgs": "bat-smg",
+    "vro": "fiu-vro",
+    "yue": "zh-yue",
+}
 
 
 def search(request: Request) -> list[Result]:
-    wiki = f"https://{(request.filters.language or 'en').partition('-')[0]}.wikipedia.org"
+    language = request.filters.base_language or "en"
+    wiki = f"https://{EDITIONS.get(language, language)}.wikipedia.org"
     response = request.http.get(
         f"{request.base_url or wiki}/w/api.php",
+        headers={"User-Agent": request.user_agent_with_contact()},
         params={
             "action": "query",
             "list": "search",
