@@ -4,13 +4,14 @@ import re
 from collections.abc import Iterable, Mapping
 from datetime import date
 from itertools import islice
-from urllib.parse import quote
 
 from vera_cli import limits
 from vera_cli.dates import parse_hit_date
 from vera_cli.errors import ProviderError
 from vera_cli.models import Result
 from vera_cli.search.outcome import Hit
+from vera_cli.search.redaction import decode_entities
+from vera_cli.search.redaction import redact as redact
 from vera_cli.text import one_line, shorten
 from vera_cli.urls import fallback_favicon, host_of, identity, web_url
 
@@ -23,14 +24,6 @@ _MARKDOWN = (
     (r"(?<![\w*])\*\*(?=[^\s*])([^*]*[^\s*])\*\*", r"\1"),
     (r"(?m)(?:^|(?<=\. ))#{1,6} |(?<!\S)#{2,6} |`{3,}", ""),
 )
-
-
-def redact(text: str, key: str | None) -> str:
-    """A "key" of a few letters is no secret, and hiding it would garble ordinary words."""
-    if key and len(key) > 5:
-        for form in (key, quote(key, safe=""), quote(key)):
-            text = text.replace(form, "[key]")
-    return text
 
 
 def clean_results(results: Iterable[object], markup: str, key: str | None) -> tuple[Hit, ...]:
@@ -47,9 +40,9 @@ def clean_results(results: Iterable[object], markup: str, key: str | None) -> tu
         )
         if (url := web_url(address)) and (name := identity(url)) not in hits:
             hits[name] = Hit(
-                _plain(title, markup, limits.TITLE_CHARS) or one_line(host_of(url)),
+                _plain(title, markup, limits.TITLE_CHARS, key) or one_line(host_of(url)),
                 url,
-                _plain(snippet, markup, limits.SNIPPET_CHARS),
+                _plain(snippet, markup, limits.SNIPPET_CHARS, key),
                 parse_hit_date(str(published)) if published and isinstance(published, str | date) else None,
                 web_url(favicon) or fallback_favicon(url),
             )
@@ -58,15 +51,11 @@ def clean_results(results: Iterable[object], markup: str, key: str | None) -> tu
     return tuple(hits.values())
 
 
-def _plain(value: object, markup: str, length: int) -> str:
+def _plain(value: object, markup: str, length: int, key: str | None) -> str:
     text = str(value)[: length * 4] if isinstance(value, str | int | float) else ""
     if "<" in text:
         text = re.sub(_ANY_TAG, "", text) if markup == "html" else re.sub(_HIGHLIGHT, r"\2", text)
     if markup == "markdown" and any(mark in text for mark in ("](", "**", "# ", "```")):
         for pattern, replacement in _MARKDOWN:
             text = re.sub(pattern, replacement, text)
-    if "&" in text:  # only whole entities, so that `?a=1&copy=2` stays
-        import html
-
-        text = re.sub(r"&#?\w{1,32};", lambda entity: html.unescape(entity[0]), text)
-    return shorten(one_line(text), length)
+    return shorten(redact(one_line(decode_entities(text)), key), length)  # cleaning can join a key's parts
