@@ -1,7 +1,7 @@
 """Checks and comparisons of web addresses and domains."""
 
 import re
-from urllib.parse import quote, unquote, urlsplit
+from urllib.parse import SplitResult, quote, unquote, urlsplit
 
 from vera_cli import limits
 from vera_cli.text import printable
@@ -33,6 +33,19 @@ def host_of(url: str) -> str:
 
 
 def _ascii_host(host: str) -> str:
+    """The name as DNS has it, by IDNA 2008, in which `straße.de` is not `strasse.de`."""
+    if host.isascii():
+        return host.rstrip(".")
+    import idna
+
+    try:
+        labels = idna.uts46_remap(host, std3_rules=False).rstrip(".").split(".")
+        return ".".join(label if label.isascii() else idna.alabel(label).decode() for label in labels)
+    except UnicodeError:  # names with symbols, such as ☃.net, exist only by the older rules
+        return _idna_2003_host(host)
+
+
+def _idna_2003_host(host: str) -> str:
     host = host.rstrip(".")
     try:
         return host if host.isascii() else host.encode("idna").decode()
@@ -56,14 +69,35 @@ def within(host: str, domains: tuple[str, ...]) -> bool:
 def identity(url: str) -> str:
     """Equal for addresses of the same page. Its hashes are stored, so a change needs a state migration."""
     parts = urlsplit(url)
-    host = host_of(url).removeprefix("www.")
+    return _page_name(host_of(url), parts) + _route(parts.fragment)
+
+
+def first_identity(url: str) -> str:
+    """`identity` as vera 0.1.0 had it, for the hashes that it stored: IDNA 2003, and no routes."""
+    parts = urlsplit(url)
+    return _page_name(_idna_2003_host(parts.hostname or ""), parts)
+
+
+def _page_name(host: str, parts: SplitResult) -> str:
     port = "" if parts.port in (None, 80, 443) else f":{parts.port}"
-    path = "/".join(map(_requote, parts.path.rstrip("/").split("/")))
-    pairs = (pair.replace("+", " ").partition("=") for pair in parts.query.split("&") if pair)
-    query = sorted(
+    return host.removeprefix("www.") + port + _normal_target(parts.path, parts.query)
+
+
+def _route(fragment: str) -> str:
+    """`#/install` and `#!install` name pages of a single-page site. Other fragments are places on a page."""
+    if not fragment.startswith(("/", "!")):
+        return ""
+    path, _, query = fragment.partition("#")[0].partition(":~:")[0].partition("?")
+    route = _normal_target(path if path.strip("!/") else "", query)
+    return "" if route == "?" else f"#{route}"
+
+
+def _normal_target(path: str, query: str) -> str:
+    pairs = (pair.replace("+", " ").partition("=") for pair in query.split("&") if pair)
+    kept = sorted(
         f"{_requote(name)}={_requote(value)}" for name, _, value in pairs if not _TRACKING.fullmatch(name)
     )
-    return f"{host}{port}{path}?{'&'.join(query)}"
+    return "/".join(map(_requote, path.rstrip("/").split("/"))) + "?" + "&".join(kept)
 
 
 def _requote(text: str) -> str:

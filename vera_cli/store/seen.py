@@ -9,7 +9,7 @@ from vera_cli.errors import VeraError
 from vera_cli.store.files import locked, state_path
 from vera_cli.store.state import STATE
 from vera_cli.text import one_line
-from vera_cli.urls import identity
+from vera_cli.urls import first_identity, identity
 
 
 class Alert:
@@ -25,7 +25,10 @@ class Alert:
 
     def has_seen(self, url: str) -> bool:
         with STATE.transaction(write=False) as db:
-            found = db.execute("SELECT 1 FROM seen WHERE name = ? AND url_hash = ?", (self.name, _hash(url)))
+            found = db.execute(
+                "SELECT 1 FROM seen WHERE name = ? AND url_hash IN (?, ?)",
+                (self.name, _hash(url), _digest(first_identity(url))),
+            )
             return found.fetchone() is not None
 
     def remember(self, urls: Iterable[str]) -> None:
@@ -60,4 +63,9 @@ def _checked(name: str) -> str:
 
 
 def _hash(url: str) -> bytes:
-    return hashlib.sha256(identity(url).encode()).digest()[:16]
+    """Marked, to differ from the hashes of vera 0.1.0, where that of `/` also stands for `/#/install`."""
+    return _digest(f"2 {identity(url)}")
+
+
+def _digest(name: str) -> bytes:
+    return hashlib.sha256(name.encode()).digest()[:16]
