@@ -153,6 +153,16 @@ def test_forums_never_push_out_the_first_hit(vera, serve):
     assert vera("search", "q", "-n", "2").urls == ["https://stackoverflow.com/q/1", *sites(1)]
 
 
+def test_only_the_users_own_boost_pushes_out_the_first_hit(vera, serve):
+    (first,), studies = sites(1), [f"https://kubernetes.io/case-studies/{name}/" for name in "ab"]
+    vera.use(brave=serve(hits(first, *studies, "https://mine.example/")))
+    assert vera("search", "q", "-n", "1").urls == [first]
+    assert vera("search", "q", "-n", "2").urls == [studies[0], first]
+    vera.config.write_text('[ranking]\nboost = ["mine.example"]')
+    assert vera("search", "q", "-n", "1").urls == ["https://mine.example/"]
+    assert vera("search", "q", "-n", "2").urls == ["https://mine.example/", first]
+
+
 def test_sites_and_known_dates_are_enforced_locally(vera, serve):
     old = {"url": "https://a.example/old", "published_date": "Mon, 01 Jan 2001 10:00:00 GMT"}
     new = {"url": "https://a.example/new", "published_date": f"{date.today()}T01:00:00Z"}

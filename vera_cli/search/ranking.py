@@ -37,8 +37,8 @@ _BOOSTED, _OFFICIAL, _OTHER = range(3)
 def rank(hits: Sequence[Hit], count: int, boost: tuple[str, ...]) -> list[Hit]:
     standing = [_standing(hit.url, boost) for hit in hits]
     order = sorted(range(len(hits)), key=lambda at: (standing[at][0], at - standing[at][1], -standing[at][1]))
-    # Only docs and the user's own domains may push the provider's first hit off the list.
-    if 0 in order[count:] and standing[order[count - 1]][0] == _OTHER:
+    # Only the user's own domains may push the provider's first hit off the list.
+    if 0 in order[count:] and standing[order[count - 1]][0] != _BOOSTED:
         order.remove(0)
         order.insert(count - 1, 0)
     return [hits[at] for at in order]
