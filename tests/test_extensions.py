@@ -173,6 +173,14 @@ def test_a_command_provider(vera):
         assert run.statuses == [("script", "service_error")] and words in run.err
 
 
+def test_only_plain_paths_in_a_command_are_pinned(vera):
+    for name in ("tool", "search", "1.5", "notes.py", "bin/run"):
+        vera.write(name, "")
+    vera("providers", "add", "mine", "--command", "tool search 1.5 notes.py ./search bin/run absent.py")
+    pinned = " ".join(str(vera.folder / name) for name in ("notes.py", "search", "bin/run"))
+    assert f'"tool search 1.5 {pinned} absent.py"' in vera.config.read_text()
+
+
 @pytest.mark.parametrize("ending", ["deadline", "signal"])
 def test_a_command_is_killed_with_its_children(vera, ending):
     os.mkfifo(pipe := vera.folder / "alive")

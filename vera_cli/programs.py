@@ -1,6 +1,7 @@
 """Runs a program that the user configured: without a shell, and killed with its children on the signal."""
 
 import os
+import re
 import shlex
 import signal as signals
 import subprocess
@@ -33,10 +34,18 @@ def pin_paths(command: str) -> str:
     """Make the paths of the program and its script absolute, so that the command runs from any folder."""
     words = split_command(command)
     pinned = [
-        os.path.abspath(word) if os.path.isfile(word) and (index or os.path.dirname(word)) else word
+        os.path.abspath(word)
+        if _is_plainly_a_path(word, is_program=not index) and os.path.isfile(word)
+        else word
         for index, word in enumerate(words)
     ]
     return command if pinned == words else shlex.join(pinned)
+
+
+def _is_plainly_a_path(word: str, is_program: bool) -> bool:
+    """`./search` and `search.py` are. `search` may be a subcommand, and a bare program is found on PATH."""
+    has_suffix = re.search(r"\.[a-zA-Z]\w*$", word) and not word.startswith("-")
+    return bool(os.path.dirname(word) or (has_suffix and not is_program))
 
 
 def run_program(command: str, stdin: bytes, signal: Signal) -> Finished:
