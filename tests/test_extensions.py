@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import shlex
 import signal
 import sys
@@ -32,10 +33,19 @@ def source(search=FOUND, activate="add('mine')"):
     return SOURCE.format(search=textwrap.indent(search, "    "), activate=textwrap.indent(activate, "    "))
 
 
-def install(vera, name="test.mine", capabilities='["search.providers.register"]', **code):
-    vera.write(f"{name}/extension.py", source(**code))
-    vera.write(f"{name}/vera-extension.toml", MANIFEST.format(name, capabilities))
+def write(vera, folder, name="test.mine", capabilities='["search.providers.register"]', **code):
+    vera.write(f"{folder}/extension.py", source(**code))
+    vera.write(f"{folder}/vera-extension.toml", MANIFEST.format(name, capabilities))
+
+
+def install(vera, name="test.mine", **code):
+    write(vera, name, name, **code)
     return vera("extension", "install", name, "--yes")
+
+
+def put_in_place(vera, name="test.mine", **code):
+    """An extension that broke or slowed down after it was installed."""
+    write(vera, f"home/extensions/{name}", name, **code)
 
 
 def listed(vera):
@@ -113,11 +123,86 @@ def test_ids_in_use_are_ignored_and_providers_can_be_taken_back(vera):
     ],
 )
 def test_a_broken_extension_costs_one_attempt(vera, broken, status, words):
-    install(vera, **broken)
+    put_in_place(vera, **broken)
+    del vera.env["VERA_DEBUG"]
     run = vera("search", "q", "--provider-timeout", "1", "--deadline", "4", env={"MINE_KEY": KEY})
     (attempt,) = run.json["attempts"]
     assert (run.code, attempt["status"]) == (1, status) and words in attempt["message"] and run.seconds < 5
     assert vera("extension", "remove", "test.mine").code == 0
+
+
+@pytest.mark.parametrize(
+    ("broken", "words"),
+    [
+        ({"activate": "def ("}, "SyntaxError"),
+        ({"activate": "import absent_library"}, "absent_library"),
+        ({"capabilities": "[]"}, "search.providers.register"),
+        ({"activate": "print('loaded', end=''); sys.exit(0)"}, "SystemExit"),
+        ({"activate": "os._exit(0)"}, "ended the process"),
+        ({"activate": "time.sleep(60)"}, "hangs"),
+    ],
+)
+def test_a_broken_extension_is_refused_and_the_working_copy_stays(vera, broken, words):
+    del vera.env["VERA_DEBUG"]
+    install(vera)
+    run = install(vera, **broken)
+    assert (run.code, run.out) == (2, "") and words in run.err and "Installed" not in run.err
+    assert vera("search", "q").statuses == [("mine", "ok")]
+    assert [path.name for path in (vera.home / "extensions").iterdir()] == ["test.mine"]
+
+
+def test_an_update_is_tried_with_its_own_modules_and_settings(vera):
+    vera.config.write_text('[extensions."test.mine"]\nsuffix = "-x"')
+    for name in ("old", "new"):
+        vera.write("test.mine/helper.py", f"NAME = '{name}'")
+        assert install(vera, activate="import helper; add(helper.NAME + settings['suffix'])").code == 0
+        assert listed(vera) == [f"{name}-x"]
+
+
+@pytest.mark.parametrize(
+    ("broken", "command", "function"),
+    [
+        ({"activate": "{}['absent']"}, "search q", "activate"),
+        ({"activate": "{}['absent']"}, "extension install again --yes", "activate"),
+        ({"search": "{}[request.key]", "activate": "add('mine', key_env='MINE_KEY')"}, "search q", "search"),
+    ],
+)
+def test_debug_shows_the_traceback_without_the_key(vera, broken, command, function):
+    put_in_place(vera, **broken)
+    write(vera, "again", **broken)
+    vera.env["MINE_KEY"] = KEY
+    errors = vera.start(*command.split()).communicate(timeout=30)[1].decode()
+    assert re.search(rf'Traceback.*extension.py", line \d+, in {function}\n.*KeyError', errors, re.DOTALL)
+    assert KEY not in errors
+
+
+SLOW = "time.sleep(2); open('loaded', 'w'); add('slow')"
+
+
+@pytest.mark.parametrize("options", ["--hedge 0.05", "-p brave -p slow", "--hedge 0.05 -p brave -p slow"])
+def test_a_loading_extension_does_not_hold_back_an_answer(vera, serve, options):
+    put_in_place(vera, activate=SLOW)
+    vera.use(brave=serve(hits(*sites(1), delay=0.3)))
+    assert vera("search", "q", *options.split()).statuses == [("brave", "ok")]
+    assert not (vera.folder / "loaded").exists()
+
+
+@pytest.mark.parametrize("options", ["", "-p mine"])
+def test_a_loading_extension_does_not_hold_back_another(vera, options):
+    put_in_place(vera)
+    put_in_place(vera, "test.slow", activate=SLOW)
+    assert vera("search", "q", *options.split()).statuses == [("mine", "ok")]
+    assert not (vera.folder / "loaded").exists()
+
+
+@pytest.mark.parametrize(
+    ("options", "provider"), [("--hedge 0.05", "brave"), ("--merge", "brave"), ("-p slow -p brave", None)]
+)
+def test_a_slow_extension_still_gets_its_turn(vera, serve, options, provider):
+    put_in_place(vera, activate="time.sleep(0.8); add('slow')")
+    vera.use(brave=serve(reply("", 500, delay=0.3)))
+    failed = [(provider, "service_error")] if provider else []
+    assert vera("search", "q", *options.split()).statuses == [*failed, ("slow", "ok")]
 
 
 def test_an_extension_is_not_loaded_until_it_is_needed(vera, serve):
@@ -140,6 +225,7 @@ def test_a_package_with_an_entry_point(vera):
     vera.env["PYTHONPATH"] = str(vera.folder / "lib")
     assert vera("search", "q").json["provider"] == "mine"
     assert "pip uninstall" in vera("extension", "remove", "test.packaged").err
+    del vera.env["VERA_DEBUG"]
     vera.write("lib/vera-extension.toml", MANIFEST.format("test.packaged", "[]"))
     assert listed(vera) == []
 
@@ -233,6 +319,18 @@ def test_duckduckgo_never_shows_a_failure_as_zero_results(vera, serve, http, sta
     assert duckduckgo(vera, serve(reply("<p>Something else</p>", http))).statuses == [("duckduckgo", status)]
 
 
+@pytest.mark.parametrize(
+    ("page", "status"),
+    [
+        ("<div class='no-results__container'><span class='no-results'>Nothing</span></div>", "ok"),
+        ("<form id='challenge-form' action='/anomaly.js'>Pick the ducks</form>", "blocked"),
+    ],
+)
+def test_duckduckgo_tells_no_results_from_a_challenge(vera, serve, page, status):
+    run = duckduckgo(vera, serve(reply(f"<input name=q value=anomaly>{page}")))
+    assert (run.statuses, run.urls) == ([("duckduckgo", status)], [])
+
+
 @pytest.mark.skipif(not SHARED.exists(), reason="needs the recorded pages")
 @pytest.mark.parametrize(
     ("sample", "status", "count"),
@@ -245,6 +343,7 @@ def test_duckduckgo_on_recorded_pages(vera, serve, sample, status, count):
 
 
 def test_extensions_never_get_each_others_modules(vera):
+    del vera.env["VERA_DEBUG"]
     for name, statement in (("a", "import helper"), ("b", "from . import helper")):
         vera.write(f"{name}/helper.py", f"NAME = '{name}'")
         install(vera, name, activate=f"{statement}; add(helper.NAME)")

@@ -2,7 +2,8 @@
 
 import importlib
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, NoReturn
 
 from vera_cli import providers
@@ -14,7 +15,10 @@ from vera_cli.store.config import Config, ProviderSettings, load_config
 from vera_cli.store.keys import load_keys
 
 if TYPE_CHECKING:
+    from concurrent.futures import Future
+
     from vera_cli.extensions.loading import Extension
+    from vera_cli.extensions.roster import Roster
 
 DEFAULT_ORDER = ("brave", "exa", "tavily", "bigmodel")
 BUILT_IN = sorted(
@@ -22,6 +26,10 @@ BUILT_IN = sorted(
     for name in os.listdir(providers.__path__[0])
     if name.endswith(".py") and not name.startswith("_")
 )
+_POLL_SECONDS = 0.02
+
+# A place in the search order. Gives its providers, or None if they are still loading after so many seconds.
+_Turn = Callable[[float | None], list[Entry] | None]
 
 
 def built_in_provider(provider_id: str) -> Provider:
@@ -39,23 +47,11 @@ class Registry:
         self.saved_keys = load_keys()
         self.notices = list(config.notices)
         self._signal = signal
-        self._extensions: list[Extension] | None = None
         self._notice_misspelt_tables()
 
     def extensions(self) -> "list[Extension]":
         """Each with the providers whose IDs were still free."""
-        if self._extensions is None:
-            from vera_cli.extensions.loading import id_in_use, load_extensions
-
-            taken, accepted = {*BUILT_IN, *self._command_ids()}, []
-            for extension in load_extensions(self.config.extensions, self._signal):
-                free = tuple(provider for provider in extension.providers if provider.id not in taken)
-                self.notices += extension.notices
-                self.notices += [id_in_use(extension.id, p.id) for p in extension.providers if p.id in taken]
-                taken.update(provider.id for provider in free)
-                accepted.append(extension._replace(providers=free))
-            self._extensions = accepted
-        return self._extensions
+        return self._roster.extensions()
 
     def load_failures(self) -> dict[str, ProviderError]:
         return {extension.id: extension.failure for extension in self.extensions() if extension.failure}
@@ -73,7 +69,7 @@ class Registry:
 
             provider = command_provider(provider_id, settings.command)
         else:
-            provider = self._extension_providers().get(provider_id)
+            provider = self._roster.provider(provider_id)
         return Entry(provider, settings, self.saved_keys) if provider else None
 
     def get(self, provider_id: str) -> Entry:
@@ -83,29 +79,60 @@ class Registry:
 
     def listed_ids(self) -> Iterator[str]:
         """The user's list, with disabled providers, and IDs that nothing provides now."""
-        order = self.config.order
-        if order is None:
-            order = tuple(name for name in DEFAULT_ORDER if self.get(name).key_source)
-        yield from order
-        yield from (
-            name for name in self._extension_providers() if name not in (*order, *self.config.removed)
-        )
+        yield from self._ordered_ids()
+        yield from filter(self._joins_by_itself, self._extension_providers())
 
     def listed(self) -> list[Entry]:
         return list(filter(None, map(self._find_listed, self.listed_ids())))
 
-    def chain(self, wanted: tuple[str, ...] = ()) -> Iterator[Entry]:
-        """The providers that a search tries. An extension that did not load is one that always fails."""
+    def chain(self, wanted: tuple[str, ...] = (), patience: float | None = None) -> Iterator[Entry]:
+        """The providers that a search tries. An extension that did not load is one that always fails.
+
+        With `patience`, a provider that is still loading after that many seconds goes behind the others.
+        """
         if wanted := wanted or ((self.config.provider,) if self.config.provider else ()):
             names = dict.fromkeys(name.strip().lower() for name in wanted)
-            yield from [
-                self.find(name) or self._missing(name) for name in names
-            ]  # all checked before any runs
-            return
-        for name in self.listed_ids():
-            if self.config.settings_for(name).enabled and (entry := self._find_listed(name)):
-                yield entry
-        yield from (_failing(name, failure) for name, failure in self.load_failures().items())
+            turns = [partial(self._named_turn, name, self._find_wanted) for name in names]
+            for turn in turns:  # an unknown ID is refused before any provider runs, if that takes no waiting
+                turn(0)
+            yield from _take_turns(turns, patience)
+        else:
+            yield from _take_turns(self._listed_turns(), patience)
+            yield from (_failing(name, failure) for name, failure in self.load_failures().items())
+
+    @cached_property
+    def _roster(self) -> "Roster":
+        from vera_cli.extensions.roster import Roster
+
+        return Roster(self.config.extensions, self._signal, (*BUILT_IN, *self._command_ids()), self.notices)
+
+    def _ordered_ids(self) -> tuple[str, ...]:
+        if self.config.order is None:
+            return tuple(name for name in DEFAULT_ORDER if self.get(name).key_source)
+        return self.config.order
+
+    def _joins_by_itself(self, provider_id: str) -> bool:
+        """An extension's provider is at the bottom of the list until the user places or removes it."""
+        return provider_id not in (*(self.config.order or ()), *self.config.removed)
+
+    def _listed_turns(self) -> Iterator[_Turn]:
+        for name in self._ordered_ids():
+            if self.config.settings_for(name).enabled:
+                yield partial(self._named_turn, name, self._find_listed)
+        yield from (partial(self._extension_turn, load) for load in self._roster.loads)
+
+    def _named_turn(
+        self, name: str, find: Callable[[str], Entry | None], seconds: float | None
+    ) -> list[Entry] | None:
+        if name not in (*BUILT_IN, *self._command_ids()) and not self._roster.settles(name, seconds):
+            return None
+        return [entry] if (entry := find(name)) else []
+
+    def _extension_turn(self, load: "Future[Extension]", seconds: float | None) -> list[Entry] | None:
+        if not (extension := self._roster.extension(load, seconds)):
+            return None
+        entries = (self.get(one.id) for one in extension.providers if self._joins_by_itself(one.id))
+        return [entry for entry in entries if entry.settings.enabled]
 
     def _find_listed(self, provider_id: str) -> Entry | None:
         entry = self.find(provider_id)
@@ -115,7 +142,7 @@ class Registry:
             )
         return entry
 
-    def _missing(self, provider_id: str) -> Entry:
+    def _find_wanted(self, provider_id: str) -> Entry:
         try:
             return self.get(provider_id)
         except VeraError as unknown:
@@ -140,6 +167,17 @@ class Registry:
 
 def load_registry(signal: Signal = PROCESS) -> Registry:
     return Registry(load_config(), signal)
+
+
+def _take_turns(turns: Iterable[_Turn], patience: float | None) -> Iterator[Entry]:
+    while turns:
+        late = []
+        for turn in turns:
+            if (entries := turn(patience)) is None:
+                late.append(turn)
+            else:
+                yield from entries
+        turns, patience = late, _POLL_SECONDS  # whichever has loaded goes next
 
 
 def _failing(name: str, failure: ProviderError) -> Entry:

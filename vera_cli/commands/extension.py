@@ -27,6 +27,7 @@ def install(path: Path, yes: bool) -> None:
     """Copy an extension's folder into vera's home. Its code runs with your rights."""
     from vera_cli.extensions.folders import install_folder
     from vera_cli.extensions.manifest import read_manifest
+    from vera_cli.extensions.trial import check_that_it_loads
     from vera_cli.store.config import load_config
     from vera_cli.ui.listings import tell_about_extension
 
@@ -39,7 +40,7 @@ def install(path: Path, yes: bool) -> None:
         question = f"{manifest.id} {manifest.version} will run as you, and can read your keys. Install it?"
         if not click.confirm(one_line(question), err=True):
             raise VeraError("declined", "nothing was installed")
-    install_folder(path, manifest)
+    install_folder(path, manifest, check_that_it_loads)
     tell_about_extension(open_registry(), manifest.id)
 
 

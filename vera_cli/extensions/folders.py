@@ -1,6 +1,7 @@
 """Copies extension folders into vera's home, and removes them."""
 
 import shutil
+from collections.abc import Callable
 from pathlib import Path
 
 from vera_cli.errors import VeraError
@@ -14,7 +15,8 @@ def installed_folders() -> list[Path]:
     return sorted(path.parent for path in extensions_path().glob(f"[!.]*/{MANIFEST}"))
 
 
-def install_folder(source: Path, manifest: Manifest) -> None:
+def install_folder(source: Path, manifest: Manifest, check: Callable[[Path], None]) -> None:
+    """`check` sees the copy before it replaces anything, and raises to refuse it."""
     target = extensions_path() / manifest.id
     if target.parent.resolve().is_relative_to(source.resolve()):
         raise VeraError("usage", f"{source} contains vera's home. Give the extension a folder of its own.")
@@ -24,7 +26,11 @@ def install_folder(source: Path, manifest: Manifest) -> None:
         shutil.copytree(source, draft, ignore=_NOT_COPIED, copy_function=shutil.copy)
         for folder in (draft, *filter(Path.is_dir, draft.rglob("*"))):
             folder.chmod(0o700)  # a copy of a read-only folder could not be removed
-        _discard(target, replacement=draft)
+        try:
+            check(draft)
+            _discard(target, replacement=draft)
+        finally:
+            shutil.rmtree(draft, ignore_errors=True)
 
 
 def remove_folder(folder: Path) -> None:

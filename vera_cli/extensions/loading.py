@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 from vera_cli import limits
 from vera_cli.deadline import POOL, Expired, Signal
+from vera_cli.debugging import show_traceback
 from vera_cli.errors import ProviderError, VeraError, describe
 from vera_cli.extensions.folders import installed_folders
 from vera_cli.extensions.manifest import ID_RULE, MANIFEST, REGISTER_PROVIDERS, Manifest, is_id, read_manifest
@@ -19,6 +20,7 @@ from vera_cli.models import Provider
 from vera_cli.replies import dig
 
 Settings = Mapping[str, dict[str, Any]]
+HANGS = "it hangs"
 
 
 class Extension(NamedTuple):
@@ -77,7 +79,9 @@ class _Activation(NamedTuple):
 _activations: dict[str, _Activation] = {}
 
 
-def load_extensions(settings: Settings, signal: Signal) -> list[Extension]:
+def start_loading(settings: Settings, signal: Signal) -> list[Future[Extension]]:
+    """One future for each extension. It ends in time, with a `failure` if the extension did not load."""
+
     def start(version: object, activate: Callable[[Settings], _SearchApi]) -> _Activation:
         key = repr((version, settings))
         if key not in _activations:
@@ -85,28 +89,30 @@ def load_extensions(settings: Settings, signal: Signal) -> list[Extension]:
         return _activations[key]
 
     started = [
-        (Extension(folder.name, folder), start(_version(folder), partial(_from_folder, folder)))
+        (Extension(folder.name, folder), start(_version(folder), partial(load_folder, folder)))
         for folder in installed_folders()
     ] + [
         (Extension(point.name.lower(), None), start(point, partial(_from_package, point)))
         for point in sorted(entry_points(group="vera.extensions"), key=lambda point: point.name)
     ]
     # Half of what is left at most, so that the extensions that do load have time to search.
-    with signal.child(signal.remaining / 2) as loading:
-        return [_finished(extension, activation, loading) for extension, activation in started]
+    seconds = signal.remaining / 2
+    return [
+        POOL.submit(_finished, extension, activation, signal, seconds) for extension, activation in started
+    ]
 
 
 def _version(folder: Path) -> object:
     return folder, [path.stat().st_mtime_ns for path in (folder / MANIFEST, *sorted(folder.glob("*.py")))]
 
 
-def _finished(extension: Extension, activation: _Activation, signal: Signal) -> Extension:
+def _finished(extension: Extension, activation: _Activation, signal: Signal, seconds: float) -> Extension:
     future = activation.future
     try:
-        with signal.child(activation.patience.remaining) as waiting:
+        with signal.child(min(seconds, activation.patience.remaining)) as waiting:
             api = waiting.result(future)
     except (Expired, ProviderError):
-        status, reason = ("service_error", future.exception()) if future.done() else ("timeout", "it hangs")
+        status, reason = ("service_error", future.exception()) if future.done() else ("timeout", HANGS)
         way_out = f"vera extension remove {extension.id}" if extension.folder else "uninstall its package"
         message = f"extension {extension.id} failed to load: {reason}. Mend it, or {way_out}"
         return extension._replace(failure=ProviderError(status, message))
@@ -118,7 +124,7 @@ def _finished(extension: Extension, activation: _Activation, signal: Signal) -> 
     )
 
 
-def _from_folder(folder: Path, settings: Settings) -> _SearchApi:
+def load_folder(folder: Path, settings: Settings) -> _SearchApi:
     def load() -> tuple[Manifest, Any]:
         manifest = read_manifest(folder)
         script = folder / manifest.entrypoint
@@ -127,7 +133,7 @@ def _from_folder(folder: Path, settings: Settings) -> _SearchApi:
             name, script, submodule_search_locations=[str(script.parent)]
         )
         assert spec and spec.loader
-        if not _shares_module_names(script, folder):
+        if not _shares_module_names(script, own=(folder.name, manifest.id)):
             sys.path.append(str(script.parent))  # last, so that its files shadow nothing
         module = sys.modules[name] = importlib.util.module_from_spec(spec)
         spec.loader.exec_module(module)
@@ -136,13 +142,12 @@ def _from_folder(folder: Path, settings: Settings) -> _SearchApi:
     return _activate(load, settings)
 
 
-def _shares_module_names(script: Path, folder: Path) -> bool:
+def _shares_module_names(script: Path, own: tuple[str, ...]) -> bool:
     """Then a plain `import helper` could get another extension's file, so only relative imports may work."""
     modules = (*script.parent.glob("*.py"), *(path.parent for path in script.parent.glob("*/__init__.py")))
     names = [module.name for module in modules if module != script]
-    return any(
-        next(other.rglob(name), None) for other in installed_folders() if other != folder for name in names
-    )
+    others = [folder for folder in installed_folders() if folder.name not in own]
+    return any(next(other.rglob(name), None) for other in others for name in names)
 
 
 def _from_package(point: EntryPoint, settings: Settings) -> _SearchApi:
@@ -165,6 +170,8 @@ def _activate(load: Callable[[], tuple[Manifest, Any]], settings: Settings) -> _
         own = settings.get(manifest.id) or dig(settings, *manifest.id.split("."))  # or written without quotes
         activate(SimpleNamespace(search=api, settings=dict(own or {})))
     except BaseException as error:  # sys.exit too; Ctrl-C reaches only the main thread
+        if not isinstance(error, VeraError):
+            show_traceback(error)
         reason = error.message if isinstance(error, VeraError) else describe(error)
         raise ProviderError("service_error", reason) from None
     return api

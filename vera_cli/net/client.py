@@ -60,8 +60,11 @@ class Client:
 
 def as_failure(error: BaseException) -> ProviderError:
     """The failed attempt that stands for anything a provider's code may raise."""
+    from vera_cli.debugging import show_traceback
+
     if isinstance(error, VeraError):
         return error if isinstance(error, ProviderError) else ProviderError(error.kind, error.message)
     if isinstance(error, requests.HTTPError) and error.response is not None:
         return failure(error.response)
+    show_traceback(error)
     return ProviderError("service_error", describe(error))

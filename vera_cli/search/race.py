@@ -3,14 +3,17 @@
 import math
 import threading
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from concurrent.futures import Future
-from typing import NamedTuple
+from functools import partial
+from typing import NamedTuple, TypeVar
 
 from vera_cli.deadline import POOL, Signal
 from vera_cli.search.caller import Call
 from vera_cli.search.outcome import Attempt
 from vera_cli.search.query import Options
+
+R = TypeVar("R")
 
 
 class _Runner(NamedTuple):
@@ -25,7 +28,14 @@ def race(query: str, calls: Iterable[tuple[str, Call]], options: Options, search
     waiting, exhausted = iter(calls), False
     runners: list[_Runner] = []
     failures, next_start = 0, 0.0
+    upcoming: Future[tuple[str, Call] | None] | None = None
     woken = threading.Event()
+
+    def submit(work: Callable[[], R]) -> Future[R]:
+        future = POOL.submit(work)
+        future.add_done_callback(lambda _: woken.set())
+        return future
+
     with search.child() as signal, signal.on_set(woken.set):
         while not (signal.ended and runners):
             woken.clear()
@@ -34,10 +44,18 @@ def race(query: str, calls: Iterable[tuple[str, Call]], options: Options, search
             if (answers and not options.merge) or (exhausted and len(done) == len(runners)):
                 break
             if not exhausted and (len(done) - answers > failures or time.monotonic() >= next_start):
+                # The next provider may have to load first, and an answer must not wait for that.
+                if len(done) < len(runners):
+                    upcoming = upcoming or submit(lambda: next(waiting, None))
+                    if not upcoming.done():
+                        woken.wait(signal.remaining)
+                        continue
+                call, upcoming = upcoming.result() if upcoming else next(waiting, None), None
                 failures = min(failures + 1, len(done) - answers)
-                if call := next(waiting, None):
-                    runners.append(_Runner(call[0], time.monotonic(), POOL.submit(call[1], query, signal)))
-                    runners[-1].future.add_done_callback(lambda _: woken.set())
+                if call:
+                    runners.append(
+                        _Runner(call[0], time.monotonic(), submit(partial(call[1], query, signal)))
+                    )
                     next_start = time.monotonic() + stagger
                 exhausted = not call
             elif not signal.is_set():
