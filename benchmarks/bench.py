@@ -14,6 +14,7 @@ import trustme
 from benchmarks.processes import Command, Measure, alternate, expect
 from benchmarks.services import Route
 from benchmarks.venvs import Venvs
+from tests.programs import nginx, running
 from tests.servers import Server
 from training.corpus import Page, load_corpus
 
@@ -60,6 +61,14 @@ class Bench(ExitStack):
         server.requests = deque(maxlen=0)  # type: ignore[assignment]
         self.callback(server.close)
         return server.url
+
+    def publish(self, files: dict[str, bytes]) -> list[str]:
+        """The addresses at which nginx serves these files, with gzip."""
+        site = Path(tempfile.mkdtemp(dir=self.folder))
+        for name, content in files.items():
+            (site / name).write_bytes(content)
+        server = self.enter_context(running(nginx, site))
+        return [f"{server.http}/{name}" for name in files]
 
     def env(self, tavily: str | None = None, **variables: str) -> dict[str, str]:
         """A new home, and nothing inherited that could hold a real key or proxy."""

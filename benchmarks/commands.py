@@ -7,7 +7,6 @@ import argparse
 import os
 import platform
 import re
-import shutil
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -16,6 +15,7 @@ from benchmarks.bench import Bench, Row
 from benchmarks.jobs import agents, batches, reading, searching, start_up
 from benchmarks.processes import Measure, WrongOutput
 from benchmarks.venvs import PEERS, ROOT, Venvs
+from tests.programs import find_program
 
 JOBS: dict[str, Callable[[Bench], list[Row]]] = {
     "search": searching.search,
@@ -79,7 +79,7 @@ def _parse_arguments() -> argparse.Namespace:
         parser.error(f"{options.corpus} is not a folder")
     if options.runs is not None and options.runs < 1:
         parser.error("--runs must be 1 or more")
-    if missing := [name for name in ("bash", "jq", "xargs") if not shutil.which(name)]:
+    if missing := [name for name in ("bash", "jq", "nginx", "xargs") if not find_program(name)]:
         parser.error(f"install {' and '.join(missing)} first")
     return options
 

@@ -108,13 +108,13 @@ def duckduckgo_proxy(authority: trustme.CA) -> dict[str, Route]:
     return {"/html": page, "/html/": page, "*": tunnel}
 
 
-def long_pdf(pages: int) -> Route:
+def long_pdf(pages: int) -> bytes:
     texts = ["\n".join(prose(page * 50 + line, 1)[:90] for line in range(50)) for page in range(pages)]
     texts[-1] += f"\n{LAST_WORDS}"
-    return reply(make_pdf(texts, "Almanac"), headers={"Content-Type": "application/pdf"})
+    return make_pdf(texts, "Almanac")
 
 
-def long_page(size: int) -> Route:
+def long_page(size: int) -> bytes:
     """A manual on one page, with headings, links, lists and code."""
     sections: list[str] = []
     while size > 0:
@@ -126,7 +126,7 @@ def long_page(size: int) -> Route:
             f"<ul>{items}</ul><pre><code>depth = chart[{number}] + tide</code></pre></section>"
         )
         size -= len(sections[-1])
-    return html(
+    return (
         "<!doctype html><html lang=en><title>Almanac</title><nav><a href=/>Home</a></nav><main><article>"
         f"<h1>Almanac</h1>{''.join(sections)}<p>{prose(0, 3)} {LAST_WORDS}</p></article></main></html>"
-    )
+    ).encode()

@@ -61,7 +61,7 @@ def nginx(setup):
             {scratch}
             log_format brief '$connection $status $uri'; access_log log brief;
             types {{ text/html html; text/plain txt; application/pdf pdf; }} default_type application/json;
-            gzip on; gzip_types *; gzip_proxied any; gzip_http_version 1.0; tcp_nodelay on;
+            gzip on; gzip_types *; gzip_proxied any; gzip_http_version 1.0; charset utf-8;
             keepalive_timeout {KEEP_ALIVE_SECONDS};
             limit_req_zone $server_port zone=five:1m rate=5r/s;
             server {{

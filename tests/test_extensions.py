@@ -187,6 +187,15 @@ def test_a_loading_extension_does_not_hold_back_an_answer(vera, serve, options):
     assert not (vera.folder / "loaded").exists()
 
 
+@pytest.mark.parametrize("options", ["", "-p slow -p brave"])
+def test_hedge_goes_past_a_loading_extension(vera, serve, options):
+    put_in_place(vera, activate=SLOW)
+    vera.config.write_text('order = ["slow", "brave"]')
+    vera.use(brave=serve(hits(*sites(1))))
+    assert vera("search", "q", "--hedge", "0.05", *options.split()).statuses == [("brave", "ok")]
+    assert not (vera.folder / "loaded").exists()
+
+
 @pytest.mark.parametrize("options", ["", "-p mine"])
 def test_a_loading_extension_does_not_hold_back_another(vera, options):
     put_in_place(vera)

@@ -25,5 +25,7 @@ jobs:
       - uses: actions/setup-python@v5
         with:
           python-version: ${{ matrix.python }}
-      - run: sudo apt-get update -qq && sudo apt-get install -y -qq --no-install-recommends fish fzf groff jq zsh
+      - run: >
+          sudo apt-get update -qq && sudo apt-get install -y -qq --no-install-recommends
+          caddy curl fish fzf groff jq microsocks nginx-light tinyproxy-bin zsh
       - run: python3 scripts/check.py ${{ matrix.options }}

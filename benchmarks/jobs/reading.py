@@ -17,9 +17,7 @@ _WHOLE_PAGES = ("--allow-private", "--max-chars", "0")  # as trafilatura gives t
 
 
 def serve_pages(bench: Bench, pages: Sequence[Page]) -> list[str]:
-    routes = {f"/article-{page.truth['id']}.html": services.html(page.html) for page in pages}
-    site = bench.serve(routes)
-    return [site + path for path in routes]
+    return bench.publish({f"article-{page.truth['id']}.html": page.html.encode() for page in pages})
 
 
 def expect_content(text: str, pages: Sequence[Page], share: float = 1) -> None:
@@ -75,19 +73,21 @@ def pages(bench: Bench) -> list[Row]:
 
 
 def pdf(bench: Bench) -> list[Row]:
-    return [_fetch_to_the_end(bench, "Fetch a PDF of 50 pages", services.long_pdf(50))]
+    return [_fetch_to_the_end(bench, "Fetch a PDF of 50 pages", "almanac.pdf", services.long_pdf(50))]
 
 
 def big_page(bench: Bench) -> list[Row]:
-    return [_fetch_to_the_end(bench, "Fetch a 5 MB page", services.long_page(5_000_000))]
+    return [_fetch_to_the_end(bench, "Fetch a 5 MB page", "almanac.html", services.long_page(5_000_000))]
 
 
-def _fetch_to_the_end(bench: Bench, job: str, document: services.Route) -> Row:
+def _fetch_to_the_end(bench: Bench, job: str, name: str, document: bytes) -> Row:
     def check(output: IO[str]) -> None:
         text = output.read()
         expect(len(text) > 100_000 and services.LAST_WORDS in text, "not the whole text")
 
-    command = Command([bench.vera, "fetch", *_WHOLE_PAGES, bench.serve(document)], bench.env(), check)
+    command = Command(
+        [bench.vera, "fetch", *_WHOLE_PAGES, *bench.publish({name: document})], bench.env(), check
+    )
     return Row(job, bench.time(command, runs=5)[0])
 
 
