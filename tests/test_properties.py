@@ -17,8 +17,8 @@ from vera_cli.pages.document import Document
 from vera_cli.pages.page import cut_page
 from vera_cli.pages.reading import read_document
 from vera_cli.registry import BUILT_IN, Registry
-from vera_cli.search.batch import parse_item
 from vera_cli.search.caller import Caller
+from vera_cli.search.items import parse_item
 from vera_cli.search.outcome import FAILURES
 from vera_cli.search.query import Options
 from vera_cli.store import ledger

@@ -6,7 +6,7 @@ import signal
 import sys
 from typing import NoReturn
 
-from vera_cli.errors import Stopped, VeraError, describe
+from vera_cli.errors import STOP_SIGNALS, Stopped, VeraError, describe
 
 
 def main() -> NoReturn:
@@ -15,7 +15,7 @@ def main() -> NoReturn:
         if getattr(sys, name) is None:  # closed by the caller; no pipe or socket may take its descriptor
             setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115
     try:
-        for number in (signal.SIGINT, signal.SIGTERM):
+        for number in STOP_SIGNALS:
             if signal.getsignal(number) != signal.SIG_IGN:
                 signal.signal(number, _stop)
         _leave(_run())

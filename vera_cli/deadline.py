@@ -9,12 +9,10 @@ import math
 import queue
 import threading
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from typing import Any, TypeVar
-
-from vera_cli.errors import Stopped
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -130,34 +128,69 @@ def settle_in() -> None:
     gc.enable()
 
 
+class Clock:
+    """The time that a piece of work has left. Unlike a signal's deadline, it stands still during `wait`."""
+
+    def __init__(self, seconds: float, stop: Signal) -> None:
+        self._ends_at = time.monotonic() + seconds
+        self._still_until = 0.0
+        self._stop = stop
+        self._lock = threading.Lock()
+
+    @property
+    def remaining(self) -> float:
+        return max(0.0, self._ends_at - max(time.monotonic(), self._still_until))
+
+    def wait(self, seconds: float, signal: Signal) -> bool:
+        """Wait off the clock, unless `signal` or `stop` cuts that short. Returns whether to go on."""
+        if seconds:
+            with self._lock:  # waits that overlap count once
+                now = time.monotonic()
+                self._ends_at += max(0.0, now + seconds - max(now, self._still_until))
+                self._still_until = max(self._still_until, now + seconds)
+            with signal.child() as waiting, self._stop.on_set(waiting.set):
+                waiting.wait(seconds)
+        return bool(self.remaining) and not (signal.ended or self._stop.is_set())
+
+
 def map_in_order(
-    work: Callable[[T], R], items: Iterable[T], jobs: int, ahead: int, salvage: bool = False
-) -> Iterator[R]:
+    work: Callable[[T], R], items: Iterable[T], jobs: int, ahead: int, stop: Signal = PROCESS
+) -> Generator[R, None, None]:
     """Yield each result in input order as soon as it is ready, holding at most `ahead` of them.
 
-    With `salvage`, Ctrl-C and SIGTERM first yield the finished results that were waiting behind a slow one.
+    Once `stop` is set no more work starts, and the results of all that has started are still yielded.
     """
-    started: queue.Queue[Future[R] | None] = queue.Queue(max(ahead, jobs))
-    slots = threading.Semaphore(jobs)
+    started: queue.SimpleQueue[Future[R] | None] = queue.SimpleQueue()
+    slots, room = threading.Semaphore(jobs), threading.Semaphore(max(ahead, jobs))
+    starting = threading.Lock()  # so that no work starts behind the end of the queue
 
-    def feed() -> None:  # in a thread, so that slow input never holds back finished output
+    def feed(ended: Signal) -> None:  # in a thread, so that slow input never holds back finished output
         try:
             for item in items:
+                room.acquire()
                 slots.acquire()
-                future = POOL.submit(work, item)
+                with starting:
+                    if ended.is_set():
+                        return
+                    future = POOL.submit(work, item)
+                    started.put(future)
                 future.add_done_callback(lambda _: slots.release())
-                started.put(future)
         finally:
             started.put(None)
 
-    feeding = POOL.submit(feed)
-    try:
+    def end_queue() -> None:
+        with starting:
+            started.put(None)
+        room.release()
+        slots.release()
+
+    with stop.child() as ended:
+        ended.when_set(end_queue)
+        feeding = POOL.submit(feed, ended)
         while future := started.get():
             yield future.result()
+            room.release()
             if not gc.isenabled():
                 settle_in()
-    except Stopped:
-        if salvage:
-            yield from [later.result() for later in list(started.queue) if later and later.done()]
-        raise
-    feeding.result()
+        if not ended.is_set():
+            feeding.result()

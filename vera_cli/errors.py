@@ -1,5 +1,6 @@
 """Failures that vera explains to the user, and the exit code of each kind."""
 
+import signal
 from collections.abc import Iterable
 
 from vera_cli import limits
@@ -58,8 +59,11 @@ def describe(error: BaseException) -> str:
     return f"{type(error).__name__}: {error}".removesuffix(": ")
 
 
+STOP_SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
+
+
 class Stopped(BaseException):
-    """Ctrl-C or SIGTERM. Not a KeyboardInterrupt, which click would turn into an ordinary failure."""
+    """Ctrl-C, SIGTERM or SIGHUP. Not a KeyboardInterrupt, which click would turn into a plain failure."""
 
     def __init__(self, signal: int) -> None:
         self.signal = signal

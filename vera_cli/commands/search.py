@@ -1,4 +1,5 @@
 import time
+from itertools import pairwise, takewhile
 from typing import Any
 
 import click
@@ -19,12 +20,30 @@ _COUNT = click.IntRange(1, limits.MAX_COUNT)
 
 
 class _SearchCommand(Command):
+    """Explains a query that looks like an option, and keeps the promise of --json when usage is bad."""
+
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        options = list(takewhile("--".__ne__, args))  # a copy, since parsing uses up the list
         try:
-            return super().parse_args(ctx, args)
-        except click.NoSuchOption as error:
-            hint = "If that is part of the query, quote the whole query or put -- before it."
-            raise click.UsageError(f"{error.format_message()}\n{hint}", ctx) from None
+            rest = super().parse_args(ctx, args)
+            if not ctx.resilient_parsing:
+                _check_combination(ctx)
+            return rest
+        except click.UsageError as error:
+            message = error.format_message()
+            if _promises_one_json_value(options):
+                from vera_cli.ui.run_search import print_usage_error
+
+                print_usage_error(message)
+            if isinstance(error, click.NoSuchOption):
+                hint = "If that is part of the query, quote the whole query or put -- before it."
+                raise click.UsageError(f"{message}\n{hint}", ctx) from None
+            raise
+
+
+def _promises_one_json_value(options: list[str]) -> bool:
+    words = [part for option in options for part in option.lower().split("=", 1)]
+    return "--batch" not in words and ("--json" in words or ("--format", "json") in pairwise(words))
 
 
 @click.command(cls=_SearchCommand)
@@ -80,14 +99,14 @@ class _SearchCommand(Command):
     "--batch",
     metavar="FILE|-",
     type=click.Path(readable=False),
-    help="Search each line: a query, or JSON with query and id.",
+    help="Search each line: a query, or JSON with query, id and filters.",
 )
 @click.option(
     "--jobs", type=JOBS, default=limits.JOBS, show_default=True, metavar="N", help="Searches at once."
 )
 @click.option("--output", metavar="FILE", type=click.Path(readable=False), help="Write to this new file.")
 @click.option(
-    "--resume", is_flag=True, help="Repeat only what is missing or failed in the --output of a batch."
+    "--resume", is_flag=True, help="Do only the searches and pages that a batch's --output still lacks."
 )
 @json_option
 @click.option(
@@ -110,13 +129,17 @@ def search(**arguments: Any) -> None:
       vera search --batch queries.txt --output results.jsonl --resume
     """
     started = time.monotonic()
-    _check_combination(arguments)
+    if arguments["batch"] is not None:
+        from vera_cli.ui.run_batch import run_batch
+
+        raise click.exceptions.Exit(run_batch(arguments))
     from vera_cli.ui.run_search import run_search
 
     raise click.exceptions.Exit(run_search(arguments, started))
 
 
-def _check_combination(given: dict[str, Any]) -> None:
+def _check_combination(context: click.Context) -> None:
+    given = context.params
     is_json = given["format"] in (None, "json")
     for wrong, message in (
         (not given["words"] and given["batch"] is None, "Give a query, or --batch FILE."),
@@ -133,4 +156,4 @@ def _check_combination(given: dict[str, Any]) -> None:
         (given["resume"] and not is_json, "--resume needs the json format, which records failures too."),
     ):
         if wrong:
-            raise click.UsageError(message)
+            raise click.UsageError(message, context)

@@ -6,10 +6,10 @@ import time
 from collections.abc import Callable
 
 from vera_cli import limits
-from vera_cli.deadline import Expired, Signal
+from vera_cli.deadline import Clock, Expired, Signal
 from vera_cli.entry import Entry
 from vera_cli.errors import ProviderError, VeraError
-from vera_cli.models import Request
+from vera_cli.models import Filters, Request
 from vera_cli.net.client import Client, as_failure
 from vera_cli.search.cleaning import clean_results, redact
 from vera_cli.search.outcome import FAILURES, Attempt, Hit
@@ -19,6 +19,40 @@ from vera_cli.text import one_line, shorten
 
 Call = Callable[[str, Signal], Attempt]
 _MOST_WARNINGS = 5
+_KEY_TRIES = 3
+_KEY_PAUSE_SECONDS = 0.5
+_KEY_REST_SECONDS = 30.0
+
+
+class _Key:
+    """A provider's key, read once. A failure may pass, so it is tried again, but rarely: it may prompt."""
+
+    def __init__(self, entry: Entry) -> None:
+        self.value: str | None = None
+        self._entry = entry
+        self._lock = threading.Lock()
+        self._failures = 0
+        self._failure = ""
+        self._failed_at = 0.0
+
+    def read(self, signal: Signal) -> None:
+        with self._lock:
+            if self.value:
+                return
+            if self._failures:
+                since = time.monotonic() - self._failed_at
+                if self._failures < _KEY_TRIES:
+                    signal.wait(min(self._failures * _KEY_PAUSE_SECONDS - since, signal.remaining / 2))
+                elif since < _KEY_REST_SECONDS:
+                    raise ProviderError("no_key", self._failure)
+            try:
+                self.value = self._entry.read_key(signal)
+            except Expired:
+                raise ProviderError("timeout", "key_command did not answer in time") from None
+            except VeraError as error:
+                self._failures += 1
+                self._failure, self._failed_at = error.message, time.monotonic()
+                raise ProviderError("no_key", error.message) from None
 
 
 class Caller:
@@ -27,29 +61,35 @@ class Caller:
     def __init__(self, entry: Entry, options: Options, spares: bool) -> None:
         self._entry = entry
         self._options = options
-        # Where spares may cost more, they are asked for only to replace pages that cannot be read.
-        most = entry.provider.free_results or (limits.MAX_COUNT if options.read else 0)
-        self._count = max(options.count, min(limits.CANDIDATES, most) if spares else 0)
+        self._spares = spares
         self._ledger = Ledger(entry.id, entry.settings)
-        self._key: str | None = None
-        self._no_key: ProviderError | None = None
-        self._key_lock = threading.Lock()
+        self._key = _Key(entry)
 
-    def __call__(self, query: str, signal: Signal) -> Attempt:
+    def __call__(
+        self, query: str, signal: Signal, filters: Filters | None = None, clock: Clock | None = None
+    ) -> Attempt:
+        """A batch gives each query its own `filters`, and a `clock` in place of a deadline on `signal`."""
         started, sent = time.monotonic(), False
+        clock = clock or Clock(signal.remaining, signal)
         try:
             self._check(query)
-            with signal.child(self._options.provider_timeout) as key_time:
-                self._read_key(key_time)
-                seconds = key_time.remaining
-            account = hashlib.sha256(f"{self._entry.base_url} {self._key}".encode()).hexdigest()[:16]
-            month = self._take_turn(account, signal)
+            key_started = time.monotonic()
+            with signal.child(min(self._options.provider_timeout, clock.remaining)) as key_time:
+                self._key.read(key_time)
+            seconds = self._options.provider_timeout - (time.monotonic() - key_started)
+            account = hashlib.sha256(f"{self._entry.base_url} {self._key.value}".encode()).hexdigest()[:16]
+            month = self._take_turn(account, signal, clock)
             sent = True
-            try:
-                hits, warnings = self._ask(query, signal, seconds)
-            except ProviderError as error:
-                self._ledger.record_failure(account, month, error)
-                raise
+            with signal.child(min(seconds, clock.remaining)) as asking:
+                request = self._request(query, filters or self._options.filters, asking)
+                try:
+                    hits = self._ask(request, clock)
+                except ProviderError as error:
+                    asking.set()  # so that a request which has not left never will
+                    never_left = getattr(request.http, "never_left", False)
+                    self._ledger.record_failure(account, month, error, never_left)
+                    raise
+            warnings = self._warnings(request)
             attempt = Attempt(self._entry.id, "ok", hits=hits, warnings=warnings)
         except VeraError as error:
             attempt = Attempt(
@@ -62,7 +102,7 @@ class Caller:
 
     def _safe(self, message: str) -> str:
         """A service's words as one short line, without the key."""
-        return shorten(one_line(redact(message, self._key)), limits.MESSAGE_CHARS)
+        return shorten(one_line(redact(message, self._key.value)), limits.MESSAGE_CHARS)
 
     def _check(self, query: str) -> None:
         if lacks := self._entry.lacks:
@@ -71,46 +111,38 @@ class Caller:
         if limit and len(query) > limit:
             raise ProviderError("unsupported", f"takes queries of at most {limit} characters")
 
-    def _read_key(self, signal: Signal) -> None:
-        with self._key_lock:
-            if not self._key and not self._no_key:
-                try:
-                    self._key = self._entry.read_key(signal)
-                except Expired:
-                    raise ProviderError("timeout", "key_command did not answer in time") from None
-                except VeraError as error:
-                    self._no_key = ProviderError("no_key", error.message)
-            if self._no_key:
-                raise ProviderError("no_key", self._no_key.message)
-
-    def _take_turn(self, account: str, signal: Signal) -> str:
-        longest_wait = max(signal.remaining - self._options.provider_timeout, signal.remaining / 2)
-        if signal.wait(self._ledger.book_slot(account, longest_wait)) or signal.ended:
+    def _take_turn(self, account: str, signal: Signal, clock: Clock) -> str:
+        longest_wait = max(clock.remaining - self._options.provider_timeout, clock.remaining / 2)
+        if not clock.wait(self._ledger.book_slot(account, longest_wait), signal):
             raise ProviderError("timeout", "the search ended before the request could be sent")
         return self._ledger.spend(account)
 
-    def _ask(self, query: str, search: Signal, seconds: float) -> tuple[tuple[Hit, ...], tuple[str, ...]]:
-        with search.child(seconds) as signal:
-            request = Request(
-                query=query,
-                count=self._count,
-                key=self._key,
-                signal=signal,
-                http=Client(signal, self._key),
-                base_url=self._entry.base_url,
-                filters=self._options.filters,
-                settings=self._entry.settings._asdict(),
-            )
-            try:
-                return signal.run(lambda: self._search(request)), self._warnings(request)
-            except Expired:
-                limit = self._options.provider_timeout if search.remaining else self._options.deadline
-                raise ProviderError("timeout", f"no answer within {limit:g} s") from None
+    def _request(self, query: str, filters: Filters, signal: Signal) -> Request:
+        # Where spares may cost more, they are asked for only to replace pages that cannot be read.
+        most = self._entry.provider.free_results or (limits.MAX_COUNT if self._options.read else 0)
+        with_spares = min(limits.CANDIDATES, most) if self._spares or filters.in_use() else 0
+        return Request(
+            query=query,
+            count=max(self._options.count, with_spares),
+            key=self._key.value,
+            signal=signal,
+            http=Client(signal, self._key.value),
+            base_url=self._entry.base_url,
+            filters=filters,
+            settings=self._entry.settings._asdict(),
+        )
+
+    def _ask(self, request: Request, clock: Clock) -> tuple[Hit, ...]:
+        try:
+            return request.signal.run(lambda: self._search(request))
+        except Expired:
+            limit = self._options.provider_timeout if clock.remaining else self._options.deadline
+            raise ProviderError("timeout", f"no answer within {limit:g} s") from None
 
     def _search(self, request: Request) -> tuple[Hit, ...]:
         provider = self._entry.provider
         try:
-            return clean_results(provider.search(request), provider.markup, self._key)
+            return clean_results(provider.search(request), provider.markup, self._key.value)
         except Expired:
             raise
         except BaseException as error:  # sys.exit too; Ctrl-C reaches only the main thread

@@ -7,6 +7,7 @@ from vera_cli.errors import VeraError, common_exit_code
 
 if TYPE_CHECKING:
     from vera_cli.pages.page import Page
+    from vera_cli.search.receipt import SavedLine
 
 FAILURES = (
     "no_key",
@@ -66,6 +67,8 @@ class Outcome:
     error: VeraError | None = None
     id: object = None
     unread: VeraError | None = None  # pages were wanted, and not one could be read
+    own_filters: dict[str, Any] = field(default_factory=dict)  # those that its line of a batch gave
+    amends: "SavedLine | None" = None  # no search was made: the hits carry only pages for this earlier answer
 
     @property
     def answers(self) -> list[Attempt]:
@@ -89,6 +92,11 @@ class Outcome:
             "warnings": self.warnings,
             "error": self.error and self.error.as_json(),
         }
+
+
+def unread_warning(url: str) -> str:
+    """How the warning about a page that could not be read begins."""
+    return f"could not read {url}: "
 
 
 def no_provider_error(attempts: list[Attempt]) -> VeraError:

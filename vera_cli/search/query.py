@@ -11,6 +11,8 @@ from vera_cli.models import PERIOD_DAYS, Filters
 from vera_cli.text import has_undecoded_bytes, one_line
 from vera_cli.urls import parse_domain
 
+FILTER_NAMES = ("site", "exclude_site", "since", "country", "language", "safe")
+
 
 @dataclass(eq=False, repr=False)
 class Options:
@@ -42,12 +44,12 @@ def check_query(typed: str) -> str:
 
 
 def parse_filters(
-    site: Iterable[str],
-    exclude_site: Iterable[str],
-    since: str | None,
-    country: str | None,
-    language: str | None,
-    safe: str | None,
+    site: Iterable[str] = (),
+    exclude_site: Iterable[str] = (),
+    since: str | None = None,
+    country: str | None = None,
+    language: str | None = None,
+    safe: str | None = None,
 ) -> Filters:
     start, period = _since(since.strip().lower()) if since is not None else (None, None)
     country = _code("--country", country, "[a-z]{2}", "a two-letter code such as DE")
@@ -58,7 +60,7 @@ def parse_filters(
         period=period,
         country=country and {"uk": "GB"}.get(country, country.upper()),
         language=_code("--language", language, "[a-z]{2,3}(-[a-z]{2,4})?", "a code such as de or pt-br"),
-        safe=safe,
+        safe=_code("--safe", safe, "off|moderate|strict", "off, moderate or strict"),
     )
 
 

@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING
 from vera_cli.deadline import Signal
 from vera_cli.entry import Entry
 from vera_cli.errors import VeraError
+from vera_cli.models import Filters
 from vera_cli.registry import Registry
 from vera_cli.search import ranking
-from vera_cli.search.caller import Call, Caller
+from vera_cli.search.caller import Caller
 from vera_cli.search.outcome import Attempt, Outcome, total_failure
 from vera_cli.search.query import Options, check_query
 from vera_cli.search.race import race
@@ -30,7 +31,7 @@ class Searcher:
         registry.config.refuse_if_readonly("search")
         self.registry = registry
         self.options = options
-        self._pages = pages
+        self.pages = pages
         self._has_seen = has_seen
         self._blocked = registry.config.ranking.get("block", ())
 
@@ -38,19 +39,23 @@ class Searcher:
         """A failure is part of the outcome, not an exception."""
         try:
             query = check_query(typed)
-            outcome = self.conclude(query, race(query, self.calls(), self.options, signal), signal)
+            attempts = race(query, self.calls(), self.options, signal)
+            outcome = self.conclude(query, attempts, self.options.filters, signal)
         except VeraError as error:
             outcome = Outcome(one_line(typed), error=error)
         outcome.warnings[:0] = dict.fromkeys(self.registry.notices)
         return outcome
 
-    def calls(self) -> Iterator[tuple[str, Call]]:
+    def calls(self) -> Iterator[tuple[str, Caller]]:
         options = self.options
-        spares = any((options.rank, options.read, options.merge, options.filters.in_use(), self._blocked))
+        spares = any((options.rank, options.read, options.merge, self._blocked))
         for entry in self.registry.chain(options.providers):
             yield entry.id, Caller(entry, options, spares)
 
-    def conclude(self, query: str, attempts: list[Attempt], signal: Signal) -> Outcome:
+    def conclude(
+        self, query: str, attempts: list[Attempt], filters: Filters, signal: Signal, keep_owed: bool = False
+    ) -> Outcome:
+        """Choose the hits and visit them. With `keep_owed`, an unreadable hit that none replaces stays."""
         options, outcome = self.options, Outcome(query, attempts=attempts)
         answers = outcome.answers if options.merge else outcome.answers[:1]
         if not answers:
@@ -58,7 +63,7 @@ class Searcher:
             return outcome
         outcome.warnings += [warning for answer in answers for warning in answer.warnings]
         found = ranking.fuse(answers) if options.merge else answers[0].hits
-        hits = [hit for hit in found if ranking.passes(hit, options.filters, self._blocked)]
+        hits = [hit for hit in found if ranking.passes(hit, filters, self._blocked)]
         if found and not hits:
             outcome.warnings.append(f"the filters or the block list removed all {len(found)} hits")
         if options.rank:
@@ -66,11 +71,11 @@ class Searcher:
         outcome.hits, spares = hits[: options.count], hits[options.count :]
         if self._has_seen:
             outcome.hits = [hit for hit in outcome.hits if not self._has_seen(hit.url)]
-        if self._pages:
+        if self.pages:
             from vera_cli.search.visits import visit
 
             # For an alert, a hit from further down would look new only because another page failed.
-            visit(outcome, None if self._has_seen else spares, self._pages, options, signal)
+            visit(outcome, None if self._has_seen else spares, self.pages, options, signal, keep_owed)
         return outcome
 
 

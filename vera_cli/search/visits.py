@@ -1,50 +1,92 @@
 """Visits the pages of a search's hits in parallel."""
 
+from collections.abc import Iterable, Mapping
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 
 from vera_cli.deadline import POOL, Signal
 from vera_cli.errors import VeraError
 from vera_cli.pages.page import Page
 from vera_cli.pages.reader import PageReader
-from vera_cli.search.outcome import Hit, Outcome
+from vera_cli.search.outcome import Hit, Outcome, unread_warning
 from vera_cli.search.query import Options
+
+_Visit = Future[Page | None]  # None: it was stopped, which says nothing about the page
 
 
 def visit(
-    outcome: Outcome, spares: list[Hit] | None, pages: PageReader, options: Options, signal: Signal
+    outcome: Outcome,
+    spares: list[Hit] | None,
+    pages: PageReader,
+    options: Options,
+    signal: Signal,
+    keep_owed: bool,
 ) -> None:
     """Give hits their pages. With `spares`, an unreadable hit gives way to one from further down."""
-    hits = outcome.hits + (spares or [])
-    visits: dict[int, Future[Page]] = {}
-    if options.metadata:
-        for at in range(options.read, len(outcome.hits)):
-            visits[at] = POOL.submit(pages.fetch, hits[at].url, signal, metadata_only=True)
-    wanted = hits[: options.read] if spares is None else hits
-    read = _read_enough(wanted, options.read, pages, signal)
-    found = {at: future.result() for at, future in visits.items()} | dict(enumerate(read))
-    hits = [_with_page(hit, found.get(at)) for at, hit in enumerate(hits)]
+    hits, count = outcome.hits + (spares or []), len(outcome.hits)
 
-    errors = {at: page.error for at, page in enumerate(read) if page.error}
-    outcome.warnings += [f"could not read {hits[at].url}: {error}" for at, error in errors.items()]
+    def describe(places: Iterable[int]) -> dict[int, _Visit]:
+        return {at: _start(hits[at], True, pages, signal) for at in places if options.metadata}
+
+    visits = describe(range(options.read, count))
+    read = _read_enough(hits[: options.read] if spares is None else hits, options.read, pages, signal)
+    errors = {at: page.error for at, page in enumerate(read) if page and page.error}
+    outcome.warnings += [f"{unread_warning(hits[at].url)}{error}" for at, error in errors.items()]
+    dropped: list[int] = []
     if read and len(errors) == len(read):  # the hits stay, since no pages is not the same as no results
-        private = all(error.kind == "private_address" for error in errors.values())
-        outcome.unread = VeraError("private_address" if private else "unreadable", "no page could be read")
+        outcome.unread = _nothing_read(errors.values())
     elif spares is not None:
-        hits = [hit for at, hit in enumerate(hits) if at not in errors]
-    outcome.hits = hits[: len(outcome.hits)]
+        unreplaced = options.read - (len(read) - len(errors))
+        dropped = list(errors)[unreplaced if keep_owed else 0 :]
+    shown = [at for at in range(len(hits)) if at not in dropped][:count]
+    visits |= describe(at for at in shown if at >= max(count, len(read)))  # spares that have moved up
+    outcome.hits = [
+        _with_page(hits[at], read[at] if at < len(read) else _page(visits.get(at))) for at in shown
+    ]
 
 
-def _read_enough(hits: list[Hit], wanted: int, pages: PageReader, signal: Signal) -> list[Page]:
-    futures: list[Future[Page]] = []
+def revisit(
+    outcome: Outcome, owed: Mapping[int, bool], has_content: bool, pages: PageReader, signal: Signal
+) -> None:
+    """Read the pages of just these ranks, each with or without content. No hit gives way to another."""
+    hits = dict(enumerate(outcome.hits, 1))
+    visits = {rank: _start(hits[rank], not content, pages, signal) for rank, content in owed.items()}
+    outcome.hits = [_with_page(hit, _page(visits.get(rank))) for rank, hit in hits.items()]
+    read = {rank: visits[rank].result() for rank, content in owed.items() if content}
+    errors = {rank: page.error for rank, page in read.items() if page and page.error}
+    outcome.warnings += [f"{unread_warning(hits[rank].url)}{error}" for rank, error in errors.items()]
+    if read and len(errors) == len(read) and not has_content:
+        outcome.unread = _nothing_read(errors.values())
+
+
+def _start(hit: Hit, metadata_only: bool, pages: PageReader, signal: Signal) -> _Visit:
+    def fetch() -> Page | None:
+        page = None if signal.is_set() else pages.fetch(hit.url, signal, metadata_only=metadata_only)
+        return None if page and page.error and signal.is_set() else page
+
+    return POOL.submit(fetch)
+
+
+def _page(visit: _Visit | None) -> Page | None:
+    return visit.result() if visit else None
+
+
+def _read_enough(hits: list[Hit], wanted: int, pages: PageReader, signal: Signal) -> list[Page | None]:
+    visits: list[_Visit] = []
     while True:
-        pending = [future for future in futures if not future.done()]
-        failed = sum(bool(future.result().error) for future in futures if future not in pending)
-        if more := hits[len(futures) : wanted + failed]:
-            futures += [POOL.submit(pages.fetch, hit.url, signal) for hit in more]
+        pending = [visit for visit in visits if not visit.done()]
+        done = [visit.result() for visit in visits if visit not in pending]
+        failed = sum(bool(page and page.error) for page in done)
+        if more := hits[len(visits) : wanted + failed]:
+            visits += [_start(hit, False, pages, signal) for hit in more]
         elif pending:
             wait(pending, return_when=FIRST_COMPLETED)  # each ends by the signal's deadline
         else:
-            return [future.result() for future in futures]
+            return done
+
+
+def _nothing_read(errors: Iterable[VeraError]) -> VeraError:
+    private = all(error.kind == "private_address" for error in errors)
+    return VeraError("private_address" if private else "unreadable", "no page could be read")
 
 
 def _with_page(hit: Hit, page: Page | None) -> Hit:

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import TypeVar
 
+from vera_cli import limits
 from vera_cli.errors import ProviderError, VeraError
 from vera_cli.store.config import ProviderSettings
 from vera_cli.store.files import state_path
@@ -15,6 +16,7 @@ from vera_cli.store.state import STATE, State
 R = TypeVar("R")
 # Requests sent exactly one interval apart can arrive a little closer together.
 _SPACING_MARGIN = 1.05
+_NEVER_BILLED = ("key_rejected", "rate_limited", "quota", "unsupported")
 _PRIVATE_STATE = State(in_memory=True)
 
 
@@ -23,6 +25,7 @@ class Ledger:
 
     def __init__(self, provider_id: str, settings: ProviderSettings) -> None:
         self._id = provider_id
+        self._rest_slot = f"{provider_id} rest"  # `rests` has no column for when one began, and `slots` does
         self._settings = settings
         self._state = STATE
         self.problem: str | None = None
@@ -52,36 +55,45 @@ class Ledger:
         def count(db: sqlite3.Connection) -> str:
             month = _this_month()
             self._check(db, account)
-            db.execute(
-                "INSERT INTO usage VALUES (?, ?, 1) ON CONFLICT DO UPDATE SET requests = requests + 1",
-                (self._id, month),
-            )
+            db.execute("INSERT OR IGNORE INTO usage VALUES (?, ?, 0)", (self._id, month))
+            self._add_use(db, month, 1)
             return month
 
         return self._update(count)
 
-    def record_failure(self, account: str, month: str, error: ProviderError) -> None:
+    def record_failure(self, account: str, month: str, error: ProviderError, never_left: bool) -> None:
+        """Give back a request that cannot have been billed, and begin any rest that the service asked for."""
+
         def record(db: sqlite3.Connection) -> None:
-            if error.kind in ("key_rejected", "rate_limited", "quota", "unsupported"):  # never billed
-                db.execute(
-                    "UPDATE usage SET requests = requests - 1 WHERE provider = ? AND month = ?",
-                    (self._id, month),
-                )
+            if never_left or error.kind in _NEVER_BILLED:
+                self._add_use(db, month, -1)
             if error.retry_after:
-                until = time.time() + error.retry_after
+                now = time.time()
+                until = now + error.retry_after
                 db.execute("REPLACE INTO rests VALUES (?, ?, ?, ?)", (self._id, account, error.kind, until))
+                db.execute("REPLACE INTO slots VALUES (?, ?, ?)", (self._rest_slot, until, now))
 
         with suppress(VeraError):  # the provider's own failure is the one to report
             self._update(record)
+
+    def _add_use(self, db: sqlite3.Connection, month: str, requests: int) -> None:
+        db.execute(
+            "UPDATE usage SET requests = requests + ? WHERE provider = ? AND month = ?",
+            (requests, self._id, month),
+        )
 
     def _check(self, db: sqlite3.Connection, account: str) -> None:
         budget = self._settings.monthly_limit
         if budget is not None and _usage(db).get(self._id, 0) >= budget:
             raise ProviderError("quota", f"this month's budget of {budget} is spent; see monthly_limit")
+        now = time.time()
+        # A rest that began in the future, or is longer than any can be, was taken under a wrong clock.
         rest = db.execute(
-            "SELECT status, until FROM rests WHERE provider = ? AND account = ?", (self._id, account)
+            "SELECT status, until FROM rests WHERE provider = ? AND account = ? AND until <= ?"
+            " AND NOT EXISTS (SELECT 1 FROM slots WHERE provider = ? AND last = until AND booked > ?)",
+            (self._id, account, now + limits.REST_SECONDS, self._rest_slot, now),
         ).fetchone()
-        if rest and (wait := rest[1] - time.time()) > 0:
+        if rest and (wait := rest[1] - now) > 0:
             raise ProviderError(
                 rest[0],
                 f"resting for {math.ceil(wait)} s more, as the service asked; "

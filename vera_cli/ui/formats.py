@@ -31,23 +31,23 @@ class Formatter:
     def __init__(self, name: str, fields: list[str], extras: list[str], batch: bool, header: bool) -> None:
         """`extras` are the fields that the search's options add to the usual columns."""
         self.name = name
-        self._fields = fields
+        self.fields = fields
         self.batch = batch
         self._columns = fields or [*(("id", "query") if batch else ()), *_RESULT_FIELDS[:5], *extras]
         self._header_due = header
 
+    def as_json(self, outcome: Outcome) -> dict[str, Any]:
+        return outcome.as_json() | ({"results": _rows(outcome, self.fields)} if self.fields else {})
+
     def render(self, outcome: Outcome, output: Output) -> str:
         if self.name == "json":
-            data = outcome.as_json()
-            if self._fields:
-                data["results"] = _rows(outcome, self._fields)
-            return output.json(data, one_line=self.batch)
+            return output.json(self.as_json(outcome), one_line=self.batch)
         if outcome.error:
             return ""
         if self.name == "jsonl":
             origin = {"id": outcome.id, "query": outcome.query} if self.batch else {}
-            rows = _rows(outcome, self._fields) if self._fields else outcome.as_json()["results"]
-            return "".join(output.json(row if self._fields else origin | row, one_line=True) for row in rows)
+            rows = _rows(outcome, self.fields) if self.fields else outcome.as_json()["results"]
+            return "".join(output.json(row if self.fields else origin | row, one_line=True) for row in rows)
         if self.name == "urls":
             return "".join(f"{hit.url}\n" for hit in outcome.hits)
         if self.name == "markdown":
@@ -71,9 +71,9 @@ class Formatter:
     def _table(self, outcome: Outcome, output: Output) -> str:
         from vera_cli.ui import result_table, table
 
-        if self._fields and outcome.hits:
+        if self.fields and outcome.hits:
             rows = [
-                {name: _cell(value) for name, value in row.items()} for row in _rows(outcome, self._fields)
+                {name: _cell(value) for name, value in row.items()} for row in _rows(outcome, self.fields)
             ]
             body = table.columns(rows, output) + "\n"
         else:
@@ -83,10 +83,10 @@ class Formatter:
 
     def _markdown(self, outcome: Outcome) -> str:
         blocks = [f"# {_escape(outcome.query)}"] if self.batch else []
-        for rank, (hit, row) in enumerate(zip(outcome.hits, _rows(outcome, self._fields), strict=True), 1):
+        for rank, (hit, row) in enumerate(zip(outcome.hits, _rows(outcome, self.fields), strict=True), 1):
             target = re.sub(r"[()<>\\]", lambda mark: f"%{ord(mark[0]):02X}", hit.url)
             link = f"[{_escape(hit.title)}]({target})"
-            if self._fields:
+            if self.fields:
                 cells = (f"<{target}>" if name == "url" else _escape(_cell(row[name])) for name in row)
                 blocks.append(f"{rank}. {' · '.join(filter(None, cells))}")
             elif hit.page and hit.page.article.content:

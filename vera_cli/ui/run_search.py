@@ -1,9 +1,9 @@
-"""Runs `vera search`: one query or a batch, to stdout or a file."""
+"""Runs `vera search` for one query, and sets up what a batch shares with that."""
 
 import os
 import time
-from contextlib import ExitStack
-from pathlib import Path
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from typing import TYPE_CHECKING, Any
 
 from vera_cli import limits
@@ -11,13 +11,13 @@ from vera_cli.deadline import PROCESS, Expired, Signal
 from vera_cli.errors import VeraError
 from vera_cli.registry import Registry
 from vera_cli.search.outcome import Outcome
-from vera_cli.search.query import Options, parse_filters
+from vera_cli.search.query import FILTER_NAMES, Options, parse_filters
 from vera_cli.store.config import Config, load_config
-from vera_cli.store.files import locked, writing
+from vera_cli.store.files import writing
 from vera_cli.text import one_line
 from vera_cli.tls import preload_tls
 from vera_cli.ui.formats import Formatter, parse_fields
-from vera_cli.ui.output import STDOUT, Output, Progress, tell
+from vera_cli.ui.output import STDOUT, Output
 from vera_cli.ui.reporter import Reporter
 
 if TYPE_CHECKING:
@@ -29,59 +29,34 @@ Given = dict[str, Any]
 
 
 def run_search(given: Given, started: float) -> int:
-    formatter = _formatter(given)
-    if given["batch"] is not None:
-        return _run_batch(given, formatter)
-    query = " ".join(given["words"])
-    with PROCESS.child(given["deadline"] - (time.monotonic() - started)) as signal:
+    query, answered = " ".join(given["words"]), False
+    with PROCESS.child(given["deadline"] - (time.monotonic() - started)) as signal, ExitStack() as stack:
         try:
-            searcher, alert = _prepare(given, signal)
-            reporter = Reporter(formatter, _open_output(given), alert)
+            formatter = make_formatter(given)
+            searcher, alert = prepare(given, signal)
+            output = stack.enter_context(open_output(given, keep_empty=lambda: answered and not alert))
+            reporter = Reporter(formatter, output, alert)
         except VeraError as error:
-            outcome, reporter = Outcome(one_line(query), error=error), Reporter(formatter, STDOUT)
+            outcome = Outcome(one_line(query), error=error)
+            reporter = Reporter(Formatter(_format_name(given), [], [], batch=False, header=False), STDOUT)
         else:
             outcome = searcher.search(query, signal)
         reporter.report(outcome, signal.remaining)
-    if outcome.error and reporter.output is not STDOUT and not os.path.getsize(given["output"]):
-        os.close(reporter.output.descriptor)
-        os.remove(given["output"])  # an empty file would block the next try
+        answered = not outcome.error
     return outcome.failure.exit_code if outcome.failure else 0
 
 
-def _run_batch(given: Given, formatter: Formatter) -> int:
-    from vera_cli.lines import read_lines
-    from vera_cli.search.batch import Batch, parse_items
-    from vera_cli.search.journal import Journal
-
-    items = parse_items(read_lines(given["batch"]))
-    searcher, alert = _prepare(given, PROCESS)
-    progress = Progress("Queries")
-    batch = Batch(searcher, progress.announce)
-    resumable = bool(given["output"]) and formatter.name == "json"
-    for notice in dict.fromkeys(searcher.registry.notices):
-        tell(f"vera: {notice}")
-    with ExitStack() as stack:
-        if given["output"]:
-            stack.enter_context(locked(Path(given["output"]).resolve(), seconds=0))
-        journal = Journal(Path(given["output"]), bool(given["read"])) if given["resume"] else None
-        reporter = Reporter(formatter, _open_output(given), alert)
-        with progress:
-            for outcome in batch.run(
-                journal.unfinished(items) if journal else items, given["jobs"], resumable
-            ):
-                with progress.step(bool(outcome.failure)):
-                    reporter.report(outcome, limits.LOCK_SECONDS)
-        if journal:
-            os.close(reporter.output.descriptor)  # Windows cannot replace an open file
-            journal.tidy()
-    if progress.failed:
-        again = " Run again with --resume to repeat them." if resumable else ""
-        tell(f"vera: {progress.failed} of {progress.done} queries failed.{again}")
-    return 1 if progress.failed else 0
+def print_usage_error(message: str) -> None:
+    """The JSON value for a search whose options could not be parsed."""
+    STDOUT.write(STDOUT.json(Outcome("", error=VeraError("usage", message)).as_json()))
 
 
-def _formatter(given: Given) -> Formatter:
+def _format_name(given: Given) -> str:
     for_a_person = STDOUT.is_terminal and not (given["as_json"] or given["batch"] or given["output"])
+    return given["format"] or ("table" if for_a_person else "json")
+
+
+def make_formatter(given: Given) -> Formatter:
     extras = {
         "providers": given["merge"],
         "page.description": given["metadata"],
@@ -91,7 +66,7 @@ def _formatter(given: Given) -> Formatter:
     if any(name.startswith("page") for name in fields) and not (given["read"] or given["metadata"]):
         raise VeraError("usage", "the fields of a page need --read or --metadata")
     return Formatter(
-        given["format"] or ("table" if for_a_person else "json"),
+        _format_name(given),
         fields,
         [name for name, wanted in extras.items() if wanted],
         batch=given["batch"] is not None,
@@ -99,15 +74,13 @@ def _formatter(given: Given) -> Formatter:
     )
 
 
-def _prepare(given: Given, signal: Signal) -> "tuple[Searcher, Alert | None]":
+def prepare(given: Given, signal: Signal) -> "tuple[Searcher, Alert | None]":
     read = given["read"] or 0
     options = Options(
         count=max(given["count"] or read or limits.DEFAULT_COUNT, read),
         rank=not given["no_rank"],
         read=read,
-        filters=parse_filters(
-            *map(given.__getitem__, ("site", "exclude_site", "since", "country", "language", "safe"))
-        ),
+        filters=parse_filters(**{name: given[name] for name in FILTER_NAMES}),
         **{
             name: given[name]
             for name in ("providers", "deadline", "provider_timeout", "hedge", "merge", "metadata")
@@ -141,18 +114,32 @@ def _page_reader(given: Given, config: Config) -> "PageReader":
     return PageReader(PageOptions(max_chars=given["max_chars"], allow_private=allow_private))
 
 
-def _open_output(given: Given) -> Output:
+@contextmanager
+def open_output(given: Given, keep_empty: Callable[[], bool]) -> Iterator[Output]:
+    """Stdout, or the --output file. An empty file would block the next run, so it stays only if asked to."""
     path = given["output"]
     if path is None:
-        return STDOUT
-    if os.path.lexists(path) and not given["resume"]:
-        way_out = "Pass --resume to go on with it, or remove it." if given["batch"] else "Remove it first."
-        raise VeraError("usage", f"{path} already exists. {way_out}")
-    flags = (
-        os.O_WRONLY
-        | os.O_CREAT
-        | getattr(os, "O_BINARY", 0)
-        | (os.O_APPEND if given["resume"] else os.O_EXCL)
-    )
+        yield STDOUT
+        return
+    existed = os.path.lexists(path)
+    if existed and not given["resume"]:
+        raise VeraError("usage", f"{path} already exists. {_way_past_existing_file(given)}")
+    flags = os.O_WRONLY | os.O_CREAT | getattr(os, "O_BINARY", 0)
     with writing(path):
-        return Output(os.open(path, flags, 0o666), path)
+        descriptor = os.open(path, flags | (os.O_APPEND if given["resume"] else os.O_EXCL), 0o666)
+    try:
+        yield Output(descriptor, path)
+    finally:
+        is_empty = not os.fstat(descriptor).st_size
+        os.close(descriptor)
+        if is_empty and not (existed or keep_empty()):
+            with suppress(OSError):
+                os.remove(path)
+
+
+def _way_past_existing_file(given: Given) -> str:
+    if not given["batch"] or _format_name(given) != "json":
+        return "Move it away, or choose another name."
+    if given["new"] is None:
+        return "Pass --resume to go on with it, or remove it."
+    return "To look for new hits, move it away or choose another name, such as one with the date."

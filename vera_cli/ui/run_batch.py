@@ -1,0 +1,85 @@
+"""Runs `vera search --batch`."""
+
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, suppress
+from itertools import islice
+from pathlib import Path
+
+from vera_cli import limits
+from vera_cli.deadline import PROCESS
+from vera_cli.errors import VeraError
+from vera_cli.lines import read_lines
+from vera_cli.search.batch import Batch
+from vera_cli.search.items import parse_items
+from vera_cli.search.journal import Journal
+from vera_cli.store.files import locked
+from vera_cli.store.seen import Alert
+from vera_cli.ui.batch_reporter import BatchReporter
+from vera_cli.ui.output import STDERR, Progress, tell
+from vera_cli.ui.run_search import Given, make_formatter, open_output, prepare
+from vera_cli.ui.winding_down import winding_down
+
+_URLS_AT_ONCE = 5000
+_TERMINAL_GONE = (OSError, VeraError)
+
+
+def run_batch(given: Given) -> int:
+    formatter, path = make_formatter(given), given["output"]
+    items = parse_items(read_lines(given["batch"]))
+    searcher, alert = prepare(given, PROCESS)
+    progress = Progress("Queries")
+
+    def announce(message: str) -> None:
+        if not alert or STDERR.is_terminal:
+            with suppress(*_TERMINAL_GONE):
+                progress.announce(message)
+
+    batch = Batch(searcher, announce)
+    notices = searcher.registry.notices
+    resumable = bool(path) and formatter.name == "json"
+    succeeded = False
+    with ExitStack() as stack:
+        if resumable:
+            stack.enter_context(locked(Path(path).resolve(), seconds=0))
+        with open_output(given, keep_empty=lambda: succeeded and not alert) as output:
+            journal = Journal(Path(path), searcher.options) if given["resume"] else None
+            if journal:
+                items = journal.unfinished(items)
+                if alert:
+                    _mark_seen(journal, alert)
+                if count := journal.without_addresses:
+                    notices = [*notices, f"{count} lines of {path} have no URLs, so their pages stay unread"]
+            with winding_down(output) as stop:
+                reporter = BatchReporter(formatter, output, alert, searcher.options, stop)
+                reporter.notify(notices)
+                with _if_possible(progress), closing(batch.run(items, given["jobs"], stop)) as outcomes:
+                    for outcome in outcomes:
+                        with _if_possible(progress.step(bool(outcome.failure))):
+                            reporter.report(outcome, limits.LOCK_SECONDS)
+            succeeded = not reporter.failed
+        if journal:  # with the output closed, since Windows cannot replace an open file
+            journal.tidy()
+    reporter.sum_up(" Run again with --resume to repeat them." if resumable else "")
+    if journal and alert and not reporter.done and Path(path).exists():  # silence would mean "nothing new"
+        tell(f"vera: {path} is complete, so nothing was searched. To look for new hits, move it away.")
+    return 1 if reporter.failed else 0
+
+
+def _mark_seen(journal: Journal, alert: Alert) -> None:
+    """A kill may have come between saving hits and marking them."""
+    urls = journal.saved_urls()
+    while some := list(islice(urls, _URLS_AT_ONCE)):
+        alert.remember(some)
+
+
+@contextmanager
+def _if_possible(display: AbstractContextManager[object]) -> Iterator[None]:
+    """Show progress around a block, which must run even if the terminal has gone."""
+    shown = ExitStack()
+    with suppress(*_TERMINAL_GONE):
+        shown.enter_context(display)
+    try:
+        yield
+    finally:
+        with suppress(*_TERMINAL_GONE):
+            shown.close()
