@@ -249,3 +249,89 @@ def test_a_signal_saves_the_answers_behind_a_slow_query(vera, serve):
     server.routes["*"], server.requests = echo, []
     assert vera(*command, "--resume").code == 0 and len(server.requests) <= 2
     assert [json.loads(line)["query"] for line in (vera.folder / "out").open()] == queries(20).split()
+
+
+def test_an_alert_with_nothing_new_leaves_no_file_and_says_nothing(vera, serve):
+    vera.use(brave=serve(echo))
+    vera("search", "q", "--new", "a")
+    vera.config.write_text("[providers.bravo]\nmonthly_limit = 5")
+    batch = ("search", "--batch", vera.write("in", "q"), "--new", "a")
+    for command in (("search", "q", "--new", "a"), (*batch, "--format", "csv")) * 2:
+        run = vera(*command, "--output", "out")
+        assert (run.code, run.err, list(vera.folder.glob("*out*"))) == (0, "", [])
+    assert "bravo" in vera(*batch[:-1], "fresh").err
+
+
+def test_the_advice_about_an_existing_file_works(vera, serve):
+    vera.use(brave=serve(echo))
+    batch = ("search", "--batch", vera.write("in", "q"), "--output", "day")
+    vera(*batch, "--new", "a")
+    for options in (("--new", "a"), ("--format", "csv")):
+        run = vera(*batch, *options)
+        assert run.code == 2 and "another name" in run.err and "--resume" not in run.err
+    assert "nothing was searched" in vera(*batch, "--new", "a", "--resume").err
+
+
+@pytest.mark.parametrize(("failures", "lost", "runs"), [(1, 1, 2), (999, 30, 3)])
+def test_a_failed_key_command_is_tried_again_but_not_for_every_query(vera, serve, failures, lost, runs):
+    vera.use(brave=serve(echo))
+    vera.write("key.sh", f"echo >> runs; [ $(wc -l < runs) -gt {failures} ] && echo a-long-key")
+    vera.config.write_text('[providers.brave]\nkey_command = "sh key.sh"')
+    run = vera("search", "--batch", "-", stdin=queries(30))
+    assert sum(bool(line["error"]) for line in run.lines) == lost
+    assert len((vera.folder / "runs").read_text()) == runs
+
+
+@pytest.mark.parametrize(("status", "jobs"), [(503, 8), (503, 1), (429, 1)])
+def test_a_query_that_is_always_refused_costs_only_itself(vera, serve, status, jobs):
+    refuse = reply("", status, {"Retry-After": "0.01"})
+    vera.use(brave=serve(lambda handler: (refuse if handler.query == "q3" else echo)(handler)))
+    run = vera("search", "--batch", "-", "--jobs", jobs, stdin=queries(200 if status == 503 else 6))
+    assert [line["query"] for line in run.lines if line["error"]] == ["q3"]
+
+
+def test_a_dead_provider_is_set_aside_and_tried_again_later(vera, serve):
+    vera.use(brave=(first := serve(stall)), exa=serve(echo))
+    with vera.start("search", "--batch", "-", "--provider-timeout", "0.7", "--jobs", "4") as process:
+
+        def providers(count):
+            process.stdin.write(queries(count).encode())
+            process.stdin.flush()
+            return [json.loads(process.stdout.readline())["provider"] for _ in range(count)]
+
+        assert providers(48) == ["exa"] * 48 and len(first.requests) <= 8
+        first.routes["*"] = echo
+        wait_until(lambda: providers(1) == ["brave"])
+        assert providers(8) == ["brave"] * 8
+
+
+def test_an_outage_is_told_once_with_a_count(vera, serve):
+    vera.use(brave=serve(lambda handler: reply(f"request {handler.query} failed", 503)(handler)))
+    run = vera("search", "--batch", "-", stdin=queries(40))
+    assert len(run.lines) == 40 and len(run.err.splitlines()) == 4 and "40 times" in run.err
+
+
+def test_waiting_for_a_turn_is_off_the_clock(vera, serve):
+    web = serve(reply("Some text.", headers={"Content-Type": "text/plain"}, delay=1.5))
+    vera.use(brave=serve(hits(web.url)))
+    vera.config.write_text('[providers.brave]\nrate = "40/m"')
+    options = ("--read", "1", "--allow-private", "--deadline", "3", "--provider-timeout", "1")
+    assert vera("search", "--batch", "-", *options, stdin=queries(2)).code == 0
+
+
+@pytest.mark.parametrize("days", [500, 1])
+def test_a_rest_taken_under_a_wrong_clock_does_not_outlast_it(vera, serve, days):
+    vera.use(brave=(server := serve(reply("", 429, {"Retry-After": "2"}))))
+    vera.preload(f"import time\nnow = time.time\ntime.time = lambda: now() + {days} * 86400")
+    assert vera("search", "q").code == 5
+    vera.preload("")
+    server.routes["*"] = echo
+    assert vera("search", "q").code == 0
+
+
+@pytest.mark.parametrize(
+    "options", ["--json --fields bogus", "--fields page", "--json -n 11", "--format=json --resume"]
+)
+def test_bad_usage_still_prints_one_json_value(vera, options):
+    run = vera("search", "q", *options.split())
+    assert (run.code, run.json["error"]["kind"]) == (2, "usage") and run.err
