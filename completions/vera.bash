@@ -6,13 +6,14 @@ _vera_lookup() {
     case $1 in
         'vera:options') kind=words words='--version -h --help' ;;
         'vera:1') kind=words words='search fetch extract providers keys extension seen mcp completions' ;;
-        'vera search:options') kind=words words='-n --count -p --provider --deadline --provider-timeout --no-rank --metadata --read --max-chars --allow-private --no-allow-private --site --exclude-site --since --country --language --safe --hedge --merge --new --batch --jobs --output --resume --json --format --fields --no-header -h --help' ;;
+        'vera search:options') kind=words words='-n --count -p --provider --deadline --provider-timeout --no-rank --metadata --read --max-chars --timeout --allow-private --no-allow-private --site --exclude-site --since --country --language --safe --hedge --merge --new --batch --jobs --output --resume --json --format --fields --no-header -h --help' ;;
         'vera search:-n' | 'vera search:--count') kind=text ;;
         'vera search:-p' | 'vera search:--provider') kind=listed words=providers ;;
         'vera search:--deadline') kind=text ;;
         'vera search:--provider-timeout') kind=text ;;
         'vera search:--read') kind=text ;;
         'vera search:--max-chars') kind=text ;;
+        'vera search:--timeout') kind=text ;;
         'vera search:--site') kind=text ;;
         'vera search:--exclude-site') kind=text ;;
         'vera search:--since') kind=words words='day week month year' ;;

@@ -35,6 +35,7 @@ set -g __vera_options_with_values \
     'vera search:--provider-timeout' \
     'vera search:--read' \
     'vera search:--max-chars' \
+    'vera search:--timeout' \
     'vera search:--site' \
     'vera search:--exclude-site' \
     'vera search:--since' \
@@ -114,6 +115,7 @@ complete -c vera -n "__vera_at 'vera search'" -l no-rank -d 'Keep the provider\'
 complete -c vera -n "__vera_at 'vera search'" -l metadata -d 'Visit every hit for its title, date and other details'
 complete -c vera -n "__vera_at 'vera search'" -l read -r -f -d 'Return the content of the first N readable hits'
 complete -c vera -n "__vera_at 'vera search'" -l max-chars -r -f -d 'Cut each page after N characters; 0 keeps all'
+complete -c vera -n "__vera_at 'vera search'" -l timeout -r -f -d 'Time for each page\'s download, and again for reading it. By default 5 s, and 30 s for a large document'
 complete -c vera -n "__vera_at 'vera search'" -l allow-private -d 'Also read pages at private and local addresses'
 complete -c vera -n "__vera_at 'vera search'" -l no-allow-private -d 'Turn --allow-private off, whatever the settings say'
 complete -c vera -n "__vera_at 'vera search'" -l site -r -f -d 'Only this domain; can be repeated'
@@ -135,7 +137,7 @@ complete -c vera -n "__vera_at 'vera search'" -l fields -r -f -d 'The fields of 
 complete -c vera -n "__vera_at 'vera search'" -l no-header -d 'Leave out the header row of tsv and csv'
 complete -c vera -n "__vera_at 'vera search'" -s h -l help -d 'Show this message and exit'
 
-complete -c vera -n "__vera_at 'vera fetch'" -l timeout -r -f -d 'Time for each page\'s download, and again for reading it'
+complete -c vera -n "__vera_at 'vera fetch'" -l timeout -r -f -d 'Time for each page\'s download, and again for reading it. By default 5 s, and 30 s for a large document'
 complete -c vera -n "__vera_at 'vera fetch'" -l max-chars -r -f -d 'Cut each page after N characters; 0 keeps all'
 complete -c vera -n "__vera_at 'vera fetch'" -l offset -r -f -d 'Skip N characters'
 complete -c vera -n "__vera_at 'vera fetch'" -l jobs -r -f -d 'Pages at once; by default enough for every core'
@@ -147,7 +149,7 @@ complete -c vera -n "__vera_at 'vera fetch'" -l allow-private -d 'Also read page
 complete -c vera -n "__vera_at 'vera fetch'" -l no-allow-private -d 'Turn --allow-private off, whatever the settings say'
 complete -c vera -n "__vera_at 'vera fetch'" -s h -l help -d 'Show this message and exit'
 
-complete -c vera -n "__vera_at 'vera extract'" -l timeout -r -f -d 'Time for each page\'s download, and again for reading it'
+complete -c vera -n "__vera_at 'vera extract'" -l timeout -r -f -d 'Time for each page\'s download, and again for reading it. By default 5 s, and 30 s for a large document'
 complete -c vera -n "__vera_at 'vera extract'" -l max-chars -r -f -d 'Cut each page after N characters; 0 keeps all'
 complete -c vera -n "__vera_at 'vera extract'" -l offset -r -f -d 'Skip N characters'
 complete -c vera -n "__vera_at 'vera extract'" -l jobs -r -f -d 'Pages at once; by default enough for every core'

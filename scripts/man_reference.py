@@ -35,7 +35,7 @@ EXIT_CODES = (
         ("search", "providers"),
     ),
     Item("6", "Refused: readonly mode, or a private address.", ("search", "providers", "fetch", "extension")),
-    Item("130, 141, 143", "Ctrl-C, a closed pipe and SIGTERM, as the shell reports them."),
+    Item("129, 130, 141, 143", "SIGHUP, Ctrl-C, a closed pipe and SIGTERM, as the shell reports them."),
 )
 
 LIMITS = (
@@ -102,13 +102,14 @@ ENVIRONMENT = (
     ),
     Item("VERA_PROVIDER", "Search with this provider alone, unless -p names another.", _SEARCHING),
     Item("VERA_ALLOW_PRIVATE", "If 1, pages at private and local addresses are read too.", _DOWNLOADING),
+    Item("VERA_TIMEOUT", "Seconds for each page, unless --timeout is given.", _READING),
     Item(
         "VERA_<ID>_BASE_URL",
         "What stands before a provider's own path. The ID is in capitals, with an underscore for each hyphen "
         "or dot, as in VERA_TAVILY_KEYLESS_BASE_URL.",
         _SEARCHING,
     ),
-    Item("VERA_DEBUG", "If set, an internal error shows its traceback."),
+    Item("VERA_DEBUG", "If set, an internal error, or an extension's, shows its traceback."),
     *(
         Item(", ".join(names), f"The key for {provider_id}. A saved key or key_command beats it.", _KEYED)
         for provider_id in BUILT_IN
@@ -118,7 +119,7 @@ ENVIRONMENT = (
     Item("COLUMNS", "The width of tables, in place of the terminal's.", _LISTING),
     Item(
         "HTTP_PROXY, HTTPS_PROXY, ALL_PROXY, NO_PROXY",
-        "The proxy to use, and the hosts to reach without it. Lower-case names work too.",
+        "The HTTP or SOCKS proxy to use, and the hosts to reach without it. Lower-case names work too.",
         _ONLINE,
     ),
     Item(

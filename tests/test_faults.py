@@ -202,7 +202,7 @@ def test_a_full_disk_loses_nothing(vera, serve, long, kind):
 @pytest.mark.parametrize(
     ("command", "words"),
     [
-        ("extract /dev/zero", "10 MiB"),
+        ("extract /dev/zero", "binary data"),
         ("extract big.pdf", "50 MiB"),
         ("search --batch /dev/zero", "UTF-8"),
         ("search --batch line.txt", "65536"),

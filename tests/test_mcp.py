@@ -417,3 +417,12 @@ def test_without_the_sdk_it_says_what_to_install(vera):
     run = vera("mcp")
     assert (run.code, run.out) == (2, "")
     assert 'pip install "mcp>=2.4.1"' in run.err
+
+
+async def test_the_timeout_setting_applies(vera, serve):
+    url = serve(reply(article(), delay=0.6)).url
+    async with connect(vera) as client:
+        vera.config.write_text("allow_private = true\ntimeout = 0.3")
+        assert (await call(client, "web_fetch", url=url))["error"]["kind"] == "timeout"
+        vera.config.write_text("allow_private = true\ntimeout = 9")
+        assert (await call(client, "web_fetch", url=url))["title"] == "Tide tables"

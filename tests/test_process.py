@@ -126,8 +126,8 @@ LAYERS = (
     "registry pages",
     "providers command_provider extensions entry extract",
     "sdk net store programs lines",
-    "models replies deadline tls urls",
-    "article errors limits text __init__ __version__",
+    "models replies deadline tls urls debugging",
+    "article dates pace streams errors limits text __init__ __version__",
 )
 
 

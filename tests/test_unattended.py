@@ -3,30 +3,19 @@
 import itertools
 import json
 import os
+import socket
 import sqlite3
 import threading
-import time
+from types import SimpleNamespace
 
 import pytest
+import trustme
 from runner import wait_until
-from servers import echo, hits, reply, sites, stall
+from servers import echo, hits, limited, raw, reply, sites, stall
 
 
 def queries(count):
     return "".join(f"q{number}\n" for number in range(count))
-
-
-def limited(per_second, headers=None):
-    lock, accepted = threading.Lock(), []
-
-    def answer(handler):
-        with lock:
-            now = time.monotonic()
-            if allowed := sum(now - then < 1 for then in accepted) < per_second:
-                accepted.append(now)
-        (echo if allowed else reply("slow down", 429, headers))(handler)
-
-    return answer
 
 
 def test_a_batch_prints_a_line_for_each_in_order(vera, serve):
@@ -335,3 +324,17 @@ def test_a_rest_taken_under_a_wrong_clock_does_not_outlast_it(vera, serve, days)
 def test_bad_usage_still_prints_one_json_value(vera, options):
     run = vera("search", "q", *options.split())
     assert (run.code, run.json["error"]["kind"]) == (2, "usage") and run.err
+
+
+def test_a_request_that_never_left_costs_nothing(vera, serve):
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        vera.use(brave=SimpleNamespace(url=f"http://127.0.0.1:{closed.getsockname()[1]}"))
+        vera.config.write_text("[providers.brave]\nmonthly_limit = 5")
+        run = vera("search", "--batch", "-", stdin=queries(10))
+    assert {line["error"]["kind"] for line in run.lines} == {"network"}
+    vera.use(brave=serve(echo, trustme.CA().issue_cert("127.0.0.1")))
+    assert "not trusted" in vera("search", "q").err
+    vera.use(brave=serve(raw(b"")))  # it may have been billed
+    assert vera("search", "q").code == 1
+    assert vera("providers", "list").json[0]["used_this_month"] == 1

@@ -1,45 +1,54 @@
-"""Learns how fast a server may be asked."""
+"""Learns how fast a service may be asked, from which requests it accepts and which it refuses."""
 
-import math
 from collections import deque
+
+_WINDOW_SECONDS = 60  # the longest span that services commonly count requests over
+_MARGIN = 1.05
+_SLOW_DOWN = 1.15
+_SPEED_UP = 0.85
 
 
 class Pace:
-    """The seconds between requests: none at first, and after a refusal the pace that the service accepted."""
+    """There is no gap between requests at first. After a refusal it is the gap that the service accepted.
+
+    That may be too careful, so a streak of accepted requests tries a shorter gap. If that is refused, the gap
+    goes back to the one before, and the next try needs a longer streak.
+    """
 
     def __init__(self) -> None:
-        self.interval = 0.0
-        self._run: deque[float] = deque(maxlen=1000)  # when each request of the last unbroken run was sent
-        self._refused_at = math.inf
-        self._refused_interval = 0.0
-        self._proven: float | None = None  # the interval before the last speed-up
-        self._streak_to_speed_up = 4
+        self.gap = 0.0
+        self._accepted: deque[float] = deque(maxlen=1000)  # when each request of the last streak was sent
         self._streak = 0
+        self._streak_to_speed_up = 4
+        self._gap_before_speed_up: float | None = None
+        self._refused_at: float | None = None  # None once a later request is accepted
+        self._refused_gap = 0.0
 
     def note_accepted(self, sent_at: float) -> None:
-        if sent_at > self._refused_at:
-            self._run.clear()
-            self._refused_at, self._proven, self._streak = math.inf, None, 0
-        self._run.append(sent_at)
+        if self._refused_at is not None and sent_at > self._refused_at:
+            self._accepted.clear()
+            self._refused_at, self._gap_before_speed_up, self._streak = None, None, 0
+        self._accepted.append(sent_at)
         self._streak += 1
-        speed_ups, rest = divmod(self._streak, self._streak_to_speed_up)
-        if not rest and self._refused_at == math.inf:
-            self._proven = self.interval
-            self.interval *= 0.85 ** min(speed_ups, 4)
+        streaks, beyond = divmod(self._streak, self._streak_to_speed_up)
+        if not beyond and self._refused_at is None:
+            self._gap_before_speed_up = self.gap
+            self.gap *= _SPEED_UP ** min(streaks, 4)
 
     def note_refused(self, now: float) -> None:
-        if self._refused_at == math.inf:
-            self._refused_interval = self.interval
-        else:
-            self._proven = None
+        if self._refused_at is None:
+            self._refused_gap = self.gap
+        else:  # twice in a row, so the speed-up was not the cause
+            self._gap_before_speed_up = None
         self._refused_at = now
-        if self._proven:  # a failed experiment, so make them rarer
+        if self._gap_before_speed_up:
             self._streak_to_speed_up = min(4 * self._streak_to_speed_up, 256)
 
-    def next_interval(self, now: float) -> float:
+    def next_gap(self, now: float) -> float:
         """Worked out after the pause, since accepted requests come back later than refused ones."""
-        if self._refused_at < math.inf:
-            recent = [sent_at for sent_at in self._run if sent_at > self._run[-1] - 60]
+        if self._refused_at is not None:
+            recent = [sent_at for sent_at in self._accepted if sent_at > self._accepted[-1] - _WINDOW_SECONDS]
             accepted = (now - min(recent)) / len(recent) if recent else min(now - self._refused_at, 1.0)
-            self.interval = self._proven or max(min(accepted, 60) * 1.05, self._refused_interval * 1.15)
-        return self.interval
+            learnt = max(min(accepted, _WINDOW_SECONDS) * _MARGIN, self._refused_gap * _SLOW_DOWN)
+            self.gap = self._gap_before_speed_up or learnt
+        return self.gap

@@ -13,6 +13,7 @@ from vera_cli.commands.options import (
     allow_private_option,
     json_option,
     max_chars_option,
+    timeout_option,
 )
 
 FORMATS = ("table", "json", "jsonl", "tsv", "csv", "urls", "markdown")
@@ -77,6 +78,7 @@ def _promises_one_json_value(options: list[str]) -> bool:
 @click.option("--metadata", is_flag=True, help="Visit every hit for its title, date and other details.")
 @click.option("--read", type=_COUNT, metavar="N", help="Return the content of the first N readable hits.")
 @max_chars_option
+@timeout_option
 @allow_private_option
 @click.option("--site", metavar="DOMAIN", multiple=True, help="Only this domain; can be repeated.")
 @click.option("--exclude-site", metavar="DOMAIN", multiple=True, help="Not this domain; can be repeated.")

@@ -122,7 +122,7 @@ class Host:
         if now > due + _MEMORY_SECONDS:
             self._pace, self._refusals = Pace(), 0
         self._connections += 1
-        self._next_start = now + self._pace.next_interval(now)
+        self._next_start = now + self._pace.next_gap(now)
         return 0.0
 
     def _wake(self) -> None:

@@ -1,5 +1,6 @@
 """Works through a list of pages in parallel, in such a way that a busy host holds up no other."""
 
+import gc
 import heapq
 import threading
 from collections import Counter, deque
@@ -8,7 +9,7 @@ from concurrent.futures import Future
 from contextlib import contextmanager
 
 from vera_cli import limits
-from vera_cli.deadline import POOL, Signal
+from vera_cli.deadline import POOL, Signal, settle_in
 from vera_cli.pages.hosts import StepAside
 from vera_cli.pages.page import Page
 
@@ -47,6 +48,8 @@ class PageList:
             self._signal.when_set(self._wake)
             while page := self._next_page(feeding):
                 yield page
+                if not gc.isenabled():
+                    settle_in()
             if feeding.done():
                 feeding.result()
 

@@ -42,6 +42,8 @@ def search(request: Request) -> list[Result]:
     # `timestamp` is the last edit, not a date of publication.
     return [
         Result(escape(row["title"]), f"{wiki}/wiki/{page_name(row['title'])}", row.get("snippet"))
+        if isinstance(row.get("title"), str)
+        else Result(None, None)
         for row in rows(dig(body, "query", "search"))
     ]
 

@@ -11,9 +11,10 @@ from vera_cli.entry import Entry
 from vera_cli.errors import ProviderError, VeraError
 from vera_cli.models import Filters, Request
 from vera_cli.net.client import Client, as_failure
-from vera_cli.search.cleaning import clean_results, redact
+from vera_cli.search.cleaning import clean_results
 from vera_cli.search.outcome import FAILURES, Attempt, Hit
 from vera_cli.search.query import Options
+from vera_cli.search.redaction import redact
 from vera_cli.store.ledger import Ledger
 from vera_cli.text import one_line, shorten
 
@@ -78,16 +79,18 @@ class Caller:
                 self._key.read(key_time)
             seconds = self._options.provider_timeout - (time.monotonic() - key_started)
             account = hashlib.sha256(f"{self._entry.base_url} {self._key.value}".encode()).hexdigest()[:16]
-            month = self._take_turn(account, signal, clock)
-            sent = True
-            with signal.child(min(seconds, clock.remaining)) as asking:
+            self._take_turn(account, signal, clock)
+            with (
+                self._ledger.spending(account, min(seconds, clock.remaining / 2)) as month,
+                signal.child(min(seconds, clock.remaining)) as asking,
+            ):
+                sent = True
                 request = self._request(query, filters or self._options.filters, asking)
                 try:
                     hits = self._ask(request, clock)
                 except ProviderError as error:
                     asking.set()  # so that a request which has not left never will
-                    never_left = getattr(request.http, "never_left", False)
-                    self._ledger.record_failure(account, month, error, never_left)
+                    self._ledger.record_failure(account, month, error, request.http.never_left)
                     raise
             warnings = self._warnings(request)
             attempt = Attempt(self._entry.id, "ok", hits=hits, warnings=warnings)
@@ -111,11 +114,10 @@ class Caller:
         if limit and len(query) > limit:
             raise ProviderError("unsupported", f"takes queries of at most {limit} characters")
 
-    def _take_turn(self, account: str, signal: Signal, clock: Clock) -> str:
+    def _take_turn(self, account: str, signal: Signal, clock: Clock) -> None:
         longest_wait = max(clock.remaining - self._options.provider_timeout, clock.remaining / 2)
         if not clock.wait(self._ledger.book_slot(account, longest_wait), signal):
             raise ProviderError("timeout", "the search ended before the request could be sent")
-        return self._ledger.spend(account)
 
     def _request(self, query: str, filters: Filters, signal: Signal) -> Request:
         # Where spares may cost more, they are asked for only to replace pages that cannot be read.

@@ -10,8 +10,7 @@ from vera_cli.dates import parse_hit_date
 from vera_cli.errors import ProviderError
 from vera_cli.models import Result
 from vera_cli.search.outcome import Hit
-from vera_cli.search.redaction import decode_entities
-from vera_cli.search.redaction import redact as redact
+from vera_cli.search.redaction import decode_entities, redact
 from vera_cli.text import one_line, shorten
 from vera_cli.urls import fallback_favicon, host_of, identity, web_url
 

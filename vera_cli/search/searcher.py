@@ -49,7 +49,7 @@ class Searcher:
     def calls(self) -> Iterator[tuple[str, Caller]]:
         options = self.options
         spares = any((options.rank, options.read, options.merge, self._blocked))
-        for entry in self.registry.chain(options.providers):
+        for entry in self.registry.chain(options.providers, None if options.merge else options.hedge):
             yield entry.id, Caller(entry, options, spares)
 
     def conclude(

@@ -7,8 +7,8 @@ from collections.abc import Callable
 
 from vera_cli import limits
 from vera_cli.deadline import Signal
+from vera_cli.pace import Pace
 from vera_cli.search.outcome import Attempt
-from vera_cli.search.pace import Pace
 
 MOST_REFUSALS = 7  # in a row; with pauses that double from a second, this outlasts a limit per minute
 _CLOSED_SECONDS = 60.0

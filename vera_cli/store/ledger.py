@@ -2,9 +2,10 @@
 
 import math
 import sqlite3
+import threading
 import time
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from typing import TypeVar
 
 from vera_cli import limits
@@ -29,12 +30,16 @@ class Ledger:
         self._settings = settings
         self._state = STATE
         self.problem: str | None = None
+        self._under_way = 0  # counted requests, which may yet be given back
+        self._settled = threading.Condition()
 
     def book_slot(self, account: str, longest_wait: float) -> float:
         """Take the next moment that `rate` allows, and return the seconds until then."""
 
         def book(db: sqlite3.Connection) -> float:
-            self._check(db, account)
+            if not self._under_way and self._budget_is_spent(db):
+                raise self._no_budget()
+            self._check_rest(db, account)
             now = time.time()
             # A booking from the future means that the clock was set back.
             row = db.execute(
@@ -49,17 +54,31 @@ class Ledger:
 
         return self._update(book) if self._settings.rate else 0.0
 
-    def spend(self, account: str) -> str:
-        """Count a request before it is sent, so that no crash or race can pass the budget."""
+    @contextmanager
+    def spending(self, account: str, longest_wait: float) -> Iterator[str]:
+        """Count a request before it is sent, so that no crash or race can pass the budget. Yields its month."""
 
-        def count(db: sqlite3.Connection) -> str:
+        def count(db: sqlite3.Connection) -> str | None:
+            if self._budget_is_spent(db):
+                return None
+            self._check_rest(db, account)
             month = _this_month()
-            self._check(db, account)
             db.execute("INSERT OR IGNORE INTO usage VALUES (?, ?, 0)", (self._id, month))
             self._add_use(db, month, 1)
             return month
 
-        return self._update(count)
+        give_up = time.monotonic() + longest_wait
+        with self._settled:
+            while not (month := self._update(count)):
+                if not self._under_way or not self._settled.wait(give_up - time.monotonic()):
+                    raise self._no_budget()
+            self._under_way += 1
+        try:
+            yield month
+        finally:
+            with self._settled:
+                self._under_way -= 1
+                self._settled.notify_all()
 
     def record_failure(self, account: str, month: str, error: ProviderError, never_left: bool) -> None:
         """Give back a request that cannot have been billed, and begin any rest that the service asked for."""
@@ -82,10 +101,15 @@ class Ledger:
             (requests, self._id, month),
         )
 
-    def _check(self, db: sqlite3.Connection, account: str) -> None:
+    def _budget_is_spent(self, db: sqlite3.Connection) -> bool:
         budget = self._settings.monthly_limit
-        if budget is not None and _usage(db).get(self._id, 0) >= budget:
-            raise ProviderError("quota", f"this month's budget of {budget} is spent; see monthly_limit")
+        return budget is not None and _usage(db).get(self._id, 0) >= budget
+
+    def _no_budget(self) -> ProviderError:
+        budget = self._settings.monthly_limit
+        return ProviderError("quota", f"this month's budget of {budget} is spent; see monthly_limit")
+
+    def _check_rest(self, db: sqlite3.Connection, account: str) -> None:
         now = time.time()
         # A rest that began in the future, or is longer than any can be, was taken under a wrong clock.
         rest = db.execute(

@@ -63,8 +63,12 @@ def reserve_stdout() -> None:
 
 
 def tell(message: str) -> None:
+    _write_if_possible(printable(message) + "\n")
+
+
+def _write_if_possible(text: str) -> None:
     with suppress(OSError, VeraError):  # with stderr gone there is nobody to tell
-        STDERR.write(printable(message) + "\n")
+        STDERR.write(text)
 
 
 class Progress:
@@ -100,10 +104,11 @@ class Progress:
         if STDERR.is_terminal:
             failed = f", {self.failed} failed" if self.failed else ""
             line = f"{self._noun}: {self.done} done{failed}, {time.monotonic() - self._started:.0f} s"
-            self._line = line[: STDERR.width - 1]
-            STDERR.write(self._line)
+            with suppress(OSError):  # a terminal that has gone has no width
+                self._line = line[: STDERR.width - 1]
+            _write_if_possible(self._line)
 
     def _erase(self) -> None:
         if self._line:
-            STDERR.write(f"\r{' ' * len(self._line)}\r")
+            _write_if_possible(f"\r{' ' * len(self._line)}\r")
             self._line = ""

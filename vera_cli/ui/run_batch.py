@@ -1,13 +1,11 @@
 """Runs `vera search --batch`."""
 
-from collections.abc import Iterator
-from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, suppress
+from contextlib import ExitStack, closing
 from itertools import islice
 from pathlib import Path
 
 from vera_cli import limits
 from vera_cli.deadline import PROCESS
-from vera_cli.errors import VeraError
 from vera_cli.lines import read_lines
 from vera_cli.search.batch import Batch
 from vera_cli.search.items import parse_items
@@ -20,7 +18,6 @@ from vera_cli.ui.run_search import Given, make_formatter, open_output, prepare
 from vera_cli.ui.winding_down import winding_down
 
 _URLS_AT_ONCE = 5000
-_TERMINAL_GONE = (OSError, VeraError)
 
 
 def run_batch(given: Given) -> int:
@@ -31,8 +28,7 @@ def run_batch(given: Given) -> int:
 
     def announce(message: str) -> None:
         if not alert or STDERR.is_terminal:
-            with suppress(*_TERMINAL_GONE):
-                progress.announce(message)
+            progress.announce(message)
 
     batch = Batch(searcher, announce)
     notices = searcher.registry.notices
@@ -52,9 +48,9 @@ def run_batch(given: Given) -> int:
             with winding_down(output) as stop:
                 reporter = BatchReporter(formatter, output, alert, searcher.options, stop)
                 reporter.notify(notices)
-                with _if_possible(progress), closing(batch.run(items, given["jobs"], stop)) as outcomes:
+                with progress, closing(batch.run(items, given["jobs"], stop)) as outcomes:
                     for outcome in outcomes:
-                        with _if_possible(progress.step(bool(outcome.failure))):
+                        with progress.step(bool(outcome.failure)):
                             reporter.report(outcome, limits.LOCK_SECONDS)
             succeeded = not reporter.failed
         if journal:  # with the output closed, since Windows cannot replace an open file
@@ -70,16 +66,3 @@ def _mark_seen(journal: Journal, alert: Alert) -> None:
     urls = journal.saved_urls()
     while some := list(islice(urls, _URLS_AT_ONCE)):
         alert.remember(some)
-
-
-@contextmanager
-def _if_possible(display: AbstractContextManager[object]) -> Iterator[None]:
-    """Show progress around a block, which must run even if the terminal has gone."""
-    shown = ExitStack()
-    with suppress(*_TERMINAL_GONE):
-        shown.enter_context(display)
-    try:
-        yield
-    finally:
-        with suppress(*_TERMINAL_GONE):
-            shown.close()

@@ -98,7 +98,7 @@ def prepare(given: Given, signal: Signal) -> "tuple[Searcher, Alert | None]":
         except Expired:
             raise VeraError("timeout", "the deadline passed while vera waited for its state file") from None
     registry = Registry(config, signal)
-    first = next(registry.chain(options.providers), None)
+    first = next(registry.chain(options.providers, patience=0), None)
     if first and first.base_url.startswith("https"):
         preload_tls()
     # Last, so that requests loads while the page worker starts and the certificates load.
@@ -111,7 +111,8 @@ def _page_reader(given: Given, config: Config) -> "PageReader":
     from vera_cli.pages.reader import PageOptions, PageReader
 
     allow_private = config.private_allowed(given["allow_private"])
-    return PageReader(PageOptions(max_chars=given["max_chars"], allow_private=allow_private))
+    timeout = given["timeout"] or config.timeout
+    return PageReader(PageOptions(timeout=timeout, max_chars=given["max_chars"], allow_private=allow_private))
 
 
 @contextmanager
