@@ -56,7 +56,7 @@ class Ledger:
 
     @contextmanager
     def spending(self, account: str, longest_wait: float) -> Iterator[str]:
-        """Count a request before it is sent, so that no crash or race can pass the budget. Yields its month."""
+        """Count a request before it is sent, so that no crash or race passes the budget. Yields its month."""
 
         def count(db: sqlite3.Connection) -> str | None:
             if self._budget_is_spent(db):
