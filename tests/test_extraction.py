@@ -290,7 +290,7 @@ def test_the_forest_agrees_with_walking_its_trees():
         ((1 if b <= 0.3 else 20) if a <= 0.5 else 7) + (0 if c <= 0.7 else 100 if a <= 0.2 else 33)
         for a, b, c in rows
     ]
-    columns = [[row[:1] for row in rows], [row[1:] for row in rows]]
+    columns = [[{"a": a} for a, _, _ in rows], [{"b": b, "c": c} for _, b, c in rows]]
     assert forest.chances(columns) == pytest.approx([chance(total * 0.01 - 0.5) for total in steps])
 
 

@@ -6,6 +6,7 @@ from training.corpus import FOLDS, Page
 from training.examples import prepare, shortened
 from training.fit_forest import fit_forest, tabulate
 from training.fit_linear import LinearProblem
+from vera_cli.extract.features import feature_names
 from vera_cli.extract.linear import Linear
 
 
@@ -21,7 +22,11 @@ class Trainer:
         """The model's data. Neither stage sees a label from the fold that is held out."""
         folds = frozenset(range(FOLDS)) - {held_out}
         tables = [tabulate(self.folds[fold], self._linear(folds - {fold})) for fold in sorted(folds)]
-        return {"linear": self._linear(folds)._asdict(), "forest": fit_forest(tables)}
+        return {
+            "features": feature_names(),
+            "linear": self._linear(folds)._asdict(),
+            "forest": fit_forest(tables),
+        }
 
     def _linear(self, folds: frozenset[int]) -> Linear:
         if folds not in self.linear_models:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from training.examples import Example
-from vera_cli.extract.features import Surroundings
+from vera_cli.extract.features import Features
 from vera_cli.extract.forest import Split
 from vera_cli.extract.linear import Linear
 
@@ -39,12 +39,13 @@ def tabulate(examples: list[Example], linear: Linear) -> Table:
     """`linear` must not have seen these pages, or the trees would learn to trust it too far."""
     rows, targets, weights = [], [], []
     for _, _, layout, subject, labels in examples:
-        surroundings = Surroundings(layout, linear.guess(layout), subject)
-        surroundings.candidates = [index for index in surroundings.candidates if labels.weights[index]]
-        if surroundings.candidates:
-            rows.append(np.hstack([np.array(column, np.float32) for column in surroundings.parts()]))
-            targets += [labels.targets[index] for index in surroundings.candidates]
-            weights += [labels.weights[index] for index in surroundings.candidates]
+        features = Features(layout, linear.guess(layout), subject)
+        features.candidates = [index for index in features.candidates if labels.weights[index]]
+        if features.candidates:
+            columns = ([list(part.values()) for part in column] for column in features.parts().values())
+            rows.append(np.hstack([np.array(column, np.float32) for column in columns]))
+            targets += [labels.targets[index] for index in features.candidates]
+            weights += [labels.weights[index] for index in features.candidates]
     return Table(np.concatenate(rows), np.array(targets), np.array(weights))
 
 

@@ -10,11 +10,11 @@ from scipy import optimize, sparse, special
 
 from training.examples import Example
 from vera_cli.extract.clues import box_names, markup_clues, shape_clue, text_clues
-from vera_cli.extract.linear import DECAY, Linear, Weights
+from vera_cli.extract.linear import DECAY, PAGE_TYPES, Linear, Weights
 
 Vector = NDArray[np.float64]
 
-PAGE_TYPES = ({"article"}, {"forum"}, {"listing", "collection"}, {"product"}, {"service"})
+_MERGED_TYPES = {"collection": "listing"}
 FEWEST_SITES = 8  # a clue seen on fewer would be a rule for particular sites
 PENALTIES = {"near": 0.2, "far": 0.4, "text": 0.12, "shape": 0.05}
 _PAGE_TYPE_PENALTY = 0.02
@@ -111,13 +111,14 @@ class LinearProblem:
         )
         pairs = {clue: [nears.get(clue, 0), fars.get(clue, 0)] for clue in nears | fars}
         return Linear(
-            pairs, texts, shapes, [self._fit_page_type(types, folds, sites) for types in PAGE_TYPES]
+            pairs, texts, shapes, {name: self._fit_page_type(name, folds, sites) for name in PAGE_TYPES}
         )
 
-    def _fit_page_type(self, types: set[str], folds: set[int], sites: set[str]) -> Weights:
+    def _fit_page_type(self, page_type: str, folds: set[int], sites: set[str]) -> Weights:
         pages = [example.page for example in self.examples]
         chosen = np.array([page.fold in folds for page in pages])
-        targets = np.array([page.truth.get("type", "article") in types for page in pages], float)[chosen]
+        types = [page.truth.get("type", "article") for page in pages]
+        targets = np.array([_MERGED_TYPES.get(own, own) == page_type for own in types], float)[chosen]
         matrix = self.pages.matrix[chosen]
         penalties = np.full(matrix.shape[1], _PAGE_TYPE_PENALTY)
         fitted = _regress(matrix.dot, matrix.T.dot, targets, np.ones(len(targets)), penalties)

@@ -1,223 +1,250 @@
-"""Describes each block by its surroundings, given a first guess at which blocks are content.
+"""Describes each candidate block to the trees, given a first guess at which blocks are content.
 
-"Mass" is size times the chance of being content. Features come in parts, such as those of a section or of an
-enclosing element, so that a part which many blocks share is worked out and judged once.
+A block's features come in parts: its own, its section's, its page's and so on. A part maps names to values.
+Blocks that share a part share one object, so that it is worked out and judged once.
+
+`totals` defines mass, prose and candidates. Throughout, *density* is mass over size, and a *share* is a
+fraction of the whole page's amount. Any change here needs `python -m training`.
 """
 
 from collections import Counter, defaultdict
-from itertools import accumulate, compress
-from operator import mul
+from itertools import compress
 
-from vera_cli.extract.blocks import HEADINGS, Layout
+from turbohtml import Element
+
+from vera_cli.extract.blocks import HEADINGS, Block, Box, Layout
 from vera_cli.extract.forest import Part
-from vera_cli.extract.linear import Guess
+from vera_cli.extract.linear import Guess, Linear
 from vera_cli.extract.subject import Subject
+from vera_cli.extract.totals import ELLIPSIS, ENDINGS, Totals
 
-_TAG_KINDS = {
+_TAG_CODES = {
     "h1": 0, "h2": 1, "h3": 2, "h4": 3, "h5": 3, "h6": 3, "p": 4, "pre": 5, "blockquote": 5, "dd": 6, "dt": 6,
     "tr": 7, "td": 7, "th": 7, "li": 8, "button": 10, "figcaption": 11,
 }  # fmt: skip
 _OTHER_TAG = 9
-_FULL_STOP = 3
-_ENDINGS = {
-    **dict.fromkeys("…]›→>", -1),
-    **dict.fromkeys("0123456789", 1),
-    **dict.fromkeys(':："”“»」)', 2),
-    **dict.fromkeys(".!?。！？؟।", _FULL_STOP),
-}
-_TOPIC_SAMPLE = 160  # characters
-_PROSE = 80  # the size from which unlinked text counts as prose
-_HOPELESS = 0.04
-_NEAR, _FAR = 3, 12  # blocks on each side
-_ABSENT = 1e4
+_NEAR, _FAR = 3, 12  # blocks
+_ABSENT = 1e4  # the distance to something that the page does not have
 
 
-class Surroundings:
-    """Running totals over the blocks, from which any stretch of the page is summed up in constant time."""
+def feature_names() -> list[str]:
+    """Every feature as `part.name`, in the order in which the trees number them.
+
+    They are read off the description of a one-block page, so there is no second list to keep in step.
+    """
+    layout = Layout([Block("x", 1, 0.0, 0, "p", False, [])], [Box(Element("body"), "body", 0, 0)])
+    layout.boxes[0].end = 1
+    subject = Subject(None, None, frozenset(), False, False, [False])
+    parts = Features(layout, Linear.blank().guess(layout), subject).parts()
+    return [f"{part}.{name}" for part, (values,) in parts.items() for name in values]
+
+
+class Features:
+    """The features of one page's blocks. Only those of `candidates` are worked out."""
 
     def __init__(self, layout: Layout, guess: Guess, subject: Subject) -> None:
-        self.blocks, self.boxes = blocks, _ = layout
+        self.blocks, self.boxes = layout
         self.guess = guess
         self.subject = subject
-        self.sizes = sizes = [block.size for block in blocks]
-        self.masses = list(map(mul, guess.chances, sizes))
-        texts = [block.text for block in blocks]
-        self.copies = Counter(texts)
-        first = dict(zip(reversed(texts), reversed(range(len(texts))), strict=True))
-        self.since_first_copy = [index - first[text] for index, text in enumerate(texts)]
-        prose = [block.size if block.size > _PROSE and block.linked < 0.5 else 0 for block in blocks]
-        self.size_sums = [0, *accumulate(sizes)]
-        self.mass_sums = [0.0, *accumulate(self.masses)]
-        self.prose_sums = [0, *accumulate(prose)]
-        self.link_sums = [0.0, *accumulate([block.size * block.linked for block in blocks])]
-        self.image_sums = [0, *accumulate([block.after_image for block in blocks])]
-        self.repeat_sums = [0, *accumulate(map(mul, sizes, map(bool, self.since_first_copy)))]
-        self.sentence_sums = [0, *accumulate([_ENDINGS.get(text[-1]) == _FULL_STOP for text in texts])]
-        self.mass = self.mass_sums[-1] + 1e-6
-        self.prose = self.prose_sums[-1] + 1
-        self.candidates = [
-            index for index, chance in enumerate(guess.chances) if chance > _HOPELESS or prose[index]
-        ]
-        hits = [0] * len(blocks)
-        for index in self.candidates:
-            hits[index] = len(subject.keywords.intersection(texts[index][:_TOPIC_SAMPLE].lower().split()))
-        self.topic_sums = [0, *accumulate(hits)]
+        self.totals = Totals(layout.blocks, guess.chances, subject.keywords)
+        self.candidates = self.totals.candidates
 
-    def parts(self) -> list[list[Part]]:
+    def parts(self) -> dict[str, list[Part]]:
         """For each kind of part, that part of every candidate."""
-        groups, kinds, branches = self._descend()
-        boxes, candidates = self.boxes, self.candidates
-        owners = [self.blocks[index].box for index in candidates]
-        inner = [box if boxes[box].end - boxes[box].start > 1 else groups[box] for box in owners]
-        middle = [groups[box] for box in inner]
-        outer = [groups[box] for box in middle]
-        summaries = {box: self._box_summary(box) for box in {*inner, *middle, *outer}}
-        kind_summaries = self._kind_summaries(kinds)
-        sections = self._sections()
-        return [
-            self._own_parts(),
-            *([summaries[box] for box in level] for level in (inner, middle, outer)),
-            [branches[box] for box in owners],
-            [kind_summaries[kinds[box]] for box in owners],
-            [sections[index] for index in candidates],
-            [self._page_summary()] * len(candidates),
-        ]
+        own_boxes = [self.blocks[index].box for index in self.candidates]
+        inner, middle, outer = self._group_parts(own_boxes)
+        return {
+            "block": self._block_parts(),
+            "inner": inner,
+            "middle": middle,
+            "outer": outer,
+            "branch": self._branch_parts(own_boxes),
+            "peers": self._peer_parts(own_boxes),
+            "section": self._section_parts(),
+            "page": [self._page_part()] * len(own_boxes),
+        }
 
-    def _own_parts(self) -> list[Part]:
-        blocks, guess = self.blocks, self.guess
-        headline, summary, keywords, *_ = self.subject
-        mass = self.mass
+    def _block_parts(self) -> list[Part]:
+        """The block itself, its neighbours, and its place on the page."""
+        blocks, guess, totals = self.blocks, self.guess, self.totals
+        headline, summary = self.subject.headline, self.subject.summary
+        keywords = len(self.subject.keywords) + 1
+        copies = Counter([block.text for block in blocks])
+        page_mass, mass_before_headline = totals.page_mass, totals.mass_before[headline or 0]
+        # Padded, so that a neighbour or a window may lie past either end of the page.
         chances = [*guess.chances, 0.0]
-        # Padded, so that a window may reach past either end of the page.
-        masses = [0.0] * _FAR + self.mass_sums + [mass] * _FAR
-        sizes = [0] * _FAR + self.size_sums + self.size_sums[-1:] * _FAR
-        topical = self.topic_sums
-        mass_to_headline = self.mass_sums[headline or 0]
+        mass = [0.0] * _FAR + totals.mass_before + [page_mass] * _FAR
+        size = [0] * _FAR + totals.size_before + [totals.page_size] * _FAR
         parts: list[Part] = []
         for index in self.candidates:
-            text, size, linked, box, tag, _, _ = blocks[index]
+            text, own_size, linked, box, tag, _, _ = blocks[index]
             start = index + _FAR
             end = start + 1
-            before, through = masses[start], masses[end]
-            parts.append((
-                chances[index - 1],
-                chances[index],
-                chances[index + 1],
-                guess.markup[index],
-                guess.wording[index],
-                guess.worst[box],
-                size,
-                linked,
-                _ENDINGS.get(text[-1], 0) if not text.endswith("...") else _ENDINGS["…"],
-                (topical[index + 1] - topical[index]) / (len(keywords) + 1),
-                _TAG_KINDS.get(tag, _OTHER_TAG),
-                self.copies[text],
-                self.since_first_copy[index],
-                (before - masses[start - _NEAR]) / (sizes[start] - sizes[start - _NEAR] + 1),
-                (masses[end + _NEAR] - through) / (sizes[end + _NEAR] - sizes[end] + 1),
-                (masses[end + _FAR] - through) / (sizes[end + _FAR] - sizes[end] + 1),
-                before / mass,
-                1 - through / mass,
-                before - mass_to_headline,
-                _ABSENT if headline is None else index - headline,
-                _ABSENT if summary is None else index - summary,
-            ))  # fmt: skip
+            back, near, far = start - _NEAR, end + _NEAR, end + _FAR
+            parts.append({
+                # The first guess, and what it was made of.
+                "previous_chance": chances[index - 1],
+                "chance": chances[index],
+                "next_chance": chances[index + 1],
+                "markup_score": guess.markup[index],
+                "wording_score": guess.wording[index],
+                "worst_name_score": guess.worst_name[box],  # low inside a "sidebar", however deep
+                # The text.
+                "size": own_size,
+                "link_fraction": linked,
+                "ending": ELLIPSIS if text.endswith("...") else ENDINGS.get(text[-1], 0),
+                "keyword_fraction": totals.keyword_counts[index] / keywords,  # of the page's keywords
+                "tag": _TAG_CODES.get(tag, _OTHER_TAG),
+                "copies": copies[text],  # blocks with this text, itself included
+                "blocks_since_first_copy": totals.since_first_copy[index],
+                # The _NEAR or _FAR blocks on one side.
+                "density_near_before": (mass[start] - mass[back]) / (size[start] - size[back] + 1),
+                "density_near_after": (mass[near] - mass[end]) / (size[near] - size[end] + 1),
+                "density_far_after": (mass[far] - mass[end]) / (size[far] - size[end] + 1),
+                # Its place. A distance is negative above the headline or summary.
+                "mass_share_before": mass[start] / page_mass,
+                "mass_share_after": 1 - mass[end] / page_mass,
+                "mass_since_headline": mass[start] - mass_before_headline,
+                "blocks_since_headline": _ABSENT if headline is None else index - headline,
+                "blocks_since_summary": _ABSENT if summary is None else index - summary,
+            })  # fmt: skip
         return parts
 
-    def _descend(self) -> tuple[list[int], list[int], list[Part]]:
-        """What each box inherits from its ancestors.
-
-        Its group is the innermost box around it that holds more blocks. Its kind is shared by the boxes that
-        one part of the page's template made. Its branch says where it leaves the trunk (the boxes with most
-        of the mass) and the boxes around the headline.
-        """
-        boxes, mass_sums, size_sums, mass = self.boxes, self.mass_sums, self.size_sums, self.mass
-        headline = self.subject.headline or 0
-        numbers: dict[tuple[int, str], int] = {}
-        groups, kinds = [0], [-1]
-        branches: list[Part] = [(1.0, 1.0, 0.0, 0, 1.0, 0)]
-        for box, name in zip(boxes[1:], self.guess.names[1:], strict=True):
-            above, start, end = box.parent, box.start, box.end
-            parent = boxes[above]
-            has_headline = start <= headline < end
-            kinds.append(numbers.setdefault((kinds[above], name.partition(" ")[0]), len(numbers)))
-            only_wraps = parent.start == start and parent.end == end
-            groups.append(groups[above] if only_wraps else above)
-            if only_wraps and box.tag != "article":
-                branches.append(branches[above])
-                continue
-            fork_share, fork_size, branch_share, steps, with_headline, article = branches[above]
-            share = (mass_sums[end] - mass_sums[start]) / mass
-            if has_headline:
-                with_headline = share
-            if box.tag == "article":
-                article = 1 if has_headline else -1
-            if share > 0.5:
-                fork_share, fork_size = share, (size_sums[end] - size_sums[start]) / size_sums[-1]
-            elif not only_wraps:
-                branch_share, steps = branch_share if steps else share, steps + 1
-            branches.append((fork_share, fork_size, branch_share, steps, with_headline, article))
-        return groups, kinds, branches
-
-    def _box_summary(self, index: int) -> Part:
-        start, end = self.boxes[index].start, self.boxes[index].end
-        size = self.size_sums[end] - self.size_sums[start]
-        mass = self.mass_sums[end] - self.mass_sums[start]
-        return (
-            mass / size,
-            mass / self.mass,
-            size,
-            size / (end - start),
-            (self.link_sums[end] - self.link_sums[start]) / size,
-            (self.prose_sums[end] - self.prose_sums[start]) / self.prose,
-            (self.repeat_sums[end] - self.repeat_sums[start]) / size,
-            (self.image_sums[end] - self.image_sums[start]) / (end - start),
-            (self.sentence_sums[end] - self.sentence_sums[start]) / (end - start),
-            (self.topic_sums[end] - self.topic_sums[start]) / (self.topic_sums[-1] + 1),
-            self.guess.best[index],
-        )
-
-    def _kind_summaries(self, kinds: list[int]) -> dict[int, Part]:
-        members = defaultdict(list)
-        for index, block in enumerate(self.blocks):
-            members[kinds[block.box]].append(index)
-        summaries: dict[int, Part] = {}
-        for kind in {kinds[self.blocks[index].box] for index in self.candidates}:
-            indexes = members[kind]
-            count = len(indexes)
-            mass = sum(map(self.masses.__getitem__, indexes))
-            size = sum(map(self.sizes.__getitem__, indexes))
-            spread = (indexes[-1] - indexes[0] + 1) / count
-            summaries[kind] = (mass / size, mass / self.mass, count, size / count, spread)
-        return summaries
-
-    def _sections(self) -> list[Part]:
-        """For each block: how the heading above it and the text up to the next heading were judged."""
-        starts = [index for index, block in enumerate(self.blocks) if block.tag in HEADINGS or not index]
-        prose_to_headline = self.prose_sums[self.subject.headline or 0]
-        parts: list[Part] = []
-        for start, end in zip(starts, [*starts[1:], len(self.blocks)], strict=True):
-            size = self.size_sums[end] - self.size_sums[start]
-            density = (self.mass_sums[end] - self.mass_sums[start]) / size
-            prose = self.prose_sums[start]
-            heading = self.guess.chances[start], self.guess.wording[start]
-            parts += [(*heading, density, size, prose - prose_to_headline, prose / self.prose)] * (
-                end - start
+    def _group_parts(self, own_boxes: list[int]) -> list[list[Part]]:
+        """The three innermost groups around the block. A group holds more blocks than the box inside it."""
+        boxes = self.boxes
+        groups = [0]  # for each box, the one around it
+        for box in boxes[1:]:
+            parent = boxes[box.parent]
+            groups.append(
+                groups[box.parent] if parent.start == box.start and parent.end == box.end else box.parent
             )
-        return parts
+        inner = [box if boxes[box].end - boxes[box].start > 1 else groups[box] for box in own_boxes]
+        middle = [groups[box] for box in inner]
+        outer = [groups[box] for box in middle]
+        parts = {box: self._group_part(box) for box in {*inner, *middle, *outer}}
+        return [[parts[box] for box in level] for level in (inner, middle, outer)]
 
-    def _page_summary(self) -> Part:
-        in_comments = self.subject.comments
-        mass, size = self.mass, self.size_sums[-1]
-        return (
-            mass,
-            mass / size,
-            mass / self.prose,
-            max(self.masses) / mass,
-            len(self.blocks),
-            mass - sum(compress(self.masses, in_comments)),
-            sum(compress(self.sizes, in_comments)) / size,
-            self.subject.has_author,
-            self.subject.has_date,
-            *self.guess.page_types,
-        )
+    def _group_part(self, box: int) -> Part:
+        totals = self.totals
+        start, end = self.boxes[box].start, self.boxes[box].end
+        count = end - start
+        size = totals.size_before[end] - totals.size_before[start]
+        mass = totals.mass_before[end] - totals.mass_before[start]
+        return {
+            "density": mass / size,
+            "mass_share": mass / totals.page_mass,
+            "size": size,
+            "size_per_block": size / count,
+            "link_fraction": (totals.linked_before[end] - totals.linked_before[start]) / size,
+            "prose_share": (totals.prose_before[end] - totals.prose_before[start]) / totals.page_prose,
+            # Text that already appeared higher on the page.
+            "repeated_fraction": (totals.repeated_before[end] - totals.repeated_before[start]) / size,
+            # The fractions of its blocks that follow an image, and that end as a sentence does.
+            "images_per_block": (totals.images_before[end] - totals.images_before[start]) / count,
+            "full_stops_per_block": (totals.full_stops_before[end] - totals.full_stops_before[start]) / count,
+            "keyword_share": (totals.keywords_before[end] - totals.keywords_before[start])
+            / totals.page_keywords,
+            "best_name_score": self.guess.best_name[box],  # high inside an "article-body", however deep
+        }
+
+    def _branch_parts(self, own_boxes: list[int]) -> list[Part]:
+        """Where the block's ancestors leave the trunk: the boxes that hold over half of the page's mass."""
+        boxes, totals = self.boxes, self.totals
+        headline = self.subject.headline or 0
+        root: Part = {
+            "fork_mass_share": 1.0,  # the fork is the innermost ancestor that is on the trunk
+            "fork_size_share": 1.0,
+            "mass_share": 0.0,  # of the outermost ancestor that is off the trunk
+            "depth": 0,  # steps from the fork, not counting mere wrappers
+            "headline_mass_share": 1.0,  # of the innermost ancestor that also holds the headline
+            "in_article": 0,  # 1 if the nearest <article> holds the headline, -1 if it does not, 0 if none
+        }
+        parts = [root]
+        for box in boxes[1:]:
+            start, end, parent, part = box.start, box.end, boxes[box.parent], parts[box.parent]
+            only_wraps = parent.start == start and parent.end == end
+            if not only_wraps or box.tag == "article":
+                part = part.copy()
+                share = (totals.mass_before[end] - totals.mass_before[start]) / totals.page_mass
+                has_headline = start <= headline < end
+                if has_headline:
+                    part["headline_mass_share"] = share
+                if box.tag == "article":
+                    part["in_article"] = 1 if has_headline else -1
+                if share > 0.5:
+                    part["fork_mass_share"] = share
+                    part["fork_size_share"] = (
+                        totals.size_before[end] - totals.size_before[start]
+                    ) / totals.page_size
+                elif not only_wraps:
+                    if not part["depth"]:
+                        part["mass_share"] = share
+                    part["depth"] += 1
+            parts.append(part)
+        return [parts[box] for box in own_boxes]
+
+    def _peer_parts(self, own_boxes: list[int]) -> list[Part]:
+        """The block and its peers, which one slot of the page's template made, such as all teasers' titles.
+
+        Peers have the same tags and first classes all the way from the root.
+        """
+        numbers: dict[tuple[int, str], int] = {}
+        slots = [-1]  # for each box
+        for box, name in zip(self.boxes[1:], self.guess.names[1:], strict=True):
+            slots.append(numbers.setdefault((slots[box.parent], name.partition(" ")[0]), len(numbers)))
+        peers = defaultdict(list)
+        for index, block in enumerate(self.blocks):
+            peers[slots[block.box]].append(index)
+        own_slots = [slots[box] for box in own_boxes]
+        parts = {slot: self._peer_part(peers[slot]) for slot in set(own_slots)}
+        return [parts[slot] for slot in own_slots]
+
+    def _peer_part(self, peers: list[int]) -> Part:
+        totals, count = self.totals, len(peers)
+        mass = sum(map(totals.masses.__getitem__, peers))
+        size = sum(map(totals.sizes.__getitem__, peers))
+        return {
+            "density": mass / size,
+            "mass_share": mass / totals.page_mass,
+            "count": count,
+            "size_per_block": size / count,
+            "spread": (peers[-1] - peers[0] + 1) / count,  # 1 if no other block comes between them
+        }
+
+    def _section_parts(self) -> list[Part]:
+        """The block's section, which runs from a heading, or the top of the page, to the next heading."""
+        totals = self.totals
+        starts = [index for index, block in enumerate(self.blocks) if block.tag in HEADINGS or not index]
+        prose_before_headline = totals.prose_before[self.subject.headline or 0]
+        parts: list[Part] = []  # for each block
+        for start, end in zip(starts, [*starts[1:], len(self.blocks)], strict=True):
+            size = totals.size_before[end] - totals.size_before[start]
+            part = {
+                "heading_chance": self.guess.chances[start],
+                "heading_wording_score": self.guess.wording[start],  # low for "Related posts"
+                "density": (totals.mass_before[end] - totals.mass_before[start]) / size,
+                "size": size,
+                "prose_since_headline": totals.prose_before[start] - prose_before_headline,
+                "prose_share_before": totals.prose_before[start] / totals.page_prose,
+            }
+            parts += [part] * (end - start)
+        return [parts[index] for index in self.candidates]
+
+    def _page_part(self) -> Part:
+        """The whole page, since what counts as content depends on what kind of page it is."""
+        totals, in_comments = self.totals, self.subject.comments
+        mass, size = totals.page_mass, totals.page_size
+        return {
+            "mass": mass,
+            "density": mass / size,
+            "mass_per_prose": mass / totals.page_prose,
+            "heaviest_block_share": max(totals.masses) / mass,
+            "blocks": len(self.blocks),
+            "mass_outside_comments": mass - sum(compress(totals.masses, in_comments)),
+            "comments_size_share": sum(compress(totals.sizes, in_comments)) / size,
+            "has_author": self.subject.has_author,
+            "has_date": self.subject.has_date,
+            # How much its markup looks like that of each type of page, in log-odds.
+            **{f"{page_type}_score": score for page_type, score in self.guess.page_types.items()},
+        }

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from vera_cli.extract.linear import chance
 
-Part = tuple[float, ...]
+Part = dict[str, float]  # some of a row's features, by name
 
 
 class Forest(NamedTuple):
@@ -26,7 +26,11 @@ class Forest(NamedTuple):
     base: float
 
     def chances(self, columns: list[list[Part]]) -> list[float]:
-        """Each column has one part of every row. The features are numbered across the parts."""
+        """The trees' verdict on each row.
+
+        Each column has one part of every row, and the features are numbered across the parts. A part that
+        several rows share, as one object, is looked up once.
+        """
         if not columns[0]:
             return []
         remaining = [-1] * len(columns[0])
@@ -34,11 +38,14 @@ class Forest(NamedTuple):
         for column in columns:
             end = offset + len(column[0])
             thresholds, survivors = self.thresholds[offset:end], self.survivors[offset:end]
+            identities = list(map(id, column))
             left_by = {
-                part: reduce(and_, map(getitem, survivors, map(bisect_left, thresholds, part)), self.leaves)
-                for part in set(column)
+                identity: reduce(
+                    and_, map(getitem, survivors, map(bisect_left, thresholds, part.values())), self.leaves
+                )
+                for identity, part in dict(zip(identities, column, strict=True)).items()
             }
-            remaining = list(map(and_, remaining, map(left_by.__getitem__, column)))
+            remaining = list(map(and_, remaining, map(left_by.__getitem__, identities)))
             offset = end
         reached = [left ^ (left & (left - self.first_leaves)) for left in remaining]
         steps = [0] * len(reached)

@@ -8,6 +8,7 @@ from vera_cli.extract.blocks import Layout
 from vera_cli.extract.clues import box_names, markup_clues, shape_clue, text_clues
 
 DECAY = 0.6  # of the "near" weights, with each step from a block up to the root
+PAGE_TYPES = ("article", "forum", "listing", "product", "service")
 _BEYOND_RESCUE = -4.5  # log-odds below which a block's wording is not worth reading
 _ZEROS = repeat(0.0)
 
@@ -15,20 +16,29 @@ Weights = dict[str, float]
 
 
 class Guess(NamedTuple):
+    """What the linear model makes of a page. Scores are in log-odds."""
+
     chances: list[float]  # for each block
     markup: list[float]  # the part of a block's score that comes from the elements around it
     wording: list[float]  # the part that comes from its text
     names: list[str]  # for each box
-    worst: list[float]  # the lowest score of a box and its ancestors
-    best: list[float]
-    page_types: list[float]
+    worst_name: list[float]  # for each box, the lowest far score among it and its ancestors, at most 0
+    best_name: list[float]  # the highest, at least 0
+    page_types: dict[str, float]  # a score for each of PAGE_TYPES
 
 
 class Linear(NamedTuple):
+    """A weight for each clue. An element's near weight fades with depth below it; its far one does not."""
+
     markup: dict[str, list[float]]  # a near and a far weight
     text: Weights
     shape: Weights
-    page_types: list[Weights]
+    page_types: dict[str, Weights]
+
+    @classmethod
+    def blank(cls) -> "Linear":
+        """A model that knows no clue, and so gives every block an even chance."""
+        return cls({}, {}, {}, {name: {} for name in PAGE_TYPES})
 
     def guess(self, layout: Layout) -> Guess:
         names = box_names(layout.boxes)
@@ -49,7 +59,7 @@ class Linear(NamedTuple):
             chances.append(chance(log_odds + said))
             markup.append(around)
             wording.append(said)
-        page_types = [_weigh(weights, page_clues) for weights in self.page_types]
+        page_types = {name: _weigh(self.page_types[name], page_clues) for name in PAGE_TYPES}
         return Guess(chances, markup, wording, names, worst, best, page_types)
 
     def _score_names(self, names: set[str]) -> tuple[dict[str, tuple[float, float]], list[str]]:

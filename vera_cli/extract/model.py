@@ -1,12 +1,13 @@
-"""The learned model: a linear first guess, then boosted trees that judge each block by its surroundings."""
+"""Gives each block its chance of being content: a linear first guess, then boosted trees that refine it."""
 
 import json
 import os
 from functools import cache
+from itertools import zip_longest
 from typing import Any, NamedTuple
 
 from vera_cli.extract.blocks import Layout
-from vera_cli.extract.features import Surroundings
+from vera_cli.extract.features import Features, feature_names
 from vera_cli.extract.forest import Forest, build_forest
 from vera_cli.extract.linear import Linear
 from vera_cli.extract.subject import Subject
@@ -15,25 +16,34 @@ MODEL_PATH = os.path.join(os.path.dirname(__file__), "model.json")
 
 
 class Model(NamedTuple):
+    """Both stages, as `python -m training` fitted them."""
+
     linear: Linear
     forest: Forest
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> "Model":
+        """The model in `data`. Raises ValueError if it was trained on other features than the code's."""
+        for number, (trained, computed) in enumerate(zip_longest(data.get("features", ()), feature_names())):
+            if trained != computed:
+                raise ValueError(
+                    f"Feature {number} is {trained!r} in the model and {computed!r} in the code. "
+                    "Rebuild the model with `python -m training CORPUS`."
+                )
         return cls(Linear(**data["linear"]), build_forest(**data["forest"]))
 
     def chances(self, layout: Layout, subject: Subject) -> list[float]:
         """For each block, the chance that it is content."""
-        surroundings = Surroundings(layout, self.linear.guess(layout), subject)
+        features = Features(layout, self.linear.guess(layout), subject)
+        judged = self.forest.chances(list(features.parts().values()))
         chances = [0.0] * len(layout.blocks)
-        for index, chance in zip(
-            surroundings.candidates, self.forest.chances(surroundings.parts()), strict=True
-        ):
+        for index, chance in zip(features.candidates, judged, strict=True):
             chances[index] = chance
         return chances
 
 
 @cache
 def shipped_model() -> Model:
+    """The model in `model.json`, loaded on first use."""
     with open(MODEL_PATH, encoding="utf-8") as file:
         return Model.from_json(json.load(file))
