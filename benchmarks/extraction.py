@@ -6,16 +6,16 @@ import platform
 import time
 from collections.abc import Callable
 from importlib.metadata import version
-from pathlib import Path
 from statistics import mean
 
 import rs_trafilatura
 import trafilatura
 
-from benchmarks.metadata_scores import FIELDS, accuracy
+from benchmarks.metadata_scores import FIELDS, Pair, accuracy, split_by_answer
 from benchmarks.text_scores import overlap_f1, passage_f1
-from training.corpus import FOLDS, Page, load_corpus
+from training.corpus import FOLDS, Page
 from training.fit import Trainer
+from training.manifest import add_corpus_arguments, load_checked_corpus
 from vera_cli.article import Article, Reading
 from vera_cli.errors import VeraError
 from vera_cli.extract.html import read_html
@@ -33,10 +33,10 @@ Extractor = Callable[[Page], str]
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.extraction", description=__doc__)
-    parser.add_argument("corpus", type=Path, help="folder with the wcxb, snippets and mozilla collections")
+    add_corpus_arguments(parser)
     parser.add_argument("--readability", action="store_true", help="also measure --extractor readability")
     arguments = parser.parse_args()
-    pages = load_corpus(arguments.corpus)
+    pages = load_checked_corpus(arguments.corpus, arguments.allow_differences)
     models = fit_held_out_models(pages)
     extractors: dict[str, Extractor] = {
         "vera": lambda page: read(page, Reading(text=True), models[page.fold]).content or "",
@@ -141,15 +141,25 @@ def print_metadata(pages: list[Page]) -> None:
     theirs = [Article(title=found.title, author=found.author, published=found.date) for found in documents]
     rows = []
     for field in FIELDS:
-        row = [field]
-        for articles in (ours, theirs):
-            pairs = [
-                (getattr(found, field), page.truth[field])
-                for found, page in zip(articles, pages, strict=True)
-            ]
-            row.append(f"{accuracy(field, pairs):.3f} ({accuracy(field, pairs, lenient=True):.3f})")
-        rows.append(row)
-    print_table(["Right on `wcxb`: exactly (or containing)", "vera", "trafilatura"], rows)
+        truths = [page.truth[field] for page in pages]
+        (our_answered, our_blank), (their_answered, their_blank) = (
+            split_by_answer(
+                [(getattr(found, field), truth) for found, truth in zip(articles, truths, strict=True)]
+            )
+            for articles in (ours, theirs)
+        )
+        if our_answered:
+            rows.append(metadata_row(field, "with one", our_answered, their_answered))
+        if our_blank:
+            rows.append(metadata_row(field, "without", our_blank, their_blank))
+    print_table(["Right on `wcxb`: exactly (or containing)", "Pages", "vera", "trafilatura"], rows)
+
+
+def metadata_row(field: str, group: str, ours: list[Pair], theirs: list[Pair]) -> list[str]:
+    scores = (
+        f"{accuracy(field, own):.3f} ({accuracy(field, own, lenient=True):.3f})" for own in (ours, theirs)
+    )
+    return [f"{field}, on pages {group}", f"{len(ours):,}", *scores]
 
 
 def print_table(header: list[str], rows: list[list[str]]) -> None:

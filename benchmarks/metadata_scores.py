@@ -8,6 +8,8 @@ import unicodedata
 
 FIELDS = ("title", "author", "published")
 
+Pair = tuple[str | None, str | None]  # what was found, and the right answer
+
 
 def _words(value: str | None) -> list[str]:
     return re.findall(r"\w+", unicodedata.normalize("NFKC", value or "").casefold())
@@ -25,6 +27,11 @@ def is_right(field: str, found: str | None, truth: str | None, *, lenient: bool 
     return ours == theirs
 
 
-def accuracy(field: str, pairs: list[tuple[str | None, str | None]], *, lenient: bool = False) -> float:
-    """The share of (found, truth) pairs that are right."""
+def split_by_answer(pairs: list[Pair]) -> tuple[list[Pair], list[Pair]]:
+    """The pages that have an answer, and the rest. One score for both would reward finding nothing."""
+    return [pair for pair in pairs if pair[1]], [pair for pair in pairs if not pair[1]]
+
+
+def accuracy(field: str, pairs: list[Pair], *, lenient: bool = False) -> float:
+    """The share of pairs that are right."""
     return sum(is_right(field, found, truth, lenient=lenient) for found, truth in pairs) / max(len(pairs), 1)
