@@ -18,6 +18,8 @@ _SECOND_LEVELS = {"ac", "co", "com", "edu", "gov", "gv", "net", "or", "org"}
 
 
 class Page(NamedTuple):
+    """A saved page and its right answer."""
+
     collection: str
     html: str
     truth: dict[str, Any]  # its line of truth.jsonl
@@ -29,7 +31,7 @@ class Page(NamedTuple):
 
     @property
     def site(self) -> str:
-        """The name without its suffix, so that national editions of a site count as one."""
+        """The site's name without its suffix, so that its national editions count as one."""
         labels = (urlsplit(self.url or "").hostname or "").split(".")[:-1]
         if len(labels) > 1 and labels[-1] in _SECOND_LEVELS:
             labels.pop()
@@ -38,6 +40,7 @@ class Page(NamedTuple):
 
     @property
     def fold(self) -> int:
+        """The page's part in cross-validation, which all pages of a site share."""
         return zlib.crc32(self.site.encode()) % FOLDS
 
 

@@ -11,8 +11,8 @@ from training.corpus import Page
 from training.labels import Labels, label_blocks
 from vera_cli.article import Article
 from vera_cli.extract.blocks import Layout, read_layout
-from vera_cli.extract.engine import remove_others
-from vera_cli.extract.furniture import remove_furniture
+from vera_cli.extract.boilerplate import remove_boilerplate
+from vera_cli.extract.engine import remove_unkept
 from vera_cli.extract.metadata import read_metadata
 from vera_cli.extract.subject import Subject, find_subject
 from vera_cli.extract.visibility import visible_body
@@ -24,6 +24,8 @@ _SHORT_WEIGHT = 0.5
 
 
 class Example(NamedTuple):
+    """A page as the engine sees it, with a label for each block."""
+
     page: Page
     article: Article
     layout: Layout
@@ -32,12 +34,13 @@ class Example(NamedTuple):
 
 
 def prepare(pages: list[Page]) -> list[Example]:
+    """Cleans, cuts and labels each page that has any text."""
     examples = []
     pages_of_site = Counter(page.site for page in pages)
     for page in pages:
         document = parse(page.html, positions=False)
         body = visible_body(document)
-        remove_furniture(body)
+        remove_boilerplate(body)
         layout = read_layout(body)
         if layout.blocks:
             article = read_metadata(document, page.url)
@@ -50,7 +53,7 @@ def prepare(pages: list[Page]) -> list[Example]:
     return examples
 
 
-def shortened(example: Example) -> Example | None:
+def shortened_copy(example: Example) -> Example | None:
     """The same article cut to a few paragraphs, and sometimes without most of its surroundings.
 
     The corpus has mostly long articles on busy pages, while news items are short and personal pages bare.
@@ -74,7 +77,7 @@ def shortened(example: Example) -> Example | None:
         for index in range(len(blocks))
     ]
     body = copy.deepcopy(boxes[0].element)
-    remove_others(read_layout(body), kept)
+    remove_unkept(read_layout(body), kept)
     layout = read_layout(body)
     page = page._replace(truth=page.truth | {"content": "\n".join(blocks[index].text for index in answer)})
     labels = label_blocks(page, layout.blocks).scaled(_SHORT_WEIGHT)

@@ -3,7 +3,7 @@
 from typing import Any
 
 from training.corpus import FOLDS, Page
-from training.examples import prepare, shortened
+from training.examples import prepare, shortened_copy
 from training.fit_forest import fit_forest, tabulate
 from training.fit_linear import LinearProblem
 from vera_cli.extract.features import feature_names
@@ -11,15 +11,17 @@ from vera_cli.extract.linear import Linear
 
 
 class Trainer:
+    """Fits models to one corpus, sharing the work that they have in common."""
+
     def __init__(self, pages: list[Page]) -> None:
         examples = prepare(pages)
         self.problem = LinearProblem(examples)
-        examples = examples + list(filter(None, map(shortened, examples)))
+        examples = examples + list(filter(None, map(shortened_copy, examples)))
         self.folds = [[example for example in examples if example.page.fold == fold] for fold in range(FOLDS)]
         self.linear_models: dict[frozenset[int], Linear] = {}
 
     def fit(self, held_out: int | None = None) -> dict[str, Any]:
-        """The model's data. Neither stage sees a label from the fold that is held out."""
+        """The contents of a model file. Neither stage sees a label from the fold that is held out."""
         folds = frozenset(range(FOLDS)) - {held_out}
         tables = [tabulate(self.folds[fold], self._linear(folds - {fold})) for fold in sorted(folds)]
         return {

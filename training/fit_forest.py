@@ -30,13 +30,18 @@ _LEAF_LEVELS = 127
 
 
 class Table(NamedTuple):
+    """A row of features, a target and a weight for each candidate block."""
+
     rows: NDArray[np.float32]
     targets: NDArray[np.float64]
     weights: NDArray[np.float64]
 
 
 def tabulate(examples: list[Example], linear: Linear) -> Table:
-    """`linear` must not have seen these pages, or the trees would learn to trust it too far."""
+    """The table that the trees are fitted to.
+
+    `linear` must not have seen these pages, or the trees would learn to trust it too far.
+    """
     rows, targets, weights = [], [], []
     for _, _, layout, subject, labels in examples:
         features = Features(layout, linear.guess(layout), subject)
@@ -50,7 +55,7 @@ def tabulate(examples: list[Example], linear: Linear) -> Table:
 
 
 def fit_forest(tables: list[Table]) -> dict[str, Any]:
-    """The arguments of `build_forest`."""
+    """Fits the trees, and returns them as the arguments of `build_forest`."""
     rows, targets, weights = map(np.concatenate, zip(*tables, strict=True))
     booster = lightgbm.train(SETTINGS, lightgbm.Dataset(rows, targets, weight=weights), TREES)
     splits: list[Split] = []

@@ -10,7 +10,7 @@ from scipy import optimize, sparse, special
 
 from training.examples import Example
 from vera_cli.extract.clues import box_names, markup_clues, shape_clue, text_clues
-from vera_cli.extract.linear import DECAY, PAGE_TYPES, Linear, Weights
+from vera_cli.extract.linear import NEAR_DECAY, PAGE_TYPES, Linear, Weights
 
 Vector = NDArray[np.float64]
 
@@ -55,7 +55,7 @@ class ClueTable:
 
 
 class LinearProblem:
-    """Built once for the corpus, then fitted to any choice of its folds."""
+    """The corpus as matrices of clues: built once, then fitted to any choice of its folds."""
 
     def __init__(self, examples: list[Example]) -> None:
         self.examples = examples
@@ -78,7 +78,7 @@ class LinearProblem:
                     rows.append(row)
                     columns.append(name_rows[names[box]])
                     nearness.append(factor)
-                    box, factor = boxes[box].parent if box else -1, factor * DECAY
+                    box, factor = boxes[box].parent if box else -1, factor * NEAR_DECAY
         for table in (self.markup, self.text, self.shape, self.pages):
             table.finish()
         shape = (len(labels), self.markup.matrix.shape[0])

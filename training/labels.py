@@ -29,6 +29,7 @@ class Labels(NamedTuple):
 
 
 def label_blocks(page: Page, blocks: list[Block]) -> Labels:
+    """Labels the blocks by matching their text with the page's right answer."""
     if page.collection == "snippets":
         return _label_passages(blocks, page.truth["with"], page.truth["without"])
     content = page.truth["content"] or ""
@@ -50,7 +51,10 @@ def label_blocks(page: Page, blocks: list[Block]) -> Labels:
 
 
 def _doubt_omissions(blocks: list[Block], matched: list[int], weights: list[float]) -> None:
-    """Answers for long manuals and threads skip or stop early, and a reader must not learn to do that."""
+    """Lowers the weight of running text, where the answer leaves much of it out.
+
+    Answers for long manuals and threads skip or stop early, and a reader must not learn to do that.
+    """
     start = next((index for index, count in enumerate(matched) if count), len(blocks))
     omitted = [
         index

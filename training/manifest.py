@@ -25,7 +25,7 @@ def manifest_of(pages: list[Page]) -> Manifest:
 
 
 def _labels_digest(page: Page) -> str:
-    """Equal for equal labels, however their line in `truth.jsonl` is spaced, ordered or escaped."""
+    """A digest of the page's labels, however their line in `truth.jsonl` is spaced, ordered or escaped."""
     return short_digest(json.dumps(page.truth, sort_keys=True, separators=(",", ":")).encode())
 
 

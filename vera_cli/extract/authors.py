@@ -72,7 +72,7 @@ class Byline:
 
     @property
     def is_product(self) -> bool:
-        """The names and dates shown on a product's page belong to its reviews."""
+        """Whether this is a product's page, where the names and dates shown belong to reviews."""
         return not self.linked.is_article and (
             self.linked.is_product or "product" in self.tags.get("og:type", "")
         )
@@ -83,7 +83,10 @@ class Byline:
 
 
 def find_author(byline: Byline, site_names: list[str]) -> str | None:
-    """Many sites give their own name as the author, so that counts only if nobody else is credited."""
+    """The most credible author's name.
+
+    Many sites give their own name as the author, so that counts only if nobody else is credited.
+    """
     sites = {name.casefold() for name in site_names}
     fallback = None
     for name in filter(None, _candidates(byline)):
@@ -94,6 +97,7 @@ def find_author(byline: Byline, site_names: list[str]) -> str | None:
 
 
 def first_texts(element: Element, count: int) -> list[str]:
+    """The first few pieces of visible text inside the element."""
     return list(islice(_texts(islice(element.descendants, 80)), count))
 
 
@@ -117,7 +121,7 @@ def _is_aside(element: Element) -> bool:
 
 
 def _candidates(byline: Byline) -> Iterator[str | None]:
-    """The most trustworthy first."""
+    """Names that may be the author's, the most trustworthy first."""
     yield ", ".join(dict.fromkeys(filter(None, map(_name, byline.linked.values("author")[:20]))))
     yield from (_name(byline.tags[name]) for name in _AUTHOR_TAGS if name in byline.tags)
     if byline.is_product:
@@ -146,7 +150,7 @@ def _name(text: str) -> str | None:
 
 
 def _shown_name(text: str) -> str | None:
-    """Visible text is a name only if it is short, and neither a sentence, a date nor a control's label."""
+    """The name in a piece of visible text, if it is short and not a sentence, a date or a control's label."""
     name = _name(text)
     if not name or not 1 < len(name) < 70 or _INTERFACE_TEXT.search(name):
         return None

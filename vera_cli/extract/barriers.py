@@ -108,7 +108,7 @@ def check_barrier(document: Document, text: str) -> None:
 
 
 def is_challenge(document: Document) -> bool:
-    """For the body of an error reply. A server's plain "403 Forbidden" page is not a challenge."""
+    """Whether the body of an error reply is a bot challenge. A plain "403 Forbidden" page is not."""
     shown = shown_text(document)
     return shown is not None and _is_challenge(document, shown)
 
@@ -188,5 +188,5 @@ def shown_text(document: Document) -> str | None:
 
 @cache
 def _pattern(source: str) -> re.Pattern[str]:
-    """Compiled on first use, since an ordinary page needs none of them."""
+    """The compiled pattern. It is made on first use, since an ordinary page needs none of them."""
     return re.compile(source, re.I)

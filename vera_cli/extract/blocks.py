@@ -31,7 +31,7 @@ class Box:
 
 
 class Block(NamedTuple):
-    """A paragraph, heading, list item, table row, code listing or other run of text."""
+    """A paragraph, heading, list item, table row, code sample or other run of text."""
 
     text: str
     size: int
@@ -43,7 +43,10 @@ class Block(NamedTuple):
 
 
 class Layout(NamedTuple):
-    """Boxes come after their parents. The first is the root, and is its own parent."""
+    """A page as a row of blocks, and the tree of boxes around them.
+
+    Boxes come after their parents. The first is the root, and is its own parent.
+    """
 
     blocks: list[Block]
     boxes: list[Box]
@@ -55,10 +58,11 @@ def text_size(text: str) -> int:
 
 
 def read_layout(root: Element) -> Layout:
+    """Cuts the text under `root` into blocks."""
     return _Walk(root).run()
 
 
-class _Open:
+class _OpenElement:
     """An element that the walk has entered. It gets a box only if it turns out to hold a block."""
 
     __slots__ = ("box", "children", "depth", "element", "parent", "tag")
@@ -67,13 +71,15 @@ class _Open:
     children: Iterator[Node]
     depth: int
     element: Element
-    parent: "_Open"
+    parent: "_OpenElement"
     tag: str
 
 
 class _Walk:
+    """One pass over a tree, without recursion, since pages can nest very deeply."""
+
     def __init__(self, root: Element) -> None:
-        self.top = top = _Open()
+        self.top = top = _OpenElement()
         top.element, top.tag, top.parent, top.depth, top.box, top.children = (
             root,
             "body",
@@ -87,12 +93,15 @@ class _Walk:
         self.boxes = [Box(root, "body", 0, 0)]
 
     def run(self) -> Layout:
-        """Visits every node of the page, so it keeps its state in locals and makes few calls."""
+        """Collects the blocks and boxes in one pass.
+
+        It visits every node of the page, so it keeps its state in locals and makes few calls.
+        """
         top = current = first = last = self.top
         pieces: list[str] = []
         nodes: list[Text] = []
         linked = link_depth = 0
-        whole: _Open | None = None  # a listing or a plain table row, which stays one block
+        whole: _OpenElement | None = None  # a code sample or a plain table row, which stays one block
         after_break = False
         while True:
             ends_block = False
@@ -131,7 +140,7 @@ class _Walk:
                             break
                         after_break = True
                         continue
-                    child = _Open()
+                    child = _OpenElement()
                     child.element = node
                     child.tag = tag
                     child.parent = current
@@ -163,7 +172,7 @@ class _Walk:
         return Layout(self.blocks, self.boxes)
 
     def _add_block(
-        self, pieces: list[str], nodes: list[Text], linked: int, first: _Open, last: _Open
+        self, pieces: list[str], nodes: list[Text], linked: int, first: _OpenElement, last: _OpenElement
     ) -> None:
         while first is not last:
             if first.depth > last.depth:

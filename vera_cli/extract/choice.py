@@ -23,6 +23,7 @@ _RUNAWAY_DEPTH = 80
 
 
 def choose_blocks(layout: Layout, chances: list[float], subject: Subject) -> list[bool]:
+    """For each block, whether to keep it."""
     choice = _Choice(layout, chances, subject)
     choice.keep_runaway_nesting()
     choice.keep_discussion()
@@ -43,7 +44,7 @@ def choose_blocks(layout: Layout, chances: list[float], subject: Subject) -> lis
 
 
 def _bar(chances: list[float], sizes: list[int]) -> float:
-    """The less sure the model is of a page, the lower the bar.
+    """The chance that a block needs to be kept. The less sure the model is of a page, the lower it is.
 
     With exact chances the ideal is half of the best F1 that can be expected. A steeper curve scores better.
     """
@@ -63,6 +64,8 @@ def _classes(box: Box) -> str:
 
 
 class _Choice:
+    """The blocks kept so far, and the rules that repair that choice."""
+
     def __init__(self, layout: Layout, chances: list[float], subject: Subject) -> None:
         self.blocks, self.boxes = layout
         self.chances = chances

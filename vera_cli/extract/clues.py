@@ -13,7 +13,10 @@ _OPENING = 48  # characters
 
 
 def box_names(boxes: list[Box]) -> list[str]:
-    """The tag, the classes and the other naming attributes, one to a line. Equal names have equal clues."""
+    """A name for each box: its tag, classes and other naming attributes, one to a line.
+
+    Equal names have equal clues.
+    """
     names = ["body\n\n"]  # its classes describe the whole page, and so tell no part from another
     for box in boxes[1:]:
         attribute = box.element.attr
@@ -27,6 +30,7 @@ def box_names(boxes: list[Box]) -> list[str]:
 
 
 def markup_clues(name: str) -> list[str]:
+    """The clues in a box's name: its words, `<tag` and `.first-class`."""
     tag, classes, other = name.split("\n", 2)
     words = f"{other[:60]} {classes[:100]} {tag if '-' in tag else ''}"
     if not words.islower():
@@ -39,9 +43,11 @@ def markup_clues(name: str) -> list[str]:
 
 
 def text_clues(text: str) -> list[str]:
+    """The clues in a block's text: its opening words, `^first-word` and `$last-character`."""
     words = _TEXT_PART.findall(text[:_OPENING].lower())
     return ["^" + words[0], "$" + text[-1], *words] if words else []
 
 
 def shape_clue(block: Block) -> str:
+    """One clue for a block's tag, rough size, rough share of links, and whether it follows an image."""
     return f"{block.tag} {block.size.bit_length()} {int(block.linked * 1.5 + 0.9)} {block.after_image:d}"

@@ -27,6 +27,7 @@ _REVISED = re.compile(
 
 
 def find_published(byline: Byline, url: str | None, language: str | None) -> str | None:
+    """The day of publication as YYYY-MM-DD, if the page gives one."""
     month_first = (language or "en").lower() in ("en", "en-us")
     return next(filter(None, (parse_date(text, month_first) for text in _candidates(byline, url))), None)
 
@@ -53,7 +54,7 @@ def _candidates(byline: Byline, url: str | None) -> Iterator[str]:
 
 
 def _shown_dates(byline: Byline) -> Iterator[tuple[str, str]]:
-    """Each text comes with the words that say what happened on that day."""
+    """Visible texts that may be dates, each with the words that say what happened on that day."""
     if byline.is_product:
         return
     yield from _date_lines(byline.after_headline)

@@ -6,15 +6,15 @@ from turbohtml import Element
 
 from vera_cli.article import Article
 from vera_cli.extract.blocks import BLOCK_TAGS, Layout, read_layout
+from vera_cli.extract.boilerplate import remove_boilerplate
 from vera_cli.extract.choice import choose_blocks
-from vera_cli.extract.furniture import remove_furniture
 from vera_cli.extract.model import Model, shipped_model
 from vera_cli.extract.subject import find_subject
 
 
 def keep_content(body: Element, article: Article, model: Model | None = None) -> bool:
-    """Changes `body`, and returns False if nothing in it looks like content."""
-    remove_furniture(body)
+    """Removes all but the main content from `body`. Returns False if nothing in it looks like content."""
+    remove_boilerplate(body)
     layout = read_layout(body)
     if not layout.blocks:
         return False
@@ -22,11 +22,12 @@ def keep_content(body: Element, article: Article, model: Model | None = None) ->
     kept = choose_blocks(layout, (model or shipped_model()).chances(layout, subject), subject)
     if not any(kept):
         return False
-    remove_others(layout, kept)
+    remove_unkept(layout, kept)
     return True
 
 
-def remove_others(layout: Layout, kept: list[bool]) -> None:
+def remove_unkept(layout: Layout, kept: list[bool]) -> None:
+    """Empties the blocks that are not kept, in the tree that `layout` was read from."""
     totals = [0, *accumulate(kept)]
     emptied = [False] * len(layout.boxes)
     for index, box in enumerate(layout.boxes):

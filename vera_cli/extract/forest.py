@@ -17,6 +17,8 @@ Part = dict[str, float]  # some of a row's features, by name
 
 
 class Forest(NamedTuple):
+    """Boosted trees, laid out as bit masks by `build_forest`."""
+
     thresholds: list[list[float]]  # for each feature, ascending
     survivors: list[list[int]]  # for each feature, the leaves left when it exceeds that many thresholds
     leaves: int  # all of them
@@ -57,7 +59,10 @@ class Forest(NamedTuple):
 
 
 class Split(NamedTuple):
-    """Leaves `start` to `end` are on the side where the feature is at most the threshold."""
+    """One test in a tree.
+
+    Leaves `start` to `end` are on the side where the feature is at most the threshold.
+    """
 
     feature: int
     threshold: float
@@ -66,7 +71,10 @@ class Split(NamedTuple):
 
 
 def build_forest(splits: Iterable[Split], trees: list[list[int]], step: float, base: float) -> Forest:
-    """`trees` has each tree's leaf values. Leaves are numbered from left to right across all trees."""
+    """Lays out the trees of a model file for evaluation.
+
+    `trees` has each tree's leaf values. Leaves are numbered from left to right across all trees.
+    """
     values = [value for tree in trees for value in tree]
     ordered = sorted(splits)
     features = range(ordered[-1][0] + 1 if ordered else 1)

@@ -1,4 +1,4 @@
-"""HTML in, Article out."""
+"""Reads an HTML page into an Article: its metadata, and its main content as Markdown or text."""
 
 import copy
 
@@ -21,7 +21,10 @@ def parse_html(html: str) -> Document:
 
 
 def read_html(html: str | Document, url: str | None, reading: Reading, model: Model | None = None) -> Article:
-    """`model` stands in for the shipped one, for cross-validation."""
+    """The page's metadata and content, as `reading` asks. Raises VeraError if there is nothing to read.
+
+    `model` stands in for the shipped one, for cross-validation.
+    """
     document = parse_html(html) if isinstance(html, str) else html
     article = read_metadata(document, url)
     if reading.metadata_only:
@@ -45,7 +48,10 @@ def read_html(html: str | Document, url: str | None, reading: Reading, model: Mo
 
 
 def _refuse_challenge(document: Document) -> None:
-    """An empty JavaScript shell still has metadata of its own, but a challenge has only the challenge's."""
+    """Raises if the page is a bot challenge.
+
+    An empty JavaScript shell still has metadata of its own, but a challenge has only the challenge's.
+    """
     try:
         check_barrier(document, "")
     except VeraError as error:
@@ -54,6 +60,7 @@ def _refuse_challenge(document: Document) -> None:
 
 
 def base_url(document: Document, url: str | None) -> str:
+    """The address that the page's links are relative to, as a browser resolves `<base>`. It may be empty."""
     try:
         base = document.base_url(url or "")
     except ValueError:
@@ -62,6 +69,7 @@ def base_url(document: Document, url: str | None) -> str:
 
 
 def _selected(document: Document, selector: str) -> Element:
+    """A copy of what the selector matches, without its hidden text unless that is all there is."""
     try:
         matches = document.select(selector)
     except SelectorSyntaxError as error:
@@ -78,7 +86,7 @@ def _selected(document: Document, selector: str) -> Element:
 
 
 def _by_readability(body: Element, article: Article) -> Element:
-    """Falls back to the whole body."""
+    """The content that readability-lxml finds, without the headline, or else the whole body."""
     layout = read_layout(body)
     blocks = layout.blocks
     if len(blocks) < 2:
@@ -88,7 +96,7 @@ def _by_readability(body: Element, article: Article) -> Element:
         for node in blocks[headline].nodes:
             node.data = ""
 
-    from vera_cli.extract.readability_route import find_content
+    from vera_cli.extract.readability_extractor import find_content
 
     found = find_content(body)
     return found if found.text.strip() else body

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from vera_cli.extract.blocks import Layout
 from vera_cli.extract.clues import box_names, markup_clues, shape_clue, text_clues
 
-DECAY = 0.6  # of the "near" weights, with each step from a block up to the root
+NEAR_DECAY = 0.6  # of the "near" weights, with each step from a block up to the root
 PAGE_TYPES = ("article", "forum", "listing", "product", "service")
 _BEYOND_RESCUE = -4.5  # log-odds below which a block's wording is not worth reading
 _ZEROS = repeat(0.0)
@@ -41,13 +41,14 @@ class Linear(NamedTuple):
         return cls({}, {}, {}, {name: {} for name in PAGE_TYPES})
 
     def guess(self, layout: Layout) -> Guess:
+        """Scores every block, and the page as a whole."""
         names = box_names(layout.boxes)
         scores, page_clues = self._score_names(set(names))
         near, far, worst, best = ([0.0] * len(names) for _ in range(4))
         for index, box in enumerate(layout.boxes):
             own_near, own_far = scores[names[index]]
             parent = box.parent
-            near[index] = own_near + DECAY * near[parent]
+            near[index] = own_near + NEAR_DECAY * near[parent]
             far[index] = own_far + far[parent]
             worst[index] = own_far if own_far < worst[parent] else worst[parent]
             best[index] = own_far if own_far > best[parent] else best[parent]
@@ -79,6 +80,7 @@ class Linear(NamedTuple):
 
 
 def chance(log_odds: float) -> float:
+    """Turns log-odds into a probability."""
     return 1 / (1 + exp(-log_odds)) if log_odds > -50 else 0.0
 
 

@@ -13,7 +13,10 @@ _PAGE = re.compile(r"Page$|Product|Review$")
 
 
 class LinkedData:
-    """Only top-level and main entities count: deeper ones are comments, reviews and related pages."""
+    """The entities in a page's JSON-LD scripts.
+
+    Only top-level and main entities count: deeper ones are comments, reviews and related pages.
+    """
 
     def __init__(self, scripts: Iterable[str]) -> None:
         entities = [entity for script in scripts for entity in _entities(_decode(script))]
@@ -44,7 +47,10 @@ class LinkedData:
 
 
 def _decode(source: str) -> object:
-    """Comment and CDATA wrappers, raw newlines in strings and trailing text are all common."""
+    """The JSON in a script, or None.
+
+    Comment and CDATA wrappers, raw newlines in strings and trailing text are all common.
+    """
     start = re.search(r'\[\s*\{|\{\s*"', source)
     try:
         return json.JSONDecoder(strict=False).raw_decode(source, start.start())[0] if start else None

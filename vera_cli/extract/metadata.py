@@ -28,6 +28,7 @@ _NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
 
 
 def read_metadata(document: Document, url: str | None) -> Article:
+    """An Article with every field that the page gives, except its content."""
     elements: defaultdict[str, list[Element]] = defaultdict(list)
     for element in document.select(_READ_FROM):
         if element.namespace is Namespace.HTML:
@@ -46,6 +47,7 @@ def read_metadata(document: Document, url: str | None) -> Article:
         ]
 
     address = _first_url([url or "", *links("canonical"), *tagged("og:url")], None)
+    # Not `html.base_url`, which would escape and normalise the addresses that are reported here.
     base = _first_url((base.attr("href") or "" for base in elements["base"][:1]), address) or address
     site_names = tagged("og:site_name") + linked.site_names() + tagged("application-name")
     headings = [(h1, first_texts(h1, 12)) for h1 in elements["h1"][:8] or document.select("h2")[:8]]
@@ -78,7 +80,7 @@ def read_metadata(document: Document, url: str | None) -> Article:
 
 
 def _meta_tags(elements: list[Element]) -> dict[str, str]:
-    """The first value under each lower-cased name."""
+    """The `<meta>` tags, as the first value under each lower-cased name."""
     tags: dict[str, str] = {}
     for element in elements:
         if content := (element.attr("content") or "").strip():
@@ -104,7 +106,7 @@ def _headline(headings: list[tuple[Element, list[str]]], title: str | None) -> E
 
 
 def _as_shown(title: str, headings: list[Element]) -> str:
-    """Sites reword the headline for search engines. Where a heading is plainly the same one, it wins."""
+    """The title as a heading shows it, if one is plainly the same. Sites reword it for search engines."""
     words = set(_WORD.findall(title.casefold()))
     for heading in headings:
         shown = one_line(heading.text[:2000]).rstrip("¶#§ ")

@@ -20,6 +20,7 @@ _LONGEST_FIELD = 300
 
 
 def read_pdf(data: bytes, reading: Reading) -> Article:
+    """The PDF's title, author, date and text. Raises VeraError if it is encrypted, damaged or a scan."""
     try:
         with closing(pypdfium2.PdfDocument(data)) as document:
             return Article(
@@ -81,7 +82,10 @@ def _page_text(document: pypdfium2.PdfDocument, index: int) -> str:
 
 
 def _mend_words(text: str) -> str:
-    """The hyphen stays in "Anglo-Saxon", and in a compound that the page also has in the middle of a line."""
+    """Rejoins words that were hyphenated at the end of a line.
+
+    The hyphen stays in "Anglo-Saxon", and in a compound that the page also has in the middle of a line.
+    """
 
     def joint(marker: re.Match[str]) -> str:
         head = _LAST_WORD.findall(text[max(marker.start() - 12, 0) : marker.start()])[0]

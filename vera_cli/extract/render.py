@@ -5,7 +5,7 @@ from urllib.parse import urljoin
 
 from turbohtml import Element, Markdown, PlainText, Text
 
-from vera_cli.extract.listings import simplify_listing
+from vera_cli.extract.code_samples import simplify_code_sample
 from vera_cli.text import printable
 
 _MARKDOWN = Markdown(
@@ -27,10 +27,10 @@ _CODE_OR_GAP = re.compile(r"(`{3,}).*?\1|\n{3,}|  \n(?:\\\n)+", re.DOTALL)
 
 
 def render(root: Element, base: str, as_text: bool) -> str:
-    """Changes `root`. Links stay relative if `base` is empty."""
+    """The tree as Markdown or plain text. Changes `root`. Links stay relative if `base` is empty."""
     root.remove("img, hr")
     for pre in root.select("pre:not(pre pre)"):
-        simplify_listing(pre)
+        simplify_code_sample(pre)
     for element in root.select(_RENDERED_INLINE):
         element.tag = "div"
     _tidy_links(root, base, as_text)
@@ -109,8 +109,8 @@ def _tidy_table(table: Element, as_text: bool) -> None:
     elif as_text:
         # The renderer would pad every cell to the width of its column's longest.
         lines = ("\t".join(" ".join(cell.to_text().split()) for cell in cells).strip() for cells in rows)
-        listing = Element("pre", None, [Text("\n".join(lines))])
-        table.replace_with(*table.select("caption"), listing)
+        preformatted = Element("pre", None, [Text("\n".join(lines))])
+        table.replace_with(*table.select("caption"), preformatted)
 
 
 def _own_rows(table: Element) -> list[list[Element]]:
@@ -118,7 +118,7 @@ def _own_rows(table: Element) -> list[list[Element]]:
 
 
 def _join_to_bullet(item: Element) -> None:
-    """The renderer would leave the bullet alone on its line, above the item's first paragraph."""
+    """Puts an item's first paragraph beside its bullet, which the renderer would leave alone on a line."""
     while True:
         shown = (node for node in item if isinstance(node, Element | Text) and node.text.strip())
         first = next(shown, None)

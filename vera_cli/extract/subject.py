@@ -11,15 +11,18 @@ _LONGEST = 300
 
 
 class Subject(NamedTuple):
-    headline: int | None
-    summary: int | None
+    """What the page is about, and where it says so."""
+
+    headline: int | None  # the block that shows the title
+    summary: int | None  # the block that shows the description
     keywords: frozenset[str]  # the longer words of the title and the description
     has_author: bool
     has_date: bool
-    comments: list[bool]  # for each block
+    comments: list[bool]  # for each block, whether it is in a comments area
 
 
 def find_subject(layout: Layout, article: Article) -> Subject:
+    """Locates the page's metadata among its blocks."""
     blocks = layout.blocks
     title, description = article.title or "", article.description or ""
     headline = _find_headline(blocks, title)

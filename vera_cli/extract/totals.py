@@ -18,7 +18,9 @@ _KEYWORD_SAMPLE = 160  # characters
 
 
 class Totals:
-    """Each `x_before[index]` sums the blocks before that one, so a stretch is the difference of two entries.
+    """The sums of one page.
+
+    Each `x_before[index]` sums the blocks before that one, so a stretch is the difference of two entries.
 
     A block's *mass* is its size times its first chance: the amount of content that it is expected to hold.
     *Prose* is the size of the blocks that are long and mostly not links.

@@ -23,7 +23,7 @@ _REVEALED = (
     "[role=tabpanel], [role=region][aria-labelledby], [class*=accordion i], [class*=collaps i], "
     '[class*=toggle i][class*=content i], [class*=faq i], [hidden=until-found i], div[hidden][id^="S:"]'
 )
-_FURNITURE = "nav, header, footer, aside, noscript, a, button, label, h1"
+_BOILERPLATE = "nav, header, footer, aside, noscript, a, button, label, h1"
 
 
 def visible_body(document: Document) -> Element:
@@ -36,13 +36,14 @@ def visible_body(document: Document) -> Element:
 
 
 def readable_copy(element: Element) -> Element:
+    """A copy with formulas as TeX, and without scripts, media and form fields."""
     element = copy.deepcopy(element)
     write_formulas_as_tex(element)
     return element.remove(_NEVER_TEXT)
 
 
 def remove_hidden(root: Element) -> int:
-    """Returns the length of the longest text removed."""
+    """Removes the hidden elements under `root`, and returns the length of the longest text removed."""
     # Innermost first, so that nested text is measured once.
     hidden = [element for element in reversed(root.select(_MAYBE_HIDDEN)) if _is_hidden(element)]
     longest = 0
@@ -67,4 +68,4 @@ def _has_own_text(body: Element, hidden_length: int) -> bool:
     # The first test spares ordinary pages the copy.
     if any(length > hidden_length for length in accumulate(map(len, body.stripped_strings))):
         return True
-    return bool(copy.deepcopy(body).remove(_FURNITURE).text.strip())
+    return bool(copy.deepcopy(body).remove(_BOILERPLATE).text.strip())

@@ -7,7 +7,7 @@ from readability import Document as Readability
 from readability.readability import Unparseable
 from turbohtml import Element, Text, parse_fragment
 
-from vera_cli.extract.listings import simplify_listing
+from vera_cli.extract.code_samples import simplify_code_sample
 from vera_cli.text import printable
 
 # lxml silently drops the rest of a page at depth 256.
@@ -17,11 +17,11 @@ logging.getLogger("readability").addHandler(logging.NullHandler())
 
 
 def find_content(body: Element) -> Element:
-    """A new tree, which is empty if readability finds nothing. `body` is left as it is."""
+    """The main content as a new tree, which is empty if there is none. `body` is left as it is."""
     body = copy.deepcopy(body)
     _flatten_below(body, _DEEPEST)
     for pre in body.select("pre:not(pre pre)"):
-        _unwrap_listing(pre)
+        _unwrap_code_sample(pre)
     try:
         # lxml raises on control characters. Serialising has turned those written as entities into plain ones.
         summary = Readability(printable(f"<html>{body.html}</html>")).summary(html_partial=True)
@@ -30,9 +30,9 @@ def find_content(body: Element) -> Element:
     return parse_fragment(summary)
 
 
-def _unwrap_listing(pre: Element) -> None:
-    """Readability drops a `div` with little text, even if that text is code."""
-    simplify_listing(pre)
+def _unwrap_code_sample(pre: Element) -> None:
+    """Lifts code out of its wrappers, since readability drops a `div` with little text."""
+    simplify_code_sample(pre)
     while (wrapper := pre.parent) and isinstance(wrapper, Element) and wrapper.tag == "div":
         if any(node != pre and node.text.strip() for node in wrapper):
             break

@@ -2,19 +2,20 @@
 
 from turbohtml import Element
 
-_FURNITURE = (
+_BOILERPLATE = (
     "nav, footer, [role=navigation], [role=banner], [role=contentinfo], ul[class*=menu i], ul[class*=nav i]"
 )
 _POP_UPS = "[role=dialog], [role=alertdialog], [role=tooltip], [aria-modal=true], .modal"
 _SIGNS_OF_CONTENT = "h1, main, article, pre, [role=main]"
 
 
-def remove_furniture(body: Element) -> None:
+def remove_boilerplate(body: Element) -> None:
+    """Empties the declared menus, footers and pop-ups of `body`, unless they seem to hold the content."""
     for element in body.select(_POP_UPS):
         if element.tag != "main" and not element.select_one("h1, main, [role=main]"):
             element.clear()
     paragraphs = len(body.select("p"))
-    for element in body.select(_FURNITURE):
+    for element in body.select(_BOILERPLATE):
         # A restaurant's menu has no links, and an unclosed tag can swallow the content.
         if (
             element.select_one("a")

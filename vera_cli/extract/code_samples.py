@@ -10,7 +10,8 @@ _NO_LANGUAGE = {"default", "none", "text", "plain", "plaintext", "auto", "contai
 _NOT_CODE = "button, .linenos, .lineno, .line-number, .line-numbers-rows, .ln, .lnt"
 
 
-def simplify_listing(pre: Element) -> None:
+def simplify_code_sample(pre: Element) -> None:
+    """Leaves in `pre` one `code` element of plain text, without line numbers or buttons."""
     language = _language(pre)
     for extra in pre.select(_NOT_CODE):
         extra.clear()
