@@ -102,6 +102,8 @@ def print_quality(pages: list[Page], texts: dict[str, list[str]]) -> None:
             for index, page in enumerate(pages)
             if page.collection == collection and page_type in (None, page.truth.get("type"))
         ]
+        if not chosen:  # with --allow-differences
+            return []
         if collection == "snippets":
             return [
                 passage_f1((own[i], truth["with"], truth["without"]) for i, truth in chosen)
@@ -120,13 +122,16 @@ def print_quality(pages: list[Page], texts: dict[str, list[str]]) -> None:
         "`mozilla`": f1("mozilla"),
     }
     print_table(
-        ["F1", *texts], [[name, *(f"{score:.3f}" for score in scores)] for name, scores in rows.items()]
+        ["F1", *texts],
+        [[name, *(f"{score:.3f}" for score in scores)] for name, scores in rows.items() if scores],
     )
 
 
 def print_speed(pages: list[Page], times: dict[str, list[float]]) -> None:
     rows = []
     for label, collections in (("`wcxb`", {"wcxb"}), ("All pages", {page.collection for page in pages})):
+        if not any(page.collection in collections for page in pages):
+            continue
         means = [
             mean(spent for spent, page in zip(own, pages, strict=True) if page.collection in collections)
             for own in times.values()

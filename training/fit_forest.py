@@ -78,7 +78,7 @@ def fit_forest(tables: list[Table]) -> dict[str, Any]:
     step = float(max(np.ptp(tree) for tree in trees)) / _LEAF_LEVELS
     return {
         "splits": splits,
-        "trees": [np.rint((tree - tree.min()) / step).astype(int).tolist() for tree in trees],
+        "trees": [np.rint((tree - np.min(tree)) / step).astype(int).tolist() for tree in trees],
         "step": step,
-        "base": float(sum(tree.min() for tree in trees)),
+        "base": float(sum(np.min(tree) for tree in trees)),
     }

@@ -96,7 +96,8 @@ class LinearProblem:
 
         def scores(weights: Vector) -> Vector:
             parts = np.split(weights, cuts)
-            return near @ (markup @ parts[0]) + far @ (markup @ parts[1]) + text @ parts[2] + shape @ parts[3]
+            around = near @ (markup @ parts[0]) + far @ (markup @ parts[1])
+            return np.asarray(around + text @ parts[2] + shape @ parts[3])
 
         def gradient(errors: Vector) -> Vector:
             return np.concatenate(
@@ -143,4 +144,5 @@ def _regress(
         return value, (gradient(costs * (special.expit(log_odds) - targets)) + penalties * weights) * scale
 
     start = np.zeros(len(penalties))
-    return optimize.minimize(loss, start, jac=True, method="L-BFGS-B", options={"maxiter": _STEPS}).x * scale
+    found = optimize.minimize(loss, start, jac=True, method="L-BFGS-B", options={"maxiter": _STEPS})
+    return np.asarray(found.x * scale)
