@@ -19,7 +19,7 @@ from training.manifest import add_corpus_arguments, load_checked_corpus
 from vera_cli.article import Article, Reading
 from vera_cli.errors import VeraError
 from vera_cli.extract.html import read_html
-from vera_cli.extract.model import Model
+from vera_cli.extract.model.classifier import Model
 
 PAGE_TYPES = ("article", "documentation", "service", "forum", "listing", "collection", "product")
 METHOD = f"""\

@@ -10,9 +10,9 @@ from pathlib import Path
 import pytest
 
 from vera_cli.article import Reading
-from vera_cli.extract.forest import Split, build_forest
 from vera_cli.extract.html import read_html
-from vera_cli.extract.linear import chance
+from vera_cli.extract.model.forest import Split, build_forest
+from vera_cli.extract.model.linear import chance
 
 STORY = [
     "The town council voted on Tuesday to rebuild the old stone bridge, which has been closed to traffic "
@@ -273,9 +273,10 @@ def test_the_default_engine_imports_nothing_heavy():
     script = f"""
 import sys
 from vera_cli.article import Reading
-from vera_cli.extract import html, model
+from vera_cli.extract import html
+from vera_cli.extract.model import classifier
 html.read_html({article("")!r}, None, Reading(metadata_only=True))
-assert not model.shipped_model.cache_info().currsize
+assert not classifier.shipped_model.cache_info().currsize
 html.read_html({article("")!r}, None, Reading())
 assert not {{"lxml", "readability", "numpy"}} & set(sys.modules)
 """

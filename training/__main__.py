@@ -6,7 +6,7 @@ from pathlib import Path
 
 from training.fit import Trainer
 from training.manifest import add_corpus_arguments, load_checked_corpus
-from vera_cli.extract.model import MODEL_PATH
+from vera_cli.extract.model.classifier import MODEL_PATH
 
 
 def main() -> None:

@@ -10,12 +10,12 @@ from turbohtml import parse
 from training.corpus import Page
 from training.labels import Labels, label_blocks
 from vera_cli.article import Article
-from vera_cli.extract.blocks import Layout, read_layout
-from vera_cli.extract.boilerplate import remove_boilerplate
+from vera_cli.extract.content.blocks import Layout, read_layout
+from vera_cli.extract.content.boilerplate import remove_boilerplate
+from vera_cli.extract.content.subject import Subject, find_subject
+from vera_cli.extract.content.visibility import visible_body
 from vera_cli.extract.engine import remove_unkept
-from vera_cli.extract.metadata import read_metadata
-from vera_cli.extract.subject import Subject, find_subject
-from vera_cli.extract.visibility import visible_body
+from vera_cli.extract.metadata.fields import read_metadata
 
 _PAGES_IN_FULL = 3
 _PRODUCT_WEIGHT = 2  # the type that is read worst

@@ -6,8 +6,8 @@ from training.corpus import FOLDS, Page
 from training.examples import prepare, shortened_copy
 from training.fit_forest import fit_forest, tabulate
 from training.fit_linear import LinearProblem
-from vera_cli.extract.features import feature_names
-from vera_cli.extract.linear import Linear
+from vera_cli.extract.model.features import feature_names
+from vera_cli.extract.model.linear import Linear
 
 
 class Trainer:

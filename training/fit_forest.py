@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from training.examples import Example
-from vera_cli.extract.features import Features
-from vera_cli.extract.forest import Split
-from vera_cli.extract.linear import Linear
+from vera_cli.extract.model.features import Features
+from vera_cli.extract.model.forest import Split
+from vera_cli.extract.model.linear import Linear
 
 TREES = 90
 SETTINGS = {

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from typing import NamedTuple
 
 from training.corpus import Page
-from vera_cli.extract.blocks import Block
+from vera_cli.extract.content.blocks import Block
 
 _WORD = re.compile(r"[\u2e80-\u9fff]|[^\W\u2e80-\u9fff]+")
 _SEED = 3  # words that start a match

@@ -5,11 +5,11 @@ from itertools import accumulate
 from turbohtml import Element
 
 from vera_cli.article import Article
-from vera_cli.extract.blocks import BLOCK_TAGS, Layout, read_layout
-from vera_cli.extract.boilerplate import remove_boilerplate
-from vera_cli.extract.choice import choose_blocks
-from vera_cli.extract.model import Model, shipped_model
-from vera_cli.extract.subject import find_subject
+from vera_cli.extract.content.blocks import BLOCK_TAGS, Layout, read_layout
+from vera_cli.extract.content.boilerplate import remove_boilerplate
+from vera_cli.extract.content.choice import choose_blocks
+from vera_cli.extract.content.subject import find_subject
+from vera_cli.extract.model.classifier import Model, shipped_model
 
 
 def keep_content(body: Element, article: Article, model: Model | None = None) -> bool:

@@ -7,13 +7,13 @@ from turbohtml import Document, Element, SelectorSyntaxError, parse
 from vera_cli.article import Article, Reading
 from vera_cli.errors import VeraError
 from vera_cli.extract.barriers import check_barrier
-from vera_cli.extract.blocks import read_layout
+from vera_cli.extract.content.blocks import read_layout
+from vera_cli.extract.content.subject import find_subject
+from vera_cli.extract.content.visibility import readable_copy, remove_hidden, visible_body
 from vera_cli.extract.engine import keep_content
-from vera_cli.extract.metadata import read_metadata
-from vera_cli.extract.model import Model
-from vera_cli.extract.render import render
-from vera_cli.extract.subject import find_subject
-from vera_cli.extract.visibility import readable_copy, remove_hidden, visible_body
+from vera_cli.extract.metadata.fields import read_metadata
+from vera_cli.extract.model.classifier import Model
+from vera_cli.extract.render.writer import render
 
 
 def parse_html(html: str) -> Document:
@@ -96,7 +96,7 @@ def _by_readability(body: Element, article: Article) -> Element:
         for node in blocks[headline].nodes:
             node.data = ""
 
-    from vera_cli.extract.readability_extractor import find_content
+    from vera_cli.extract.content.readability_extractor import find_content
 
     found = find_content(body)
     return found if found.text.strip() else body

@@ -10,7 +10,7 @@ from contextlib import suppress
 
 from vera_cli import limits
 from vera_cli.errors import VeraError, describe
-from vera_cli.extract.model import shipped_model
+from vera_cli.extract.model.classifier import shipped_model
 from vera_cli.pages.reading import read_document
 
 

@@ -12,11 +12,11 @@ from itertools import compress
 
 from turbohtml import Element
 
-from vera_cli.extract.blocks import HEADINGS, Block, Box, Layout
-from vera_cli.extract.forest import Part
-from vera_cli.extract.linear import Guess, Linear
-from vera_cli.extract.subject import Subject
-from vera_cli.extract.totals import ELLIPSIS, ENDINGS, Totals
+from vera_cli.extract.content.blocks import HEADINGS, Block, Box, Layout
+from vera_cli.extract.content.subject import Subject
+from vera_cli.extract.model.forest import Part
+from vera_cli.extract.model.linear import Guess, Linear
+from vera_cli.extract.model.totals import ELLIPSIS, ENDINGS, Totals
 
 _TAG_CODES = {
     "h1": 0, "h2": 1, "h3": 2, "h4": 3, "h5": 3, "h6": 3, "p": 4, "pre": 5, "blockquote": 5, "dd": 6, "dt": 6,

@@ -9,9 +9,9 @@ from turbohtml import Document, Element, Namespace
 
 from vera_cli import limits
 from vera_cli.article import Article
-from vera_cli.extract.authors import Byline, find_author, first_texts
-from vera_cli.extract.dates import find_published
-from vera_cli.extract.linked_data import LinkedData
+from vera_cli.extract.metadata.authors import Byline, find_author, first_texts
+from vera_cli.extract.metadata.dates import find_published
+from vera_cli.extract.metadata.linked_data import LinkedData
 from vera_cli.text import one_line, shorten
 
 _LANGUAGE = re.compile(r"[a-z]{2,3}(?:-[a-z0-9]{2,8}){0,3}(?![\w-])", re.I | re.A)

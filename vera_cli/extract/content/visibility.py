@@ -6,7 +6,7 @@ from itertools import accumulate
 
 from turbohtml import Document, Element
 
-from vera_cli.extract.formulas import write_formulas_as_tex
+from vera_cli.extract.render.formulas import write_formulas_as_tex
 
 _NEVER_TEXT = (
     "script, style, template, title, svg, canvas, iframe, embed, video, audio, source, map, select, "

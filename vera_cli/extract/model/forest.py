@@ -11,7 +11,7 @@ from functools import reduce
 from operator import and_, getitem
 from typing import NamedTuple
 
-from vera_cli.extract.linear import chance
+from vera_cli.extract.model.linear import chance
 
 Part = dict[str, float]  # some of a row's features, by name
 

@@ -7,7 +7,7 @@ from readability import Document as Readability
 from readability.readability import Unparseable
 from turbohtml import Element, Text, parse_fragment
 
-from vera_cli.extract.code_samples import simplify_code_sample
+from vera_cli.extract.render.code_samples import simplify_code_sample
 from vera_cli.text import printable
 
 # lxml silently drops the rest of a page at depth 256.

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from vera_cli.dates import ANY_YEAR, parse_date
-from vera_cli.extract.authors import Byline, first_texts
+from vera_cli.extract.metadata.authors import Byline, first_texts
 
 _PUBLISHED_TAGS = (
     "article:published_time", "datepublished", "og:published_time", "og:article:published_time",

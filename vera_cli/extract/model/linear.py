@@ -4,8 +4,8 @@ from itertools import repeat
 from math import exp, sqrt
 from typing import NamedTuple
 
-from vera_cli.extract.blocks import Layout
-from vera_cli.extract.clues import box_names, markup_clues, shape_clue, text_clues
+from vera_cli.extract.content.blocks import Layout
+from vera_cli.extract.model.clues import box_names, markup_clues, shape_clue, text_clues
 
 NEAR_DECAY = 0.6  # of the "near" weights, with each step from a block up to the root
 PAGE_TYPES = ("article", "forum", "listing", "product", "service")

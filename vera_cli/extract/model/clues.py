@@ -2,7 +2,7 @@
 
 import re
 
-from vera_cli.extract.blocks import Block, Box
+from vera_cli.extract.content.blocks import Block, Box
 
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _LETTERS_ONLY = bytes(code if chr(code).isalpha() else ord(" ") for code in range(256))

@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from vera_cli.article import Article
-from vera_cli.extract.blocks import HEADINGS, Block, Layout
+from vera_cli.extract.content.blocks import HEADINGS, Block, Layout
 
 _WORD = re.compile(r"[\u2e80-\u9fff]|[^\W\u2e80-\u9fff]+")
 _LONGEST = 300

@@ -5,7 +5,7 @@ from urllib.parse import urljoin
 
 from turbohtml import Element, Markdown, PlainText, Text
 
-from vera_cli.extract.code_samples import simplify_code_sample
+from vera_cli.extract.render.code_samples import simplify_code_sample
 from vera_cli.text import printable
 
 _MARKDOWN = Markdown(

@@ -6,11 +6,11 @@ from functools import cache
 from itertools import zip_longest
 from typing import Any, NamedTuple
 
-from vera_cli.extract.blocks import Layout
-from vera_cli.extract.features import Features, feature_names
-from vera_cli.extract.forest import Forest, build_forest
-from vera_cli.extract.linear import Linear
-from vera_cli.extract.subject import Subject
+from vera_cli.extract.content.blocks import Layout
+from vera_cli.extract.content.subject import Subject
+from vera_cli.extract.model.features import Features, feature_names
+from vera_cli.extract.model.forest import Forest, build_forest
+from vera_cli.extract.model.linear import Linear
 
 MODEL_PATH = os.path.join(os.path.dirname(__file__), "model.json")
 

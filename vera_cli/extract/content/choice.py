@@ -5,8 +5,8 @@ from collections import defaultdict
 from itertools import accumulate, compress
 from operator import mul
 
-from vera_cli.extract.blocks import HEADINGS, Box, Layout
-from vera_cli.extract.subject import Subject
+from vera_cli.extract.content.blocks import HEADINGS, Box, Layout
+from vera_cli.extract.content.subject import Subject
 
 _LOWEST_BAR, _HIGHEST_BAR = 0.1, 0.6
 _PLAUSIBLE = 0.15

@@ -3,7 +3,7 @@
 from itertools import accumulate
 from operator import mul
 
-from vera_cli.extract.blocks import Block
+from vera_cli.extract.content.blocks import Block
 
 ELLIPSIS, DIGIT, COLON_OR_QUOTE, FULL_STOP = -1, 1, 2, 3
 ENDINGS = {  # by a text's last character; any other is 0

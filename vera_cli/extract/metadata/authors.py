@@ -7,7 +7,7 @@ from itertools import islice
 
 from turbohtml import Document, Element, Node, Text
 
-from vera_cli.extract.linked_data import LinkedData
+from vera_cli.extract.metadata.linked_data import LinkedData
 from vera_cli.text import one_line
 
 _NOT_PROSE = frozenset({"script", "style", "noscript", "title", "option", "button"})

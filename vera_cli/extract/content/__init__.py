@@ -1,0 +1,1 @@
+"""Cleans a page, cuts it into blocks of text, and chooses the blocks to keep."""

@@ -1,0 +1,1 @@
+"""The learned model, which gives each block its chance of being content. Start at `classifier`."""

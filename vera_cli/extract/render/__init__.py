@@ -1,0 +1,1 @@
+"""Writes the content as Markdown or plain text. Start at `writer`."""
