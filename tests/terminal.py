@@ -1,14 +1,16 @@
 """Runs a program in a pseudo-terminal, and keeps the screen that a person would see."""
 
+import signal
 import termios
 import time
+from contextlib import suppress
 
 import pexpect
 import pyte
 
 UP, DOWN, LEFT, HOME, END = "\x1b[A", "\x1b[B", "\x1b[D", "\x1b[H", "\x1b[F"
 ENTER, ESCAPE, TAB, BACKSPACE = "\r", "\x1b", "\t", "\x7f"
-CTRL_C, CTRL_U, CTRL_Z = "\x03", "\x15", "\x1a"
+CTRL_C, CTRL_U, CTRL_Y, CTRL_Z = "\x03", "\x15", "\x19", "\x1a"
 
 
 def pasted(text):
@@ -31,13 +33,16 @@ class Terminal:
             encoding="utf-8",
         )
         self.child.delaybeforesend = None
+        self.child.ptyproc.delayafterclose = self.child.ptyproc.delayafterterminate = 0.01
         self.screen.write_process_input = self.child.send  # shells ask the terminal questions
 
     def __enter__(self):
         return self
 
     def __exit__(self, *exception):
-        self.child.close(force=True)
+        self.child.kill(signal.SIGKILL)
+        with suppress(pexpect.ExceptionPexpect):  # it may take a moment longer to die
+            self.child.close()
 
     @property
     def lines(self):
@@ -77,7 +82,7 @@ class Terminal:
 
     def _read(self):
         try:
-            data = self.child.read_nonblocking(65_536, timeout=0.02)
+            data = self.child.read_nonblocking(65_536, timeout=0.005)
         except (pexpect.TIMEOUT, pexpect.EOF):
             return False
         self.output += data

@@ -9,12 +9,13 @@ import tomllib
 from contextlib import ExitStack
 
 import pytest
-from runner import COMMAND, KEY
+from runner import COMMAND, KEY, wait_until
 from servers import hits, reply, stall
 from terminal import (
     BACKSPACE,
     CTRL_C,
     CTRL_U,
+    CTRL_Y,
     CTRL_Z,
     DOWN,
     END,
@@ -27,8 +28,9 @@ from terminal import (
     pasted,
 )
 
-HANDED_BACK = "\x1b[?2004l\x1b[?25h\x1b[?1049l"
-COLOUR = re.compile(r"\x1b\[[\d;]*m")
+OWN_SCREEN, SHELL_SCREEN = "\x1b[?1049h", "\x1b[?1049l"
+ERASE = re.compile(r"\x1b\[2?J")
+COLOUR = re.compile(r"\x1b\[(?!0m)[\d;]*m")
 
 
 class Menu(Terminal):
@@ -42,12 +44,21 @@ class Menu(Terminal):
         rows = [line[2:] for line in self.lines if line.startswith(("  ", "> "))]
         return ["-" if set(row) == {"-"} else " ".join(row.split()) for row in rows]
 
+    @property
+    def is_handed_back(self):
+        """Whether the shell has its screen, cursor, wrapping, plain pastes and echo again."""
+        modes = dict(re.findall(r"\x1b\[\?(\d+)([hl])", self.output))
+        return self.is_cooked and [modes[mode] for mode in ("1049", "25", "7", "2004")] == list("lhhl")
+
     def select(self, label):
         passed = []
         while label not in self.selected:
             assert self.selected not in passed, f"no row has {label!r}:\n{self.text}"
             passed.append(self.selected)
-            self.press(DOWN)
+            rows = [row for row in self.rows if row != "-"]
+            here = rows.index(" ".join(self.selected.split()))
+            ahead = (steps for steps, row in enumerate(rows[here:]) if label in row)
+            self.press(DOWN * next(ahead, 1))
             self.wait_until(lambda: self.selected != passed[-1])
 
     def choose(self, label, then):
@@ -83,6 +94,21 @@ def order(vera):
 def saved_keys(vera):
     path = vera.home / "keys.json"
     return json.loads(path.read_text())["keys"] if path.exists() else {}
+
+
+def add_extension(vera, statement, label="Wide"):
+    vera.write(
+        "home/extensions/noisy/vera-extension.toml",
+        'id = "noisy"\nversion = "1"\napi = 1\nentrypoint = "e.py"\n'
+        'capabilities = ["search.providers.register"]',
+    )
+    vera.write(
+        "home/extensions/noisy/e.py",
+        "from vera_cli.sdk import Provider\n"
+        "def activate(vera):\n"
+        f"    {statement}\n"
+        f"    vera.search.register_provider(Provider('wide', {label!r}, lambda request: []))\n",
+    )
 
 
 def test_lists_the_providers_with_their_state(vera, open_menu):
@@ -174,7 +200,7 @@ def test_the_later_lines_of_an_unbracketed_paste_do_not_work_the_menu(vera, open
     menu = open_menu('order = ["exa"]')
     menu.choose("exa", "Set key")
     menu.choose("Set key", "Key:")
-    menu.press(f"{KEY}\r\nk\r\n")
+    menu.press(f"{KEY}\r\n", "k\r\n" * 1000)
     menu.wait_for("Saved the key")
     assert (menu.selected, order(vera)) == ("Set key", ["exa"])
 
@@ -281,47 +307,89 @@ def test_a_broken_config_shows_until_it_is_mended(vera, open_menu):
 
 
 def test_an_extension_cannot_spoil_the_screen(vera, open_menu):
-    vera.write(
-        "home/extensions/noisy/vera-extension.toml",
-        'id = "noisy"\nversion = "1"\napi = 1\nentrypoint = "e.py"\n'
-        'capabilities = ["search.providers.register"]',
-    )
-    vera.write(
-        "home/extensions/noisy/e.py",
-        "from vera_cli.sdk import Provider\n"
-        "def activate(vera):\n"
-        "    print('noise\\n' * 40)\n"
-        "    vera.search.register_provider(Provider('wide', '搜索\\x1b[2J\\n引擎', lambda request: []))\n",
-    )
+    add_extension(vera, "print('noise\\n' * 40)", label="搜索\x1b[2J\n<b>引擎")
     menu = open_menu()
-    assert menu.rows[0] == "1. wide ready 搜索[2J 引擎"
+    assert menu.rows[0] == "1. wide ready 搜索[2J <b>引擎"
     assert "noise" not in menu.text
 
 
-@pytest.mark.parametrize("screen", ["list", "key", "verify"])
-@pytest.mark.parametrize("ending", ["ctrl-c", "sigterm"])
-def test_being_stopped_restores_the_terminal(vera, serve, open_menu, screen, ending):
+@pytest.mark.parametrize(
+    ("screen", "ending", "status"),
+    [
+        ("list", CTRL_C, 130),
+        ("key", CTRL_C, 130),
+        ("verify", CTRL_C, 130),
+        ("list", signal.SIGTERM, 143),
+        ("key", signal.SIGTERM, 143),
+        ("verify", signal.SIGTERM, 143),
+        ("key", signal.SIGHUP, 129),
+    ],
+)
+def test_being_stopped_restores_the_terminal(vera, serve, open_menu, screen, ending, status):
     vera.use(brave=serve(stall))
     menu = open_menu()
     if screen != "list":
         menu.choose("brave", "Verify")
         menu.choose(*(("Set key", "Key:") if screen == "key" else ("Verify", "Verifying")))
     assert not menu.is_cooked
-    if ending == "ctrl-c":
+    if ending == CTRL_C:
         menu.press(CTRL_C)
     else:
-        menu.child.kill(signal.SIGTERM)
-    assert menu.wait_for_exit() == (130 if ending == "ctrl-c" else 143)
-    assert menu.is_cooked
-    assert menu.output.endswith(HANDED_BACK)
+        menu.child.kill(ending)
+    assert menu.wait_for_exit() == status
+    assert menu.is_handed_back
+
+
+@pytest.mark.parametrize("prelude", ["", "trap '' HUP;"], ids=["signalled", "ignoring the signal"])
+def test_a_closed_terminal_ends_the_menu(vera, prelude):
+    with Menu(vera, "sh", "-c", f"{prelude} exec vera providers") as menu:
+        menu.wait_for("Connect provider")
+        menu.child.ptyproc.fileobj.close()
+        wait_until(lambda: not menu.child.ptyproc.isalive())
+        assert menu.child.ptyproc.signalstatus == signal.SIGHUP
+
+
+def test_ctrl_c_stops_a_busy_menu(vera):
+    add_extension(vera, "open('started', 'w'); import time; time.sleep(60)")
+    with Menu(vera, COMMAND, "providers") as menu:
+        menu.wait_until(lambda: (vera.folder / "started").exists() and not menu.is_cooked)
+        menu.press(CTRL_C)
+        time.sleep(0.02)
+        menu.press(CTRL_C)  # while it is tidying up
+        assert menu.wait_for_exit() == 130
+        assert menu.is_handed_back
+
+
+def test_the_rest_of_a_paste_does_not_reach_the_shell(vera):
+    with Menu(vera, "sh", "-c", "vera providers; echo over; read line; echo read $line") as menu:
+        menu.wait_for("Connect provider")
+        menu.press("q", "leftover\r" * 300)
+        menu.wait_for("over")
+        menu.press("nothing", ENTER)
+        menu.wait_for("read nothing")
+
+
+def test_an_erased_key_cannot_be_brought_back_and_screens_do_not_flicker(open_menu):
+    menu = open_menu()
+    opened = len(menu.output)
+    menu.choose("Connect provider", "needs a key")
+    menu.choose("brave", "Key:")
+    menu.press(KEY, CTRL_U)
+    menu.back("Connect provider")
+    menu.choose("searxng", "Base URL:")
+    menu.press(CTRL_Y, UP, "a", "\x1bb")  # nor is Alt-B taken for Escape
+    menu.wait_for("Base URL: a")
+    menu.press("z")
+    menu.wait_for("Base URL: az")
+    assert menu.output.count(OWN_SCREEN) == 1
+    assert not ERASE.search(menu.output, opened)
 
 
 def test_escape_quits_and_changes_nothing(vera, open_menu):
     menu = open_menu()
     menu.press(ESCAPE)
     assert menu.wait_for_exit() == 0
-    assert menu.is_cooked
-    assert menu.output.endswith(HANDED_BACK)
+    assert menu.is_handed_back
     assert not vera.config.exists()
 
 
@@ -330,11 +398,12 @@ def test_ctrl_z_hands_the_terminal_to_the_shell_until_fg(vera):
         menu.press("vera providers", ENTER)
         menu.wait_for("Connect provider")
         menu.press(CTRL_Z)
-        menu.wait_until(lambda: "Stopped" in menu.output.partition(HANDED_BACK)[2])
+        menu.wait_until(lambda: "Stopped" in menu.output.partition(SHELL_SCREEN)[2])
         menu.screen.reset()
         menu.press("fg", ENTER)
         menu.wait_for("Search providers")
         assert not menu.is_cooked
+        menu.choose("Connect provider", "needs a key")
 
 
 def test_no_color_holds(open_menu):
@@ -361,7 +430,9 @@ def test_follows_a_resized_window(open_menu):
 
 def test_a_dumb_terminal_gets_the_list(vera):
     vera.config.write_text('order = ["exa"]')
-    with Terminal(vera, COMMAND, "providers", env={"TERM": "dumb"}) as terminal:
+    env = {"TERM": "dumb", "PYTHONPROFILEIMPORTTIME": "1"}
+    with Terminal(vera, COMMAND, "providers", env=env) as terminal:
         assert terminal.wait_for_exit() == 0
         assert "no key" in terminal.text
         assert "\x1b" not in terminal.output
+        assert "click" in terminal.output and "prompt_toolkit" not in terminal.output

@@ -1,3 +1,4 @@
+import os
 import sys
 
 import click
@@ -25,6 +26,9 @@ def providers(context: click.Context, as_json: bool) -> None:
     reserve_stdout()
     if as_json or not (STDOUT.is_terminal and sys.stdin and sys.stdin.isatty()):
         context.invoke(list_, as_json=as_json)
+    elif os.environ.get("TERM") == "dumb":
+        context.invoke(list_)
+        tell("This terminal cannot show the menu. `vera providers --help` lists the same actions.")
     else:
         from vera_cli.ui.menu import run_menu
 

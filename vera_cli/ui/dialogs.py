@@ -1,21 +1,44 @@
 """The menu's three kinds of screen: a list to pick from, a line to type, and a wait."""
 
+import os
 import time
-from collections.abc import Sequence
-from concurrent.futures import Future, wait
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future, InvalidStateError
+from contextlib import suppress
 from itertools import zip_longest
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
+from prompt_toolkit.application import get_app
+from prompt_toolkit.buffer import Buffer
+from prompt_toolkit.data_structures import Point
+from prompt_toolkit.document import Document
+from prompt_toolkit.formatted_text import StyleAndTextTuples
+from prompt_toolkit.history import DummyHistory
+from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
+from prompt_toolkit.keys import Keys
+from prompt_toolkit.layout import (
+    BufferControl,
+    Container,
+    Dimension,
+    FormattedTextControl,
+    HSplit,
+    Layout,
+    VerticalAlign,
+    VSplit,
+    Window,
+)
+from prompt_toolkit.layout.processors import PasswordProcessor
 from wcwidth import clip, ljust, width
 
-from vera_cli.text import one_line, printable
-from vera_cli.ui.output import STDOUT
+from vera_cli.text import one_line
 from vera_cli.ui.table import paragraph
-from vera_cli.ui.terminal import Key, Terminal
+from vera_cli.ui.terminal import Terminal
 
-_REDRAW_SECONDS = 0.1  # how soon a resized window is noticed
+T = TypeVar("T")
+Line = tuple[str, str]  # a style, and text that is never read as markup
+
 _GAP = "  "
-_LETTERS = {"k": "up", "j": "down", "q": "escape"}
+_BLANK = ("", "")
 
 
 class Choice(NamedTuple):
@@ -46,85 +69,149 @@ class Dialogs:
     ) -> str | None:
         """The chosen value, or None for Escape. Dashed lines part the groups."""
         rows = [row for group in groups if group for row in (None, *group)][1:]
-        values = [row.value for row in rows if row]
+        row_of = {row.value: index for index, row in enumerate(rows) if row}
+        values = list(row_of)
         at = values.index(start) if start in values else 0
-        while True:
-            lines, focus = _list_lines(rows, values[at], self._terminal.size[0])
-            self._draw(heading, lines, focus, ("Up/Down move", "Enter choose", f"Esc {escape}"))
-            if not (key := self._terminal.read_key(_REDRAW_SECONDS)):
-                continue
-            name = _LETTERS.get(key.text) if key.name == "character" else key.name
-            if name in ("enter", "escape"):
-                self.note = Note()
-                return values[at] if name == "enter" else None
-            at = {"up": at - 1, "down": at + 1, "home": 0, "end": -1}.get(name or "", at) % len(values)
+
+        def go_to(index: int) -> None:
+            nonlocal at
+            at = index % len(values)
+
+        answer: Future[str | None] = Future()
+        keys = _escape_keys(answer, "q")
+        _bind(keys, ("up", "k", "c-p"), lambda: go_to(at - 1))
+        _bind(keys, ("down", "j", "c-n"), lambda: go_to(at + 1))
+        _bind(keys, ("home", "c-a"), lambda: go_to(0))
+        _bind(keys, ("end", "c-e"), lambda: go_to(-1))
+        _bind(keys, ("enter",), lambda: answer.set_result(values[at]))
+        body = _window(lambda: _list_lines(rows, values[at]), focus=lambda: row_of[values[at]])
+        hints = ("Up/Down move", "Enter choose", f"Esc {escape}")
+        layout = _layout(heading, body, self.note, hints, len(rows), lambda: f" ({at + 1} of {len(values)})")
+        chosen = self._terminal.show(layout, keys, answer)
+        self.note = Note()
+        return chosen
 
     def ask(self, heading: Heading, label: str, text: str = "", masked: bool = False) -> str | None:
         """The line that was typed, or None for Escape."""
-        before, after = text, ""
-        while True:
-            shown = ("*" * len(before), "*" * len(after)) if masked else (before, after)
-            line, column = _input_line(f"{label}: ", *shown, self._terminal.size[0])
-            self._draw(heading, [line], 0, ("Enter save", "Esc back"), column)
-            if not (key := self._terminal.read_key(_REDRAW_SECONDS)):
-                continue
-            if key.name in ("enter", "escape"):
-                self.note = Note()
-                if key.name == "escape":
-                    return None
-                # Where pastes come without brackets, their later lines would work the next screen.
-                self._terminal.discard_input()
-                return before + after
-            before, after = _edit(before, after, key)
+        buffer = Buffer(document=Document(text), history=DummyHistory(), multiline=False)
+        answer: Future[str | None] = Future()
+        keys = _escape_keys(answer)
+        _bind(keys, ("enter",), lambda: answer.set_result(buffer.text))
+        _bind(keys, ("c-x",), lambda: None)  # starts a macro, which could type a key again unmasked
+        keys.add(Keys.BracketedPaste)(lambda event: buffer.insert_text(one_line(event.data)))
+        field = BufferControl(buffer, input_processors=[PasswordProcessor()] if masked else [])
+        prompt = Window(FormattedTextControl(f"{label}: "), dont_extend_width=True)
+        body = VSplit([prompt, Window(field)], height=1)
+        typed = self._terminal.show(
+            _layout(heading, body, self.note, ("Enter save", "Esc back")), keys, answer
+        )
+        self.note = Note()
+        if typed is not None:
+            self._terminal.discard_input()  # a paste's later lines would work the next screen
+        return typed
 
     def wait_for(self, heading: Heading, doing: str, work: Future[Any]) -> bool:
         """False if Escape came first."""
         started = time.monotonic()
-        while not wait([work], timeout=0.02).done:
-            line = f"{doing}... {time.monotonic() - started:.0f} s"
-            self._draw(heading, [_fit(line, self._terminal.size[0])], 0, ("Esc cancel",))
-            while key := self._terminal.read_key(0):
-                if key.name == "escape":
-                    return False
-        return True
+        answer: Future[bool | None] = Future()
+        work.add_done_callback(lambda _: _settle(answer, True))
+        body = _window(lambda: [("", f"{doing}... {time.monotonic() - started:.0f} s")], focus=lambda: 0)
+        layout = _layout(heading, body, self.note, ("Esc cancel",))
+        return bool(self._terminal.show(layout, _escape_keys(answer), answer, ticking=True))
 
-    def _draw(
-        self, heading: Heading, body: list[str], focus: int, hints: Sequence[str], column: int | None = None
-    ) -> None:
-        """A short window gives up the blank lines and the subtitle first, and then scrolls the body."""
-        columns, rows = self._terminal.size
-        title = [STDOUT.style(_fit(one_line(heading.title), columns), bold=True)]
-        subtitle = [STDOUT.style(line, dim=True) for line in paragraph(one_line(heading.subtitle), columns)]
-        note = [line for part in self.note.text.splitlines() for line in paragraph(one_line(part), columns)]
-        if len(note) > (room := max(rows - 2 - min(len(body), 3), 1)):
-            note = [*note[: room - 1], _fit(" ".join(note[room - 1 :]), columns)]
-        note = [STDOUT.style(line, fg=self.note.colour) for line in note]
-        hint = [STDOUT.style(_fit_hints(hints, columns), dim=True)]
+
+def _escape_keys(answer: Future[T | None], *others: str) -> KeyBindings:
+    """The bindings that every screen starts from, which answer None."""
+    keys = KeyBindings()
+    _bind(keys, ("c-d", *others), lambda: _settle(answer, None))
+
+    @keys.add("escape", eager=True)
+    def escape(event: KeyPressEvent) -> None:
+        following = event.key_processor.input_queue
+        if following and not following[0].data.startswith("\x1b"):  # Alt with a key, or an unknown key
+            following.clear()
+        else:
+            _settle(answer, None)
+
+    return keys
+
+
+def _bind(keys: KeyBindings, names: Sequence[str], action: Callable[[], None]) -> None:
+    for name in names:
+        keys.add(name, eager=True)(lambda _: action())
+
+
+def _settle(answer: Future[T], value: T) -> None:
+    with suppress(InvalidStateError):  # Escape and the end of the work can both come
+        answer.set_result(value)
+
+
+def _layout(
+    heading: Heading,
+    body: Container,
+    note: Note,
+    hints: Sequence[str],
+    height: int = 1,
+    place: Callable[[], str] = str,
+) -> Layout:
+    """A short window gives up the blank lines and the subtitle first. Then the body scrolls, with `place`."""
+
+    def around() -> tuple[list[Line], list[Line]]:
+        columns, rows = _size()
+        title = one_line(heading.title)
+        top = [("bold", title), *(("dim", line) for line in paragraph(one_line(heading.subtitle), columns))]
+        notes = _note_lines(note, columns, most=max(rows - 2 - min(height, 3), 1))
+        hint = ("dim", _fit_hints(hints, columns))
         for above, below in (
-            ([*title, *subtitle, ""], ["", *note, "", *hint] if note else ["", *hint]),
-            ([*title, *subtitle], [*note, *hint]),
-            (title, [*note, *hint]),
+            ([*top, _BLANK], [_BLANK, *notes, _BLANK, hint] if notes else [_BLANK, hint]),
+            (top, [*notes, hint]),
+            (top[:1], [*notes, hint]),
         ):
-            if (room := rows - len(above) - len(below)) >= len(body):
-                break
-        if room < 1:
-            above, below, room = [], note, 1
-        first = max(0, min(focus - room // 2, len(body) - room))
-        if len(body) > room and above:
-            place = f" ({first + 1}-{first + room} of {len(body)} lines)"
-            above = (
-                [above[0] + STDOUT.style(place, dim=True)] if width(above[0] + place) <= columns else above
-            )
-        cursor = None if column is None else (len(above) + focus - first, column)
-        self._terminal.draw([*above, *body[first : first + room], *below], cursor)
+            if len(above) + height + len(below) <= rows:
+                return above, below
+        if len(notes) + 2 < rows:
+            return [("bold", title + place())], [*notes, hint]
+        return [], notes[: rows - 1]
+
+    parts = [_window(lambda: around()[0]), body, _window(lambda: around()[1])]
+    return Layout(HSplit(parts, align=VerticalAlign.TOP), focused_element=body)
 
 
-def _list_lines(rows: Sequence[Choice | None], chosen: str, columns: int) -> tuple[list[str], int]:
-    """The lines, and the index of the chosen one."""
+def _window(lines: Callable[[], list[Line]], focus: Callable[[], int] | None = None) -> Window:
+    """As high as its lines; or, with the index of a line to keep in view, as high as there is room for."""
+
+    def fragments() -> StyleAndTextTuples:
+        plain = os.environ.get("NO_COLOR")
+        return [("" if plain else style, _fit(text, _size()[0]) + "\n") for style, text in lines()]
+
+    def height() -> Dimension:
+        count = len(lines())
+        return Dimension(min=1 if focus else count, preferred=count, max=count)
+
+    control = FormattedTextControl(
+        fragments, focusable=bool(focus), get_cursor_position=lambda: Point(0, focus() if focus else 0)
+    )
+    return Window(control, height=height, always_hide_cursor=True)
+
+
+def _size() -> tuple[int, int]:
+    """Columns and rows. The last column stays empty, since writing there makes some terminals wrap."""
+    size = get_app().output.get_size()
+    return max(size.columns - 1, 4), size.rows
+
+
+def _note_lines(note: Note, columns: int, most: int) -> list[Line]:
+    lines = [line for part in note.text.splitlines() for line in paragraph(one_line(part), columns)]
+    if len(lines) > most:
+        lines[most - 1 :] = [" ".join(lines[most - 1 :])]
+    return [(f"ansi{note.colour or 'default'}", line) for line in lines]
+
+
+def _list_lines(rows: Sequence[Choice | None], chosen: str) -> list[Line]:
     cells = {row: [one_line(cell) for cell in (row.label, *row.details)] for row in rows if row}
     tabular = [texts for texts in cells.values() if len(texts) > 1]
     widths = [max(map(width, column)) for column in zip_longest(*tabular, fillvalue="")]
-    room = columns - len(_GAP)
+    room = _size()[0] - len(_GAP)
     while len(widths) > 2 and sum(widths) + len(_GAP) * (len(widths) - 1) > room:
         widths.pop()
     if len(widths) == 2:  # a long label must not push out the column beside it
@@ -133,33 +220,10 @@ def _list_lines(rows: Sequence[Choice | None], chosen: str, columns: int) -> tup
     for row, parts in cells.items():
         aligned = (ljust(_fit(part, size), size) for part, size in zip(parts, widths, strict=False))
         texts[row] = _fit(_GAP.join(aligned).rstrip() if row.details else parts[0], room)
-    dashes = STDOUT.style(_GAP + "-" * max(map(width, texts.values())), dim=True)
-    lines = [_GAP + texts[row] if row else dashes for row in rows]
-    focus, choice = next((index, row) for index, row in enumerate(rows) if row and row.value == chosen)
-    lines[focus] = STDOUT.style(f"> {texts[choice]}", fg="cyan", bold=True)
-    return lines, focus
-
-
-def _input_line(label: str, before: str, after: str, columns: int) -> tuple[str, int]:
-    """The line, scrolled so that the cursor shows, and the cursor's column."""
-    label = clip(label, 0, columns // 2)
-    room = columns - width(label)
-    start = max(0, width(before) - room)
-    return label + clip(before + after, start, start + room), width(label) + width(before) - start
-
-
-def _edit(before: str, after: str, key: Key) -> tuple[str, str]:
-    """The text on each side of the cursor, after a key press."""
-    typed = printable(" ".join(key.text.split())) if key.name == "paste" else key.text
-    return {
-        "backspace": (before[:-1], after),
-        "delete": (before, after[1:]),
-        "clear": ("", after),
-        "left": (before[:-1], before[-1:] + after),
-        "right": (before + after[:1], after[1:]),
-        "home": ("", before + after),
-        "end": (before + after, ""),
-    }.get(key.name, (before + typed, after))
+    lines = {row: ("", _GAP + text) for row, text in texts.items()}
+    lines |= {row: ("ansicyan bold", f"> {text}") for row, text in texts.items() if row.value == chosen}
+    dashes = ("dim", _GAP + "-" * max(map(width, texts.values())))
+    return [lines[row] if row else dashes for row in rows]
 
 
 def _fit_hints(hints: Sequence[str], columns: int) -> str:

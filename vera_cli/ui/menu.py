@@ -1,9 +1,7 @@
 """The menu behind a bare `vera providers`. Every change goes through the code that the subcommands call."""
 
-import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
 
 from vera_cli import manage
 from vera_cli.deadline import POOL, PROCESS
@@ -11,12 +9,9 @@ from vera_cli.entry import Entry
 from vera_cli.errors import VeraError
 from vera_cli.registry import Registry, load_registry
 from vera_cli.store.config import load_config
-from vera_cli.ui.listings import print_providers, state_of
-from vera_cli.ui.output import tell
-
-if os.name == "posix" or TYPE_CHECKING:  # these need termios
-    from vera_cli.ui.dialogs import Choice, Dialogs, Heading, Note
-    from vera_cli.ui.terminal import Terminal
+from vera_cli.ui.dialogs import Choice, Dialogs, Heading, Note
+from vera_cli.ui.listings import state_of
+from vera_cli.ui.terminal import open_terminal
 
 _CONNECT = "+connect"  # no provider's ID
 _KEY_SOURCES = {
@@ -28,18 +23,14 @@ _KEY_SOURCES = {
 
 
 def run_menu() -> None:
-    if os.name != "posix" or os.environ.get("TERM") == "dumb":
-        print_providers(load_registry(), everything=False, as_json=False)
-        tell("This terminal cannot show the menu. `vera providers --help` lists the same actions.")
-        return
-    with Terminal() as terminal:
+    with open_terminal() as terminal:
         _Menu(Dialogs(terminal)).run()
 
 
 class _Menu:
     """Each screen reads the files anew, so it shows what other processes changed too."""
 
-    def __init__(self, dialogs: "Dialogs") -> None:
+    def __init__(self, dialogs: Dialogs) -> None:
         self._dialogs = dialogs
 
     def run(self) -> None:
@@ -80,7 +71,7 @@ class _Menu:
             with self._showing_errors():
                 self._act(action, provider_id, heading)
 
-    def _act(self, action: str, provider_id: str, heading: "Heading") -> None:
+    def _act(self, action: str, provider_id: str, heading: Heading) -> None:
         match action:
             case "set key":
                 self._ask_key(load_registry().get(provider_id))
@@ -147,7 +138,7 @@ class _Menu:
                 return True
         return False
 
-    def _verify(self, provider_id: str, heading: "Heading") -> None:
+    def _verify(self, provider_id: str, heading: Heading) -> None:
         from vera_cli.search.searcher import verify
 
         registry = load_registry()
@@ -171,7 +162,7 @@ class _Menu:
             self._dialogs.note = Note(f"Error: {error}", "red")
 
 
-def _actions(entry: Entry | None) -> "list[list[Choice]]":
+def _actions(entry: Entry | None) -> list[list[Choice]]:
     remove = Choice("remove", "Remove")
     if not entry:
         return [[remove]]

@@ -1,134 +1,183 @@
-"""Takes over the terminal: key presses in, whole screens out, and everything put back afterwards."""
+"""Keeps one prompt_toolkit application on the terminal for as long as the menu is open.
 
-import codecs
+One for each screen would flicker. It has a thread of its own, so that Ctrl-C works while the menu is busy,
+and so that `Stopped` is never raised inside the event loop, which would swallow it.
+"""
+
+import asyncio
 import os
-import re
-import select
 import signal
-import termios
-from collections.abc import Sequence
-from contextlib import suppress
-from typing import NamedTuple
+import sys
+from collections.abc import Callable, Coroutine, Iterator
+from concurrent.futures import Future
+from contextlib import ExitStack, contextmanager, redirect_stdout, suppress
+from threading import Thread
+from typing import Any, NoReturn, TypeVar
 
-from vera_cli.errors import Stopped, VeraError
-from vera_cli.ui.output import STDOUT
+from prompt_toolkit.application import Application, in_terminal
+from prompt_toolkit.clipboard import DummyClipboard
+from prompt_toolkit.key_binding import DynamicKeyBindings, KeyBindings, KeyPress, merge_key_bindings
+from prompt_toolkit.layout import Layout, Window
+from prompt_toolkit.output import create_output
 
-_STDIN = 0
-_TAKE_OVER = "\x1b[?1049h\x1b[?25l\x1b[?2004h"  # the alternate screen, no cursor, pastes in brackets
-_HAND_BACK = "\x1b[?2004l\x1b[?25h\x1b[?1049l"
-_PASTE_START, _PASTE_END = "\x1b[200~", "\x1b[201~"
-# Escape also starts each arrow key's sequence; only the silence after it tells them apart.
-_SEQUENCE_SECONDS = 0.05
+from vera_cli.errors import Stopped
+from vera_cli.ui.output import STDERR, STDOUT
+
+T = TypeVar("T")
+
+_SILENCE_SECONDS = 0.05  # ends a paste, and tells Escape from the start of an arrow key
 _PASTE_SECONDS = 2.0
-_UNFINISHED = re.compile(r"\x1b(\[[0-?]*|O)?")
-_ONE_KEY = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|\x1bO.|\x1b[ -\x7f]|\r\n|.", re.DOTALL)
-_SEQUENCES = {
-    "enter": ("\r", "\n", "\r\n", "\x1bOM"),
-    "escape": ("\x1b", "\x04"),
-    "up": ("\x1b[A", "\x1bOA", "\x10"),
-    "down": ("\x1b[B", "\x1bOB", "\x0e"),
-    "right": ("\x1b[C", "\x1bOC", "\x06"),
-    "left": ("\x1b[D", "\x1bOD", "\x02"),
-    "home": ("\x1b[H", "\x1bOH", "\x1b[1~", "\x1b[7~", "\x01"),
-    "end": ("\x1b[F", "\x1bOF", "\x1b[4~", "\x1b[8~", "\x05"),
-    "backspace": ("\x7f", "\x08"),
-    "delete": ("\x1b[3~",),
-    "clear": ("\x15", "\x17"),
-}
-_NAMES = {sequence: name for name, sequences in _SEQUENCES.items() for sequence in sequences}
-
-
-class Key(NamedTuple):
-    name: str  # a key of _SEQUENCES, or "character", "paste" or "other"
-    text: str = ""
+_POLL_SECONDS = 0.1
+_TICK_SECONDS = 0.5
 
 
 class Terminal:
-    def __init__(self) -> None:
-        self._settings = termios.tcgetattr(_STDIN)
-        self._decoder = codecs.getincrementaldecoder("utf-8")("replace")
-        self._unread = ""
-        self._drawn: object = None
+    """Shows screens in turn. Keys that are pressed between two screens wait for the second."""
 
-    def __enter__(self) -> "Terminal":
-        self._on_suspend = signal.signal(signal.SIGTSTP, self._suspend)
-        try:
-            self._take_over()
-        except BaseException:
-            self.__exit__()
-            raise
-        return self
+    def __init__(self, app: Application[None]) -> None:
+        self._app = app
+        self._held: list[KeyPress] = []
+        self._holding = self._keys = KeyBindings()
+        self._holding.add("<any>", eager=True)(lambda event: self._held.extend(event.key_sequence))
+        app.key_bindings = merge_key_bindings([DynamicKeyBindings(lambda: self._keys), _signal_keys()])
+        self._loop = asyncio.new_event_loop()
+        self._loop.set_exception_handler(
+            lambda _, failure: self._exit(failure.get("exception", RuntimeError))
+        )
+        Thread(target=self._loop.run_forever, daemon=True).start()
+        self._running = asyncio.run_coroutine_threadsafe(
+            app.run_async(set_exception_handler=False), self._loop
+        )
 
-    def __exit__(self, *exception: object) -> None:
-        signal.signal(signal.SIGTSTP, self._on_suspend)
-        self._hand_back()
+    def show(self, layout: Layout, keys: KeyBindings, answer: Future[T], ticking: bool = False) -> T:
+        """Waits until `answer` is set. A ticking screen is redrawn as time passes."""
 
-    @property
-    def size(self) -> tuple[int, int]:
-        """Columns and rows. The last column stays empty, since writing there makes some terminals wrap."""
-        columns, rows = os.get_terminal_size(STDOUT.descriptor)
-        return max(min(STDOUT.width, columns or 80) - 1, 4), rows or 24
+        async def until_answered() -> T:
+            self._app.layout, self._keys = layout, keys
+            answer.add_done_callback(lambda _: self._hold_keys())
+            self._app.key_processor.feed_multiple(self._held)
+            self._held.clear()
+            self._app.key_processor.process_keys()
+            answered = asyncio.wrap_future(answer)
+            while not answered.done():
+                self._app.invalidate()
+                await asyncio.wait([answered], timeout=_TICK_SECONDS if ticking else None)
+            return answered.result()
 
-    def draw(self, lines: Sequence[str], cursor: tuple[int, int] | None = None) -> None:
-        """`cursor` is a row and a column, counted from 0."""
-        rows = self.size[1]
-        padded = [*lines, *[""] * rows][:rows]
-        frame = "\x1b[?25l" + "".join(f"\x1b[{row};1H{line}\x1b[K" for row, line in enumerate(padded, 1))
-        if cursor:
-            frame += f"\x1b[{cursor[0] + 1};{cursor[1] + 1}H\x1b[?25h"
-        if (frame, self.size) != self._drawn:
-            self._drawn = frame, self.size
-            STDOUT.write(frame)
-
-    def read_key(self, seconds: float) -> Key | None:
-        if not self._unread and not self._receive(seconds):
-            return None
-        self._drawn = None  # an extension may have printed over the screen
-        while _UNFINISHED.fullmatch(self._unread) and self._receive(_SEQUENCE_SECONDS):
-            pass
-        if self._unread.startswith(_PASTE_START):
-            while _PASTE_END not in self._unread and self._receive(_PASTE_SECONDS):
-                pass
-            pasted, _, self._unread = self._unread.removeprefix(_PASTE_START).partition(_PASTE_END)
-            return Key("paste", pasted)
-        if not (match := _ONE_KEY.match(self._unread)):  # half of a character
-            return None
-        sequence, self._unread = match[0], self._unread[match.end() :]
-        return Key("character", sequence) if sequence.isprintable() else Key(_NAMES.get(sequence, "other"))
+        return self._call(until_answered())
 
     def discard_input(self) -> None:
-        self._unread = ""
-        termios.tcflush(_STDIN, termios.TCIFLUSH)
+        """Drops keys until they stop coming, since a paste without brackets looks like typing."""
 
-    def _receive(self, seconds: float) -> bool:
-        if not select.select([_STDIN], [], [], seconds)[0]:
-            return False
-        if not (data := os.read(_STDIN, 65_536)):
-            raise Stopped(signal.SIGHUP)
-        self._unread += self._decoder.decode(data)
-        return True
+        async def until_silent() -> None:
+            self._hold_keys()
+            for _ in range(round(_PASTE_SECONDS / _SILENCE_SECONDS)):
+                self._held.clear()
+                await asyncio.sleep(_SILENCE_SECONDS)
+                if not self._held:
+                    return
+            self._held.clear()
 
-    def _take_over(self) -> None:
-        input_flags, output_flags, control_flags, local_flags, *speeds, characters = self._settings
-        characters = list(characters)
-        characters[termios.VMIN], characters[termios.VTIME] = 1, 0
-        characters[termios.VQUIT] = os.fpathconf(_STDIN, "PC_VDISABLE")  # it would kill without tidying up
-        input_flags &= ~termios.ICRNL
-        local_flags &= ~(termios.ECHO | termios.ICANON)
-        settings = [input_flags, output_flags, control_flags, local_flags, *speeds, characters]
-        termios.tcsetattr(_STDIN, termios.TCSADRAIN, settings)
-        STDOUT.write(_TAKE_OVER)
-        self._drawn = None
+        self._call(until_silent())
 
-    def _hand_back(self) -> None:
-        with suppress(OSError, termios.error, VeraError):  # the terminal may be gone
-            # Flushing keeps the rest of a pasted key from reaching the shell.
-            termios.tcsetattr(_STDIN, termios.TCSAFLUSH, self._settings)
-            STDOUT.write(_HAND_BACK)
+    def close(self) -> None:
+        if self._running.done():
+            return
+        with _handling(signal.SIGINT, signal.SIG_IGN):  # a second Ctrl-C must not cut this short
+            try:
+                self.discard_input()  # the rest of a pasted key must not reach the shell
+            finally:
+                self._loop.call_soon_threadsafe(self._exit)
+                self._running.exception()
 
-    def _suspend(self, number: int, frame: object) -> None:
-        self._hand_back()
-        signal.signal(number, signal.SIG_DFL)
-        signal.raise_signal(number)  # returns on `fg`
-        signal.signal(number, self._suspend)
-        self._take_over()
+    def suspend(self, number: int, frame: object) -> None:
+        async def until_continued() -> None:
+            async with in_terminal():
+                signal.raise_signal(number)  # returns on `fg`
+
+        with _handling(number, signal.SIG_DFL):
+            self._call(until_continued())
+
+    def _exit(self, reason: BaseException | type[BaseException] = EOFError) -> None:
+        if self._app.future and not self._app.is_done:
+            self._app.exit(exception=reason)
+
+    def _hold_keys(self) -> None:
+        self._keys = self._holding
+
+    def _call(self, coroutine: Coroutine[Any, Any, T]) -> T:
+        work = asyncio.run_coroutine_threadsafe(coroutine, self._loop)
+        while not self._running.done():
+            with suppress(TimeoutError):
+                return work.result(_POLL_SECONDS)
+        with suppress(EOFError, OSError):  # the terminal is gone
+            self._running.result()
+        raise Stopped(getattr(signal, "SIGHUP", signal.SIGTERM))
+
+
+@contextmanager
+def open_terminal() -> Iterator[Terminal]:
+    with ExitStack() as stack:
+        stack.enter_context(_stray_output_hidden())
+        # Never closed, since flushing it would fail after a hang-up.
+        stdout = open(STDOUT.descriptor, "w", encoding="utf-8", closefd=False)  # noqa: SIM115
+        app: Application[None] = Application(
+            Layout(Window(always_hide_cursor=True)),
+            clipboard=DummyClipboard(),  # or Ctrl-Y would bring an erased key back, unmasked
+            full_screen=True,
+            erase_when_done=True,
+            include_default_pygments_style=False,
+            terminal_size_polling_interval=_POLL_SECONDS if sys.platform == "win32" else None,
+            output=create_output(stdout),
+        )
+        app.ttimeoutlen = _SILENCE_SECONDS
+        terminal = Terminal(app)
+        stack.callback(terminal.close)
+        if sys.platform != "win32":
+            stack.enter_context(_handling(signal.SIGWINCH, lambda *_: app.invalidate()))
+            stack.enter_context(_handling(signal.SIGTSTP, terminal.suspend))
+            stack.enter_context(_handling(signal.SIGHUP, _stop))
+        yield terminal
+
+
+def _signal_keys() -> KeyBindings:
+    """In raw mode these are plain keys. The terminal would have signalled the whole process group."""
+    keys = KeyBindings()
+    if sys.platform == "win32":
+        keys.add("c-c", eager=True)(lambda _: signal.raise_signal(signal.SIGINT))
+        keys.add("c-z", eager=True)(lambda _: None)
+    else:
+        keys.add("c-c", eager=True)(lambda _: os.killpg(0, signal.SIGINT))
+        keys.add("c-z", eager=True)(lambda _: os.killpg(0, signal.SIGTSTP))
+    return keys
+
+
+@contextmanager
+def _handling(number: int, handler: Callable[[int, Any], object] | signal.Handlers) -> Iterator[None]:
+    previous = signal.getsignal(number)
+    if previous != signal.SIG_IGN:
+        signal.signal(number, handler)
+    try:
+        yield
+    finally:
+        signal.signal(number, previous)
+
+
+def _stop(number: int, frame: object) -> NoReturn:
+    raise Stopped(number)
+
+
+@contextmanager
+def _stray_output_hidden() -> Iterator[None]:
+    """Only changes are drawn, so what an extension printed over the screen would stay there."""
+    with open(os.devnull, "w", encoding="utf-8") as nowhere, ExitStack() as stack:
+        if sys.platform == "win32":  # prompt_toolkit finds the console through descriptor 1
+            targets = {1: STDOUT.descriptor}
+            stack.enter_context(redirect_stdout(nowhere))
+        else:
+            targets = dict.fromkeys((1, 2) if STDERR.is_terminal else (), nowhere.fileno())
+        for descriptor, target in targets.items():
+            stack.callback(os.close, saved := os.dup(descriptor))
+            stack.callback(os.dup2, saved, descriptor)
+            os.dup2(target, descriptor)
+        yield
