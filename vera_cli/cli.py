@@ -19,7 +19,26 @@ COMMANDS = {
 }
 
 
-class _LazyGroup(click.Group):
+class SuggestingGroup(click.Group):
+    """Answers an unknown command with the one that was probably meant."""
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        names = self.list_commands(ctx)
+        if args[0] in names or ctx.resilient_parsing:
+            return super().resolve_command(ctx, args)
+        from vera_cli.ui.suggestions import suggest_command
+
+        meant = suggest_command(args[0], names)
+        advice = f" Did you mean '{ctx.command_path} {meant}'?" if meant else ""
+        ctx.fail(self.describe_unknown(args[0]) + advice)
+
+    def describe_unknown(self, name: str) -> str:
+        return f"No such command {name!r}."
+
+
+class _LazyGroup(SuggestingGroup):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
 

@@ -1,14 +1,43 @@
 import sys
+from typing import Any
 
 import click
 
 from vera_cli import limits
-from vera_cli.commands.options import Group, json_option, open_registry, provider_argument
+from vera_cli.commands.options import Command, Group, json_option, open_registry, provider_argument
+from vera_cli.errors import VeraError
 from vera_cli.streams import open_input
 from vera_cli.ui.output import tell
 
 
-@click.group(cls=Group)
+class _Discreet(click.Command):
+    """click repeats a stray word in its errors, and here that is likely to be a key."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        try:
+            return super().parse_args(ctx, args)
+        except click.NoSuchOption as error:
+            error.message = "No such option."
+            raise
+
+
+class _KeyCommand(_Discreet, Command):
+    allow_extra_args = True  # so that the refusal is in our words
+
+    def invoke(self, ctx: click.Context) -> Any:
+        if ctx.args:
+            ctx.fail("A key is never an argument. `vera keys set ID` asks for it, or reads it from a pipe.")
+        return super().invoke(ctx)
+
+
+class _KeyGroup(_Discreet, Group):
+    command_class = _KeyCommand
+
+    def describe_unknown(self, name: str) -> str:
+        return "No such command."
+
+
+@click.group(cls=_KeyGroup)
 def keys() -> None:
     """Save and remove API keys.
 
@@ -21,22 +50,18 @@ def keys() -> None:
     """
 
 
-# click would repeat a stray argument in its error, and here that is likely to be the key.
-@keys.command("set", context_settings={"allow_extra_args": True, "ignore_unknown_options": True})
+@keys.command("set", context_settings={"ignore_unknown_options": True})  # a key may start with a dash
 @provider_argument
 @click.option(
     "--keyring", is_flag=True, help="Keep it in the system keyring, which cron jobs often cannot open."
 )
-@click.pass_context
-def set_(context: click.Context, provider_id: str, keyring: bool) -> None:
+def set_(provider_id: str, keyring: bool) -> None:
     """Save a key and connect its provider.
 
     Asks for the key on a terminal, and reads it from stdin otherwise.
     """
     from vera_cli.manage import keyed_entry, set_key
 
-    if context.args:
-        raise click.UsageError("A key is never an argument. Type it at the prompt, or pipe it in.")
     label = keyed_entry(provider_id).provider.label
     if attended := sys.stdin.isatty():
         typed = click.prompt(f"Key for {label}", hide_input=True, err=True)
@@ -51,7 +76,10 @@ def rm(provider_id: str) -> None:
     """Remove a saved key, so that an exported one is used again."""
     from vera_cli.manage import remove_key
 
-    tell(remove_key(provider_id))
+    try:
+        tell(remove_key(provider_id))
+    except VeraError as error:  # an unknown ID may be the key itself
+        raise VeraError(error.kind, error.message.replace(f" {provider_id!r}", "")) from None
 
 
 @keys.command("list")

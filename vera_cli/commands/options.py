@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 from vera_cli import limits
+from vera_cli.cli import SuggestingGroup
 
 if TYPE_CHECKING:
     from vera_cli.registry import Registry
@@ -96,7 +97,7 @@ class Command(click.Command):
         return super().invoke(ctx)
 
 
-class Group(click.Group):
+class Group(SuggestingGroup):
     command_class = Command
 
 

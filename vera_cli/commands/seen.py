@@ -1,10 +1,11 @@
 import click
 
+from vera_cli.cli import SuggestingGroup
 from vera_cli.commands.options import json_option
 from vera_cli.ui.output import tell
 
 
-@click.group()
+@click.group(cls=SuggestingGroup)
 def seen() -> None:
     """Manage what search --new remembers.
 
