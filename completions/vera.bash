@@ -26,7 +26,7 @@ _vera_lookup() {
         'vera search:--jobs') kind=text ;;
         'vera search:--output') kind=file ;;
         'vera search:--format') kind=words words='table json jsonl tsv csv urls markdown' ;;
-        'vera search:--fields') kind=text ;;
+        'vera search:--fields') kind=commas words='rank title url snippet published favicon providers page id query provider page.url page.final_url page.title page.favicon page.description page.image page.site page.author page.published page.language page.content page.truncated page.total_chars page.next_offset page.error' ;;
         'vera search:'[0-9]*) kind=text ;;
         'vera fetch:options') kind=words words='--timeout --max-chars --offset --jobs --extractor --selector --text --json --allow-private --no-allow-private -h --help' ;;
         'vera fetch:--timeout') kind=text ;;
@@ -134,6 +134,13 @@ _vera() {
         words)
             for word in $words; do
                 [[ $word == "$typed"* ]] && COMPREPLY+=("$word")
+            done
+            ;;
+        commas)
+            compopt -o nospace 2>/dev/null
+            local earlier=${typed%"${typed##*,}"}
+            for word in $words; do
+                [[ $earlier$word == "$typed"* && ,$earlier != *,"$word",* ]] && COMPREPLY+=("$earlier$word")
             done
             ;;
         listed)

@@ -92,6 +92,14 @@ function __vera_listed --argument-names kind
     command vera completions --list $kind 2>/dev/null </dev/null
 end
 
+# Each argument that is not in the list yet, after the part of the list that is typed.
+function __vera_commas
+    set -l earlier (commandline -ct | string replace -ra -- '^--[^=]*=|["\']|[^,]*$' '')
+    for word in $argv
+        contains -- $word (string split -- , "$earlier"); or echo "$earlier$word"
+    end
+end
+
 complete -c vera -e
 complete -c vera -f
 
@@ -133,7 +141,7 @@ complete -c vera -n "__vera_at 'vera search'" -l output -r -F -d 'Write to this 
 complete -c vera -n "__vera_at 'vera search'" -l resume -d 'Do only the searches and pages that a batch\'s --output still lacks'
 complete -c vera -n "__vera_at 'vera search'" -l json -d 'Print JSON'
 complete -c vera -n "__vera_at 'vera search'" -l format -r -f -a 'table json jsonl tsv csv urls markdown' -d 'By default, table on a terminal and json otherwise'
-complete -c vera -n "__vera_at 'vera search'" -l fields -r -f -d 'The fields of each result to print, such as title,url'
+complete -c vera -n "__vera_at 'vera search'" -l fields -r -f -a '(__vera_commas rank title url snippet published favicon providers page id query provider page.url page.final_url page.title page.favicon page.description page.image page.site page.author page.published page.language page.content page.truncated page.total_chars page.next_offset page.error)' -d 'The fields of each result to print, such as title,url'
 complete -c vera -n "__vera_at 'vera search'" -l no-header -d 'Leave out the header row of tsv and csv'
 complete -c vera -n "__vera_at 'vera search'" -s h -l help -d 'Show this message and exit'
 

@@ -52,6 +52,13 @@ _vera() {
                 [[ $word == "$typed"* ]] && COMPREPLY+=("$word")
             done
             ;;
+        commas)
+            compopt -o nospace 2>/dev/null
+            local earlier=${typed%"${typed##*,}"}
+            for word in $words; do
+                [[ $earlier$word == "$typed"* && ,$earlier != *,"$word",* ]] && COMPREPLY+=("$earlier$word")
+            done
+            ;;
         listed)
             while IFS= read -r word; do
                 [[ $line == [\"\']* ]] || printf -v word %q "$word"
@@ -94,4 +101,4 @@ def _cases(command: Command) -> Iterator[str]:
 def _assignment(value: Value) -> str:
     if value.listed:
         return f"kind=listed words={value.kind}"
-    return f"kind=words words='{' '.join(value.words)}'" if value.words else f"kind={value.kind}"
+    return f"kind={value.kind} words='{' '.join(value.words)}'" if value.words else f"kind={value.kind}"

@@ -10,10 +10,15 @@ from vera_cli.cli import COMMANDS, cli
 from vera_cli.commands.completions import NAME_LISTS
 from vera_cli.commands.options import EXTENSION_ID, PROVIDER_ID
 from vera_cli.models import PERIOD_DAYS
+from vera_cli.ui.formats import _FIELDS
 
 
 class Value(NamedTuple):
-    """What Tab offers. `kind` is "words", "file", "directory", "text" (nothing) or a key of NAME_LISTS."""
+    """What Tab offers.
+
+    `kind` is "words" (one of them), "commas" (several of the words, joined by commas), "file", "directory",
+    "text" (nothing) or a key of NAME_LISTS.
+    """
 
     kind: str
     words: tuple[str, ...] = ()
@@ -27,6 +32,7 @@ class Value(NamedTuple):
 # What click takes as free text, by command and parameter.
 _SUGGESTIONS = {
     ("vera search", "since"): Value("words", tuple(PERIOD_DAYS)),
+    ("vera search", "fields"): Value("commas", _FIELDS),
     ("vera search", "new"): Value("alerts"),
     ("vera seen forget", "name"): Value("alerts"),
     ("vera providers add", "command"): Value("file"),

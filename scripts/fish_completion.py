@@ -32,6 +32,14 @@ function __vera_listed --argument-names kind
     command vera completions --list $kind 2>/dev/null </dev/null
 end
 
+# Each argument that is not in the list yet, after the part of the list that is typed.
+function __vera_commas
+    set -l earlier (commandline -ct | string replace -ra -- '^--[^=]*=|["\']|[^,]*$' '')
+    for word in $argv
+        contains -- $word (string split -- , "$earlier"); or echo "$earlier$word"
+    end
+end
+
 complete -c vera -e
 complete -c vera -f
 """
@@ -76,6 +84,7 @@ def _offer(value: Value) -> str:
     return {
         "file": "-F",
         "directory": "-f -a '(__fish_complete_directories (commandline -ct))'",
+        "commas": f"-f -a '(__vera_commas {' '.join(value.words)})'",
         "words": f"-f -a {_quote(' '.join(value.words))}",
     }.get(value.kind, "-f")
 

@@ -72,6 +72,8 @@ def _option_specs(option: Option) -> list[str]:
 def _action(value: Value) -> str:
     if value.listed:
         return f" _vera_listed {value.kind}"  # the space keeps _arguments from adding arguments of its own
+    if value.kind == "commas":
+        return f"_sequence compadd - {' '.join(value.words)}"
     # Free text gets an empty list. With no action at all, Tab would not insert an option's name beside it.
     return {"file": "_files", "directory": "_files -/"}.get(value.kind, f"({' '.join(value.words)})")
 

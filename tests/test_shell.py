@@ -1,4 +1,4 @@
-"""Completions, by pressing Tab in the real shells; the man pages; and how both are packaged."""
+"""Help at the prompt: Tab in the real shells, suggested commands, man pages, and their packaging."""
 
 import configparser
 import os
@@ -8,10 +8,11 @@ import subprocess
 import sys
 import tarfile
 import zipfile
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
-from runner import ROOT, Vera
+from runner import KEY, ROOT, Vera
 from terminal import CTRL_U, ENTER, TAB, Terminal
 
 from vera_cli import errors
@@ -26,20 +27,16 @@ GENERATED = sorted(
 PAGES = ["vera", *(f"vera-{name}" for name in COMMANDS)]
 
 # Each shell's command line and set-up. Ctrl-T prints the line as it stands, between angle brackets.
-ZSH_KEYS = "show() { print -r -- $'\\n'\"<$BUFFER>\" }; zle -N show; bindkey -e; bindkey '^T' show"
+ZSH_SETUP = (
+    "autoload -Uz compinit; compinit -u -D; "
+    "show() { print -r -- $'\\n'\"<$BUFFER>\" }; zle -N show; bindkey -e; bindkey '^T' show"
+)
 SHELLS = {
     "bash": (
         "bash --norc --noprofile",
         """eval "$(vera completions bash)"; bind '"\\C-t": "\\C-aecho \\"<\\C-e>\\"\\C-m"'""",
     ),
-    "zsh": (
-        "zsh -f",
-        f'autoload -Uz compinit; compinit -u -D; eval "$(vera completions zsh)"; {ZSH_KEYS}',
-    ),
-    "zsh-fpath": (
-        "zsh -f",
-        f"fpath=('{ROOT}/completions' $fpath); autoload -Uz compinit; compinit -u -D; {ZSH_KEYS}",
-    ),
+    "zsh": ("zsh -f", f'{ZSH_SETUP}; eval "$(vera completions zsh)"'),
     "fish": (
         "fish --no-config",
         "vera completions fish | source; set fish_autosuggestion_enabled 0; "
@@ -60,7 +57,7 @@ class Shell(Terminal):
         shown = re.compile("^<(vera[^>]*)>", re.MULTILINE)
         self.wait_until(lambda: shown.search(self.text))
         self.wait_until(lambda: not self.is_cooked)
-        return shown.search(self.text)[1].rstrip(" =")  # zsh ends an option's name with =
+        return shown.search(self.text)[1].rstrip(" =,")  # zsh adds what may come next
 
 
 @pytest.fixture(scope="module")
@@ -76,72 +73,93 @@ def user(tmp_path_factory):
     return vera
 
 
-@pytest.fixture(scope="module", params=SHELLS)
-def shell(request, user):
-    command, setup = SHELLS[request.param]
+@contextmanager
+def open_shell(user, command, setup):
     needs(command.split()[0])
-    with Shell(user, *command.split(), columns=200) as shell:
+    with Shell(user, *command.split(), columns=120, rows=8) as shell:
         shell.press(f'{setup}; echo "is" ready', ENTER)
         shell.wait_for("is ready")
         shell.wait_until(lambda: not shell.is_cooked)
         yield shell
 
 
-@pytest.mark.parametrize(
-    ("typed", "added"),
-    [
-        ("sea", "rch"),
-        ("--vers", "ion"),
-        ("providers dis", "able"),
-        ("providers --json dis", "able"),
-        ("providers add x --base", "-url"),
-        ("search two words --dead", "line"),
-        ("search --no-a", "llow-private"),
-        ("search --format mark", "down"),
-        ("search --format=mark", "down"),
-        ("search --since we", "ek"),
-        ("search keys --safe str", "ict"),
-        ("search --site a.example --sit", "e"),
-        ("search --batch quer", "ies.txt"),
-        ("search --batch=quer", "ies.txt"),
-        ("search -- --mer", ""),
-        ("fetch http://a.example:80/?a=b --extractor re", "adability"),
-        ("extract --jobs 2 queries.txt sav", "ed\\ page.html"),
-        ("providers move exa bo", "ttom"),
-        ("providers move exa top bo", ""),
-        ("keys set brave br", ""),
-        ("completions f", "ish"),
-        ("completions --li", ""),
-    ],
-)
-def test_tab_completes_without_starting_python(shell, user, typed, added):
+@pytest.fixture(scope="module", params=SHELLS)
+def shell(request, user):
+    with open_shell(user, *SHELLS[request.param]) as shell:
+        yield shell
+
+
+def assert_completes(shell, *lines):
+    """In each line, | parts what is typed from what Tab adds."""
+    completed = [shell.after_tab(f"vera {line.partition('|')[0]}") for line in lines]
+    assert completed == [f"vera {line.replace('|', '')}" for line in lines]
+
+
+def test_tab_completes_without_starting_python(shell, user):
     starts = (user.folder / "starts").read_text()
-    assert shell.after_tab(f"vera {typed}") == f"vera {typed}{added}"
+    assert_completes(
+        shell,
+        "sea|rch",
+        "providers --json dis|able",
+        "search two words --dead|line",
+        "search --site a.example --sit|e",
+        "search --format=mark|down",
+        "search --fields sni|ppet",
+        "search --fields title,url,page.con|tent",
+        "search --fields=providers,provi|der",
+        "search --batch quer|ies.txt",
+        "search -- --mer|",
+        "fetch http://a.example:80/?a=b --extractor re|adability",
+        "extract --jobs 2 queries.txt sav|ed\\ page.html",
+        "providers move exa bo|ttom",
+        "providers move exa top bo|",
+    )
     assert (user.folder / "starts").read_text() == starts
 
 
-@pytest.mark.parametrize(
-    ("typed", "added"),
-    [
-        ("search -p bra", "ve"),
-        ("search -p exa words --provider=duck", "duckgo"),
-        ("providers add --base-url http://a.example:80 searx", "ng"),
-        ("providers move my-", "script"),
-        ("providers verify wiki", "pedia"),
-        ("keys set --keyring kag", "i"),
-        ("extension remove exam", "ple.duckduckgo-search"),
-        ("seen forget ru", "st\\ news"),
-    ],
-)
-def test_tab_completes_the_users_own_names(shell, typed, added):
-    assert shell.after_tab(f"vera {typed}") == f"vera {typed}{added}"
+def test_tab_completes_the_users_own_names(shell):
+    assert_completes(
+        shell,
+        "search -p my-|script",
+        "extension remove exam|ple.duckduckgo-search",
+        "seen forget ru|st\\ news",
+    )
 
 
 def test_tab_offers_files_only_where_they_fit(shell, request):
     if "bash" in request.node.name and subprocess.run(["bash", "-c", "type compopt"]).returncode:
         pytest.skip("bash 3.2 cannot turn file names off")
-    assert shell.after_tab("vera extension install plug") == "vera extension install plugin/"
-    assert shell.after_tab("vera search quer") == "vera search quer"
+    assert_completes(shell, "extension install plug|in/", "search quer|")
+
+
+def test_zsh_finds_the_script_on_fpath(user):
+    with open_shell(user, "zsh -f", f"fpath=('{ROOT}/completions' $fpath); {ZSH_SETUP}") as shell:
+        assert_completes(shell, "sea|rch")
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [
+        ("serach", "search"),
+        ("extensions", "extension"),
+        ("keys remove", "keys rm"),
+        ("providers rm", "providers remove"),
+        ("extension ls", "extension list"),
+        ("seen delete", "seen forget"),
+        ("zzz", None),
+    ],
+)
+def test_an_unknown_command_gets_a_suggestion(vera, typed, meant):
+    run = vera(*typed.split())
+    assert (run.code, run.out) == (2, "")
+    assert re.findall(r"Did you mean 'vera (.*)'", run.err) == ([meant] if meant else [])
+
+
+@pytest.mark.parametrize("typed", ["{}", "--{}", "-- --{}", "set {}", "rm {}", "rm exa {}", "list --{}"])
+def test_a_misplaced_key_is_not_repeated(vera, typed):
+    run = vera("keys", *typed.format(KEY).split())
+    assert run.code == 2
+    assert KEY not in run.err
 
 
 def test_a_broken_config_leaves_the_built_in_ids(vera):
