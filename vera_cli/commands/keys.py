@@ -17,8 +17,8 @@ class _Discreet(click.Command):
         try:
             return super().parse_args(ctx, args)
         except click.NoSuchOption as error:
-            error.message = "No such option."
-            raise
+            message = error.format_message().replace(error.message, "No such option.")
+            raise click.UsageError(message, ctx) from None
 
 
 class _KeyCommand(_Discreet, Command):
