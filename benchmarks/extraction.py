@@ -16,8 +16,8 @@ from benchmarks.text_scores import overlap_f1, passage_f1
 from training.corpus import FOLDS, Page
 from training.fit import Trainer
 from training.manifest import add_corpus_arguments, load_checked_corpus
-from vera_cli.article import Article, Reading
 from vera_cli.errors import VeraError
+from vera_cli.extract.article import Article, Reading
 from vera_cli.extract.html import read_html
 from vera_cli.extract.model.classifier import Model
 

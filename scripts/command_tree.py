@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import click
 
-from vera_cli.cli import COMMANDS, cli
-from vera_cli.commands.completions import NAME_LISTS
-from vera_cli.commands.options import EXTENSION_ID, PROVIDER_ID
-from vera_cli.models import PERIOD_DAYS
-from vera_cli.ui.formats import _FIELDS
+from vera_cli.cli.commands.completions import NAME_LISTS
+from vera_cli.cli.commands.parameters import EXTENSION_ID, PROVIDER_ID
+from vera_cli.cli.output.formats import _FIELDS
+from vera_cli.cli.root import COMMANDS, cli
+from vera_cli.sdk.types import PERIOD_DAYS
 
 
 class Value(NamedTuple):

@@ -3,10 +3,10 @@
 from typing import NamedTuple
 
 from vera_cli import limits
-from vera_cli.entry import Entry
-from vera_cli.registry import BUILT_IN, built_in_provider
+from vera_cli.net.tls import CA_VARIABLES
+from vera_cli.registry.catalog import BUILT_IN, built_in_provider
+from vera_cli.registry.configured import Entry
 from vera_cli.store.config import ProviderSettings
-from vera_cli.tls import CA_VARIABLES
 
 
 class Item(NamedTuple):

@@ -8,8 +8,8 @@ from statistics import mean
 import pytest
 from runner import ROOT, SHARED
 
-from vera_cli.article import Reading
 from vera_cli.errors import VeraError
+from vera_cli.extract.article import Reading
 from vera_cli.extract.html import read_html
 
 sys.path.append(str(ROOT))  # these two folders are not installed

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from vera_cli.article import Reading
+from vera_cli.extract.article import Reading
 from vera_cli.extract.html import read_html
 from vera_cli.extract.model.forest import Split, build_forest
 from vera_cli.extract.model.linear import chance
@@ -272,7 +272,7 @@ def test_cost_is_linear(unit):
 def test_the_default_engine_imports_nothing_heavy():
     script = f"""
 import sys
-from vera_cli.article import Reading
+from vera_cli.extract.article import Reading
 from vera_cli.extract import html
 from vera_cli.extract.model import classifier
 html.read_html({article("")!r}, None, Reading(metadata_only=True))

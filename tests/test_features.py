@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from vera_cli.article import Article
+from vera_cli.extract.article import Article
 from vera_cli.extract.content.blocks import read_layout
 from vera_cli.extract.content.subject import find_subject
 from vera_cli.extract.html import parse_html

@@ -3,7 +3,7 @@
 import pytest
 from pdfs import make_pdf
 
-from vera_cli.article import Article, Reading
+from vera_cli.extract.article import Article, Reading
 from vera_cli.extract.pdf import read_pdf
 
 

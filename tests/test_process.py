@@ -100,7 +100,7 @@ def test_a_batch_streams_while_its_input_is_still_open(vera, serve):
 @pytest.mark.parametrize(
     ("command", "banned"),
     [
-        (["--help"], {"socket", "json", "tomllib", "sqlite3", "vera_cli.commands"}),
+        (["--help"], {"socket", "json", "tomllib", "sqlite3", "vera_cli.cli.commands"}),
         (["search", "--help"], {"socket", "sqlite3"}),
         (["providers", "list"], {"tomlkit", "ssl"}),
     ],

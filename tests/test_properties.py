@@ -10,22 +10,22 @@ from hypothesis import given
 from hypothesis import strategies as st
 from test_providers import CONTRACTS, URL
 
-from vera_cli.article import Reading
-from vera_cli.deadline import Signal
 from vera_cli.errors import VeraError
+from vera_cli.extract.article import Reading
+from vera_cli.net.urls import identity, web_url
 from vera_cli.pages.document import Document
 from vera_cli.pages.page import cut_page
-from vera_cli.pages.reading import read_document
-from vera_cli.registry import BUILT_IN, Registry
-from vera_cli.search.caller import Caller
-from vera_cli.search.items import parse_item
-from vera_cli.search.outcome import FAILURES
+from vera_cli.pages.workers.reading import read_document
+from vera_cli.registry.catalog import BUILT_IN, Registry
+from vera_cli.runtime.cancellation import Signal
+from vera_cli.search.batch.items import parse_item
 from vera_cli.search.query import Options
+from vera_cli.search.results import FAILURES
+from vera_cli.search.session import Caller
 from vera_cli.store import ledger
 from vera_cli.store.config import Config, ProviderSettings, parse_config
 from vera_cli.store.state import State
 from vera_cli.text import one_line, printable
-from vera_cli.urls import identity, web_url
 
 any_text = st.text(st.characters(exclude_categories=()), max_size=30)
 urls = st.builds("{}{}".format, st.sampled_from(["https://", "http://a.example/", "http://[", ""]), any_text)

@@ -13,9 +13,9 @@ from runner import KEY, SHARED
 from servers import reply
 
 from vera_cli import __version__
-from vera_cli.deadline import Signal
 from vera_cli.net.client import Client
-from vera_cli.registry import BUILT_IN, Registry
+from vera_cli.registry.catalog import BUILT_IN, Registry
+from vera_cli.runtime.cancellation import Signal
 from vera_cli.sdk import Filters, Request
 from vera_cli.store.config import Config
 

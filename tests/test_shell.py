@@ -16,8 +16,8 @@ from runner import KEY, ROOT, Vera
 from terminal import CTRL_U, ENTER, TAB, Terminal
 
 from vera_cli import errors
-from vera_cli.cli import COMMANDS
-from vera_cli.commands.completions import SCRIPTS
+from vera_cli.cli.commands.completions import SCRIPTS
+from vera_cli.cli.root import COMMANDS
 
 GENERATED = sorted(
     path.relative_to(ROOT).as_posix()

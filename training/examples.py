@@ -9,7 +9,7 @@ from turbohtml import parse
 
 from training.corpus import Page
 from training.labels import Labels, label_blocks
-from vera_cli.article import Article
+from vera_cli.extract.article import Article
 from vera_cli.extract.content.blocks import Layout, read_layout
 from vera_cli.extract.content.boilerplate import remove_boilerplate
 from vera_cli.extract.content.subject import Subject, find_subject

@@ -26,13 +26,13 @@ def main() -> NoReturn:
 def _run() -> int:
     words = sys.argv[1:]
     if (words[:1] in (["fetch"], ["extract"]) or "--read" in words) and not {"-h", "--help"} & {*words}:
-        from vera_cli.pages.workers import WORKERS
+        from vera_cli.pages.workers.pool import WORKERS
 
         WORKERS.warm_up()  # before all else, since its start-up is the longest step in reading a page
 
     import click
 
-    from vera_cli.cli import cli
+    from vera_cli.cli.root import cli
 
     try:
         with cli.make_context("vera", words) as context:
@@ -47,7 +47,7 @@ def _run() -> int:
     except BrokenPipeError:
         return 141
     except Exception as error:
-        from vera_cli.ui.output import tell
+        from vera_cli.cli.output.console import tell
 
         if os.environ.get("VERA_DEBUG") and not isinstance(error, VeraError):
             sys.excepthook(type(error), error, error.__traceback__)
@@ -66,7 +66,7 @@ def _stop(number: int, frame: object) -> NoReturn:
 def _leave(status: int, by_signal: int | None = None) -> NoReturn:
     """Leave without joining the pool, where a thread may be stuck for as long as a server likes."""
     try:
-        if deadline := sys.modules.get("vera_cli.deadline"):
+        if deadline := sys.modules.get("vera_cli.runtime.cancellation"):
             deadline.PROCESS.set()
         if by_signal and os.name == "posix":  # a shell loop stops only if its child died of the signal
             signal.signal(by_signal, signal.SIG_DFL)

@@ -4,7 +4,7 @@ from itertools import accumulate
 
 from turbohtml import Element
 
-from vera_cli.article import Article
+from vera_cli.extract.article import Article
 from vera_cli.extract.content.blocks import BLOCK_TAGS, Layout, read_layout
 from vera_cli.extract.content.boilerplate import remove_boilerplate
 from vera_cli.extract.content.choice import choose_blocks

@@ -4,8 +4,8 @@ import copy
 
 from turbohtml import Document, Element, SelectorSyntaxError, parse
 
-from vera_cli.article import Article, Reading
 from vera_cli.errors import VeraError
+from vera_cli.extract.article import Article, Reading
 from vera_cli.extract.barriers import check_barrier
 from vera_cli.extract.content.blocks import read_layout
 from vera_cli.extract.content.subject import find_subject

@@ -7,8 +7,8 @@ from datetime import date
 import pypdfium2
 from pypdfium2.raw import FPDF_ERR_PASSWORD, FPDF_ERR_SECURITY
 
-from vera_cli.article import Article, Reading
 from vera_cli.errors import VeraError
+from vera_cli.extract.article import Article, Reading
 from vera_cli.text import one_line, printable, shorten
 
 # pdfium joins a word that was hyphenated at the end of a line, and leaves a marker where the hyphen was.

@@ -6,13 +6,13 @@ from typing import Any
 import requests
 
 from vera_cli import limits
-from vera_cli.deadline import Signal
 from vera_cli.errors import ProviderError, VeraError, describe
 from vera_cli.net.addresses import is_loopback
 from vera_cli.net.exchange import Exchange
 from vera_cli.net.transport import body_chunks, prepare, send
-from vera_cli.replies import failure
-from vera_cli.urls import host_of
+from vera_cli.net.urls import host_of
+from vera_cli.runtime.cancellation import Signal
+from vera_cli.sdk.replies import failure
 
 
 class Client:
@@ -60,7 +60,7 @@ class Client:
 
 def as_failure(error: BaseException) -> ProviderError:
     """The failed attempt that stands for anything a provider's code may raise."""
-    from vera_cli.debugging import show_traceback
+    from vera_cli.runtime.debugging import show_traceback
 
     if isinstance(error, VeraError):
         return error if isinstance(error, ProviderError) else ProviderError(error.kind, error.message)

@@ -13,12 +13,12 @@ from urllib3.contrib.socks import SOCKSConnection
 from urllib3.exceptions import NewConnectionError
 
 from vera_cli import limits
-from vera_cli.deadline import Expired
 from vera_cli.net.addresses import refuse_private
 from vera_cli.net.dialing import dial, resolve
 from vera_cli.net.exchange import current
 from vera_cli.net.framing import Reply
-from vera_cli.tls import tls_context
+from vera_cli.net.tls import tls_context
+from vera_cli.runtime.cancellation import Expired
 
 _ROUND_TRIP_SECONDS = 0.4  # generous; a server that hangs up later than this was working on the request
 

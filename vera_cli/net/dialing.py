@@ -8,7 +8,7 @@ from contextlib import suppress
 from itertools import chain, zip_longest
 from typing import Any
 
-from vera_cli.deadline import Expired, Signal
+from vera_cli.runtime.cancellation import Expired, Signal
 
 Address = tuple[socket.AddressFamily, Any]
 

@@ -5,7 +5,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from vera_cli.deadline import Signal
+from vera_cli.runtime.cancellation import Signal
 
 _PAGE_IDLE_SECONDS = 30.0  # routers forget an idle connection without a word
 # Shorter than any server's keep-alive, so that a request that costs money never meets a closing connection.

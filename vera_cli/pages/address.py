@@ -4,8 +4,8 @@ import re
 from urllib.parse import quote, unquote_to_bytes, urljoin, urlsplit
 
 from vera_cli.errors import VeraError
+from vera_cli.net.urls import web_url
 from vera_cli.text import has_undecoded_bytes, one_line
-from vera_cli.urls import web_url
 
 Login = tuple[bytes, bytes]
 

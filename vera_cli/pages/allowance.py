@@ -5,8 +5,9 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from vera_cli import limits
-from vera_cli.deadline import POOL, Expired, Signal
 from vera_cli.pages.document import Document
+from vera_cli.runtime.cancellation import Expired, Signal
+from vera_cli.runtime.pool import POOL
 
 R = TypeVar("R")
 

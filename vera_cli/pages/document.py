@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from vera_cli import limits
 from vera_cli.errors import VeraError
-from vera_cli.streams import open_input
+from vera_cli.runtime.streams import open_input
 
 SNIFF_BYTES = 1024
 

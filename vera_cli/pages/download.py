@@ -7,7 +7,6 @@ from http.cookiejar import CookieJar
 from urllib.parse import urlsplit
 
 from vera_cli import limits
-from vera_cli.deadline import Expired, Signal
 from vera_cli.errors import VeraError
 from vera_cli.net.transport import Interrupted
 from vera_cli.pages.address import Login, redirected, without_login
@@ -15,6 +14,7 @@ from vera_cli.pages.allowance import Allowance
 from vera_cli.pages.document import Document
 from vera_cli.pages.hosts import FIRST_PAUSE_SECONDS, HOSTS, Host, StepAside, host_name
 from vera_cli.pages.request import PageRequest, Redirect, Refusal
+from vera_cli.runtime.cancellation import Expired, Signal
 
 _TOO_MANY_REQUESTS, _UNAVAILABLE = 429, 503
 _GLITCHES = (408, 500, 502, 504)

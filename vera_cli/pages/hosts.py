@@ -10,10 +10,10 @@ from urllib.parse import urlsplit
 from weakref import WeakValueDictionary
 
 from vera_cli import limits
-from vera_cli.deadline import Expired, Signal
 from vera_cli.errors import VeraError
-from vera_cli.pace import Pace
-from vera_cli.urls import host_of
+from vera_cli.net.pace import Pace
+from vera_cli.net.urls import host_of
+from vera_cli.runtime.cancellation import Expired, Signal
 
 # Entered for the length of a wait, so that a list can give the waiting page's job to another host.
 StepAside = Callable[[], AbstractContextManager[object]]

@@ -2,9 +2,9 @@
 
 from typing import Any, NamedTuple
 
-from vera_cli.article import Article
 from vera_cli.errors import VeraError
-from vera_cli.urls import fallback_favicon
+from vera_cli.extract.article import Article
+from vera_cli.net.urls import fallback_favicon
 
 
 class Page(NamedTuple):

@@ -5,16 +5,16 @@ from contextlib import nullcontext
 from typing import NamedTuple
 
 from vera_cli import limits
-from vera_cli.article import Article, Reading
-from vera_cli.deadline import PROCESS, Expired, Signal
 from vera_cli.errors import VeraError, describe
+from vera_cli.extract.article import Article, Reading
 from vera_cli.pages.address import shown_address, typed_address, without_login
 from vera_cli.pages.allowance import Allowance, reading_seconds
 from vera_cli.pages.document import Document, Refresh, load_file
 from vera_cli.pages.hosts import StepAside, host_name
-from vera_cli.pages.listing import PageList
 from vera_cli.pages.page import Page, cut_page
-from vera_cli.pages.workers import CORES, WORKERS
+from vera_cli.pages.page_list import PageList
+from vera_cli.pages.workers.pool import CORES, WORKERS
+from vera_cli.runtime.cancellation import PROCESS, Expired, Signal
 from vera_cli.text import one_line
 
 

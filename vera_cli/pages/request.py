@@ -9,13 +9,13 @@ from requests.cookies import extract_cookies_to_jar
 
 from vera_cli import __version__, limits
 from vera_cli.dates import retry_after_seconds
-from vera_cli.deadline import Signal
 from vera_cli.errors import VeraError
 from vera_cli.net.compression import too_large
 from vera_cli.net.exchange import Exchange
 from vera_cli.net.transport import body_chunks, prepare, send
 from vera_cli.pages.address import Login, header_address, request_target
 from vera_cli.pages.document import SNIFF_BYTES, Document, challenge, kind_of, one_content_type, size_limit
+from vera_cli.runtime.cancellation import Signal
 
 _HEADERS = {
     "User-Agent": f"Mozilla/5.0 (compatible; vera/{__version__})",

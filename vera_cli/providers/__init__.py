@@ -1,0 +1,1 @@
+"""One search service a module, each written against `vera_cli.sdk` alone."""

@@ -1,0 +1,1 @@
+"""One search: ask the providers, then rank and visit the hits."""

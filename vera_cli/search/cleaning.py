@@ -8,11 +8,11 @@ from itertools import islice
 from vera_cli import limits
 from vera_cli.dates import parse_hit_date
 from vera_cli.errors import ProviderError
-from vera_cli.models import Result
-from vera_cli.search.outcome import Hit
+from vera_cli.net.urls import fallback_favicon, host_of, identity, web_url
+from vera_cli.sdk.types import Result
 from vera_cli.search.redaction import decode_entities, redact
+from vera_cli.search.results import Hit
 from vera_cli.text import one_line, shorten
-from vera_cli.urls import fallback_favicon, host_of, identity, web_url
 
 _MOST_RESULTS = 200  # a generator may be endless
 _ANY_TAG = r"</?[a-zA-Z][^<>]*>"

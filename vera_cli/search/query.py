@@ -7,9 +7,9 @@ from datetime import date, timedelta
 
 from vera_cli import limits
 from vera_cli.errors import VeraError
-from vera_cli.models import PERIOD_DAYS, Filters
+from vera_cli.net.urls import parse_domain
+from vera_cli.sdk.types import PERIOD_DAYS, Filters
 from vera_cli.text import has_undecoded_bytes, one_line
-from vera_cli.urls import parse_domain
 
 FILTER_NAMES = ("site", "exclude_site", "since", "country", "language", "safe")
 

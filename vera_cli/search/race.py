@@ -8,10 +8,11 @@ from concurrent.futures import Future
 from functools import partial
 from typing import NamedTuple, TypeVar
 
-from vera_cli.deadline import POOL, Signal
-from vera_cli.search.caller import Call
-from vera_cli.search.outcome import Attempt
+from vera_cli.runtime.cancellation import Signal
+from vera_cli.runtime.pool import POOL
 from vera_cli.search.query import Options
+from vera_cli.search.results import Attempt
+from vera_cli.search.session import Call
 
 R = TypeVar("R")
 

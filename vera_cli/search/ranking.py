@@ -3,9 +3,9 @@
 import re
 from collections.abc import Sequence
 
-from vera_cli.models import Filters
-from vera_cli.search.outcome import Attempt, Hit
-from vera_cli.urls import host_of, identity, within
+from vera_cli.net.urls import host_of, identity, within
+from vera_cli.sdk.types import Filters
+from vera_cli.search.results import Attempt, Hit
 
 _OFFICIAL_DOCS = (
     "developer.mozilla.org",

@@ -3,16 +3,16 @@
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
 
-from vera_cli.deadline import Signal
-from vera_cli.entry import Entry
 from vera_cli.errors import VeraError
-from vera_cli.models import Filters
-from vera_cli.registry import Registry
+from vera_cli.registry.catalog import Registry
+from vera_cli.registry.configured import Entry
+from vera_cli.runtime.cancellation import Signal
+from vera_cli.sdk.types import Filters
 from vera_cli.search import ranking
-from vera_cli.search.caller import Caller
-from vera_cli.search.outcome import Attempt, Outcome, total_failure
 from vera_cli.search.query import Options, check_query
 from vera_cli.search.race import race
+from vera_cli.search.results import Attempt, Outcome, total_failure
+from vera_cli.search.session import Caller
 from vera_cli.store.ledger import end_rest
 from vera_cli.text import one_line
 

@@ -3,12 +3,13 @@
 from collections.abc import Iterable, Mapping
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 
-from vera_cli.deadline import POOL, Signal
 from vera_cli.errors import VeraError
 from vera_cli.pages.page import Page
 from vera_cli.pages.reader import PageReader
-from vera_cli.search.outcome import Hit, Outcome, unread_warning
+from vera_cli.runtime.cancellation import Signal
+from vera_cli.runtime.pool import POOL
 from vera_cli.search.query import Options
+from vera_cli.search.results import Hit, Outcome, unread_warning
 
 _Visit = Future[Page | None]  # None: it was stopped, which says nothing about the page
 

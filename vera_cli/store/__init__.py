@@ -1,0 +1,1 @@
+"""The files that vera keeps: config, keys and state."""

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 from vera_cli import limits
 from vera_cli.errors import VeraError
+from vera_cli.net.urls import parse_domain, web_url
 from vera_cli.store.files import config_path, read_settings
-from vera_cli.urls import parse_domain, web_url
 
 MODES = ("ask", "auto", "readonly")
 _RATE = re.compile(r"(\d+(?:\.\d+)?) ?/ ?(\d*) ?(s|sec|second|m|min|minute|h|hr|hour|d|day)s?")

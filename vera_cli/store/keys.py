@@ -7,8 +7,8 @@ from contextlib import contextmanager
 from typing import Any, TypeVar
 
 from vera_cli import limits
-from vera_cli.deadline import PROCESS, Expired, Signal
 from vera_cli.errors import VeraError
+from vera_cli.runtime.cancellation import PROCESS, Expired, Signal
 from vera_cli.store.files import keys_path, locked, read_settings, replacing
 
 R = TypeVar("R")

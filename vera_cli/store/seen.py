@@ -6,10 +6,10 @@ from collections.abc import Iterable
 from contextlib import AbstractContextManager
 
 from vera_cli.errors import VeraError
+from vera_cli.net.urls import first_identity, identity
 from vera_cli.store.files import locked, state_path
 from vera_cli.store.state import STATE
 from vera_cli.text import one_line
-from vera_cli.urls import first_identity, identity
 
 
 class Alert:

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from vera_cli import limits
-from vera_cli.deadline import PROCESS
 from vera_cli.errors import VeraError
+from vera_cli.runtime.cancellation import PROCESS
 from vera_cli.store.files import state_path
 
 _VERSION = 1

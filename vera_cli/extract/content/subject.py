@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from vera_cli.article import Article
+from vera_cli.extract.article import Article
 from vera_cli.extract.content.blocks import HEADINGS, Block, Layout
 
 _WORD = re.compile(r"[\u2e80-\u9fff]|[^\W\u2e80-\u9fff]+")

@@ -8,7 +8,7 @@ from urllib.parse import urljoin, urlsplit
 from turbohtml import Document, Element, Namespace
 
 from vera_cli import limits
-from vera_cli.article import Article
+from vera_cli.extract.article import Article
 from vera_cli.extract.metadata.authors import Byline, find_author, first_texts
 from vera_cli.extract.metadata.dates import find_published
 from vera_cli.extract.metadata.linked_data import LinkedData

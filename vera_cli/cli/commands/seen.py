@@ -1,0 +1,36 @@
+import click
+
+from vera_cli.cli.commands.parameters import json_option
+from vera_cli.cli.output.console import tell
+from vera_cli.cli.root import SuggestingGroup
+
+
+@click.group(cls=SuggestingGroup)
+def seen() -> None:
+    """Manage what search --new remembers.
+
+    \b
+    Examples:
+      vera seen list
+      vera seen forget releases
+    """
+
+
+@seen.command("list")
+@json_option
+def list_(as_json: bool) -> None:
+    """Show each name, and how many hits it has seen."""
+    from vera_cli.cli.output.lists import print_list
+    from vera_cli.store.seen import list_alerts
+
+    print_list(list_alerts(), as_json, "No alerts. Start one with: vera search QUERY --new NAME")
+
+
+@seen.command()
+@click.argument("name")
+def forget(name: str) -> None:
+    """Forget a name, so that every hit is new to it again."""
+    from vera_cli.store.seen import forget_alert
+
+    forget_alert(name)
+    tell(f"Forgot {name}.")

@@ -1,0 +1,1 @@
+"""Formats, tables and the streams that they go to."""

@@ -1,0 +1,114 @@
+"""Data goes to stdout or a file, and everything else to stderr."""
+
+import json
+import os
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
+
+import click
+
+from vera_cli.errors import VeraError
+from vera_cli.runtime.streams import write_all
+from vera_cli.text import printable
+
+
+class Output:
+    """Unbuffered UTF-8, whatever the locale. When `write` returns, the text has left the process."""
+
+    def __init__(self, descriptor: int, name: str) -> None:
+        self.descriptor = descriptor
+        self.is_terminal = os.isatty(descriptor)
+        self._name = name
+        self._colour = (
+            self.is_terminal and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+        )
+
+    @property
+    def width(self) -> int:
+        columns = os.environ.get("COLUMNS", "")
+        actual = os.get_terminal_size(self.descriptor).columns if self.is_terminal else 0
+        return max(20, int(columns) if columns.isdecimal() else actual or 100)
+
+    def style(self, text: str, **styles: Any) -> str:
+        return click.style(text, **styles) if self._colour and text else text
+
+    def write(self, text: str) -> None:
+        try:
+            write_all(self.descriptor, text.encode(errors="replace"))
+        except BrokenPipeError:
+            raise
+        except OSError as error:
+            raise VeraError("storage", f"cannot write {self._name}: {error.strerror}") from None
+
+    def json(self, value: object, one_line: bool = False) -> str:
+        layout: dict[str, Any] = (
+            {"indent": 2} if self.is_terminal and not one_line else {"separators": (",", ":")}
+        )
+        return printable(json.dumps(value, ensure_ascii=False, **layout)) + "\n"
+
+
+STDOUT = Output(1, "to standard output")
+STDERR = Output(2, "to standard error")
+
+
+def reserve_stdout() -> None:
+    """From now on only STDOUT reaches the real stdout. What an extension prints goes to stderr."""
+    if STDOUT.descriptor == 1:
+        STDOUT.descriptor = os.dup(1)
+        os.dup2(2, 1)
+        sys.stdout = sys.stderr
+
+
+def tell(message: str) -> None:
+    _write_if_possible(printable(message) + "\n")
+
+
+def _write_if_possible(text: str) -> None:
+    with suppress(OSError, VeraError):  # with stderr gone there is nobody to tell
+        STDERR.write(text)
+
+
+class Progress:
+    """A count on the last line of the terminal, which steps aside for other output."""
+
+    def __init__(self, noun: str) -> None:
+        self._noun = noun
+        self._started = time.monotonic()
+        self._line = ""
+        self.done = self.failed = 0
+
+    def __enter__(self) -> "Progress":
+        self._draw()
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._erase()
+
+    @contextmanager
+    def step(self, failed: bool) -> Iterator[None]:
+        self._erase()
+        yield
+        self.done += 1
+        self.failed += failed
+        self._draw()
+
+    def announce(self, message: str) -> None:
+        self._erase()
+        tell(f"vera: {message}")
+        self._draw()
+
+    def _draw(self) -> None:
+        if STDERR.is_terminal:
+            failed = f", {self.failed} failed" if self.failed else ""
+            line = f"{self._noun}: {self.done} done{failed}, {time.monotonic() - self._started:.0f} s"
+            with suppress(OSError):  # a terminal that has gone has no width
+                self._line = line[: STDERR.width - 1]
+            _write_if_possible(self._line)
+
+    def _erase(self) -> None:
+        if self._line:
+            _write_if_possible(f"\r{' ' * len(self._line)}\r")
+            self._line = ""

@@ -1,0 +1,1 @@
+"""The server that gives agents search and fetch."""

@@ -1,0 +1,159 @@
+"""Runs `vera mcp`: carries the tools over stdio, and tells the client when their list changes."""
+
+import asyncio
+import io
+import json
+import math
+import os
+import time
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import TypeVar
+
+import anyio
+from mcp import MCPError, types
+from mcp.server import NotificationOptions, Server, ServerRequestContext
+from mcp.server.session import ServerSession
+from mcp.server.stdio import stdio_server
+from mcp.server.subscriptions import InMemorySubscriptionBus, ListenHandler, ToolsListChanged
+
+from vera_cli import __version__, limits
+from vera_cli.cli.output.console import STDOUT, reserve_stdout, tell
+from vera_cli.errors import VeraError
+from vera_cli.mcp.tools import TOOLS, describe_tools, ready_providers
+from vera_cli.runtime.cancellation import PROCESS, Signal, settle_in
+from vera_cli.runtime.pool import POOL
+from vera_cli.runtime.streams import read_descriptor, write_descriptor
+from vera_cli.store.files import config_path, extensions_path, keys_path
+from vera_cli.text import printable
+
+R = TypeVar("R")
+
+_WATCH_SECONDS = 0.5
+_RESCAN_SECONDS = 30.0  # for what changes none of vera's files, such as a newly installed package
+
+
+def serve() -> None:
+    # The SDK would divert these too, but it gives them back on its way out, while extensions may still run.
+    reserve_stdout()
+    requests = _reserve_stdin()
+    settle_in()
+    try:
+        # In the pool, since Ctrl-C raises in the main thread, and must not wait for the event loop to unwind.
+        POOL.submit(asyncio.run, _serve(requests, STDOUT.descriptor)).result()
+    except* BrokenPipeError:
+        raise BrokenPipeError from None
+
+
+def _reserve_stdin() -> int:
+    """A descriptor for the real stdin. From now on, an extension that reads stdin finds it empty."""
+    reserved = os.dup(0)
+    with open(os.devnull, "rb") as nothing:
+        os.dup2(nothing.fileno(), 0)
+    return reserved
+
+
+class _Requests(anyio.AsyncFile[str]):
+    """A read that can be abandoned, so that the server ends when only its stdout is closed."""
+
+    async def readline(self) -> str:
+        return await _in_pool(lambda _: self.wrapped.readline())
+
+
+async def _serve(requests: int, replies: int) -> None:
+    tools = _ToolList()
+    server = Server(
+        "vera",
+        version=__version__,
+        on_list_tools=tools.on_list,
+        on_call_tool=partial(_call_tool, asyncio.Semaphore(limits.MAX_JOBS)),
+        on_subscriptions_listen=ListenHandler(tools.subscriptions),
+    )
+    server.add_notification_handler("notifications/initialized", types.NotificationParams, tools.on_handshake)
+    options = server.create_initialization_options(NotificationOptions(tools_changed=True))
+    # Never closed: closing a file waits for a thread that is still reading or writing it.
+    stdin = _Requests(io.TextIOWrapper(read_descriptor(requests), "utf-8", "replace"))
+    stdout = anyio.wrap_file(io.TextIOWrapper(write_descriptor(replies), "utf-8", newline="\n"))
+    async with stdio_server(stdin, stdout) as (incoming, outgoing), anyio.create_task_group() as tasks:
+        tasks.start_soon(tools.watch)
+        await server.run(incoming, outgoing, options)
+        tasks.cancel_scope.cancel()
+
+
+async def _call_tool(
+    slots: asyncio.Semaphore, context: ServerRequestContext, call: types.CallToolRequestParams
+) -> types.CallToolResult:
+    if call.name not in TOOLS:
+        raise MCPError(types.INVALID_PARAMS, f"unknown tool {call.name!r}. Known: {', '.join(TOOLS)}.")
+    async with slots:
+        result = await _in_pool(partial(TOOLS[call.name], call.arguments or {}))
+    text = printable(json.dumps(result, ensure_ascii=False, separators=(",", ":")))
+    return types.CallToolResult(
+        content=[types.TextContent(type="text", text=text)],
+        structured_content=json.loads(text),
+        is_error=bool(result["error"]),
+    )
+
+
+async def _in_pool(work: Callable[[Signal], R]) -> R:
+    """Cancelling the caller sets the signal, and does not wait for the work."""
+    with PROCESS.child() as signal:
+        return await asyncio.wrap_future(POOL.submit(work, signal))
+
+
+class _ToolList:
+    def __init__(self) -> None:
+        # Clients of protocol 2026-07-28 and later subscribe to changes. Older ones are told on their session.
+        self.subscriptions = InMemorySubscriptionBus()
+        self._session: ServerSession | None = None
+        self._providers: list[str] | None = None
+        self._refreshing = asyncio.Lock()
+        self._problem: str | None = None
+
+    async def on_handshake(self, context: ServerRequestContext, params: object) -> None:
+        self._session = context.session
+
+    async def on_list(self, context: ServerRequestContext, params: object) -> types.ListToolsResult:
+        tools = describe_tools(await self._refresh())
+        return types.ListToolsResult(tools=[types.Tool.model_validate(tool) for tool in tools])
+
+    async def watch(self) -> None:
+        seen, scanned = None, -math.inf
+        while True:
+            stamps = [_stamp(path) for path in (config_path(), keys_path(), extensions_path())]
+            if stamps != seen or time.monotonic() - scanned > _RESCAN_SECONDS:
+                seen, scanned = stamps, time.monotonic()
+                await self._refresh()
+            await asyncio.sleep(_WATCH_SECONDS)
+
+    async def _refresh(self) -> list[str]:
+        async with self._refreshing:
+            before = self._providers
+            self._providers = providers = await self._scan()
+        if before is not None and providers != before:
+            with anyio.CancelScope(shield=True):  # the change is noted, so nobody else would announce it
+                await self.subscriptions.publish(ToolsListChanged())
+                if self._session:
+                    await self._session.send_tool_list_changed()
+        return providers
+
+    async def _scan(self) -> list[str]:
+        """While a file is broken the list stays as it was, so that a call can say what is wrong."""
+        try:
+            providers = await _in_pool(ready_providers)
+        except (VeraError, OSError) as error:
+            if str(error) != self._problem:
+                tell(f"vera: {error}")
+            self._problem = str(error)
+            return self._providers or []
+        self._problem = None
+        return providers
+
+
+def _stamp(path: Path) -> tuple[int, ...] | None:
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return status.st_ino, status.st_size, status.st_ctime_ns, status.st_mtime_ns

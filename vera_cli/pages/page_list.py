@@ -1,0 +1,136 @@
+"""Works through a list of pages in parallel, in such a way that a busy host holds up no other."""
+
+import gc
+import heapq
+import threading
+from collections import Counter, deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future
+from contextlib import contextmanager
+
+from vera_cli import limits
+from vera_cli.pages.hosts import StepAside
+from vera_cli.pages.page import Page
+from vera_cli.runtime.cancellation import Signal, settle_in
+from vera_cli.runtime.pool import POOL
+
+# How far the work may run ahead of the output, which keeps the input's order.
+_NAMES_AHEAD = 10_000
+_CHARS_AHEAD = 32 * limits.MIB
+_MOST_UNDER_WAY = 4 * limits.MAX_JOBS  # each has a thread, also while it waits for its host
+
+
+class PageList:
+    """Runs `read`, which must not raise, on each name, `jobs` at a time.
+
+    A page that is waiting for its host steps aside, and its job goes to the earliest page of another `group`.
+    """
+
+    def __init__(
+        self, read: Callable[[str, StepAside, Signal], Page], group: Callable[[str], str], jobs: int
+    ) -> None:
+        self._read = read
+        self._group = group
+        self._jobs = self._free_jobs = jobs
+        self._changed = threading.Condition()
+        self._unstarted: dict[str, deque[tuple[int, str]]] = {}
+        self._startable: list[tuple[int, str]] = []  # a heap of each group's first place, if it has room
+        self._under_way: Counter[str] = Counter()
+        self._returning = 0  # pages that stepped aside and want a job again
+        self._finished: dict[int, Page] = {}
+        self._held_chars = 0
+        self._taken = self._yielded = 0
+
+    def run(self, names: Iterable[str], parent: Signal) -> Iterator[Page]:
+        """Leaving the loop early cancels what is under way."""
+        with parent.child() as self._signal:
+            feeding = POOL.submit(self._feed, names)  # so that slow input never holds back finished output
+            feeding.add_done_callback(lambda _: self._wake())
+            self._signal.when_set(self._wake)
+            while page := self._next_page(feeding):
+                yield page
+                if not gc.isenabled():
+                    settle_in()
+            if feeding.done():
+                feeding.result()
+
+    def _feed(self, names: Iterable[str]) -> None:
+        for name in names:
+            group = self._group(name)
+            with self._changed:
+                self._changed.wait_for(
+                    lambda: self._taken - self._yielded < _NAMES_AHEAD or self._signal.ended
+                )
+                if self._signal.ended:
+                    return
+                waiting = self._unstarted.setdefault(group, deque())
+                waiting.append((self._taken, name))
+                self._taken += 1
+                if len(waiting) == 1:
+                    self._offer(group)
+                self._start_pages()
+
+    def _next_page(self, feeding: Future[None]) -> Page | None:
+        with self._changed:
+            while self._yielded not in self._finished:
+                if self._signal.ended or (feeding.done() and self._yielded == self._taken):
+                    return None
+                self._changed.wait()
+            page = self._finished.pop(self._yielded)
+            self._yielded += 1
+            self._held_chars -= _size(page)
+            self._start_pages()
+            return page
+
+    def _offer(self, group: str) -> None:
+        if group in self._unstarted and self._under_way[group] < self._jobs:
+            heapq.heappush(self._startable, (self._unstarted[group][0][0], group))
+
+    def _start_pages(self) -> None:
+        while self._startable and self._free_jobs > self._returning and not self._signal.ended:
+            place, group = self._startable[0]
+            full = self._held_chars > _CHARS_AHEAD or self._under_way.total() >= _MOST_UNDER_WAY
+            if full and place >= self._yielded + self._jobs:  # the output's next pages always go ahead
+                break
+            heapq.heappop(self._startable)
+            _, name = self._unstarted[group].popleft()
+            if not self._unstarted[group]:
+                del self._unstarted[group]
+            self._free_jobs -= 1
+            self._under_way[group] += 1
+            self._offer(group)
+            POOL.submit(self._work, place, group, name)
+        self._changed.notify_all()
+
+    def _work(self, place: int, group: str, name: str) -> None:
+        page = self._read(name, self._step_aside, self._signal)
+        with self._changed:
+            self._finished[place] = page
+            self._held_chars += _size(page)
+            self._free_jobs += 1
+            self._under_way -= Counter([group])  # which also drops a count of 0
+            if self._under_way[group] == self._jobs - 1:
+                self._offer(group)
+            self._start_pages()
+
+    @contextmanager
+    def _step_aside(self) -> Iterator[None]:
+        with self._changed:
+            self._free_jobs += 1
+            self._start_pages()
+        try:
+            yield
+        finally:
+            with self._changed:
+                self._returning += 1
+                self._changed.wait_for(lambda: self._free_jobs > 0)
+                self._returning -= 1
+                self._free_jobs -= 1
+
+    def _wake(self) -> None:
+        with self._changed:
+            self._changed.notify_all()
+
+
+def _size(page: Page) -> int:
+    return len(page.article.content or "")

@@ -1,0 +1,1 @@
+"""Which providers there are, in what order, and changes to that."""

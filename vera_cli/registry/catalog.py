@@ -1,0 +1,187 @@
+"""Finds providers and puts them in search order. Extensions load only when the search reaches them."""
+
+import importlib
+import os
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, NoReturn
+
+from vera_cli import providers
+from vera_cli.errors import ProviderError, VeraError
+from vera_cli.registry.configured import Entry
+from vera_cli.runtime.cancellation import PROCESS, Signal
+from vera_cli.sdk.types import Provider, Request
+from vera_cli.store.config import Config, ProviderSettings, load_config
+from vera_cli.store.keys import load_keys
+
+if TYPE_CHECKING:
+    from concurrent.futures import Future
+
+    from vera_cli.registry.extensions.loading import Extension
+    from vera_cli.registry.extensions.roster import Roster
+
+DEFAULT_ORDER = ("brave", "exa", "tavily", "bigmodel")
+BUILT_IN = sorted(
+    name.removesuffix(".py").replace("_", "-")
+    for name in os.listdir(providers.__path__[0])
+    if name.endswith(".py") and not name.startswith("_")
+)
+_POLL_SECONDS = 0.02
+
+# A place in the search order. Gives its providers, or None if they are still loading after so many seconds.
+_Turn = Callable[[float | None], list[Entry] | None]
+
+
+def built_in_provider(provider_id: str) -> Provider:
+    provider: Provider = importlib.import_module(
+        f"{providers.__name__}.{provider_id.replace('-', '_')}"
+    ).PROVIDER
+    return provider
+
+
+class Registry:
+    """A snapshot. Make a new one to see later changes to the config, keys or extensions."""
+
+    def __init__(self, config: Config, signal: Signal = PROCESS) -> None:
+        self.config = config
+        self.saved_keys = load_keys()
+        self.notices = list(config.notices)
+        self._signal = signal
+        self._notice_misspelt_tables()
+
+    def extensions(self) -> "list[Extension]":
+        """Each with the providers whose IDs were still free."""
+        return self._roster.extensions()
+
+    def load_failures(self) -> dict[str, ProviderError]:
+        return {extension.id: extension.failure for extension in self.extensions() if extension.failure}
+
+    def known_ids(self) -> list[str]:
+        return [*BUILT_IN, *self._command_ids(), *self._extension_providers()]
+
+    def find(self, provider_id: str) -> Entry | None:
+        provider_id = provider_id.strip().lower()
+        settings = self.config.settings_for(provider_id)
+        if provider_id in BUILT_IN:
+            provider: Provider | None = built_in_provider(provider_id)
+        elif settings.command:
+            from vera_cli.registry.scripts import command_provider
+
+            provider = command_provider(provider_id, settings.command)
+        else:
+            provider = self._roster.provider(provider_id)
+        return Entry(provider, settings, self.saved_keys) if provider else None
+
+    def get(self, provider_id: str) -> Entry:
+        if entry := self.find(provider_id):
+            return entry
+        raise VeraError("usage", f"unknown provider {provider_id!r}. Known: {', '.join(self.known_ids())}.")
+
+    def listed_ids(self) -> Iterator[str]:
+        """The user's list, with disabled providers, and IDs that nothing provides now."""
+        yield from self._ordered_ids()
+        yield from filter(self._joins_by_itself, self._extension_providers())
+
+    def listed(self) -> list[Entry]:
+        return list(filter(None, map(self._find_listed, self.listed_ids())))
+
+    def chain(self, wanted: tuple[str, ...] = (), patience: float | None = None) -> Iterator[Entry]:
+        """The providers that a search tries. An extension that did not load is one that always fails.
+
+        With `patience`, a provider that is still loading after that many seconds goes behind the others.
+        """
+        if wanted := wanted or ((self.config.provider,) if self.config.provider else ()):
+            names = dict.fromkeys(name.strip().lower() for name in wanted)
+            turns = [partial(self._named_turn, name, self._find_wanted) for name in names]
+            for turn in turns:  # an unknown ID is refused before any provider runs, if that takes no waiting
+                turn(0)
+            yield from _take_turns(turns, patience)
+        else:
+            yield from _take_turns(self._listed_turns(), patience)
+            yield from (_failing(name, failure) for name, failure in self.load_failures().items())
+
+    @cached_property
+    def _roster(self) -> "Roster":
+        from vera_cli.registry.extensions.roster import Roster
+
+        return Roster(self.config.extensions, self._signal, (*BUILT_IN, *self._command_ids()), self.notices)
+
+    def _ordered_ids(self) -> tuple[str, ...]:
+        if self.config.order is None:
+            return tuple(name for name in DEFAULT_ORDER if self.get(name).key_source)
+        return self.config.order
+
+    def _joins_by_itself(self, provider_id: str) -> bool:
+        """An extension's provider is at the bottom of the list until the user places or removes it."""
+        return provider_id not in (*(self.config.order or ()), *self.config.removed)
+
+    def _listed_turns(self) -> Iterator[_Turn]:
+        for name in self._ordered_ids():
+            if self.config.settings_for(name).enabled:
+                yield partial(self._named_turn, name, self._find_listed)
+        yield from (partial(self._extension_turn, load) for load in self._roster.loads)
+
+    def _named_turn(
+        self, name: str, find: Callable[[str], Entry | None], seconds: float | None
+    ) -> list[Entry] | None:
+        if name not in (*BUILT_IN, *self._command_ids()) and not self._roster.settles(name, seconds):
+            return None
+        return [entry] if (entry := find(name)) else []
+
+    def _extension_turn(self, load: "Future[Extension]", seconds: float | None) -> list[Entry] | None:
+        if not (extension := self._roster.extension(load, seconds)):
+            return None
+        entries = (self.get(one.id) for one in extension.providers if self._joins_by_itself(one.id))
+        return [entry for entry in entries if entry.settings.enabled]
+
+    def _find_listed(self, provider_id: str) -> Entry | None:
+        entry = self.find(provider_id)
+        if not entry and not self.load_failures():
+            self.notices.append(
+                f"the list names an unknown provider; `vera providers remove {provider_id}` takes it off"
+            )
+        return entry
+
+    def _find_wanted(self, provider_id: str) -> Entry:
+        try:
+            return self.get(provider_id)
+        except VeraError as unknown:
+            for failure in self.load_failures().values():  # it may be one that this extension provides
+                return _failing(provider_id, ProviderError(failure.kind, f"{failure}. Until then: {unknown}"))
+            raise
+
+    def _notice_misspelt_tables(self) -> None:
+        """A budget under a misspelt ID caps nothing. Other unknown IDs are likely an extension's."""
+        for name in self.config.providers.keys() - {*BUILT_IN, *self._command_ids()}:
+            from difflib import get_close_matches
+
+            if (meant := get_close_matches(name, BUILT_IN, 1, 0.75)) and not self.find(name):
+                self.notices.append(f"[providers.{name}] in the config is ignored. Did you mean {meant[0]}?")
+
+    def _command_ids(self) -> list[str]:
+        return [name for name, one in self.config.providers.items() if one.command and name not in BUILT_IN]
+
+    def _extension_providers(self) -> dict[str, Provider]:
+        return {provider.id: provider for extension in self.extensions() for provider in extension.providers}
+
+
+def load_registry(signal: Signal = PROCESS) -> Registry:
+    return Registry(load_config(), signal)
+
+
+def _take_turns(turns: Iterable[_Turn], patience: float | None) -> Iterator[Entry]:
+    while turns:
+        late = []
+        for turn in turns:
+            if (entries := turn(patience)) is None:
+                late.append(turn)
+            else:
+                yield from entries
+        turns, patience = late, _POLL_SECONDS  # whichever has loaded goes next
+
+
+def _failing(name: str, failure: ProviderError) -> Entry:
+    def search(request: Request) -> NoReturn:
+        raise ProviderError(failure.kind, failure.message)
+
+    return Entry(Provider(id=name, label=name, search=search), ProviderSettings(), {})

@@ -1,0 +1,185 @@
+"""Finds extensions and activates them in the pool, so that a broken or hanging one stays contained."""
+
+import importlib.util
+import sys
+from collections.abc import Callable, Mapping
+from concurrent.futures import Future
+from functools import partial
+from importlib.metadata import EntryPoint, entry_points
+from pathlib import Path
+from types import SimpleNamespace
+from typing import Any, NamedTuple
+
+from vera_cli import limits
+from vera_cli.errors import ProviderError, VeraError, describe
+from vera_cli.registry.extensions.folders import installed_folders
+from vera_cli.registry.extensions.manifest import (
+    ID_RULE,
+    MANIFEST,
+    REGISTER_PROVIDERS,
+    Manifest,
+    is_id,
+    read_manifest,
+)
+from vera_cli.runtime.cancellation import Expired, Signal
+from vera_cli.runtime.debugging import show_traceback
+from vera_cli.runtime.pool import POOL
+from vera_cli.sdk.replies import dig
+from vera_cli.sdk.types import Provider
+
+Settings = Mapping[str, dict[str, Any]]
+HANGS = "it hangs"
+
+
+class Extension(NamedTuple):
+    id: str
+    folder: Path | None  # None for a package
+    version: str | None = None
+    providers: tuple[Provider, ...] = ()
+    notices: tuple[str, ...] = ()
+    failure: ProviderError | None = None
+
+
+class _SearchApi:
+    """What an extension sees as `vera.search`."""
+
+    def __init__(self, manifest: Manifest) -> None:
+        self.manifest = manifest
+        self.providers: dict[str, Provider] = {}
+        self.notices: list[str] = []
+
+    def register_provider(self, provider: Provider) -> None:
+        if REGISTER_PROVIDERS not in self.manifest.capabilities:
+            raise PermissionError(f"its manifest does not declare the capability {REGISTER_PROVIDERS}")
+        if not isinstance(provider, Provider) or not callable(provider.search):
+            raise TypeError("register_provider takes a vera_cli.sdk.Provider with a search function")
+        provider_id = (provider.id or "").strip().lower()
+        if not is_id(provider_id):
+            raise ValueError(f"a provider ID must not be empty, and is {ID_RULE}")
+        if provider_id in self.providers:
+            self.notices.append(id_in_use(self.manifest.id, provider_id))
+            return
+        variables = [provider.key_env] if isinstance(provider.key_env, str) else provider.key_env or ()
+        self.providers[provider_id] = provider._replace(
+            id=provider_id,
+            label=str(provider.label or provider_id),
+            key_env=tuple(map(str, variables)),
+            base_url=str(provider.base_url or ""),
+            filters=tuple(provider.filters or ()),
+            free_results=int(provider.free_results or 0),
+            max_query_chars=int(provider.max_query_chars or 0),
+        )
+
+    def unregister_provider(self, provider_id: str) -> None:
+        self.providers.pop(str(provider_id).strip().lower(), None)
+
+
+def id_in_use(extension_id: str, provider_id: str) -> str:
+    return f"extension {extension_id}: the provider ID {provider_id} is already in use, so it is ignored"
+
+
+class _Activation(NamedTuple):
+    future: Future[_SearchApi]
+    patience: Signal
+
+
+# The menu and the MCP server ask again and again. An extension runs anew only if it or its settings changed.
+_activations: dict[str, _Activation] = {}
+
+
+def start_loading(settings: Settings, signal: Signal) -> list[Future[Extension]]:
+    """One future for each extension. It ends in time, with a `failure` if the extension did not load."""
+
+    def start(version: object, activate: Callable[[Settings], _SearchApi]) -> _Activation:
+        key = repr((version, settings))
+        if key not in _activations:
+            _activations[key] = _Activation(POOL.submit(activate, settings), Signal(limits.EXTENSION_SECONDS))
+        return _activations[key]
+
+    started = [
+        (Extension(folder.name, folder), start(_version(folder), partial(load_folder, folder)))
+        for folder in installed_folders()
+    ] + [
+        (Extension(point.name.lower(), None), start(point, partial(_from_package, point)))
+        for point in sorted(entry_points(group="vera.extensions"), key=lambda point: point.name)
+    ]
+    # Half of what is left at most, so that the extensions that do load have time to search.
+    seconds = signal.remaining / 2
+    return [
+        POOL.submit(_finished, extension, activation, signal, seconds) for extension, activation in started
+    ]
+
+
+def _version(folder: Path) -> object:
+    return folder, [path.stat().st_mtime_ns for path in (folder / MANIFEST, *sorted(folder.glob("*.py")))]
+
+
+def _finished(extension: Extension, activation: _Activation, signal: Signal, seconds: float) -> Extension:
+    future = activation.future
+    try:
+        with signal.child(min(seconds, activation.patience.remaining)) as waiting:
+            api = waiting.result(future)
+    except (Expired, ProviderError):
+        status, reason = ("service_error", future.exception()) if future.done() else ("timeout", HANGS)
+        way_out = f"vera extension remove {extension.id}" if extension.folder else "uninstall its package"
+        message = f"extension {extension.id} failed to load: {reason}. Mend it, or {way_out}"
+        return extension._replace(failure=ProviderError(status, message))
+    return extension._replace(
+        id=extension.id if extension.folder else api.manifest.id,
+        version=api.manifest.version,
+        providers=tuple(api.providers.values()),
+        notices=tuple(api.notices),
+    )
+
+
+def load_folder(folder: Path, settings: Settings) -> _SearchApi:
+    def load() -> tuple[Manifest, Any]:
+        manifest = read_manifest(folder)
+        script = folder / manifest.entrypoint
+        name = f"vera_extension_{manifest.id.encode().hex()}"
+        spec = importlib.util.spec_from_file_location(
+            name, script, submodule_search_locations=[str(script.parent)]
+        )
+        assert spec and spec.loader
+        if not _shares_module_names(script, own=(folder.name, manifest.id)):
+            sys.path.append(str(script.parent))  # last, so that its files shadow nothing
+        module = sys.modules[name] = importlib.util.module_from_spec(spec)
+        spec.loader.exec_module(module)
+        return manifest, module
+
+    return _activate(load, settings)
+
+
+def _shares_module_names(script: Path, own: tuple[str, ...]) -> bool:
+    """Then a plain `import helper` could get another extension's file, so only relative imports may work."""
+    modules = (*script.parent.glob("*.py"), *(path.parent for path in script.parent.glob("*/__init__.py")))
+    names = [module.name for module in modules if module != script]
+    others = [folder for folder in installed_folders() if folder.name not in own]
+    return any(next(other.rglob(name), None) for other in others for name in names)
+
+
+def _from_package(point: EntryPoint, settings: Settings) -> _SearchApi:
+    def load() -> tuple[Manifest, Any]:
+        target = point.load()
+        folder = Path(sys.modules[point.module].__file__ or "").parent
+        if (folder / MANIFEST).is_file():
+            return read_manifest(folder, packaged=True), target
+        version = point.dist.version if point.dist else ""
+        return Manifest(point.name.lower(), version, point.value, (REGISTER_PROVIDERS,)), target
+
+    return _activate(load, settings)
+
+
+def _activate(load: Callable[[], tuple[Manifest, Any]], settings: Settings) -> _SearchApi:
+    try:
+        manifest, target = load()
+        api = _SearchApi(manifest)
+        activate = target if callable(target) else target.activate
+        own = settings.get(manifest.id) or dig(settings, *manifest.id.split("."))  # or written without quotes
+        activate(SimpleNamespace(search=api, settings=dict(own or {})))
+    except BaseException as error:  # sys.exit too; Ctrl-C reaches only the main thread
+        if not isinstance(error, VeraError):
+            show_traceback(error)
+        reason = error.message if isinstance(error, VeraError) else describe(error)
+        raise ProviderError("service_error", reason) from None
+    return api

@@ -1,0 +1,1 @@
+"""Threads, cancellation, child programs and standard streams."""

@@ -1,0 +1,125 @@
+"""The thread pool, and the signals that put its work under a wall-clock deadline.
+
+A thread cannot be killed. When time is up the caller stops waiting, the signal's callbacks close the sockets
+and kill the processes that the work was using, and `__main__` leaves without joining what is still stuck.
+"""
+
+import gc
+import math
+import threading
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future
+from contextlib import contextmanager, suppress
+from typing import TypeVar
+
+from vera_cli.runtime.pool import POOL
+
+R = TypeVar("R")
+
+
+class Expired(Exception):
+    """The signal was set before the work ended."""
+
+
+class Signal(threading.Event):
+    """An event that is set when its work is cancelled or runs out of time."""
+
+    def __init__(self, seconds: float = math.inf) -> None:
+        super().__init__()
+        self._deadline = time.monotonic() + seconds
+        self._callbacks: list[Callable[[], object]] = []
+        self._guard = threading.RLock()
+
+    @property
+    def remaining(self) -> float:
+        return min(max(0.0, self._deadline - time.monotonic()), threading.TIMEOUT_MAX)
+
+    @property
+    def ended(self) -> bool:
+        return self.is_set() or not self.remaining
+
+    def set(self) -> None:
+        with self._guard:
+            super().set()
+            while self._callbacks:
+                self._callbacks.pop()()
+
+    def when_set(self, callback: Callable[[], object]) -> None:
+        with self._guard:
+            if self.is_set():
+                callback()
+            else:
+                self._callbacks.append(callback)
+
+    @contextmanager
+    def on_set(self, callback: Callable[[], object]) -> Iterator[None]:
+        """Like `when_set`, for the length of a block."""
+        self.when_set(callback)
+        try:
+            yield
+        finally:
+            with self._guard, suppress(ValueError):
+                self._callbacks.remove(callback)
+
+    @contextmanager
+    def child(self, seconds: float = math.inf) -> Iterator["Signal"]:
+        """A signal that is set with this one, and at the latest when the block ends."""
+        child = Signal(seconds)
+        child._deadline = min(child._deadline, self._deadline)
+        with self.on_set(child.set):
+            try:
+                yield child
+            finally:
+                child.set()
+
+    def run(self, work: Callable[[], R]) -> R:
+        """Run `work` in the pool and wait for it, or raise `Expired`."""
+        if self.ended:
+            raise Expired
+        return self.result(POOL.submit(work))
+
+    def result(self, future: Future[R]) -> R:
+        woken = threading.Event()
+        future.add_done_callback(lambda _: woken.set())
+        with self.on_set(woken.set):
+            woken.wait(self.remaining)
+        # An error that comes this late is only the echo of a closed socket or a killed process.
+        if not future.done() or (self.ended and future.exception()):
+            raise Expired
+        return future.result()
+
+
+# The ancestor of all signals, set as the process leaves.
+PROCESS = Signal()
+
+
+def settle_in() -> None:
+    """Turn on the garbage collector, which a short command does without. Call it before open-ended work."""
+    gc.freeze()
+    gc.enable()
+
+
+class Clock:
+    """The time that a piece of work has left. Unlike a signal's deadline, it stands still during `wait`."""
+
+    def __init__(self, seconds: float, stop: Signal) -> None:
+        self._ends_at = time.monotonic() + seconds
+        self._still_until = 0.0
+        self._stop = stop
+        self._lock = threading.Lock()
+
+    @property
+    def remaining(self) -> float:
+        return max(0.0, self._ends_at - max(time.monotonic(), self._still_until))
+
+    def wait(self, seconds: float, signal: Signal) -> bool:
+        """Wait off the clock, unless `signal` or `stop` cuts that short. Returns whether to go on."""
+        if seconds:
+            with self._lock:  # waits that overlap count once
+                now = time.monotonic()
+                self._ends_at += max(0.0, now + seconds - max(now, self._still_until))
+                self._still_until = max(self._still_until, now + seconds)
+            with signal.child() as waiting, self._stop.on_set(waiting.set):
+                waiting.wait(seconds)
+        return bool(self.remaining) and not (signal.ended or self._stop.is_set())

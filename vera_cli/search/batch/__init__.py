@@ -1,0 +1,1 @@
+"""Many searches in one run, and the record of what they bought."""

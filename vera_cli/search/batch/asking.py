@@ -1,0 +1,114 @@
+"""Gets one query of a batch answered: whom to ask, whom to wait for, and when to give up."""
+
+import time
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping
+from functools import partial
+from typing import NamedTuple
+
+from vera_cli.runtime.cancellation import Clock, Signal
+from vera_cli.sdk.types import Filters
+from vera_cli.search.batch.health import Health
+from vera_cli.search.batch.throttle import MOST_REFUSALS, Throttle
+from vera_cli.search.query import Options
+from vera_cli.search.race import race
+from vera_cli.search.results import Attempt
+from vera_cli.search.session import Caller
+
+_MOST_ERRORS = 3  # of one query, for errors that say when to come back; the query may be their cause
+
+
+class Route(NamedTuple):
+    """A provider, with what the batch has learnt about it."""
+
+    caller: Caller
+    throttle: Throttle
+    health: Health
+
+
+class Stopping(NamedTuple):
+    """A batch stops in two steps, since a request that has left is paid for."""
+
+    begun: Signal  # nothing more is sent or waited for
+    over: Signal  # and now the requests under way are given up
+
+
+class Asking:
+    def __init__(
+        self,
+        routes: Mapping[str, Route],
+        options: Options,
+        stopping: Stopping,
+        position: int,
+        filters: Filters,
+    ) -> None:
+        self.clock = Clock(options.deadline, stopping.begun)
+        self._routes = routes
+        self._options = options
+        self._stopping = stopping
+        self._position = position
+        self._filters = filters
+        self._attempts: dict[str, Attempt] = {}
+        self._refusals: Counter[str] = Counter()
+        self._set_aside: set[str] = set()
+
+    def ask(self, query: str) -> list[Attempt]:
+        """The last attempt at each provider, in list order."""
+        stop = self._stopping.begun
+        self._race(query, self._routes, self._call_if_well)
+        while not stop.is_set():
+            answered = any(attempt.status == "ok" for attempt in self._attempts.values())
+            if answered and not self._options.merge:
+                break
+            if later := [name for name in self._attempts if self._is_worth_waiting_for(name)]:
+                soonest = min(later, key=lambda name: self._routes[name].throttle.next_turn_at)
+                self._routes[soonest].throttle.wait_for_turn(self._position, self._refusals[soonest], stop)
+                self.clock = Clock(self._options.deadline, stop)  # each new try has the whole deadline
+                self._race(query, [soonest], self._call)
+            elif self._set_aside and not answered:  # a poor chance is better than none
+                last_resorts = [name for name in self._routes if name in self._set_aside]
+                self._set_aside.clear()
+                self._race(query, last_resorts, self._call_if_free)
+            else:
+                break
+        return list(self._attempts.values())
+
+    def _race(self, query: str, names: Iterable[str], call: Callable[[str, str, Signal], Attempt]) -> None:
+        calls = [(name, partial(call, name)) for name in names]
+        for attempt in race(query, calls, self._options, self._stopping.over):
+            self._attempts[attempt.provider] = attempt
+            self._refusals[attempt.provider] += attempt.sent and attempt.asks_to_wait
+
+    def _is_worth_waiting_for(self, name: str) -> bool:
+        attempt = self._attempts[name]
+        most = MOST_REFUSALS if attempt.status == "rate_limited" else _MOST_ERRORS
+        return (
+            attempt.asks_to_wait and self._refusals[name] < most and not self._routes[name].throttle.excuse()
+        )
+
+    def _call_if_well(self, name: str, query: str, signal: Signal) -> Attempt:
+        if excuse := self._routes[name].health.excuse():
+            self._set_aside.add(name)
+            return excuse
+        return self._call_if_free(name, query, signal)
+
+    def _call_if_free(self, name: str, query: str, signal: Signal) -> Attempt:
+        throttle = self._routes[name].throttle
+        if throttle.excuse() or throttle.take_free_turn():
+            return self._call(name, query, signal)
+        return Attempt(name, "rate_limited", "vera is keeping to the pace that it allows")
+
+    def _call(self, name: str, query: str, signal: Signal) -> Attempt:
+        caller, throttle, health = self._routes[name]
+        if excuse := throttle.excuse():
+            return excuse
+        if self._stopping.begun.is_set():
+            return Attempt(name, "cancelled", "the search was stopped")
+        if not self.clock.remaining:
+            return Attempt(name, "timeout", f"the deadline of {self._options.deadline:g} s passed")
+        sent_at = time.monotonic()
+        attempt = caller(query, signal, self._filters, self.clock)
+        throttle.note(attempt, self._position, sent_at)
+        if attempt.status == "ok" or not signal.is_set():  # to lose a race is not to fail
+            health.note(attempt, sent_at)
+        return attempt

@@ -1,0 +1,165 @@
+"""The output file of a batch that is being resumed.
+
+New lines are appended, so a kill loses nothing. At the end the file is rewritten in input order, without the
+lines that later ones have replaced. The index is a temporary database, which keeps memory flat.
+"""
+
+import hashlib
+import json
+import re
+import sqlite3
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+from vera_cli.errors import VeraError
+from vera_cli.search.batch.items import Item
+from vera_cli.search.batch.receipt import Json, SavedLine
+from vera_cli.search.query import Options
+from vera_cli.store.files import replacing, writing
+from vera_cli.text import printable
+
+_LINE_STARTS = (b'{"query":', b'{"id":')
+_REPLACES = re.compile(rb',"replaces":"[0-9a-f]{16}"(?=\}$)')
+
+
+def marked_as_replacing(line: Json, saved: SavedLine) -> Json:
+    """Until the file is tidied it holds both lines, which must not pass for answers to a repeated query."""
+    return {name: value for name, value in line.items() if name != "replaces"} | {"replaces": saved.digest}
+
+
+class Journal:
+    def __init__(self, path: Path, options: Options) -> None:
+        self._path = path
+        self._options = options
+        self._index = sqlite3.connect("", check_same_thread=False)
+        self._index.executescript(
+            "CREATE TABLE lines (start INTEGER, key TEXT, digest TEXT, answered, owes_pages, position);"
+            "CREATE INDEX unclaimed ON lines (key, position, answered);"
+            "CREATE TABLE appended (position INTEGER PRIMARY KEY);"
+        )
+        self._old_bytes = 0
+        self.without_addresses = 0  # answers whose pages are wanted, but whose hits were saved with no URL
+        with self._using_index(), writing(path), path.open("a+b") as file:
+            self._index_and_repair(file)
+
+    def saved_urls(self) -> Iterator[str]:
+        with writing(self._path), self._path.open("rb") as file:
+            for saved in filter(None, map(_parse, file)):
+                yield from filter(None, saved.receipt().urls)
+
+    def unfinished(self, items: Iterable[Item]) -> Iterator[Item]:
+        """The items that are owed a search, and those that are owed pages, each with its saved line."""
+        for position, item in enumerate(items):
+            with self._using_index():
+                todo = self._claim(position, item)
+                if todo:
+                    self._index.execute("INSERT INTO appended VALUES (?)", (position,))
+            if todo:
+                yield todo
+
+    def tidy(self) -> None:
+        """Call when every unfinished item has had its line appended, in order."""
+        if not self._old_bytes:
+            return
+        with (
+            self._using_index(),
+            replacing(self._path) as draft,
+            self._path.open("rb") as source,
+            draft.open("wb") as target,
+        ):
+            source.seek(self._old_bytes)
+            for (position,) in self._index.execute("SELECT position FROM appended ORDER BY position"):
+                self._index.execute(
+                    "INSERT INTO lines (start, position) VALUES (?, ?)", (source.tell(), position)
+                )
+                source.readline()
+            # Lines for queries that are no longer in the input stay, at the end.
+            for (start,) in self._index.execute(
+                "SELECT start FROM lines ORDER BY position IS NULL, position, rowid"
+            ):
+                source.seek(start)
+                target.write(_REPLACES.sub(b"", _bare(source.readline())) + b"\n")
+
+    def _claim(self, position: int, item: Item) -> Item | None:
+        """Give the item the first answer to it that no other has taken, and return what is left to do."""
+        key, run = _key(item.id, item.query, item.filters_as_json()), self._index.execute
+        run("DELETE FROM lines WHERE key = ? AND position IS NULL AND answered = 0", (key,))
+        found = run(
+            "SELECT rowid, start, owes_pages FROM lines WHERE key = ? AND position IS NULL AND answered = 1"
+            " ORDER BY rowid LIMIT 1",
+            (key,),
+        ).fetchone()
+        if not found or item.error:
+            return item
+        row, start, owes_pages = found
+        if not owes_pages:
+            run("UPDATE lines SET position = ? WHERE rowid = ?", (position, row))
+            return None
+        run("DELETE FROM lines WHERE rowid = ?", (row,))  # the line to be appended holds all that it did
+        with writing(self._path), self._path.open("rb") as file:
+            file.seek(start)
+            return item._replace(saved=_parse(file.readline()))
+
+    @contextmanager
+    def _using_index(self) -> Iterator[None]:
+        try:
+            yield
+        except sqlite3.Error as error:
+            raise VeraError(
+                "storage", f"cannot index {self._path} in the temporary folder: {error}"
+            ) from None
+
+    def _index_and_repair(self, file: BinaryIO) -> None:
+        file.seek(0)
+        for number, line in enumerate(file, 1):
+            whole = line.endswith(b"\n")
+            if saved := _parse(line):
+                self._add(saved, self._old_bytes)
+            elif not whole and any(line.startswith(start[: len(line)]) for start in _LINE_STARTS):
+                file.truncate(self._old_bytes)
+                return
+            elif line.strip():
+                raise VeraError(
+                    "usage",
+                    f"line {number} of {self._path} is not a result from vera, so the file is left as it is. "
+                    "Remove that line, or choose another --output.",
+                )
+            self._old_bytes += len(line)
+            if not whole:
+                self._old_bytes += file.write(b"\n")
+
+    def _add(self, saved: SavedLine, start: int) -> None:
+        key = _key(saved.line.get("id"), saved.line["query"], saved.filters)
+        owes_pages, replaced = False, None
+        if self._options.read or self._options.metadata:
+            receipt = saved.receipt()
+            owes_pages = bool(receipt.owed_pages(self._options))
+            self.without_addresses += not (all(receipt.urls) or receipt.read or receipt.described)
+        if isinstance(digest := saved.line.get("replaces"), str):
+            (replaced,) = self._index.execute(
+                "SELECT min(rowid) FROM lines WHERE key = ? AND digest = ?", (key, digest)
+            ).fetchone()
+        self._index.execute(
+            "REPLACE INTO lines (rowid, start, key, digest, answered, owes_pages) VALUES (?, ?, ?, ?, ?, ?)",
+            (replaced, start, key, saved.digest, saved.answered, owes_pages),
+        )
+
+
+def _parse(line: bytes) -> SavedLine | None:
+    try:
+        record = json.loads(line)
+    except (ValueError, RecursionError):
+        return None
+    if not isinstance(record, dict) or not {"query", "error"} <= record.keys():
+        return None
+    return SavedLine(record, hashlib.sha256(_bare(line)).hexdigest()[:16])
+
+
+def _bare(line: bytes) -> bytes:
+    return line.removeprefix(b"\xef\xbb\xbf").strip()
+
+
+def _key(item_id: object, query: object, filters: Json) -> str:
+    return printable(json.dumps([item_id, query, sorted(filters.items())], ensure_ascii=False))

@@ -1,0 +1,135 @@
+"""The `receipt` in each JSON line of a batch, which says what has been done and what is still owed."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from vera_cli.net.urls import web_url
+from vera_cli.sdk.replies import dig
+from vera_cli.search.query import Options
+from vera_cli.search.results import Hit, Outcome, unread_warning
+
+Json = dict[str, Any]
+
+
+class Receipt(NamedTuple):
+    answered: bool
+    filters: Json  # the input line's own
+    urls: Sequence[str] = ()  # by rank; empty where an address is not known
+    read: frozenset[int] = frozenset()  # the ranks whose pages came with content
+    described: frozenset[int] = frozenset()  # and with metadata only
+
+    def with_pages(self, hits: Sequence[Hit]) -> "Receipt":
+        pages = {rank: hit.page for rank, hit in enumerate(hits, 1) if hit.page and not hit.page.error}
+        read = self.read | {rank for rank, page in pages.items() if page.article.content is not None}
+        return self._replace(read=read, described=self.described.union(pages) - read)
+
+    def owed_pages(self, options: Options) -> dict[int, bool]:
+        """The ranks whose pages these options want and do not have, and whether with content."""
+        return {
+            rank: rank <= options.read
+            for rank, url in enumerate(self.urls, 1)
+            if url
+            and rank not in self.read
+            and (rank <= options.read or (options.metadata and rank not in self.described))
+        }
+
+    def as_json(self, options: Options, results: list[Json]) -> Json:
+        details = {
+            "read": sorted(self.read),
+            "described": sorted(self.described),
+            "urls": None if all("url" in result for result in results) else list(self.urls),
+            "filters": self.filters,
+        }
+        owed = (list(self.owed_pages(options)) or None) if self.answered else "search"
+        return {"owed": owed, **{name: value for name, value in details.items() if value}}
+
+
+def with_receipt(line: Json, outcome: Outcome, options: Options) -> Json:
+    """`line`, which shows `outcome` in the fields that the user chose, made ready to be resumed."""
+    receipt = Receipt(not outcome.error, outcome.own_filters, [hit.url for hit in outcome.hits])
+    return line | {"receipt": receipt.with_pages(outcome.hits).as_json(options, line["results"])}
+
+
+class SavedLine:
+    """A line that an earlier run wrote. People edit these files, so nothing in it is taken for granted."""
+
+    def __init__(self, line: Json, digest: str) -> None:
+        self.line = line
+        self.digest = digest
+        results = _list(line.get("results"))
+        self._results = [result if isinstance(result, dict) else {} for result in results]
+
+    @property
+    def answered(self) -> bool:
+        stated = self.line.get("receipt")
+        return stated.get("owed") != "search" if isinstance(stated, dict) else self.line["error"] is None
+
+    @property
+    def filters(self) -> Json:
+        filters = dig(self.line, "receipt", "filters")
+        return filters if isinstance(filters, dict) else {}
+
+    def receipt(self) -> Receipt:
+        stated = self.line.get("receipt")
+        urls = _list(dig(stated, "urls"))
+        if len(urls) != len(self._results):
+            urls = [result.get("url") or _page_of(result).get("url") for result in self._results]
+        if isinstance(stated, dict):
+            read, described = (_ranks(stated.get(name)) for name in ("read", "described"))
+        else:
+            read, described = self._pages_shown()
+        return Receipt(self.answered, self.filters, [web_url(url) or "" for url in urls], read, described)
+
+    def amended(self, outcome: Outcome, options: Options, fields: Sequence[str]) -> Json:
+        """The line with the pages of `outcome` added, in `fields` and in those that it had. Nothing goes."""
+        before = self.receipt()
+        results = [
+            # An error says more than nothing, but less than the metadata that is there.
+            _with_page(result, hit, fields)
+            if hit.page and not (hit.page.error and rank in before.described)
+            else result
+            for rank, (result, hit) in enumerate(zip(self._results, outcome.hits, strict=True), 1)
+        ]
+        outdated = tuple(unread_warning(hit.url) for hit in outcome.hits if hit.page)
+        warnings = [text for text in _list(self.line.get("warnings")) if not str(text).startswith(outdated)]
+        return self.line | {
+            "results": results,
+            "warnings": warnings + outcome.warnings,
+            "receipt": before.with_pages(outcome.hits).as_json(options, results),
+        }
+
+    def _pages_shown(self) -> tuple[frozenset[int], frozenset[int]]:
+        """What was read and what described, going by the fields: version 0.1 wrote no receipts."""
+        pages = {
+            rank: page
+            for rank, page in enumerate(map(_page_of, self._results), 1)
+            if not page.get("error") and any(page[name] for name in page.keys() - _EVEN_WHEN_FAILED)
+        }
+        read = frozenset(rank for rank, page in pages.items() if page.get("content", "not shown"))
+        return read, frozenset(pages) - read
+
+
+_EVEN_WHEN_FAILED = {"url", "final_url", "favicon"}
+
+
+def _with_page(result: Json, hit: Hit, fields: Sequence[str]) -> Json:
+    shown = hit.as_json(0)
+    names = [name for name in (*result, *(fields or ["page"])) if name.partition(".")[0] == "page"]
+    if "favicon" in result and hit.favicon:
+        names.append("favicon")
+    return result | {name: dig(shown, *name.split(".")) for name in names}
+
+
+def _page_of(result: Json) -> Json:
+    """A result's page, whether it is there whole or as `page.NAME` fields."""
+    whole = result.get("page")
+    parts = {name.removeprefix("page."): value for name, value in result.items() if name.startswith("page.")}
+    return whole if isinstance(whole, dict) else parts
+
+
+def _list(value: object) -> list[Any]:
+    return value if isinstance(value, list) else []
+
+
+def _ranks(value: object) -> frozenset[int]:
+    return frozenset(rank for rank in _list(value) if isinstance(rank, int))
