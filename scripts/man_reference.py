@@ -5,7 +5,7 @@ from typing import NamedTuple
 from vera_cli import limits
 from vera_cli.net.tls import CA_VARIABLES
 from vera_cli.registry.catalog import BUILT_IN, built_in_provider
-from vera_cli.registry.configured import Entry
+from vera_cli.registry.configured import ConfiguredProvider
 from vera_cli.store.config import ProviderSettings
 
 
@@ -81,7 +81,7 @@ FILES = (
     ),
     Item(
         "~/.local/state/vera/state.sqlite3",
-        "Each provider's monthly use, pacing and rests, and what search --new has seen.",
+        "Each provider's monthly use, pacing and cooldowns, and what search --new has seen.",
         (*_KEYED, "seen", "completions"),
     ),
 )
@@ -89,7 +89,7 @@ FILES = (
 
 def _key_variables(provider_id: str) -> tuple[str, ...]:
     """Not through a Registry, which would read the user's files."""
-    return Entry(built_in_provider(provider_id), ProviderSettings(), {}).key_variables
+    return ConfiguredProvider(built_in_provider(provider_id), ProviderSettings(), {}).key_variables
 
 
 ENVIRONMENT = (

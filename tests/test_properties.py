@@ -17,11 +17,11 @@ from vera_cli.pages.document import Document
 from vera_cli.pages.page import cut_page
 from vera_cli.pages.workers.reading import read_document
 from vera_cli.registry.catalog import BUILT_IN, Registry
-from vera_cli.runtime.cancellation import Signal
+from vera_cli.runtime.cancellation import CancelToken
 from vera_cli.search.batch.items import parse_item
-from vera_cli.search.query import Options
+from vera_cli.search.query import SearchPlan
 from vera_cli.search.results import FAILURES
-from vera_cli.search.session import Caller
+from vera_cli.search.session import ProviderSession
 from vera_cli.store import ledger
 from vera_cli.store.config import Config, ProviderSettings, parse_config
 from vera_cli.store.state import State
@@ -68,7 +68,9 @@ def test_any_reply_gives_clean_hits_or_a_known_failure(tmp_path, provider, http,
         for method in ("GET", "POST"):
             service.add(method, address, json.dumps(body), status=http, headers={"Retry-After": retry_after})
         config = Config(providers={"searxng": ProviderSettings(base_url="https://searx.example")})
-        attempt = Caller(Registry(config).get(provider), Options(), spares=True)("q", Signal(30))
+        attempt = ProviderSession(Registry(config).get(provider), SearchPlan(), extra_hits=True)(
+            "q", CancelToken(30)
+        )
     assert attempt.sent and attempt.status in ("ok", *FAILURES)
     assert attempt.retry_after is None or attempt.retry_after > 0
     for hit in attempt.hits:

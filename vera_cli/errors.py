@@ -35,7 +35,7 @@ class VeraError(Exception):
     def exit_code(self) -> int:
         return _EXIT_CODES.get(self.kind, 1)
 
-    def as_json(self) -> dict[str, str]:
+    def to_dict(self) -> dict[str, str]:
         return {"kind": self.kind, "message": self.message}
 
 
@@ -45,7 +45,7 @@ class ProviderError(VeraError):
     def __init__(self, status: str, message: str, retry_after: float | None = None) -> None:
         super().__init__(str(status), str(message))  # an extension may pass anything
         usable = isinstance(retry_after, int | float) and retry_after > 0  # it comes from a reply
-        self.retry_after = min(retry_after or 0, limits.REST_SECONDS) if usable else None
+        self.retry_after = min(retry_after or 0, limits.COOLDOWN_SECONDS) if usable else None
 
 
 def common_exit_code(errors: Iterable[VeraError]) -> int:

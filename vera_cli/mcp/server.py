@@ -22,7 +22,7 @@ from vera_cli import __version__, limits
 from vera_cli.cli.output.console import STDOUT, reserve_stdout, tell
 from vera_cli.errors import VeraError
 from vera_cli.mcp.tools import TOOLS, describe_tools, ready_providers
-from vera_cli.runtime.cancellation import PROCESS, Signal, settle_in
+from vera_cli.runtime.cancellation import PROCESS, CancelToken, settle_in
 from vera_cli.runtime.pool import POOL
 from vera_cli.runtime.streams import read_descriptor, write_descriptor
 from vera_cli.store.files import config_path, extensions_path, keys_path
@@ -96,10 +96,10 @@ async def _call_tool(
     )
 
 
-async def _in_pool(work: Callable[[Signal], R]) -> R:
-    """Cancelling the caller sets the signal, and does not wait for the work."""
-    with PROCESS.child() as signal:
-        return await asyncio.wrap_future(POOL.submit(work, signal))
+async def _in_pool(work: Callable[[CancelToken], R]) -> R:
+    """Cancelling the caller sets the token, and does not wait for the work."""
+    with PROCESS.child() as token:
+        return await asyncio.wrap_future(POOL.submit(work, token))
 
 
 class _ToolList:

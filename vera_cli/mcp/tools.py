@@ -10,9 +10,9 @@ from vera_cli.pages.address import shown_address
 from vera_cli.pages.page import Page
 from vera_cli.pages.reader import PageOptions, PageReader
 from vera_cli.registry.catalog import Registry, load_registry
-from vera_cli.runtime.cancellation import Signal
-from vera_cli.search.query import Options
-from vera_cli.search.results import Outcome
+from vera_cli.runtime.cancellation import CancelToken
+from vera_cli.search.query import SearchPlan
+from vera_cli.search.results import SearchResult
 from vera_cli.search.searcher import Searcher
 from vera_cli.store.config import load_config
 from vera_cli.text import one_line
@@ -74,24 +74,24 @@ def describe_tools(providers: Sequence[str]) -> list[Json]:
     return [search, fetch] if providers else [fetch]
 
 
-def ready_providers(signal: Signal) -> list[str]:
-    return list(dict.fromkeys(_chosen_and_ready(load_registry(signal))))
+def ready_providers(token: CancelToken) -> list[str]:
+    return list(dict.fromkeys(_chosen_and_ready(load_registry(token))))
 
 
-def web_search(arguments: Json, call: Signal) -> Json:
-    with call.child(limits.SEARCH_SECONDS) as signal:
+def web_search(arguments: Json, call: CancelToken) -> Json:
+    with call.child(limits.SEARCH_SECONDS) as token:
         try:
             given = _checked(arguments, _SEARCH_PARAMETERS, required="query")
             config = load_config()
             config.refuse_if_readonly("search")
-            registry = Registry(config, signal)
-            options = Options(count=given["count"], providers=_allowed(given["provider"], registry))
-            return Searcher(registry, options).search(given["query"], signal).as_json()
+            registry = Registry(config, token)
+            options = SearchPlan(count=given["count"], providers=_allowed(given["provider"], registry))
+            return Searcher(registry, options).search(given["query"], token).to_dict()
         except VeraError as error:
-            return Outcome(_echo(arguments.get("query")), error=error).as_json()
+            return SearchResult(_echo(arguments.get("query")), error=error).to_dict()
 
 
-def web_fetch(arguments: Json, signal: Signal) -> Json:
+def web_fetch(arguments: Json, token: CancelToken) -> Json:
     try:
         given = _checked(arguments, _FETCH_PARAMETERS, required="url")
         config = load_config()
@@ -102,13 +102,13 @@ def web_fetch(arguments: Json, signal: Signal) -> Json:
             offset=given["offset"],
             allow_private=config.allow_private,
         )
-        page = PageReader(options).fetch(given["url"], signal)
+        page = PageReader(options).fetch(given["url"], token)
     except VeraError as error:
         page = Page(shown_address(_echo(arguments.get("url"))), error=error)
-    return page._replace(error=page.error and _without_flags(page.error)).as_json()
+    return page._replace(error=page.error and _without_flags(page.error)).to_dict()
 
 
-TOOLS: dict[str, Callable[[Json, Signal], Json]] = {"web_search": web_search, "web_fetch": web_fetch}
+TOOLS: dict[str, Callable[[Json, CancelToken], Json]] = {"web_search": web_search, "web_fetch": web_fetch}
 
 
 def _describe(name: str, title: str, description: str, parameters: dict[str, Json], required: str) -> Json:
@@ -131,8 +131,8 @@ def _chosen_and_ready(registry: Registry) -> Iterator[str]:
     config = registry.config
     enabled = (name for name in registry.listed_ids() if config.settings_for(name).enabled)
     for name in chain([config.provider] if config.provider else [], enabled):
-        if (entry := registry.find(name)) and entry.ready:
-            yield entry.id
+        if (configured := registry.find(name)) and configured.ready:
+            yield configured.id
 
 
 def _allowed(provider: str | None, registry: Registry) -> tuple[str, ...]:

@@ -11,15 +11,15 @@ from vera_cli.net.addresses import is_loopback
 from vera_cli.net.exchange import Exchange
 from vera_cli.net.transport import body_chunks, prepare, send
 from vera_cli.net.urls import host_of
-from vera_cli.runtime.cancellation import Signal
+from vera_cli.runtime.cancellation import CancelToken
 from vera_cli.sdk.replies import failure
 
 
 class Client:
     """Bound to the attempt's deadline. It caps replies, and neither follows redirects nor retries."""
 
-    def __init__(self, signal: Signal, key: str | None) -> None:
-        self._signal = signal
+    def __init__(self, token: CancelToken, key: str | None) -> None:
+        self._token = token
         self._has_key = bool(key)
         self._exchanges: list[Exchange] = []
 
@@ -50,7 +50,7 @@ class Client:
         host = host_of(request.url or "")
         if self._has_key and not is_loopback(host) and not (request.url or "").startswith("https://"):
             raise ProviderError("unsupported", f"a key is not sent over plain HTTP to {host}; use https")
-        self._exchanges.append(exchange := Exchange(self._signal, billed=True))
+        self._exchanges.append(exchange := Exchange(self._token, billed=True))
         with send(request, exchange) as response:
             response._content = b"".join(body_chunks(response, limits.REPLY_BYTES))
         if "charset" not in response.headers.get("Content-Type", "").lower():

@@ -1,4 +1,4 @@
-"""Kept-alive connections that a signal can cut, and that can refuse private addresses."""
+"""Kept-alive connections that a token can cut, and that can refuse private addresses."""
 
 import socket
 import ssl
@@ -66,7 +66,7 @@ class _Connection(HTTPConnection):
             # Connecting to the very addresses that were checked leaves the name no chance to change them.
             if exchange.public_only and not exchange.proxied:
                 refuse_private(self._dns_host, addresses)
-            sock = dial(addresses, exchange.signal)
+            sock = dial(addresses, exchange.token)
         except OSError as error:
             raise NewConnectionError(self, "cannot connect") from error
         sock.settimeout(self.timeout)
@@ -76,8 +76,8 @@ class _Connection(HTTPConnection):
         exchange = current()
         if self.is_closed:
             self.connect()
-        exchange.sent = True  # before the check, so that whoever sets the signal never sees too little
-        if exchange.signal.ended:  # after a slow look-up, a request would be billed and never read
+        exchange.sent = True  # before the check, so that whoever sets the token never sees too little
+        if exchange.token.ended:  # after a slow look-up, a request would be billed and never read
             raise Expired
         if exchange.target:
             origin = "" if url.startswith("/") else "/".join(url.split("/")[:3])  # a proxy is told the host

@@ -8,7 +8,7 @@ from contextlib import suppress
 from itertools import chain, zip_longest
 from typing import Any
 
-from vera_cli.runtime.cancellation import Expired, Signal
+from vera_cli.runtime.cancellation import CancelToken, Expired
 
 Address = tuple[socket.AddressFamily, Any]
 
@@ -24,14 +24,14 @@ def resolve(host: str, port: int | None) -> list[Address]:
     return list(filter(None, chain.from_iterable(zip_longest(*families.values()))))
 
 
-def dial(addresses: list[Address], signal: Signal) -> socket.socket:
+def dial(addresses: list[Address], token: CancelToken) -> socket.socket:
     """Each address starts when the one before has failed or has had its head start."""
     untried, next_start = addresses[::-1], 0.0
     failure = OSError("the name has no address")
     with selectors.DefaultSelector() as connecting:
         try:
             while untried or connecting.get_map():
-                if signal.ended:
+                if token.ended:
                     raise Expired
                 try:
                     if untried and time.monotonic() >= next_start:

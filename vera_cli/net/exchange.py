@@ -5,7 +5,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from vera_cli.runtime.cancellation import Signal
+from vera_cli.runtime.cancellation import CancelToken
 
 _PAGE_IDLE_SECONDS = 30.0  # routers forget an idle connection without a word
 # Shorter than any server's keep-alive, so that a request that costs money never meets a closing connection.
@@ -18,9 +18,9 @@ class Exchange:
     """`target` replaces the path and query that requests and urllib3 would each escape again."""
 
     def __init__(
-        self, signal: Signal, public_only: bool = False, billed: bool = False, target: str | None = None
+        self, token: CancelToken, public_only: bool = False, billed: bool = False, target: str | None = None
     ) -> None:
-        self.signal = signal
+        self.token = token
         self.public_only = public_only
         self.billed = billed
         self.target = target
@@ -36,19 +36,19 @@ class Exchange:
     def under_way(self) -> Iterator[None]:
         """Makes this the thread's `current()`, since urllib3 has no way to hand it to a connection."""
         _thread.exchange = self
-        with self.signal.on_set(self._cut):
+        with self.token.on_set(self._cut):
             try:
                 yield
             finally:
                 self.watch(None)
 
     def watch(self, sock: socket.socket | None) -> None:
-        """Name the socket that the signal cuts. A copy is kept, since a TLS handshake takes the original."""
+        """Name the socket that the token cuts. A copy is kept, since a TLS handshake takes the original."""
         with self._guard:
             if self._socket:
                 self._socket.close()
             self._socket = sock and socket.fromfd(sock.fileno(), sock.family, socket.SOCK_STREAM)
-        if self.signal.is_set():
+        if self.token.is_set():
             self._cut()
 
     def _cut(self) -> None:

@@ -1,4 +1,4 @@
-"""One HTTP exchange under a signal.
+"""One HTTP exchange under a token.
 
 Requests go straight to an adapter. A `Session` would add what vera must not have: credentials from
 `~/.netrc`, and redirects that carry keys to other hosts.
@@ -58,13 +58,13 @@ def send(request: requests.PreparedRequest, exchange: Exchange) -> Iterator[requ
     try:
         if proxies and exchange.public_only:
             check_behind_proxy(host)
-        if exchange.signal.ended:
+        if exchange.token.ended:
             raise Expired
         with exchange.under_way(), closing(_ask(request, exchange, proxies)) as reply:
             yield reply
             if reply.raw.length_remaining == 0:  # as after most redirects; the connection can serve again
                 reply.raw.drain_conn()
-        if exchange.signal.is_set():  # a cut body with no stated length looks complete
+        if exchange.token.is_set():  # a cut body with no stated length looks complete
             raise Expired
     except (OSError, UnicodeError, urllib3.exceptions.HTTPError) as error:
         cause = _innermost(error)
@@ -83,11 +83,11 @@ def body_chunks(response: requests.Response, limit: int) -> Iterator[bytes]:
 def _ask(request: requests.PreparedRequest, exchange: Exchange, proxies: dict[str, str]) -> requests.Response:
     while True:
         # The timeout is a backstop for a SOCKS handshake, which cannot be cut.
-        timeout = min(exchange.signal.remaining, limits.MAX_SECONDS) + 0.05
+        timeout = min(exchange.token.remaining, limits.MAX_SECONDS) + 0.05
         try:
             return _ADAPTERS[exchange.public_only].send(request, True, timeout, proxies=proxies)
         except requests.ConnectionError:
-            if not exchange.may_resend or exchange.signal.ended:
+            if not exchange.may_resend or exchange.token.ended:
                 raise
         exchange.may_resend, exchange.sent, exchange.longest_idle = False, False, 0.0
 

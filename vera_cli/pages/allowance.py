@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from vera_cli import limits
 from vera_cli.pages.document import Document
-from vera_cli.runtime.cancellation import Expired, Signal
+from vera_cli.runtime.cancellation import CancelToken, Expired
 from vera_cli.runtime.pool import POOL
 
 R = TypeVar("R")
@@ -50,18 +50,18 @@ class Allowance:
     def spend(self, seconds: float) -> None:
         self._spent += seconds
 
-    def run(self, work: Callable[[Signal], R], parent: Signal) -> R:
+    def run(self, work: Callable[[CancelToken], R], parent: CancelToken) -> R:
         """Run `work` in the pool, on the clock, or raise `Expired`."""
         self._running_since = time.monotonic()
         try:
-            with parent.child(self._most - self._spent) as signal:
-                future = POOL.submit(work, signal)
+            with parent.child(self._most - self._spent) as token:
+                future = POOL.submit(work, token)
                 while True:
                     try:
-                        with signal.child(self.remaining) as waiting:
+                        with token.child(self.remaining) as waiting:
                             return waiting.result(future)
                     except Expired:
-                        if signal.ended or not self.remaining:
+                        if token.ended or not self.remaining:
                             raise
         finally:
             self._spent, self._running_since = self._elapsed, None

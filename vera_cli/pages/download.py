@@ -14,7 +14,7 @@ from vera_cli.pages.allowance import Allowance
 from vera_cli.pages.document import Document
 from vera_cli.pages.hosts import FIRST_PAUSE_SECONDS, HOSTS, Host, StepAside, host_name
 from vera_cli.pages.request import PageRequest, Redirect, Refusal
-from vera_cli.runtime.cancellation import Expired, Signal
+from vera_cli.runtime.cancellation import CancelToken, Expired
 
 _TOO_MANY_REQUESTS, _UNAVAILABLE = 429, 503
 _GLITCHES = (408, 500, 502, 504)
@@ -29,13 +29,13 @@ class Download:
         url: str,
         allowance: Allowance,
         allow_private: bool,
-        signal: Signal,
+        token: CancelToken,
         step_aside: StepAside,
         raise_if_challenge: Callable[[Document], object],
     ) -> None:
         self._allowance = allowance
         self._allow_private = allow_private
-        self._signal = signal
+        self._token = token
         self._step_aside = step_aside
         self._raise_if_challenge = raise_if_challenge
         self._cookies = CookieJar()  # some sites redirect until the cookie they set comes back
@@ -72,9 +72,9 @@ class Download:
         allowance = self._allowance
         request = PageRequest(self._url, login, self._cookies, self._allow_private, allowance.note_arrival)
         try:
-            with host.turn(self._signal, allowance.usual, self._step_aside):
+            with host.turn(self._token, allowance.usual, self._step_aside):
                 sent_at = time.monotonic()
-                reply = allowance.run(request.send, self._signal)
+                reply = allowance.run(request.send, self._token)
                 worth_retrying = self._tell_host(host, reply, sent_at)  # before the next page has its turn
         except Interrupted:
             if self._retries < _RETRIES_AFTER_GLITCHES and self._pause():
@@ -108,17 +108,17 @@ class Download:
     def _pause(self, asked: float | None = None) -> bool:
         """Waits before a retry, or returns False if the time allowed does not leave room for one."""
         seconds = max(asked or 0.0, FIRST_PAUSE_SECONDS * 2**self._retries)
-        if seconds >= min(self._allowance.remaining, self._signal.remaining):
+        if seconds >= min(self._allowance.remaining, self._token.remaining):
             return False
         self._retries += 1
         self._allowance.spend(seconds)
         with self._step_aside():
-            if self._signal.wait(seconds):
+            if self._token.wait(seconds):
                 raise Expired
         return True
 
     def _given_up(self, refusal: Refusal) -> VeraError:
         tries = f", after {self._retries + 1} tries" if self._retries else ""
-        seconds = min(refusal.retry_after or 0, limits.REST_SECONDS)
+        seconds = min(refusal.retry_after or 0, limits.COOLDOWN_SECONDS)
         wait = f"; the site asks for a wait of {math.ceil(seconds)} s" if seconds else ""
         return VeraError(refusal.error.kind, f"{refusal.error}{tries}{wait}")

@@ -13,7 +13,7 @@ from vera_cli import limits
 from vera_cli.errors import VeraError
 from vera_cli.net.pace import Pace
 from vera_cli.net.urls import host_of
-from vera_cli.runtime.cancellation import Expired, Signal
+from vera_cli.runtime.cancellation import CancelToken, Expired
 
 # Entered for the length of a wait, so that a list can give the waiting page's job to another host.
 StepAside = Callable[[], AbstractContextManager[object]]
@@ -45,13 +45,13 @@ class Host:
         self.last_served = -math.inf
 
     @contextmanager
-    def turn(self, signal: Signal, longest_pause: float, step_aside: StepAside) -> Iterator[None]:
+    def turn(self, token: CancelToken, longest_pause: float, step_aside: StepAside) -> Iterator[None]:
         """Holds one of the host's connections. Raises at once if the host has asked for a longer pause."""
         with self._changed:
             granted = not self._queue and not self._take_turn()
         if not granted:
-            with step_aside(), signal.on_set(self._wake):
-                self._wait_in_queue(signal, longest_pause)
+            with step_aside(), token.on_set(self._wake):
+                self._wait_in_queue(token, longest_pause)
         try:
             yield
         finally:
@@ -92,21 +92,19 @@ class Host:
         with self._changed:
             self._pace = Pace()
 
-    def _wait_in_queue(self, signal: Signal, longest_pause: float) -> None:
+    def _wait_in_queue(self, token: CancelToken, longest_pause: float) -> None:
         with self._changed:
             self._queue.append(place := object())
             try:
-                while not signal.ended:
-                    if (pause := self._paused_until - time.monotonic()) > min(
-                        longest_pause, signal.remaining
-                    ):
+                while not token.ended:
+                    if (pause := self._paused_until - time.monotonic()) > min(longest_pause, token.remaining):
                         raise VeraError(
                             "http_error",
                             f"the site has asked for no requests in the next {math.ceil(pause)} s",
                         )
                     if not (delay := self._take_turn() if place is self._queue[0] else math.inf):
                         return
-                    self._changed.wait(min(delay, signal.remaining))
+                    self._changed.wait(min(delay, token.remaining))
                 raise Expired
             finally:
                 self._queue.remove(place)

@@ -15,7 +15,7 @@ class Page(NamedTuple):
     next_offset: int | None = None
     error: VeraError | None = None
 
-    def as_json(self) -> dict[str, Any]:
+    def to_dict(self) -> dict[str, Any]:
         return {
             "url": self.url,
             "final_url": self.final_url,
@@ -24,7 +24,7 @@ class Page(NamedTuple):
             "truncated": self.next_offset is not None,
             "total_chars": self.total_chars,
             "next_offset": self.next_offset,
-            "error": self.error and self.error.as_json(),
+            "error": self.error and self.error.to_dict(),
         }
 
 

@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from vera_cli import limits
 from vera_cli.pages.hosts import StepAside
 from vera_cli.pages.page import Page
-from vera_cli.runtime.cancellation import Signal, settle_in
+from vera_cli.runtime.cancellation import CancelToken, settle_in
 from vera_cli.runtime.pool import POOL
 
 # How far the work may run ahead of the output, which keeps the input's order.
@@ -27,7 +27,7 @@ class PageList:
     """
 
     def __init__(
-        self, read: Callable[[str, StepAside, Signal], Page], group: Callable[[str], str], jobs: int
+        self, read: Callable[[str, StepAside, CancelToken], Page], group: Callable[[str], str], jobs: int
     ) -> None:
         self._read = read
         self._group = group
@@ -41,12 +41,12 @@ class PageList:
         self._held_chars = 0
         self._taken = self._yielded = 0
 
-    def run(self, names: Iterable[str], parent: Signal) -> Iterator[Page]:
+    def run(self, names: Iterable[str], parent: CancelToken) -> Iterator[Page]:
         """Leaving the loop early cancels what is under way."""
-        with parent.child() as self._signal:
+        with parent.child() as self._token:
             feeding = POOL.submit(self._feed, names)  # so that slow input never holds back finished output
             feeding.add_done_callback(lambda _: self._wake())
-            self._signal.when_set(self._wake)
+            self._token.when_set(self._wake)
             while page := self._next_page(feeding):
                 yield page
                 if not gc.isenabled():
@@ -59,9 +59,9 @@ class PageList:
             group = self._group(name)
             with self._changed:
                 self._changed.wait_for(
-                    lambda: self._taken - self._yielded < _NAMES_AHEAD or self._signal.ended
+                    lambda: self._taken - self._yielded < _NAMES_AHEAD or self._token.ended
                 )
-                if self._signal.ended:
+                if self._token.ended:
                     return
                 waiting = self._unstarted.setdefault(group, deque())
                 waiting.append((self._taken, name))
@@ -73,7 +73,7 @@ class PageList:
     def _next_page(self, feeding: Future[None]) -> Page | None:
         with self._changed:
             while self._yielded not in self._finished:
-                if self._signal.ended or (feeding.done() and self._yielded == self._taken):
+                if self._token.ended or (feeding.done() and self._yielded == self._taken):
                     return None
                 self._changed.wait()
             page = self._finished.pop(self._yielded)
@@ -87,7 +87,7 @@ class PageList:
             heapq.heappush(self._startable, (self._unstarted[group][0][0], group))
 
     def _start_pages(self) -> None:
-        while self._startable and self._free_jobs > self._returning and not self._signal.ended:
+        while self._startable and self._free_jobs > self._returning and not self._token.ended:
             place, group = self._startable[0]
             full = self._held_chars > _CHARS_AHEAD or self._under_way.total() >= _MOST_UNDER_WAY
             if full and place >= self._yielded + self._jobs:  # the output's next pages always go ahead
@@ -103,7 +103,7 @@ class PageList:
         self._changed.notify_all()
 
     def _work(self, place: int, group: str, name: str) -> None:
-        page = self._read(name, self._step_aside, self._signal)
+        page = self._read(name, self._step_aside, self._token)
         with self._changed:
             self._finished[place] = page
             self._held_chars += _size(page)

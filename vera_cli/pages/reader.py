@@ -14,7 +14,7 @@ from vera_cli.pages.hosts import StepAside, host_name
 from vera_cli.pages.page import Page, cut_page
 from vera_cli.pages.page_list import PageList
 from vera_cli.pages.workers.pool import CORES, WORKERS
-from vera_cli.runtime.cancellation import PROCESS, Expired, Signal
+from vera_cli.runtime.cancellation import PROCESS, CancelToken, Expired
 from vera_cli.text import one_line
 
 
@@ -31,21 +31,21 @@ class PageReader:
         self._options = options
         WORKERS.warm_up()
 
-    def fetch(self, url: str, signal: Signal, metadata_only: bool = False) -> Page:
-        return _Visit(self._options, signal, metadata_only).fetch(url, nullcontext)
+    def fetch(self, url: str, token: CancelToken, metadata_only: bool = False) -> Page:
+        return _Visit(self._options, token, metadata_only).fetch(url, nullcontext)
 
     def fetch_all(self, urls: Iterable[str], jobs: int | None) -> Iterator[Page]:
-        def fetch(url: str, step_aside: StepAside, signal: Signal) -> Page:
-            return _Visit(self._options, signal).fetch(url, step_aside)
+        def fetch(url: str, step_aside: StepAside, token: CancelToken) -> Page:
+            return _Visit(self._options, token).fetch(url, step_aside)
 
         return PageList(fetch, lambda url: host_name(typed_address(url) or ""), _jobs(jobs)).run(
             urls, PROCESS
         )
 
     def extract_all(self, paths: Sequence[str], url: str | None, jobs: int | None) -> Iterator[Page]:
-        def extract(path: str, step_aside: StepAside, signal: Signal) -> Page:
+        def extract(path: str, step_aside: StepAside, token: CancelToken) -> Page:
             name = shown_address(url) if url and len(paths) == 1 else one_line(path)
-            return _Visit(self._options, signal).extract(name, path, url)
+            return _Visit(self._options, token).extract(name, path, url)
 
         return PageList(extract, lambda path: "", _jobs(jobs)).run(paths, PROCESS)
 
@@ -53,10 +53,10 @@ class PageReader:
 class _Visit:
     """The work on one page."""
 
-    def __init__(self, options: PageOptions, signal: Signal, metadata_only: bool = False) -> None:
+    def __init__(self, options: PageOptions, token: CancelToken, metadata_only: bool = False) -> None:
         self._options = options
         self._reading = options.reading._replace(metadata_only=metadata_only)
-        self._signal = signal
+        self._token = token
         self._final_url: str | None = None
 
     def fetch(self, typed: str, step_aside: StepAside) -> Page:
@@ -81,7 +81,7 @@ class _Visit:
         if not (url := typed_address(typed)):
             raise VeraError("usage", "not an http(s) address. For a saved page, use vera extract.")
         allowance = Allowance(self._options.timeout)
-        download = Download(url, allowance, self._options.allow_private, self._signal, step_aside, self._read)
+        download = Download(url, allowance, self._options.allow_private, self._token, step_aside, self._read)
         while True:
             try:
                 return self._read(download.document())
@@ -95,12 +95,12 @@ class _Visit:
         self._final_url = document.url
         seconds = reading_seconds(document, self._options.timeout)
         try:
-            return WORKERS.read(document, self._reading, self._signal, seconds)
+            return WORKERS.read(document, self._reading, self._token, seconds)
         except Expired:
             raise self._late("reading", seconds) from None
 
     def _late(self, step: str, seconds: float) -> VeraError:
-        if self._signal.ended:
+        if self._token.ended:
             return VeraError("timeout", f"the deadline passed during the {step}")
         return VeraError("timeout", f"the {step} took over {seconds:.3g} s")
 

@@ -15,7 +15,7 @@ from vera_cli.net.exchange import Exchange
 from vera_cli.net.transport import body_chunks, prepare, send
 from vera_cli.pages.address import Login, header_address, request_target
 from vera_cli.pages.document import SNIFF_BYTES, Document, challenge, kind_of, one_content_type, size_limit
-from vera_cli.runtime.cancellation import Signal
+from vera_cli.runtime.cancellation import CancelToken
 
 _HEADERS = {
     "User-Agent": f"Mozilla/5.0 (compatible; vera/{__version__})",
@@ -44,9 +44,9 @@ class PageRequest(NamedTuple):
     allow_private: bool
     on_arrival: Callable[[int], None]
 
-    def send(self, signal: Signal) -> Document | Redirect | Refusal:
+    def send(self, token: CancelToken) -> Document | Redirect | Refusal:
         request = prepare("GET", self.url, _HEADERS, cookies=self.cookies, auth=self.login)
-        exchange = Exchange(signal, public_only=not self.allow_private, target=request_target(self.url))
+        exchange = Exchange(token, public_only=not self.allow_private, target=request_target(self.url))
         with send(request, exchange) as response:
             extract_cookies_to_jar(self.cookies, request, response.raw)  # type: ignore[no-untyped-call]
             status, headers = response.status_code, response.raw.headers

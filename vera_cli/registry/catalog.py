@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, NoReturn
 
 from vera_cli import providers
 from vera_cli.errors import ProviderError, VeraError
-from vera_cli.registry.configured import Entry
-from vera_cli.runtime.cancellation import PROCESS, Signal
+from vera_cli.registry.configured import ConfiguredProvider
+from vera_cli.runtime.cancellation import PROCESS, CancelToken
 from vera_cli.sdk.types import Provider, Request
 from vera_cli.store.config import Config, ProviderSettings, load_config
 from vera_cli.store.keys import load_keys
@@ -29,7 +29,7 @@ BUILT_IN = sorted(
 _POLL_SECONDS = 0.02
 
 # A place in the search order. Gives its providers, or None if they are still loading after so many seconds.
-_Turn = Callable[[float | None], list[Entry] | None]
+_Turn = Callable[[float | None], list[ConfiguredProvider] | None]
 
 
 def built_in_provider(provider_id: str) -> Provider:
@@ -42,11 +42,11 @@ def built_in_provider(provider_id: str) -> Provider:
 class Registry:
     """A snapshot. Make a new one to see later changes to the config, keys or extensions."""
 
-    def __init__(self, config: Config, signal: Signal = PROCESS) -> None:
+    def __init__(self, config: Config, token: CancelToken = PROCESS) -> None:
         self.config = config
         self.saved_keys = load_keys()
         self.notices = list(config.notices)
-        self._signal = signal
+        self._token = token
         self._notice_misspelt_tables()
 
     def extensions(self) -> "list[Extension]":
@@ -59,7 +59,7 @@ class Registry:
     def known_ids(self) -> list[str]:
         return [*BUILT_IN, *self._command_ids(), *self._extension_providers()]
 
-    def find(self, provider_id: str) -> Entry | None:
+    def find(self, provider_id: str) -> ConfiguredProvider | None:
         provider_id = provider_id.strip().lower()
         settings = self.config.settings_for(provider_id)
         if provider_id in BUILT_IN:
@@ -70,11 +70,11 @@ class Registry:
             provider = command_provider(provider_id, settings.command)
         else:
             provider = self._roster.provider(provider_id)
-        return Entry(provider, settings, self.saved_keys) if provider else None
+        return ConfiguredProvider(provider, settings, self.saved_keys) if provider else None
 
-    def get(self, provider_id: str) -> Entry:
-        if entry := self.find(provider_id):
-            return entry
+    def get(self, provider_id: str) -> ConfiguredProvider:
+        if configured := self.find(provider_id):
+            return configured
         raise VeraError("usage", f"unknown provider {provider_id!r}. Known: {', '.join(self.known_ids())}.")
 
     def listed_ids(self) -> Iterator[str]:
@@ -82,10 +82,12 @@ class Registry:
         yield from self._ordered_ids()
         yield from filter(self._joins_by_itself, self._extension_providers())
 
-    def listed(self) -> list[Entry]:
+    def listed(self) -> list[ConfiguredProvider]:
         return list(filter(None, map(self._find_listed, self.listed_ids())))
 
-    def chain(self, wanted: tuple[str, ...] = (), patience: float | None = None) -> Iterator[Entry]:
+    def chain(
+        self, wanted: tuple[str, ...] = (), patience: float | None = None
+    ) -> Iterator[ConfiguredProvider]:
         """The providers that a search tries. An extension that did not load is one that always fails.
 
         With `patience`, a provider that is still loading after that many seconds goes behind the others.
@@ -104,7 +106,7 @@ class Registry:
     def _roster(self) -> "Roster":
         from vera_cli.registry.extensions.roster import Roster
 
-        return Roster(self.config.extensions, self._signal, (*BUILT_IN, *self._command_ids()), self.notices)
+        return Roster(self.config.extensions, self._token, (*BUILT_IN, *self._command_ids()), self.notices)
 
     def _ordered_ids(self) -> tuple[str, ...]:
         if self.config.order is None:
@@ -122,27 +124,29 @@ class Registry:
         yield from (partial(self._extension_turn, load) for load in self._roster.loads)
 
     def _named_turn(
-        self, name: str, find: Callable[[str], Entry | None], seconds: float | None
-    ) -> list[Entry] | None:
+        self, name: str, find: Callable[[str], ConfiguredProvider | None], seconds: float | None
+    ) -> list[ConfiguredProvider] | None:
         if name not in (*BUILT_IN, *self._command_ids()) and not self._roster.settles(name, seconds):
             return None
-        return [entry] if (entry := find(name)) else []
+        return [configured] if (configured := find(name)) else []
 
-    def _extension_turn(self, load: "Future[Extension]", seconds: float | None) -> list[Entry] | None:
+    def _extension_turn(
+        self, load: "Future[Extension]", seconds: float | None
+    ) -> list[ConfiguredProvider] | None:
         if not (extension := self._roster.extension(load, seconds)):
             return None
         entries = (self.get(one.id) for one in extension.providers if self._joins_by_itself(one.id))
-        return [entry for entry in entries if entry.settings.enabled]
+        return [configured for configured in entries if configured.settings.enabled]
 
-    def _find_listed(self, provider_id: str) -> Entry | None:
-        entry = self.find(provider_id)
-        if not entry and not self.load_failures():
+    def _find_listed(self, provider_id: str) -> ConfiguredProvider | None:
+        configured = self.find(provider_id)
+        if not configured and not self.load_failures():
             self.notices.append(
                 f"the list names an unknown provider; `vera providers remove {provider_id}` takes it off"
             )
-        return entry
+        return configured
 
-    def _find_wanted(self, provider_id: str) -> Entry:
+    def _find_wanted(self, provider_id: str) -> ConfiguredProvider:
         try:
             return self.get(provider_id)
         except VeraError as unknown:
@@ -165,11 +169,11 @@ class Registry:
         return {provider.id: provider for extension in self.extensions() for provider in extension.providers}
 
 
-def load_registry(signal: Signal = PROCESS) -> Registry:
-    return Registry(load_config(), signal)
+def load_registry(token: CancelToken = PROCESS) -> Registry:
+    return Registry(load_config(), token)
 
 
-def _take_turns(turns: Iterable[_Turn], patience: float | None) -> Iterator[Entry]:
+def _take_turns(turns: Iterable[_Turn], patience: float | None) -> Iterator[ConfiguredProvider]:
     while turns:
         late = []
         for turn in turns:
@@ -180,8 +184,8 @@ def _take_turns(turns: Iterable[_Turn], patience: float | None) -> Iterator[Entr
         turns, patience = late, _POLL_SECONDS  # whichever has loaded goes next
 
 
-def _failing(name: str, failure: ProviderError) -> Entry:
+def _failing(name: str, failure: ProviderError) -> ConfiguredProvider:
     def search(request: Request) -> NoReturn:
         raise ProviderError(failure.kind, failure.message)
 
-    return Entry(Provider(id=name, label=name, search=search), ProviderSettings(), {})
+    return ConfiguredProvider(Provider(id=name, label=name, search=search), ProviderSettings(), {})

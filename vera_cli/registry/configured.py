@@ -4,19 +4,19 @@ import os
 from typing import NamedTuple
 
 from vera_cli.errors import VeraError
-from vera_cli.runtime.cancellation import Signal
+from vera_cli.runtime.cancellation import CancelToken
 from vera_cli.sdk.types import Provider
 from vera_cli.store.config import ProviderSettings
 from vera_cli.store.keys import SavedKeys, clean_key, keyring_key
 
 
-class Entry(NamedTuple):
+class ConfiguredProvider(NamedTuple):
     provider: Provider
     settings: ProviderSettings
     saved_keys: SavedKeys
 
     def __repr__(self) -> str:
-        return f"Entry({self.id})"
+        return f"ConfiguredProvider({self.id})"
 
     @property
     def id(self) -> str:
@@ -47,7 +47,7 @@ class Entry(NamedTuple):
         return "env" if self._exported() else None
 
     @property
-    def lacks(self) -> str | None:
+    def missing_setup(self) -> str | None:
         """What keeps it from searching, and the command that supplies that."""
         if self.provider.requires_key and not self.key_source:
             export = "".join(f", or export {name}" for name in self.key_variables[:1])
@@ -58,16 +58,16 @@ class Entry(NamedTuple):
 
     @property
     def ready(self) -> bool:
-        return not self.lacks
+        return not self.missing_setup
 
-    def read_key(self, signal: Signal) -> str | None:
+    def read_key(self, token: CancelToken) -> str | None:
         match self.key_source:
             case "saved":
                 return clean_key(self.saved_keys[self.id] or "", "the key store")
             case "keyring":
-                return clean_key(keyring_key(self.id, signal), "the keyring")
+                return clean_key(keyring_key(self.id, token), "the keyring")
             case "command":
-                return clean_key(self._run_key_command(signal), "key_command")
+                return clean_key(self._run_key_command(token), "key_command")
             case "env":
                 return clean_key(os.environ[self._exported()], self._exported())
         return None
@@ -75,10 +75,10 @@ class Entry(NamedTuple):
     def _exported(self) -> str:
         return next((name for name in self.key_variables if os.environ.get(name, "").strip()), "")
 
-    def _run_key_command(self, signal: Signal) -> str:
+    def _run_key_command(self, token: CancelToken) -> str:
         from vera_cli.runtime.programs import run_program
 
-        status, output, _ = signal.run(lambda: run_program(self.settings.key_command or "", b"", signal))
+        status, output, _ = token.run(lambda: run_program(self.settings.key_command or "", b"", token))
         if status:  # what it printed may hold the key
             raise VeraError("program", f"key_command exited with status {status}; run it by hand to see why")
         return output.decode(errors="replace").strip().partition("\n")[0]  # `pass` puts notes on later lines

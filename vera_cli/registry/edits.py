@@ -6,14 +6,14 @@ from contextlib import contextmanager
 from vera_cli import limits
 from vera_cli.errors import VeraError
 from vera_cli.registry.catalog import BUILT_IN, DEFAULT_ORDER, Registry, load_registry
-from vera_cli.registry.configured import Entry
+from vera_cli.registry.configured import ConfiguredProvider
 from vera_cli.registry.extensions.folders import remove_folder
 from vera_cli.registry.extensions.manifest import ID_RULE, is_id
 from vera_cli.runtime.programs import pin_paths
 from vera_cli.store import keys
 from vera_cli.store.config import parse_base_url
 from vera_cli.store.config_edit import ConfigEditor, edit_config
-from vera_cli.store.ledger import end_rest
+from vera_cli.store.ledger import end_cooldown
 
 # At a terminal, the user may have an unlock dialog to answer.
 _UNLOCK_SECONDS = 30.0
@@ -24,8 +24,8 @@ def add_provider(provider_id: str, base_url: str | None = None, command: str | N
         if command is not None:
             _check_free(registry, provider_id)
             editor.set_for_provider(provider_id, "command", pin_paths(command))
-        elif (entry := registry.get(provider_id)).provider.requires_base_url and not (
-            base_url or entry.base_url
+        elif (configured := registry.get(provider_id)).provider.requires_base_url and not (
+            base_url or configured.base_url
         ):
             raise VeraError(
                 "usage", f"{provider_id} needs an address: vera providers add {provider_id} --base-url URL"
@@ -38,8 +38,10 @@ def add_provider(provider_id: str, base_url: str | None = None, command: str | N
         if not editor.config.settings_for(provider_id).enabled:
             editor.set_for_provider(provider_id, "enabled", True)
         place = _append(editor, order, provider_id)
-    lacks = load_registry().get(provider_id).lacks
-    return f"{provider_id} is number {place} in the list." + (f" It has {lacks}." if lacks else "")
+    missing_setup = load_registry().get(provider_id).missing_setup
+    return f"{provider_id} is number {place} in the list." + (
+        f" It has {missing_setup}." if missing_setup else ""
+    )
 
 
 def remove_provider(provider_id: str) -> str:
@@ -81,27 +83,29 @@ def move_provider(provider_id: str, where: str) -> str:
     return f"{provider_id} is number {place + 1} in the list."
 
 
-def keyed_entry(provider_id: str) -> Entry:
+def provider_taking_key(provider_id: str) -> ConfiguredProvider:
     registry = load_registry()
-    if not (entry := registry.find(provider_id)):  # not repeated, since it may be the key itself
+    if not (configured := registry.find(provider_id)):  # not repeated, since it may be the key itself
         raise VeraError("usage", f"unknown provider. Known: {', '.join(registry.known_ids())}.")
-    if not entry.takes_key:
+    if not configured.takes_key:
         raise VeraError("usage", f"{provider_id} takes no key. To use it: vera providers add {provider_id}")
-    return entry
+    return configured
 
 
 def set_key(provider_id: str, typed: str, in_keyring: bool = False, attended: bool = False) -> str:
-    entry = keyed_entry(provider_id)
+    configured = provider_taking_key(provider_id)
     key = keys.clean_key(typed, "the input")
     keys.save_key(provider_id, key, in_keyring, _UNLOCK_SECONDS if attended else limits.KEYRING_SECONDS)
-    end_rest(provider_id)
+    end_cooldown(provider_id)
     with _editing_list() as (editor, _, order):
         if editor.config.order is not None or provider_id not in DEFAULT_ORDER:
             _append(editor, order, provider_id)
     done = f"Saved the key for {provider_id}" + (" in the system keyring." if in_keyring else ".")
-    if not entry.settings.enabled:
+    if not configured.settings.enabled:
         done += f" It is disabled; to use it: vera providers enable {provider_id}"
-    return done + (_clear_keyring(provider_id) if entry.key_source == "keyring" and not in_keyring else "")
+    return done + (
+        _clear_keyring(provider_id) if configured.key_source == "keyring" and not in_keyring else ""
+    )
 
 
 def remove_key(provider_id: str) -> str:

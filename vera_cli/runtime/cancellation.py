@@ -1,6 +1,6 @@
-"""The thread pool, and the signals that put its work under a wall-clock deadline.
+"""The thread pool, and the tokens that put its work under a wall-clock deadline.
 
-A thread cannot be killed. When time is up the caller stops waiting, the signal's callbacks close the sockets
+A thread cannot be killed. When time is up the caller stops waiting, the token's callbacks close the sockets
 and kill the processes that the work was using, and `__main__` leaves without joining what is still stuck.
 """
 
@@ -19,10 +19,10 @@ R = TypeVar("R")
 
 
 class Expired(Exception):
-    """The signal was set before the work ended."""
+    """The token was set before the work ended."""
 
 
-class Signal(threading.Event):
+class CancelToken(threading.Event):
     """An event that is set when its work is cancelled or runs out of time."""
 
     def __init__(self, seconds: float = math.inf) -> None:
@@ -63,9 +63,9 @@ class Signal(threading.Event):
                 self._callbacks.remove(callback)
 
     @contextmanager
-    def child(self, seconds: float = math.inf) -> Iterator["Signal"]:
-        """A signal that is set with this one, and at the latest when the block ends."""
-        child = Signal(seconds)
+    def child(self, seconds: float = math.inf) -> Iterator["CancelToken"]:
+        """A token that is set with this one, and at the latest when the block ends."""
+        child = CancelToken(seconds)
         child._deadline = min(child._deadline, self._deadline)
         with self.on_set(child.set):
             try:
@@ -91,7 +91,7 @@ class Signal(threading.Event):
 
 
 # The ancestor of all signals, set as the process leaves.
-PROCESS = Signal()
+PROCESS = CancelToken()
 
 
 def settle_in() -> None:
@@ -101,9 +101,9 @@ def settle_in() -> None:
 
 
 class Clock:
-    """The time that a piece of work has left. Unlike a signal's deadline, it stands still during `wait`."""
+    """The time that a piece of work has left. Unlike a token's deadline, it stands still during `wait`."""
 
-    def __init__(self, seconds: float, stop: Signal) -> None:
+    def __init__(self, seconds: float, stop: CancelToken) -> None:
         self._ends_at = time.monotonic() + seconds
         self._still_until = 0.0
         self._stop = stop
@@ -113,13 +113,13 @@ class Clock:
     def remaining(self) -> float:
         return max(0.0, self._ends_at - max(time.monotonic(), self._still_until))
 
-    def wait(self, seconds: float, signal: Signal) -> bool:
-        """Wait off the clock, unless `signal` or `stop` cuts that short. Returns whether to go on."""
+    def wait(self, seconds: float, token: CancelToken) -> bool:
+        """Wait off the clock, unless `token` or `stop` cuts that short. Returns whether to go on."""
         if seconds:
             with self._lock:  # waits that overlap count once
                 now = time.monotonic()
                 self._ends_at += max(0.0, now + seconds - max(now, self._still_until))
                 self._still_until = max(self._still_until, now + seconds)
-            with signal.child() as waiting, self._stop.on_set(waiting.set):
+            with token.child() as waiting, self._stop.on_set(waiting.set):
                 waiting.wait(seconds)
-        return bool(self.remaining) and not (signal.ended or self._stop.is_set())
+        return bool(self.remaining) and not (token.ended or self._stop.is_set())

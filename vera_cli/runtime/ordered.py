@@ -7,7 +7,7 @@ from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Future
 from typing import TypeVar
 
-from vera_cli.runtime.cancellation import PROCESS, Signal, settle_in
+from vera_cli.runtime.cancellation import PROCESS, CancelToken, settle_in
 from vera_cli.runtime.pool import POOL
 
 T = TypeVar("T")
@@ -15,7 +15,7 @@ R = TypeVar("R")
 
 
 def map_in_order(
-    work: Callable[[T], R], items: Iterable[T], jobs: int, ahead: int, stop: Signal = PROCESS
+    work: Callable[[T], R], items: Iterable[T], jobs: int, ahead: int, stop: CancelToken = PROCESS
 ) -> Generator[R, None, None]:
     """Yield each result in input order as soon as it is ready, holding at most `ahead` of them.
 
@@ -25,7 +25,7 @@ def map_in_order(
     slots, room = threading.Semaphore(jobs), threading.Semaphore(max(ahead, jobs))
     starting = threading.Lock()  # so that no work starts behind the end of the queue
 
-    def feed(ended: Signal) -> None:  # in a thread, so that slow input never holds back finished output
+    def feed(ended: CancelToken) -> None:  # in a thread, so that slow input never holds back finished output
         try:
             for item in items:
                 room.acquire()

@@ -1,4 +1,4 @@
-"""Runs a program that the user configured: without a shell, and killed with its children on the signal."""
+"""Runs a program that the user configured: without a shell, and killed with its children on the token."""
 
 import os
 import re
@@ -11,7 +11,7 @@ from typing import IO, NamedTuple
 
 from vera_cli import limits
 from vera_cli.errors import VeraError
-from vera_cli.runtime.cancellation import Signal
+from vera_cli.runtime.cancellation import CancelToken
 from vera_cli.runtime.pool import POOL
 
 
@@ -49,7 +49,7 @@ def _is_plainly_a_path(word: str, is_program: bool) -> bool:
     return bool(os.path.dirname(word) or (has_suffix and not is_program))
 
 
-def run_program(command: str, stdin: bytes, signal: Signal) -> Finished:
+def run_program(command: str, stdin: bytes, token: CancelToken) -> Finished:
     words = split_command(command)
     pipe = subprocess.PIPE
     try:
@@ -65,7 +65,7 @@ def run_program(command: str, stdin: bytes, signal: Signal) -> Finished:
             raise VeraError("program", f"{words[0]} printed more than {limits.REPLY_BYTES // limits.MIB} MiB")
         return output
 
-    with process, signal.on_set(lambda: _kill_family(process)):
+    with process, token.on_set(lambda: _kill_family(process)):
         output, errors = POOL.submit(read_output, process.stdout), POOL.submit(_tail, process.stderr)
         with suppress(OSError), process.stdin:  # it need not read its input
             process.stdin.write(stdin)

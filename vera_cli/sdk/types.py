@@ -9,7 +9,7 @@ from vera_cli import __version__
 
 if TYPE_CHECKING:
     from vera_cli.net.client import Client
-    from vera_cli.runtime.cancellation import Signal
+    from vera_cli.runtime.cancellation import CancelToken
 
 PERIOD_DAYS = {"day": 1, "week": 7, "month": 31, "year": 366}
 
@@ -45,7 +45,7 @@ class Request:
     query: str
     count: int
     key: str | None
-    signal: "Signal"
+    signal: "CancelToken"
     http: "Client"
     base_url: str
     filters: Filters

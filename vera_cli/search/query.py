@@ -15,7 +15,7 @@ FILTER_NAMES = ("site", "exclude_site", "since", "country", "language", "safe")
 
 
 @dataclass(eq=False, repr=False)
-class Options:
+class SearchPlan:
     count: int = limits.DEFAULT_COUNT
     providers: tuple[str, ...] = ()
     deadline: float = limits.SEARCH_SECONDS

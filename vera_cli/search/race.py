@@ -8,9 +8,9 @@ from concurrent.futures import Future
 from functools import partial
 from typing import NamedTuple, TypeVar
 
-from vera_cli.runtime.cancellation import Signal
+from vera_cli.runtime.cancellation import CancelToken
 from vera_cli.runtime.pool import POOL
-from vera_cli.search.query import Options
+from vera_cli.search.query import SearchPlan
 from vera_cli.search.results import Attempt
 from vera_cli.search.session import Call
 
@@ -23,7 +23,9 @@ class _Runner(NamedTuple):
     future: Future[Attempt]
 
 
-def race(query: str, calls: Iterable[tuple[str, Call]], options: Options, search: Signal) -> list[Attempt]:
+def race(
+    query: str, calls: Iterable[tuple[str, Call]], options: SearchPlan, search: CancelToken
+) -> list[Attempt]:
     """The attempts in list order. A provider starts when one before it fails, or when the stagger is over."""
     stagger = 0.0 if options.merge else math.inf if options.hedge is None else options.hedge
     waiting, exhausted = iter(calls), False
@@ -37,8 +39,8 @@ def race(query: str, calls: Iterable[tuple[str, Call]], options: Options, search
         future.add_done_callback(lambda _: woken.set())
         return future
 
-    with search.child() as signal, signal.on_set(woken.set):
-        while not (signal.ended and runners):
+    with search.child() as token, token.on_set(woken.set):
+        while not (token.ended and runners):
             woken.clear()
             done = [runner.future.result() for runner in runners if runner.future.done()]
             answers = sum(attempt.status == "ok" for attempt in done)
@@ -49,28 +51,26 @@ def race(query: str, calls: Iterable[tuple[str, Call]], options: Options, search
                 if len(done) < len(runners):
                     upcoming = upcoming or submit(lambda: next(waiting, None))
                     if not upcoming.done():
-                        woken.wait(signal.remaining)
+                        woken.wait(token.remaining)
                         continue
                 call, upcoming = upcoming.result() if upcoming else next(waiting, None), None
                 failures = min(failures + 1, len(done) - answers)
                 if call:
-                    runners.append(
-                        _Runner(call[0], time.monotonic(), submit(partial(call[1], query, signal)))
-                    )
+                    runners.append(_Runner(call[0], time.monotonic(), submit(partial(call[1], query, token))))
                     next_start = time.monotonic() + stagger
                 exhausted = not call
-            elif not signal.is_set():
-                woken.wait(min(signal.remaining, math.inf if exhausted else next_start - time.monotonic()))
-        return [_settle(runner, options, signal) for runner in runners]
+            elif not token.is_set():
+                woken.wait(min(token.remaining, math.inf if exhausted else next_start - time.monotonic()))
+        return [_settle(runner, options, token) for runner in runners]
 
 
-def _settle(runner: _Runner, options: Options, signal: Signal) -> Attempt:
+def _settle(runner: _Runner, options: SearchPlan, token: CancelToken) -> Attempt:
     if runner.future.done():
         return runner.future.result()
     elapsed_ms = round((time.monotonic() - runner.started) * 1000)
-    if not signal.remaining:
+    if not token.remaining:
         return Attempt(
             runner.provider, "timeout", f"the deadline of {options.deadline:g} s passed", elapsed_ms
         )
-    reason = "the search was stopped" if signal.is_set() else "another provider answered first"
+    reason = "the search was stopped" if token.is_set() else "another provider answered first"
     return Attempt(runner.provider, "cancelled", reason, elapsed_ms)

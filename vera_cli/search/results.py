@@ -32,8 +32,8 @@ class Hit(NamedTuple):
     providers: tuple[str, ...] = ()  # who found it, in a merged search
     page: "Page | None" = None
 
-    def as_json(self, rank: int) -> dict[str, Any]:
-        data = {"rank": rank, **self._asdict(), "page": self.page and self.page.as_json()}
+    def to_dict(self, rank: int) -> dict[str, Any]:
+        data = {"rank": rank, **self._asdict(), "page": self.page and self.page.to_dict()}
         return {name: value for name, value in data.items() if value or name not in ("providers", "page")}
 
 
@@ -51,7 +51,7 @@ class Attempt(NamedTuple):
     def asks_to_wait(self) -> bool:
         return self.status == "rate_limited" or bool(self.retry_after)
 
-    def as_json(self) -> dict[str, Any]:
+    def to_dict(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in ("provider", "status", "message", "elapsed_ms")}
 
     def __str__(self) -> str:
@@ -59,9 +59,9 @@ class Attempt(NamedTuple):
 
 
 @dataclass(eq=False, repr=False)
-class Outcome:
+class SearchResult:
     query: str
-    hits: list[Hit] = field(default_factory=list)
+    results: list[Hit] = field(default_factory=list)
     attempts: list[Attempt] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     error: VeraError | None = None
@@ -82,15 +82,15 @@ class Outcome:
     def failure(self) -> VeraError | None:
         return self.error or self.unread
 
-    def as_json(self) -> dict[str, Any]:
+    def to_dict(self) -> dict[str, Any]:
         return {
             **({} if self.id is None else {"id": self.id}),
             "query": self.query,
             "provider": self.provider,
-            "results": [hit.as_json(rank) for rank, hit in enumerate(self.hits, 1)],
-            "attempts": [attempt.as_json() for attempt in self.attempts],
+            "results": [hit.to_dict(rank) for rank, hit in enumerate(self.results, 1)],
+            "attempts": [attempt.to_dict() for attempt in self.attempts],
             "warnings": self.warnings,
-            "error": self.error and self.error.as_json(),
+            "error": self.error and self.error.to_dict(),
         }
 
 

@@ -8,17 +8,17 @@ from collections.abc import Callable
 from vera_cli import limits
 from vera_cli.errors import ProviderError, VeraError
 from vera_cli.net.client import Client, as_failure
-from vera_cli.registry.configured import Entry
-from vera_cli.runtime.cancellation import Clock, Expired, Signal
+from vera_cli.registry.configured import ConfiguredProvider
+from vera_cli.runtime.cancellation import CancelToken, Clock, Expired
 from vera_cli.sdk.types import Filters, Request
 from vera_cli.search.cleaning import clean_results
-from vera_cli.search.query import Options
+from vera_cli.search.query import SearchPlan
 from vera_cli.search.redaction import redact
 from vera_cli.search.results import FAILURES, Attempt, Hit
 from vera_cli.store.ledger import Ledger
 from vera_cli.text import one_line, shorten
 
-Call = Callable[[str, Signal], Attempt]
+Call = Callable[[str, CancelToken], Attempt]
 _MOST_WARNINGS = 5
 _KEY_TRIES = 3
 _KEY_PAUSE_SECONDS = 0.5
@@ -28,26 +28,26 @@ _KEY_REST_SECONDS = 30.0
 class _Key:
     """A provider's key, read once. A failure may pass, so it is tried again, but rarely: it may prompt."""
 
-    def __init__(self, entry: Entry) -> None:
+    def __init__(self, configured: ConfiguredProvider) -> None:
         self.value: str | None = None
-        self._entry = entry
+        self._configured = configured
         self._lock = threading.Lock()
         self._failures = 0
         self._failure = ""
         self._failed_at = 0.0
 
-    def read(self, signal: Signal) -> None:
+    def read(self, token: CancelToken) -> None:
         with self._lock:
             if self.value:
                 return
             if self._failures:
                 since = time.monotonic() - self._failed_at
                 if self._failures < _KEY_TRIES:
-                    signal.wait(min(self._failures * _KEY_PAUSE_SECONDS - since, signal.remaining / 2))
+                    token.wait(min(self._failures * _KEY_PAUSE_SECONDS - since, token.remaining / 2))
                 elif since < _KEY_REST_SECONDS:
                     raise ProviderError("no_key", self._failure)
             try:
-                self.value = self._entry.read_key(signal)
+                self.value = self._configured.read_key(token)
             except Expired:
                 raise ProviderError("timeout", "key_command did not answer in time") from None
             except VeraError as error:
@@ -56,33 +56,35 @@ class _Key:
                 raise ProviderError("no_key", error.message) from None
 
 
-class Caller:
+class ProviderSession:
     """Reads the key once, and may then be called from many threads."""
 
-    def __init__(self, entry: Entry, options: Options, spares: bool) -> None:
-        self._entry = entry
+    def __init__(self, configured: ConfiguredProvider, options: SearchPlan, extra_hits: bool) -> None:
+        self._configured = configured
         self._options = options
-        self._spares = spares
-        self._ledger = Ledger(entry.id, entry.settings)
-        self._key = _Key(entry)
+        self._extra_hits = extra_hits
+        self._ledger = Ledger(configured.id, configured.settings)
+        self._key = _Key(configured)
 
     def __call__(
-        self, query: str, signal: Signal, filters: Filters | None = None, clock: Clock | None = None
+        self, query: str, token: CancelToken, filters: Filters | None = None, clock: Clock | None = None
     ) -> Attempt:
-        """A batch gives each query its own `filters`, and a `clock` in place of a deadline on `signal`."""
+        """A batch gives each query its own `filters`, and a `clock` in place of a deadline on `token`."""
         started, sent = time.monotonic(), False
-        clock = clock or Clock(signal.remaining, signal)
+        clock = clock or Clock(token.remaining, token)
         try:
             self._check(query)
             key_started = time.monotonic()
-            with signal.child(min(self._options.provider_timeout, clock.remaining)) as key_time:
+            with token.child(min(self._options.provider_timeout, clock.remaining)) as key_time:
                 self._key.read(key_time)
             seconds = self._options.provider_timeout - (time.monotonic() - key_started)
-            account = hashlib.sha256(f"{self._entry.base_url} {self._key.value}".encode()).hexdigest()[:16]
-            self._take_turn(account, signal, clock)
+            account = hashlib.sha256(f"{self._configured.base_url} {self._key.value}".encode()).hexdigest()[
+                :16
+            ]
+            self._take_turn(account, token, clock)
             with (
                 self._ledger.spending(account, min(seconds, clock.remaining / 2)) as month,
-                signal.child(min(seconds, clock.remaining)) as asking,
+                token.child(min(seconds, clock.remaining)) as asking,
             ):
                 sent = True
                 request = self._request(query, filters or self._options.filters, asking)
@@ -93,10 +95,10 @@ class Caller:
                     self._ledger.record_failure(account, month, error, request.http.never_left)
                     raise
             warnings = self._warnings(request)
-            attempt = Attempt(self._entry.id, "ok", hits=hits, warnings=warnings)
+            attempt = Attempt(self._configured.id, "ok", hits=hits, warnings=warnings)
         except VeraError as error:
             attempt = Attempt(
-                self._entry.id,
+                self._configured.id,
                 error.kind if error.kind in FAILURES else "service_error",
                 self._safe(error.message),
                 retry_after=getattr(error, "retry_after", None),
@@ -108,30 +110,30 @@ class Caller:
         return shorten(one_line(redact(message, self._key.value)), limits.MESSAGE_CHARS)
 
     def _check(self, query: str) -> None:
-        if lacks := self._entry.lacks:
-            raise ProviderError("no_key", lacks)
-        limit = self._entry.provider.max_query_chars
+        if missing_setup := self._configured.missing_setup:
+            raise ProviderError("no_key", missing_setup)
+        limit = self._configured.provider.max_query_chars
         if limit and len(query) > limit:
             raise ProviderError("unsupported", f"takes queries of at most {limit} characters")
 
-    def _take_turn(self, account: str, signal: Signal, clock: Clock) -> None:
+    def _take_turn(self, account: str, token: CancelToken, clock: Clock) -> None:
         longest_wait = max(clock.remaining - self._options.provider_timeout, clock.remaining / 2)
-        if not clock.wait(self._ledger.book_slot(account, longest_wait), signal):
+        if not clock.wait(self._ledger.book_slot(account, longest_wait), token):
             raise ProviderError("timeout", "the search ended before the request could be sent")
 
-    def _request(self, query: str, filters: Filters, signal: Signal) -> Request:
-        # Where spares may cost more, they are asked for only to replace pages that cannot be read.
-        most = self._entry.provider.free_results or (limits.MAX_COUNT if self._options.read else 0)
-        with_spares = min(limits.CANDIDATES, most) if self._spares or filters.in_use() else 0
+    def _request(self, query: str, filters: Filters, token: CancelToken) -> Request:
+        # Where extra hits may cost more, they are asked for only to replace pages that cannot be read.
+        most = self._configured.provider.free_results or (limits.MAX_COUNT if self._options.read else 0)
+        with_extra_hits = min(limits.CANDIDATES, most) if self._extra_hits or filters.in_use() else 0
         return Request(
             query=query,
-            count=max(self._options.count, with_spares),
+            count=max(self._options.count, with_extra_hits),
             key=self._key.value,
-            signal=signal,
-            http=Client(signal, self._key.value),
-            base_url=self._entry.base_url,
+            signal=token,
+            http=Client(token, self._key.value),
+            base_url=self._configured.base_url,
             filters=filters,
-            settings=self._entry.settings._asdict(),
+            settings=self._configured.settings._asdict(),
         )
 
     def _ask(self, request: Request, clock: Clock) -> tuple[Hit, ...]:
@@ -142,7 +144,7 @@ class Caller:
             raise ProviderError("timeout", f"no answer within {limit:g} s") from None
 
     def _search(self, request: Request) -> tuple[Hit, ...]:
-        provider = self._entry.provider
+        provider = self._configured.provider
         try:
             return clean_results(provider.search(request), provider.markup, self._key.value)
         except Expired:
@@ -152,12 +154,14 @@ class Caller:
 
     def _warnings(self, request: Request) -> tuple[str, ...]:
         warnings = [
-            f"{self._entry.id} cannot apply --{name.replace('_', '-')}{_LOCALLY.get(name, '')}"
+            f"{self._configured.id} cannot apply --{name.replace('_', '-')}{_LOCALLY.get(name, '')}"
             for name in request.filters.in_use()
-            if name in request.unapplied or name not in self._entry.provider.filters
+            if name in request.unapplied or name not in self._configured.provider.filters
         ]
-        warnings += [f"{self._entry.id}: {self._safe(text)}" for text in request.warnings[:_MOST_WARNINGS]]
-        if self._ledger.problem and self._entry.settings.rate:
+        warnings += [
+            f"{self._configured.id}: {self._safe(text)}" for text in request.warnings[:_MOST_WARNINGS]
+        ]
+        if self._ledger.problem and self._configured.settings.request_gap:
             warnings.append(f"rate holds within this process only: {self._ledger.problem}")
         return tuple(warnings)
 

@@ -6,52 +6,52 @@ from concurrent.futures import FIRST_COMPLETED, Future, wait
 from vera_cli.errors import VeraError
 from vera_cli.pages.page import Page
 from vera_cli.pages.reader import PageReader
-from vera_cli.runtime.cancellation import Signal
+from vera_cli.runtime.cancellation import CancelToken
 from vera_cli.runtime.pool import POOL
-from vera_cli.search.query import Options
-from vera_cli.search.results import Hit, Outcome, unread_warning
+from vera_cli.search.query import SearchPlan
+from vera_cli.search.results import Hit, SearchResult, unread_warning
 
 _Visit = Future[Page | None]  # None: it was stopped, which says nothing about the page
 
 
 def visit(
-    outcome: Outcome,
-    spares: list[Hit] | None,
+    outcome: SearchResult,
+    extra_hits: list[Hit] | None,
     pages: PageReader,
-    options: Options,
-    signal: Signal,
+    options: SearchPlan,
+    token: CancelToken,
     keep_owed: bool,
 ) -> None:
-    """Give hits their pages. With `spares`, an unreadable hit gives way to one from further down."""
-    hits, count = outcome.hits + (spares or []), len(outcome.hits)
+    """Give hits their pages. With `extra_hits`, an unreadable hit gives way to one from further down."""
+    hits, count = outcome.results + (extra_hits or []), len(outcome.results)
 
     def describe(places: Iterable[int]) -> dict[int, _Visit]:
-        return {at: _start(hits[at], True, pages, signal) for at in places if options.metadata}
+        return {at: _start(hits[at], True, pages, token) for at in places if options.metadata}
 
     visits = describe(range(options.read, count))
-    read = _read_enough(hits[: options.read] if spares is None else hits, options.read, pages, signal)
+    read = _read_enough(hits[: options.read] if extra_hits is None else hits, options.read, pages, token)
     errors = {at: page.error for at, page in enumerate(read) if page and page.error}
     outcome.warnings += [f"{unread_warning(hits[at].url)}{error}" for at, error in errors.items()]
     dropped: list[int] = []
     if read and len(errors) == len(read):  # the hits stay, since no pages is not the same as no results
         outcome.unread = _nothing_read(errors.values())
-    elif spares is not None:
+    elif extra_hits is not None:
         unreplaced = options.read - (len(read) - len(errors))
         dropped = list(errors)[unreplaced if keep_owed else 0 :]
     shown = [at for at in range(len(hits)) if at not in dropped][:count]
-    visits |= describe(at for at in shown if at >= max(count, len(read)))  # spares that have moved up
-    outcome.hits = [
+    visits |= describe(at for at in shown if at >= max(count, len(read)))  # extra hits that have moved up
+    outcome.results = [
         _with_page(hits[at], read[at] if at < len(read) else _page(visits.get(at))) for at in shown
     ]
 
 
 def revisit(
-    outcome: Outcome, owed: Mapping[int, bool], has_content: bool, pages: PageReader, signal: Signal
+    outcome: SearchResult, owed: Mapping[int, bool], has_content: bool, pages: PageReader, token: CancelToken
 ) -> None:
     """Read the pages of just these ranks, each with or without content. No hit gives way to another."""
-    hits = dict(enumerate(outcome.hits, 1))
-    visits = {rank: _start(hits[rank], not content, pages, signal) for rank, content in owed.items()}
-    outcome.hits = [_with_page(hit, _page(visits.get(rank))) for rank, hit in hits.items()]
+    hits = dict(enumerate(outcome.results, 1))
+    visits = {rank: _start(hits[rank], not content, pages, token) for rank, content in owed.items()}
+    outcome.results = [_with_page(hit, _page(visits.get(rank))) for rank, hit in hits.items()]
     read = {rank: visits[rank].result() for rank, content in owed.items() if content}
     errors = {rank: page.error for rank, page in read.items() if page and page.error}
     outcome.warnings += [f"{unread_warning(hits[rank].url)}{error}" for rank, error in errors.items()]
@@ -59,10 +59,10 @@ def revisit(
         outcome.unread = _nothing_read(errors.values())
 
 
-def _start(hit: Hit, metadata_only: bool, pages: PageReader, signal: Signal) -> _Visit:
+def _start(hit: Hit, metadata_only: bool, pages: PageReader, token: CancelToken) -> _Visit:
     def fetch() -> Page | None:
-        page = None if signal.is_set() else pages.fetch(hit.url, signal, metadata_only=metadata_only)
-        return None if page and page.error and signal.is_set() else page
+        page = None if token.is_set() else pages.fetch(hit.url, token, metadata_only=metadata_only)
+        return None if page and page.error and token.is_set() else page
 
     return POOL.submit(fetch)
 
@@ -71,16 +71,16 @@ def _page(visit: _Visit | None) -> Page | None:
     return visit.result() if visit else None
 
 
-def _read_enough(hits: list[Hit], wanted: int, pages: PageReader, signal: Signal) -> list[Page | None]:
+def _read_enough(hits: list[Hit], wanted: int, pages: PageReader, token: CancelToken) -> list[Page | None]:
     visits: list[_Visit] = []
     while True:
         pending = [visit for visit in visits if not visit.done()]
         done = [visit.result() for visit in visits if visit not in pending]
         failed = sum(bool(page and page.error) for page in done)
         if more := hits[len(visits) : wanted + failed]:
-            visits += [_start(hit, False, pages, signal) for hit in more]
+            visits += [_start(hit, False, pages, token) for hit in more]
         elif pending:
-            wait(pending, return_when=FIRST_COMPLETED)  # each ends by the signal's deadline
+            wait(pending, return_when=FIRST_COMPLETED)  # each ends by the token's deadline
         else:
             return done
 

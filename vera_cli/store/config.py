@@ -31,7 +31,7 @@ class ProviderSettings(NamedTuple):
     base_url: str | None = None
     command: str | None = None
     key_command: str | None = None
-    rate: float = 0.0  # seconds between requests
+    request_gap: float = 0.0  # the `rate` setting, as seconds between requests
     monthly_limit: int | None = None
     engine: str | None = None
     contact: str | None = None
@@ -102,6 +102,11 @@ def parse_config(text: str) -> Config:
         "engine": _text,
         "contact": _contact,
     }
+
+    def provider_settings(name: str, table: object) -> ProviderSettings:
+        given = reader.table(table, f"providers.{name}.", provider_checks)
+        return ProviderSettings(request_gap=given.pop("rate", 0.0), **given)
+
     values = reader.table(
         parse_toml(text, config_path()),
         "",
@@ -114,8 +119,7 @@ def parse_config(text: str) -> Config:
             "timeout": _seconds,
             "contact": _contact,
             "providers": lambda tables: {
-                _id(name): ProviderSettings(**reader.table(table, f"providers.{name}.", provider_checks))
-                for name, table in _tables(tables).items()
+                _id(name): provider_settings(name, table) for name, table in _tables(tables).items()
             },
             "ranking": lambda table: reader.table(table, "ranking.", {"boost": _domains, "block": _domains}),
             "extensions": lambda tables: {_id(name): table for name, table in _tables(tables).items()},

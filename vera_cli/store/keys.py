@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 from vera_cli import limits
 from vera_cli.errors import VeraError
-from vera_cli.runtime.cancellation import PROCESS, Expired, Signal
+from vera_cli.runtime.cancellation import PROCESS, CancelToken, Expired
 from vera_cli.store.files import keys_path, locked, read_settings, replacing
 
 R = TypeVar("R")
@@ -67,8 +67,8 @@ def remove_key(provider_id: str) -> None:
         keys.pop(provider_id, None)
 
 
-def keyring_key(provider_id: str, signal: Signal) -> str:
-    key = _use_keyring(lambda keyring: keyring.get_password(_SERVICE, provider_id), signal)
+def keyring_key(provider_id: str, token: CancelToken) -> str:
+    key = _use_keyring(lambda keyring: keyring.get_password(_SERVICE, provider_id), token)
     if not key:
         raise VeraError("keyring", f"the system keyring has no key. Run: vera keys set {provider_id}")
     return str(key)
@@ -92,7 +92,7 @@ def _editing() -> Iterator[SavedKeys]:
 
 
 def _use_keyring(
-    action: Callable[[Any], R], parent: Signal = PROCESS, seconds: float = limits.KEYRING_SECONDS
+    action: Callable[[Any], R], parent: CancelToken = PROCESS, seconds: float = limits.KEYRING_SECONDS
 ) -> R:
     def work() -> R:
         import keyring
@@ -100,8 +100,8 @@ def _use_keyring(
         return action(keyring)
 
     try:
-        with parent.child(seconds) as signal:
-            return signal.run(work)
+        with parent.child(seconds) as token:
+            return token.run(work)
     except Expired:
         problem = "did not answer in time, and may be locked"
     except Exception as error:  # backends raise what they like, and may quote the key

@@ -1,4 +1,4 @@
-"""Pacing, rests and monthly budgets."""
+"""Pacing, cooldowns and monthly budgets."""
 
 import math
 import sqlite3
@@ -26,7 +26,9 @@ class Ledger:
 
     def __init__(self, provider_id: str, settings: ProviderSettings) -> None:
         self._id = provider_id
-        self._rest_slot = f"{provider_id} rest"  # `rests` has no column for when one began, and `slots` does
+        self._cooldown_slot = (
+            f"{provider_id} rest"  # `rests` has no column for when one began, and `slots` does
+        )
         self._settings = settings
         self._state = STATE
         self.problem: str | None = None
@@ -39,20 +41,20 @@ class Ledger:
         def book(db: sqlite3.Connection) -> float:
             if not self._under_way and self._budget_is_spent(db):
                 raise self._no_budget()
-            self._check_rest(db, account)
+            self._check_cooldown(db, account)
             now = time.time()
             # A booking from the future means that the clock was set back.
             row = db.execute(
                 "SELECT last FROM slots WHERE provider = ? AND booked <= ?", (self._id, now)
             ).fetchone()
-            wait = max(0.0, row[0] + self._settings.rate * _SPACING_MARGIN - now) if row else 0.0
+            wait = max(0.0, row[0] + self._settings.request_gap * _SPACING_MARGIN - now) if row else 0.0
             if wait > longest_wait:
                 message = f"the configured rate allows the next request in {math.ceil(wait)} s"
                 raise ProviderError("rate_limited", message, wait - longest_wait / 2)
             db.execute("REPLACE INTO slots VALUES (?, ?, ?)", (self._id, now + wait, now))
             return wait
 
-        return self._update(book) if self._settings.rate else 0.0
+        return self._update(book) if self._settings.request_gap else 0.0
 
     @contextmanager
     def spending(self, account: str, longest_wait: float) -> Iterator[str]:
@@ -61,7 +63,7 @@ class Ledger:
         def count(db: sqlite3.Connection) -> str | None:
             if self._budget_is_spent(db):
                 return None
-            self._check_rest(db, account)
+            self._check_cooldown(db, account)
             month = _this_month()
             db.execute("INSERT OR IGNORE INTO usage VALUES (?, ?, 0)", (self._id, month))
             self._add_use(db, month, 1)
@@ -81,7 +83,7 @@ class Ledger:
                 self._settled.notify_all()
 
     def record_failure(self, account: str, month: str, error: ProviderError, never_left: bool) -> None:
-        """Give back a request that cannot have been billed, and begin any rest that the service asked for."""
+        """Give back a request that cannot have been billed, and begin any cooldown that the service asked for."""
 
         def record(db: sqlite3.Connection) -> None:
             if never_left or error.kind in _NEVER_BILLED:
@@ -90,7 +92,7 @@ class Ledger:
                 now = time.time()
                 until = now + error.retry_after
                 db.execute("REPLACE INTO rests VALUES (?, ?, ?, ?)", (self._id, account, error.kind, until))
-                db.execute("REPLACE INTO slots VALUES (?, ?, ?)", (self._rest_slot, until, now))
+                db.execute("REPLACE INTO slots VALUES (?, ?, ?)", (self._cooldown_slot, until, now))
 
         with suppress(VeraError):  # the provider's own failure is the one to report
             self._update(record)
@@ -109,19 +111,19 @@ class Ledger:
         budget = self._settings.monthly_limit
         return ProviderError("quota", f"this month's budget of {budget} is spent; see monthly_limit")
 
-    def _check_rest(self, db: sqlite3.Connection, account: str) -> None:
+    def _check_cooldown(self, db: sqlite3.Connection, account: str) -> None:
         now = time.time()
-        # A rest that began in the future, or is longer than any can be, was taken under a wrong clock.
-        rest = db.execute(
+        # A cooldown that began in the future, or is longer than any can be, was taken under a wrong clock.
+        cooldown = db.execute(
             "SELECT status, until FROM rests WHERE provider = ? AND account = ? AND until <= ?"
             " AND NOT EXISTS (SELECT 1 FROM slots WHERE provider = ? AND last = until AND booked > ?)",
-            (self._id, account, now + limits.REST_SECONDS, self._rest_slot, now),
+            (self._id, account, now + limits.COOLDOWN_SECONDS, self._cooldown_slot, now),
         ).fetchone()
-        if rest and (wait := rest[1] - now) > 0:
+        if cooldown and (wait := cooldown[1] - now) > 0:
             raise ProviderError(
-                rest[0],
+                cooldown[0],
                 f"resting for {math.ceil(wait)} s more, as the service asked; "
-                f"`vera providers verify {self._id}` ends the rest",
+                f"`vera providers verify {self._id}` ends the cooldown",
                 wait,
             )
 
@@ -139,7 +141,7 @@ class Ledger:
             return change(db)
 
 
-def end_rest(provider_id: str) -> None:
+def end_cooldown(provider_id: str) -> None:
     if state_path().exists():
         with suppress(VeraError), STATE.transaction() as db:
             db.execute("DELETE FROM rests WHERE provider = ?", (provider_id,))

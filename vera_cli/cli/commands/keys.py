@@ -60,9 +60,9 @@ def set_(provider_id: str, keyring: bool) -> None:
 
     Asks for the key on a terminal, and reads it from stdin otherwise.
     """
-    from vera_cli.registry.edits import keyed_entry, set_key
+    from vera_cli.registry.edits import provider_taking_key, set_key
 
-    label = keyed_entry(provider_id).provider.label
+    label = provider_taking_key(provider_id).provider.label
     if attended := sys.stdin.isatty():
         typed = click.prompt(f"Key for {label}", hide_input=True, err=True)
     else:

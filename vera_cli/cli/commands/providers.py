@@ -99,7 +99,7 @@ def move(provider_id: str, where: str) -> None:
 def verify(provider_id: str | None, as_json: bool) -> None:
     """Run one small search, which can be billed.
 
-    Checks the given provider, or every enabled one, and ends any rest that it was given.
+    Checks the given provider, or every enabled one, and ends any cooldown that it was given.
     """
     from vera_cli.cli.run.verify import print_verification
 

@@ -9,7 +9,7 @@ from vera_cli.cli.output.lists import state_of
 from vera_cli.errors import VeraError
 from vera_cli.registry import edits
 from vera_cli.registry.catalog import Registry, load_registry
-from vera_cli.registry.configured import Entry
+from vera_cli.registry.configured import ConfiguredProvider
 from vera_cli.runtime.cancellation import PROCESS
 from vera_cli.runtime.pool import POOL
 from vera_cli.store.config import load_config
@@ -64,10 +64,12 @@ class _Menu:
     def _offer_actions(self, provider_id: str) -> None:
         action = None
         while provider_id in (order := list((registry := load_registry()).listed_ids())):
-            entry = registry.find(provider_id)
-            facts = (f"Number {order.index(provider_id) + 1} of {len(order)}", *_describe(entry)[:2])
-            heading = Heading(entry.provider.label if entry else provider_id, ", ".join(filter(None, facts)))
-            if not (action := self._dialogs.pick(heading, _actions(entry), action)):
+            configured = registry.find(provider_id)
+            facts = (f"Number {order.index(provider_id) + 1} of {len(order)}", *_describe(configured)[:2])
+            heading = Heading(
+                configured.provider.label if configured else provider_id, ", ".join(filter(None, facts))
+            )
+            if not (action := self._dialogs.pick(heading, _actions(configured), action)):
                 return
             with self._showing_errors():
                 self._act(action, provider_id, heading)
@@ -100,34 +102,39 @@ class _Menu:
             if not entries:
                 self._dialogs.note = Note("Every known provider is in the list already.")
                 return None
-            choices = [Choice(entry.id, entry.id, (_needs(entry), entry.provider.label)) for entry in entries]
+            choices = [
+                Choice(configured.id, configured.id, (_needs(configured), configured.provider.label))
+                for configured in entries
+            ]
             if not (chosen := self._dialogs.pick(Heading("Connect provider"), [choices], chosen)):
                 return None
             with self._showing_errors():
                 if self._supply_and_add(registry.get(chosen)):
                     return chosen
 
-    def _supply_and_add(self, entry: Entry) -> bool:
-        if _needs_key(entry) and not self._ask_key(entry):
+    def _supply_and_add(self, configured: ConfiguredProvider) -> bool:
+        if _needs_key(configured) and not self._ask_key(configured):
             return False
-        if _needs_address(entry):
-            return self._ask_address(entry)
-        if not (_needs_key(entry) and entry.settings.enabled):  # saving a key connects, but does not enable
-            self._report(edits.add_provider(entry.id))
+        if _needs_address(configured):
+            return self._ask_address(configured)
+        if not (
+            _needs_key(configured) and configured.settings.enabled
+        ):  # saving a key connects, but does not enable
+            self._report(edits.add_provider(configured.id))
         return True
 
-    def _ask_key(self, entry: Entry) -> bool:
-        heading = Heading(f"Key for {entry.provider.label}", "Type or paste it. It is never shown.")
+    def _ask_key(self, configured: ConfiguredProvider) -> bool:
+        heading = Heading(f"Key for {configured.provider.label}", "Type or paste it. It is never shown.")
         return self._ask_until_saved(
             lambda _: self._dialogs.ask(heading, "Key", masked=True),
-            lambda key: edits.set_key(entry.id, key, attended=True),
+            lambda key: edits.set_key(configured.id, key, attended=True),
         )
 
-    def _ask_address(self, entry: Entry) -> bool:
-        heading = Heading(f"Address of {entry.provider.label}", "Such as http://127.0.0.1:8888")
+    def _ask_address(self, configured: ConfiguredProvider) -> bool:
+        heading = Heading(f"Address of {configured.provider.label}", "Such as http://127.0.0.1:8888")
         return self._ask_until_saved(
-            lambda refused: self._dialogs.ask(heading, "Base URL", refused or entry.base_url),
-            lambda url: edits.add_provider(entry.id, url),
+            lambda refused: self._dialogs.ask(heading, "Base URL", refused or configured.base_url),
+            lambda url: edits.add_provider(configured.id, url),
         )
 
     def _ask_until_saved(self, ask: Callable[[str], str | None], save: Callable[[str], str]) -> bool:
@@ -143,8 +150,8 @@ class _Menu:
         from vera_cli.search.searcher import verify
 
         registry = load_registry()
-        with PROCESS.child() as signal:  # leaving the block closes the request's socket
-            work = POOL.submit(verify, registry, registry.get(provider_id), signal)
+        with PROCESS.child() as token:  # leaving the block closes the request's socket
+            work = POOL.submit(verify, registry, registry.get(provider_id), token)
             if not self._dialogs.wait_for(heading, "Verifying", work):
                 self._dialogs.note = Note("Verify cancelled.")
             elif (attempt := work.result()).status == "ok":
@@ -163,20 +170,23 @@ class _Menu:
             self._dialogs.note = Note(f"Error: {error}", "red")
 
 
-def _actions(entry: Entry | None) -> list[list[Choice]]:
+def _actions(configured: ConfiguredProvider | None) -> list[list[Choice]]:
     remove = Choice("remove", "Remove")
-    if not entry:
+    if not configured:
         return [[remove]]
     access = (
-        (Choice("set key", "Set key"), entry.takes_key),
-        (Choice("remove key", "Remove saved key"), entry.takes_key and entry.id in entry.saved_keys),
-        (Choice("set address", "Set address"), entry.provider.requires_base_url),
+        (Choice("set key", "Set key"), configured.takes_key),
+        (
+            Choice("remove key", "Remove saved key"),
+            configured.takes_key and configured.id in configured.saved_keys,
+        ),
+        (Choice("set address", "Set address"), configured.provider.requires_base_url),
         (Choice("verify", "Verify (one search, which can be billed)"), True),
     )
     return [
         [choice for choice, applies in access if applies],
         [Choice("up", "Move up"), Choice("down", "Move down")],
-        [Choice("switch", "Disable" if entry.settings.enabled else "Enable"), remove],
+        [Choice("switch", "Disable" if configured.settings.enabled else "Enable"), remove],
     ]
 
 
@@ -186,23 +196,25 @@ def _how_searches_go(registry: Registry, any_listed: bool) -> str:
     return "Searches try them from top to bottom." if any_listed else "No providers yet."
 
 
-def _describe(entry: Entry | None) -> tuple[str, ...]:
-    if not entry:
+def _describe(configured: ConfiguredProvider | None) -> tuple[str, ...]:
+    if not configured:
         return ("unknown provider",)
-    return state_of(entry), _KEY_SOURCES.get(entry.key_source or "", ""), entry.provider.label
+    return state_of(configured), _KEY_SOURCES.get(configured.key_source or "", ""), configured.provider.label
 
 
-def _needs(entry: Entry) -> str:
-    if _needs_key(entry):
+def _needs(configured: ConfiguredProvider) -> str:
+    if _needs_key(configured):
         return "needs a key"
-    if _needs_address(entry):
+    if _needs_address(configured):
         return "needs an address"
-    return _KEY_SOURCES.get(entry.key_source or "", "key optional" if entry.takes_key else "no key needed")
+    return _KEY_SOURCES.get(
+        configured.key_source or "", "key optional" if configured.takes_key else "no key needed"
+    )
 
 
-def _needs_key(entry: Entry) -> bool:
-    return entry.provider.requires_key and not entry.key_source
+def _needs_key(configured: ConfiguredProvider) -> bool:
+    return configured.provider.requires_key and not configured.key_source
 
 
-def _needs_address(entry: Entry) -> bool:
-    return entry.provider.requires_base_url and not entry.base_url
+def _needs_address(configured: ConfiguredProvider) -> bool:
+    return configured.provider.requires_base_url and not configured.base_url

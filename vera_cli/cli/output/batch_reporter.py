@@ -11,11 +11,11 @@ from vera_cli.cli.output.console import STDERR, STDOUT, Output, tell
 from vera_cli.cli.output.formats import Formatter
 from vera_cli.cli.output.reporter import Reporter
 from vera_cli.errors import VeraError
-from vera_cli.runtime.cancellation import Signal
+from vera_cli.runtime.cancellation import CancelToken
 from vera_cli.search.batch.journal import marked_as_replacing
 from vera_cli.search.batch.receipt import with_receipt
-from vera_cli.search.query import Options
-from vera_cli.search.results import Outcome
+from vera_cli.search.query import SearchPlan
+from vera_cli.search.results import SearchResult
 from vera_cli.store.seen import Alert
 from vera_cli.text import one_line
 
@@ -25,7 +25,12 @@ _TURN_POLL_SECONDS = 0.1
 
 class BatchReporter(Reporter):
     def __init__(
-        self, formatter: Formatter, output: Output, alert: Alert | None, options: Options, stop: Signal
+        self,
+        formatter: Formatter,
+        output: Output,
+        alert: Alert | None,
+        options: SearchPlan,
+        stop: CancelToken,
     ) -> None:
         super().__init__(formatter, output, alert)
         self.done = self.failed = 0
@@ -41,7 +46,7 @@ class BatchReporter(Reporter):
         if not self._alert or STDERR.is_terminal:
             self._tell_held()
 
-    def report(self, outcome: Outcome, seconds: float) -> None:
+    def report(self, outcome: SearchResult, seconds: float) -> None:
         super().report(outcome, seconds)
         self.done += 1
         self.failed += bool(outcome.failure)
@@ -66,7 +71,7 @@ class BatchReporter(Reporter):
                 if time.monotonic() > give_up:
                     raise
 
-    def _write(self, outcome: Outcome) -> None:
+    def _write(self, outcome: SearchResult) -> None:
         if self._formatter.name != "json":
             super()._write(outcome)
         else:
@@ -75,17 +80,17 @@ class BatchReporter(Reporter):
                     saved.amended(outcome, self._options, self._formatter.fields), saved
                 )
             else:
-                line = with_receipt(self._formatter.as_json(outcome), outcome, self._options)
+                line = with_receipt(self._formatter.to_dict(outcome), outcome, self._options)
             self._output.write(self._output.json(line, one_line=True))
-        if self._alert and outcome.hits:  # on the disk before they count as seen; a pipe has no disk
+        if self._alert and outcome.results:  # on the disk before they count as seen; a pipe has no disk
             with suppress(OSError):
                 os.fsync(self._output.descriptor)
 
-    def _write_no_news(self, outcome: Outcome) -> None:
+    def _write_no_news(self, outcome: SearchResult) -> None:
         if self._output is not STDOUT and self._formatter.name == "json":  # --resume must see it as done
             self._write(outcome)
 
-    def _tell(self, outcome: Outcome) -> None:
+    def _tell(self, outcome: SearchResult) -> None:
         self._tell_held()
         for warning in outcome.warnings:
             self._tell_once(warning, warning)
@@ -111,7 +116,7 @@ class BatchReporter(Reporter):
                 self._told[kind] = message
 
 
-def _attempts_in_outline(outcome: Outcome) -> tuple[object, ...]:
+def _attempts_in_outline(outcome: SearchResult) -> tuple[object, ...]:
     """What two queries that met the same trouble share. A service's words may differ each time."""
     return tuple(
         (attempt.provider, attempt.status, *re.findall(r"HTTP \d+", attempt.message or "")[:1])

@@ -7,11 +7,11 @@ from vera_cli.cli.output.console import Output
 from vera_cli.errors import VeraError
 from vera_cli.pages.page import Page, cut_mark
 from vera_cli.sdk.replies import dig
-from vera_cli.search.results import Outcome
+from vera_cli.search.results import SearchResult
 from vera_cli.text import one_line
 
 _RESULT_FIELDS = ("rank", "title", "url", "snippet", "published", "favicon", "providers", "page")
-_FIELDS = (*_RESULT_FIELDS, "id", "query", "provider", *(f"page.{name}" for name in Page("").as_json()))
+_FIELDS = (*_RESULT_FIELDS, "id", "query", "provider", *(f"page.{name}" for name in Page("").to_dict()))
 _FORMULA_STARTS = tuple("=+-@＝＋－＠")
 
 Row = dict[str, Any]
@@ -36,25 +36,25 @@ class Formatter:
         self._columns = fields or [*(("id", "query") if batch else ()), *_RESULT_FIELDS[:5], *extras]
         self._header_due = header
 
-    def as_json(self, outcome: Outcome) -> dict[str, Any]:
-        return outcome.as_json() | ({"results": _rows(outcome, self.fields)} if self.fields else {})
+    def to_dict(self, outcome: SearchResult) -> dict[str, Any]:
+        return outcome.to_dict() | ({"results": _rows(outcome, self.fields)} if self.fields else {})
 
-    def render(self, outcome: Outcome, output: Output) -> str:
+    def render(self, outcome: SearchResult, output: Output) -> str:
         if self.name == "json":
-            return output.json(self.as_json(outcome), one_line=self.batch)
+            return output.json(self.to_dict(outcome), one_line=self.batch)
         if outcome.error:
             return ""
         if self.name == "jsonl":
             origin = {"id": outcome.id, "query": outcome.query} if self.batch else {}
-            rows = _rows(outcome, self.fields) if self.fields else outcome.as_json()["results"]
+            rows = _rows(outcome, self.fields) if self.fields else outcome.to_dict()["results"]
             return "".join(output.json(row if self.fields else origin | row, one_line=True) for row in rows)
         if self.name == "urls":
-            return "".join(f"{hit.url}\n" for hit in outcome.hits)
+            return "".join(f"{hit.url}\n" for hit in outcome.results)
         if self.name == "markdown":
             return self._markdown(outcome)
         return self._table(outcome, output) if self.name == "table" else self._sheet(outcome)
 
-    def _sheet(self, outcome: Outcome) -> str:
+    def _sheet(self, outcome: SearchResult) -> str:
         rows = [[_cell(value) for value in row.values()] for row in _rows(outcome, self._columns)]
         if self._header_due:
             rows.insert(0, self._columns)
@@ -68,10 +68,10 @@ class Formatter:
         csv.writer(text, lineterminator="\n").writerows([_defuse(cell) for cell in row] for row in rows)
         return text.getvalue()
 
-    def _table(self, outcome: Outcome, output: Output) -> str:
+    def _table(self, outcome: SearchResult, output: Output) -> str:
         from vera_cli.cli.output import result_table, table
 
-        if self.fields and outcome.hits:
+        if self.fields and outcome.results:
             rows = [
                 {name: _cell(value) for name, value in row.items()} for row in _rows(outcome, self.fields)
             ]
@@ -81,9 +81,9 @@ class Formatter:
         text = body + result_table.footer(outcome, output)
         return f"{output.style(outcome.query, underline=True)}\n\n{text}\n" if self.batch else text
 
-    def _markdown(self, outcome: Outcome) -> str:
+    def _markdown(self, outcome: SearchResult) -> str:
         blocks = [f"# {_escape(outcome.query)}"] if self.batch else []
-        for rank, (hit, row) in enumerate(zip(outcome.hits, _rows(outcome, self.fields), strict=True), 1):
+        for rank, (hit, row) in enumerate(zip(outcome.results, _rows(outcome, self.fields), strict=True), 1):
             target = re.sub(r"[()<>\\]", lambda mark: f"%{ord(mark[0]):02X}", hit.url)
             link = f"[{_escape(hit.title)}]({target})"
             if self.fields:
@@ -100,9 +100,9 @@ class Formatter:
         return "".join(f"{block.rstrip()}\n\n" for block in blocks)
 
 
-def _rows(outcome: Outcome, fields: list[str]) -> list[Row]:
+def _rows(outcome: SearchResult, fields: list[str]) -> list[Row]:
     shared = {"id": outcome.id, "query": outcome.query, "provider": outcome.provider}
-    rows = [shared | hit.as_json(rank) for rank, hit in enumerate(outcome.hits, 1)]
+    rows = [shared | hit.to_dict(rank) for rank, hit in enumerate(outcome.results, 1)]
     return [{name: dig(row, *name.split(".")) for name in fields} for row in rows]
 
 

@@ -9,7 +9,7 @@ from vera_cli.text import one_line
 
 if TYPE_CHECKING:
     from vera_cli.registry.catalog import Registry
-    from vera_cli.registry.configured import Entry
+    from vera_cli.registry.configured import ConfiguredProvider
 
 Rows = Sequence[Mapping[str, object]]
 
@@ -30,44 +30,48 @@ def print_providers(registry: "Registry", everything: bool, as_json: bool) -> No
     from vera_cli.store.ledger import monthly_use
 
     entries = registry.listed()
-    listed = {entry.id for entry in entries}
+    listed = {configured.id for configured in entries}
     if everything:
         entries += [registry.get(name) for name in registry.known_ids() if name not in listed]
     try:
-        use = {entry.id: 0 for entry in entries} | monthly_use()
+        use = {configured.id: 0 for configured in entries} | monthly_use()
     except VeraError as error:
         use = {}
         tell(f"vera: {error}")
     rows = [
         {
-            "id": entry.id,
-            "label": entry.provider.label,
-            "enabled": entry.settings.enabled and entry.id in listed,
-            "ready": entry.ready,
-            "key_source": entry.key_source,
-            "used_this_month": use.get(entry.id),
-            "monthly_limit": entry.settings.monthly_limit,
+            "id": configured.id,
+            "label": configured.provider.label,
+            "enabled": configured.settings.enabled and configured.id in listed,
+            "ready": configured.ready,
+            "key_source": configured.key_source,
+            "used_this_month": use.get(configured.id),
+            "monthly_limit": configured.settings.monthly_limit,
         }
-        for entry in entries
+        for configured in entries
     ]
     for_people = [
         {
-            "id": entry.id,
-            "label": entry.provider.label,
-            "state": state_of(entry) if entry.id in listed else "not in the list",
-            "key": entry.key_source,
+            "id": configured.id,
+            "label": configured.provider.label,
+            "state": state_of(configured) if configured.id in listed else "not in the list",
+            "key": configured.key_source,
             "this_month": " of ".join(
-                str(n) for n in (use.get(entry.id), entry.settings.monthly_limit) if n is not None
+                str(n) for n in (use.get(configured.id), configured.settings.monthly_limit) if n is not None
             ),
         }
-        for entry in entries
+        for configured in entries
     ]
     print_list(rows, as_json, "No providers yet. `vera providers list --all` shows the choices.", for_people)
     _tell_problems(registry)
 
 
-def state_of(entry: "Entry") -> str:
-    return "disabled" if not entry.settings.enabled else (entry.lacks or "ready").partition(";")[0]
+def state_of(configured: "ConfiguredProvider") -> str:
+    return (
+        "disabled"
+        if not configured.settings.enabled
+        else (configured.missing_setup or "ready").partition(";")[0]
+    )
 
 
 def print_keys(registry: "Registry", as_json: bool) -> None:

@@ -3,13 +3,13 @@
 from vera_cli.cli.output.console import Output
 from vera_cli.cli.output.table import paragraph
 from vera_cli.pages.page import cut_mark
-from vera_cli.search.results import Hit, Outcome
+from vera_cli.search.results import Hit, SearchResult
 
 _INDENT = " " * 4
 
 
-def hit_list(outcome: Outcome, output: Output) -> str:
-    return "".join(_hit(rank, hit, output) for rank, hit in enumerate(outcome.hits, 1))
+def hit_list(outcome: SearchResult, output: Output) -> str:
+    return "".join(_hit(rank, hit, output) for rank, hit in enumerate(outcome.results, 1))
 
 
 def _hit(rank: int, hit: Hit, output: Output) -> str:
@@ -39,7 +39,7 @@ def _hit(rank: int, hit: Hit, output: Output) -> str:
     return text + "\n"
 
 
-def footer(outcome: Outcome, output: Output) -> str:
+def footer(outcome: SearchResult, output: Output) -> str:
     """Who answered, and who failed on the way."""
     lines = [
         output.style(line, fg="yellow")
@@ -47,7 +47,7 @@ def footer(outcome: Outcome, output: Output) -> str:
         if attempt.status != "ok"
         for line in paragraph(str(attempt), output.width)
     ]
-    count = {0: "No results", 1: "1 result"}.get(len(outcome.hits), f"{len(outcome.hits)} results")
+    count = {0: "No results", 1: "1 result"}.get(len(outcome.results), f"{len(outcome.results)} results")
     sources = ", ".join(f"{answer.provider} ({answer.elapsed_ms} ms)" for answer in outcome.answers)
     lines += [output.style(line, dim=True) for line in paragraph(f"{count} from {sources}", output.width)]
     return "".join(f"{line}\n" for line in lines)

@@ -70,7 +70,7 @@ def _print(pages: Iterable[Page], given: dict[str, Any], many: bool) -> int:
         for page in pages:
             with progress.step(bool(page.error)) if many else nullcontext():
                 if given["as_json"]:
-                    STDOUT.write(STDOUT.json(page.as_json(), one_line=many))
+                    STDOUT.write(STDOUT.json(page.to_dict(), one_line=many))
                 elif not page.error:
                     STDOUT.write(_as_text(page, many, titled=not (given["text"] or given["offset"])))
                 if page.error:

@@ -13,9 +13,9 @@ from vera_cli.cli.output.reporter import Reporter
 from vera_cli.errors import VeraError
 from vera_cli.net.tls import preload_tls
 from vera_cli.registry.catalog import Registry
-from vera_cli.runtime.cancellation import PROCESS, Expired, Signal
-from vera_cli.search.query import FILTER_NAMES, Options, parse_filters
-from vera_cli.search.results import Outcome
+from vera_cli.runtime.cancellation import PROCESS, CancelToken, Expired
+from vera_cli.search.query import FILTER_NAMES, SearchPlan, parse_filters
+from vera_cli.search.results import SearchResult
 from vera_cli.store.config import Config, load_config
 from vera_cli.store.files import writing
 from vera_cli.text import one_line
@@ -30,25 +30,25 @@ Given = dict[str, Any]
 
 def run_search(given: Given, started: float) -> int:
     query, answered = " ".join(given["words"]), False
-    with PROCESS.child(given["deadline"] - (time.monotonic() - started)) as signal, ExitStack() as stack:
+    with PROCESS.child(given["deadline"] - (time.monotonic() - started)) as token, ExitStack() as stack:
         try:
             formatter = make_formatter(given)
-            searcher, alert = prepare(given, signal)
+            searcher, alert = prepare(given, token)
             output = stack.enter_context(open_output(given, keep_empty=lambda: answered and not alert))
             reporter = Reporter(formatter, output, alert)
         except VeraError as error:
-            outcome = Outcome(one_line(query), error=error)
+            outcome = SearchResult(one_line(query), error=error)
             reporter = Reporter(Formatter(_format_name(given), [], [], batch=False, header=False), STDOUT)
         else:
-            outcome = searcher.search(query, signal)
-        reporter.report(outcome, signal.remaining)
+            outcome = searcher.search(query, token)
+        reporter.report(outcome, token.remaining)
         answered = not outcome.error
     return outcome.failure.exit_code if outcome.failure else 0
 
 
 def print_usage_error(message: str) -> None:
     """The JSON value for a search whose options could not be parsed."""
-    STDOUT.write(STDOUT.json(Outcome("", error=VeraError("usage", message)).as_json()))
+    STDOUT.write(STDOUT.json(SearchResult("", error=VeraError("usage", message)).to_dict()))
 
 
 def _format_name(given: Given) -> str:
@@ -74,9 +74,9 @@ def make_formatter(given: Given) -> Formatter:
     )
 
 
-def prepare(given: Given, signal: Signal) -> "tuple[Searcher, Alert | None]":
+def prepare(given: Given, token: CancelToken) -> "tuple[Searcher, Alert | None]":
     read = given["read"] or 0
-    options = Options(
+    options = SearchPlan(
         count=max(given["count"] or read or limits.DEFAULT_COUNT, read),
         rank=not given["no_rank"],
         read=read,
@@ -94,10 +94,10 @@ def prepare(given: Given, signal: Signal) -> "tuple[Searcher, Alert | None]":
         from vera_cli.store.seen import Alert
 
         try:
-            alert = signal.run(lambda: Alert(given["new"]))
+            alert = token.run(lambda: Alert(given["new"]))
         except Expired:
             raise VeraError("timeout", "the deadline passed while vera waited for its state file") from None
-    registry = Registry(config, signal)
+    registry = Registry(config, token)
     first = next(registry.chain(options.providers, patience=0), None)
     if first and first.base_url.startswith("https"):
         preload_tls()

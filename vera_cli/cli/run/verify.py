@@ -12,13 +12,13 @@ from vera_cli.search.searcher import verify
 def print_verification(registry: Registry, provider_id: str | None, as_json: bool) -> int:
     registry.config.refuse_if_readonly("verify a provider")
     if provider_id is None:
-        entries = [entry for entry in registry.listed() if entry.settings.enabled]
+        entries = [configured for configured in registry.listed() if configured.settings.enabled]
     else:
         entries = list(registry.chain((provider_id,)))
     if not entries:
         raise no_provider_error([])
-    attempts = list(POOL.map(lambda entry: verify(registry, entry, PROCESS), entries))
-    print_list([attempt.as_json() for attempt in attempts], as_json, "")
+    attempts = list(POOL.map(lambda configured: verify(registry, configured, PROCESS), entries))
+    print_list([attempt.to_dict() for attempt in attempts], as_json, "")
     failed = [attempt for attempt in attempts if attempt.status != "ok"]
     for attempt in failed:
         tell(f"vera: {attempt}")

@@ -12,7 +12,7 @@ from contextlib import contextmanager
 
 from vera_cli.cli.output.console import STDERR, Output, tell
 from vera_cli.errors import STOP_SIGNALS, Stopped, VeraError
-from vera_cli.runtime.cancellation import PROCESS, Signal
+from vera_cli.runtime.cancellation import PROCESS, CancelToken
 
 _ECHO_SECONDS = 0.2  # `timeout` signals its child and then the group, which is still one request
 _STDERR_SECONDS = 0.7
@@ -21,7 +21,7 @@ _TICK_SECONDS = 0.1
 
 
 @contextmanager
-def winding_down(output: Output) -> Iterator[Signal]:
+def winding_down(output: Output) -> Iterator[CancelToken]:
     """Yields what the first signal sets. The block finishes its work, and then `Stopped` is raised.
 
     It is cut short only by a second signal, or when `output` is a pipe or terminal that takes too long.
@@ -50,7 +50,7 @@ def winding_down(output: Output) -> Iterator[Signal]:
 
 
 class _Watch:
-    def __init__(self, signals: socket.socket, stop: Signal, may_block: bool) -> None:
+    def __init__(self, signals: socket.socket, stop: CancelToken, may_block: bool) -> None:
         self.numbers = [number for number in STOP_SIGNALS if signal.getsignal(number) != signal.SIG_IGN]
         self.received = 0
         self._signals = signals

@@ -13,7 +13,7 @@ from vera_cli import limits
 from vera_cli.errors import VeraError
 from vera_cli.extract.article import Article, Reading
 from vera_cli.pages.document import Document
-from vera_cli.runtime.cancellation import PROCESS, Expired, Signal
+from vera_cli.runtime.cancellation import PROCESS, CancelToken, Expired
 from vera_cli.runtime.pool import POOL
 
 _MODULE = "vera_cli.pages.workers.main"
@@ -55,7 +55,7 @@ class _Worker:
             self.process.kill()
 
 
-class Workers:
+class WorkerPool:
     def __init__(self) -> None:
         self._idle: queue.LifoQueue[_Worker] = queue.LifoQueue()
         self._all: set[_Worker] = set()
@@ -67,18 +67,18 @@ class Workers:
         """Start one now, so that it loads its parsers while this process waits on the network."""
         self._grow(0, at_least=1)
 
-    def read(self, document: Document, reading: Reading, signal: Signal, seconds: float) -> Article:
+    def read(self, document: Document, reading: Reading, token: CancelToken, seconds: float) -> Article:
         """`seconds` starts once a worker is free."""
         self._grow(+1)
         try:
-            worker, reply = self._take(signal), None
+            worker, reply = self._take(token), None
             try:
-                with signal.child(seconds) as limited, limited.on_set(worker.process.kill):
+                with token.child(seconds) as limited, limited.on_set(worker.process.kill):
                     reply = limited.run(lambda: worker.ask((document, reading, seconds)))
                     if reply is None and limited.ended:
                         raise Expired
             finally:
-                self._give_back(worker, healthy=reply is not None and not signal.is_set())
+                self._give_back(worker, healthy=reply is not None and not token.is_set())
         finally:
             self._grow(-1)
         if isinstance(reply, Article):
@@ -90,10 +90,10 @@ class Workers:
         cap = limits.READER_MEMORY_BYTES // limits.MIB
         raise VeraError("too_complex", f"the page needs more than {cap} MiB to read, or stopped the parser")
 
-    def _take(self, signal: Signal) -> _Worker:
-        while not signal.ended:
+    def _take(self, token: CancelToken) -> _Worker:
+        while not token.ended:
             with suppress(queue.Empty):
-                worker = self._idle.get(timeout=min(0.1, signal.remaining))
+                worker = self._idle.get(timeout=min(0.1, token.remaining))
                 if not worker.started or worker.process.poll() is None:
                     return worker
                 self._give_back(worker, healthy=False)  # it died while idle, through no fault of this page
@@ -126,4 +126,4 @@ class Workers:
             worker.process.kill()
 
 
-WORKERS = Workers()
+WORKERS = WorkerPool()

@@ -21,7 +21,7 @@ from vera_cli.registry.extensions.manifest import (
     is_id,
     read_manifest,
 )
-from vera_cli.runtime.cancellation import Expired, Signal
+from vera_cli.runtime.cancellation import CancelToken, Expired
 from vera_cli.runtime.debugging import show_traceback
 from vera_cli.runtime.pool import POOL
 from vera_cli.sdk.replies import dig
@@ -80,20 +80,22 @@ def id_in_use(extension_id: str, provider_id: str) -> str:
 
 class _Activation(NamedTuple):
     future: Future[_SearchApi]
-    patience: Signal
+    patience: CancelToken
 
 
 # The menu and the MCP server ask again and again. An extension runs anew only if it or its settings changed.
 _activations: dict[str, _Activation] = {}
 
 
-def start_loading(settings: Settings, signal: Signal) -> list[Future[Extension]]:
+def start_loading(settings: Settings, token: CancelToken) -> list[Future[Extension]]:
     """One future for each extension. It ends in time, with a `failure` if the extension did not load."""
 
     def start(version: object, activate: Callable[[Settings], _SearchApi]) -> _Activation:
         key = repr((version, settings))
         if key not in _activations:
-            _activations[key] = _Activation(POOL.submit(activate, settings), Signal(limits.EXTENSION_SECONDS))
+            _activations[key] = _Activation(
+                POOL.submit(activate, settings), CancelToken(limits.EXTENSION_SECONDS)
+            )
         return _activations[key]
 
     started = [
@@ -104,9 +106,9 @@ def start_loading(settings: Settings, signal: Signal) -> list[Future[Extension]]
         for point in sorted(entry_points(group="vera.extensions"), key=lambda point: point.name)
     ]
     # Half of what is left at most, so that the extensions that do load have time to search.
-    seconds = signal.remaining / 2
+    seconds = token.remaining / 2
     return [
-        POOL.submit(_finished, extension, activation, signal, seconds) for extension, activation in started
+        POOL.submit(_finished, extension, activation, token, seconds) for extension, activation in started
     ]
 
 
@@ -114,10 +116,10 @@ def _version(folder: Path) -> object:
     return folder, [path.stat().st_mtime_ns for path in (folder / MANIFEST, *sorted(folder.glob("*.py")))]
 
 
-def _finished(extension: Extension, activation: _Activation, signal: Signal, seconds: float) -> Extension:
+def _finished(extension: Extension, activation: _Activation, token: CancelToken, seconds: float) -> Extension:
     future = activation.future
     try:
-        with signal.child(min(seconds, activation.patience.remaining)) as waiting:
+        with token.child(min(seconds, activation.patience.remaining)) as waiting:
             api = waiting.result(future)
     except (Expired, ProviderError):
         status, reason = ("service_error", future.exception()) if future.done() else ("timeout", HANGS)

@@ -9,7 +9,7 @@ from typing import NoReturn
 from vera_cli import limits
 from vera_cli.errors import VeraError
 from vera_cli.registry.extensions.loading import HANGS, load_folder
-from vera_cli.runtime.cancellation import Expired, Signal
+from vera_cli.runtime.cancellation import CancelToken, Expired
 from vera_cli.store.config import load_config
 
 _LOADED = "loaded"
@@ -42,7 +42,7 @@ def _report_on(folder: Path) -> NoReturn:
     sys.stdout = sys.stderr
     try:
         settings = load_config().extensions
-        Signal(limits.EXTENSION_SECONDS).run(lambda: load_folder(folder, settings))
+        CancelToken(limits.EXTENSION_SECONDS).run(lambda: load_folder(folder, settings))
         verdict = _LOADED
     except Expired:
         verdict = HANGS

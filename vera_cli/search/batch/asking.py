@@ -6,14 +6,14 @@ from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from typing import NamedTuple
 
-from vera_cli.runtime.cancellation import Clock, Signal
+from vera_cli.runtime.cancellation import CancelToken, Clock
 from vera_cli.sdk.types import Filters
 from vera_cli.search.batch.health import Health
 from vera_cli.search.batch.throttle import MOST_REFUSALS, Throttle
-from vera_cli.search.query import Options
+from vera_cli.search.query import SearchPlan
 from vera_cli.search.race import race
 from vera_cli.search.results import Attempt
-from vera_cli.search.session import Caller
+from vera_cli.search.session import ProviderSession
 
 _MOST_ERRORS = 3  # of one query, for errors that say when to come back; the query may be their cause
 
@@ -21,7 +21,7 @@ _MOST_ERRORS = 3  # of one query, for errors that say when to come back; the que
 class Route(NamedTuple):
     """A provider, with what the batch has learnt about it."""
 
-    caller: Caller
+    session: ProviderSession
     throttle: Throttle
     health: Health
 
@@ -29,15 +29,15 @@ class Route(NamedTuple):
 class Stopping(NamedTuple):
     """A batch stops in two steps, since a request that has left is paid for."""
 
-    begun: Signal  # nothing more is sent or waited for
-    over: Signal  # and now the requests under way are given up
+    begun: CancelToken  # nothing more is sent or waited for
+    over: CancelToken  # and now the requests under way are given up
 
 
 class Asking:
     def __init__(
         self,
         routes: Mapping[str, Route],
-        options: Options,
+        options: SearchPlan,
         stopping: Stopping,
         position: int,
         filters: Filters,
@@ -73,7 +73,9 @@ class Asking:
                 break
         return list(self._attempts.values())
 
-    def _race(self, query: str, names: Iterable[str], call: Callable[[str, str, Signal], Attempt]) -> None:
+    def _race(
+        self, query: str, names: Iterable[str], call: Callable[[str, str, CancelToken], Attempt]
+    ) -> None:
         calls = [(name, partial(call, name)) for name in names]
         for attempt in race(query, calls, self._options, self._stopping.over):
             self._attempts[attempt.provider] = attempt
@@ -86,20 +88,20 @@ class Asking:
             attempt.asks_to_wait and self._refusals[name] < most and not self._routes[name].throttle.excuse()
         )
 
-    def _call_if_well(self, name: str, query: str, signal: Signal) -> Attempt:
+    def _call_if_well(self, name: str, query: str, token: CancelToken) -> Attempt:
         if excuse := self._routes[name].health.excuse():
             self._set_aside.add(name)
             return excuse
-        return self._call_if_free(name, query, signal)
+        return self._call_if_free(name, query, token)
 
-    def _call_if_free(self, name: str, query: str, signal: Signal) -> Attempt:
+    def _call_if_free(self, name: str, query: str, token: CancelToken) -> Attempt:
         throttle = self._routes[name].throttle
         if throttle.excuse() or throttle.take_free_turn():
-            return self._call(name, query, signal)
+            return self._call(name, query, token)
         return Attempt(name, "rate_limited", "vera is keeping to the pace that it allows")
 
-    def _call(self, name: str, query: str, signal: Signal) -> Attempt:
-        caller, throttle, health = self._routes[name]
+    def _call(self, name: str, query: str, token: CancelToken) -> Attempt:
+        session, throttle, health = self._routes[name]
         if excuse := throttle.excuse():
             return excuse
         if self._stopping.begun.is_set():
@@ -107,8 +109,8 @@ class Asking:
         if not self.clock.remaining:
             return Attempt(name, "timeout", f"the deadline of {self._options.deadline:g} s passed")
         sent_at = time.monotonic()
-        attempt = caller(query, signal, self._filters, self.clock)
+        attempt = session(query, token, self._filters, self.clock)
         throttle.note(attempt, self._position, sent_at)
-        if attempt.status == "ok" or not signal.is_set():  # to lose a race is not to fail
+        if attempt.status == "ok" or not token.is_set():  # to lose a race is not to fail
             health.note(attempt, sent_at)
         return attempt

@@ -16,7 +16,7 @@ from typing import BinaryIO
 from vera_cli.errors import VeraError
 from vera_cli.search.batch.items import Item
 from vera_cli.search.batch.receipt import Json, SavedLine
-from vera_cli.search.query import Options
+from vera_cli.search.query import SearchPlan
 from vera_cli.store.files import replacing, writing
 from vera_cli.text import printable
 
@@ -30,7 +30,7 @@ def marked_as_replacing(line: Json, saved: SavedLine) -> Json:
 
 
 class Journal:
-    def __init__(self, path: Path, options: Options) -> None:
+    def __init__(self, path: Path, options: SearchPlan) -> None:
         self._path = path
         self._options = options
         self._index = sqlite3.connect("", check_same_thread=False)

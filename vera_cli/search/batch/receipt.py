@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 from vera_cli.net.urls import web_url
 from vera_cli.sdk.replies import dig
-from vera_cli.search.query import Options
-from vera_cli.search.results import Hit, Outcome, unread_warning
+from vera_cli.search.query import SearchPlan
+from vera_cli.search.results import Hit, SearchResult, unread_warning
 
 Json = dict[str, Any]
 
@@ -23,7 +23,7 @@ class Receipt(NamedTuple):
         read = self.read | {rank for rank, page in pages.items() if page.article.content is not None}
         return self._replace(read=read, described=self.described.union(pages) - read)
 
-    def owed_pages(self, options: Options) -> dict[int, bool]:
+    def owed_pages(self, options: SearchPlan) -> dict[int, bool]:
         """The ranks whose pages these options want and do not have, and whether with content."""
         return {
             rank: rank <= options.read
@@ -33,7 +33,7 @@ class Receipt(NamedTuple):
             and (rank <= options.read or (options.metadata and rank not in self.described))
         }
 
-    def as_json(self, options: Options, results: list[Json]) -> Json:
+    def to_dict(self, options: SearchPlan, results: list[Json]) -> Json:
         details = {
             "read": sorted(self.read),
             "described": sorted(self.described),
@@ -44,10 +44,10 @@ class Receipt(NamedTuple):
         return {"owed": owed, **{name: value for name, value in details.items() if value}}
 
 
-def with_receipt(line: Json, outcome: Outcome, options: Options) -> Json:
+def with_receipt(line: Json, outcome: SearchResult, options: SearchPlan) -> Json:
     """`line`, which shows `outcome` in the fields that the user chose, made ready to be resumed."""
-    receipt = Receipt(not outcome.error, outcome.own_filters, [hit.url for hit in outcome.hits])
-    return line | {"receipt": receipt.with_pages(outcome.hits).as_json(options, line["results"])}
+    receipt = Receipt(not outcome.error, outcome.own_filters, [hit.url for hit in outcome.results])
+    return line | {"receipt": receipt.with_pages(outcome.results).to_dict(options, line["results"])}
 
 
 class SavedLine:
@@ -80,7 +80,7 @@ class SavedLine:
             read, described = self._pages_shown()
         return Receipt(self.answered, self.filters, [web_url(url) or "" for url in urls], read, described)
 
-    def amended(self, outcome: Outcome, options: Options, fields: Sequence[str]) -> Json:
+    def amended(self, outcome: SearchResult, options: SearchPlan, fields: Sequence[str]) -> Json:
         """The line with the pages of `outcome` added, in `fields` and in those that it had. Nothing goes."""
         before = self.receipt()
         results = [
@@ -88,14 +88,14 @@ class SavedLine:
             _with_page(result, hit, fields)
             if hit.page and not (hit.page.error and rank in before.described)
             else result
-            for rank, (result, hit) in enumerate(zip(self._results, outcome.hits, strict=True), 1)
+            for rank, (result, hit) in enumerate(zip(self._results, outcome.results, strict=True), 1)
         ]
-        outdated = tuple(unread_warning(hit.url) for hit in outcome.hits if hit.page)
+        outdated = tuple(unread_warning(hit.url) for hit in outcome.results if hit.page)
         warnings = [text for text in _list(self.line.get("warnings")) if not str(text).startswith(outdated)]
         return self.line | {
             "results": results,
             "warnings": warnings + outcome.warnings,
-            "receipt": before.with_pages(outcome.hits).as_json(options, results),
+            "receipt": before.with_pages(outcome.results).to_dict(options, results),
         }
 
     def _pages_shown(self) -> tuple[frozenset[int], frozenset[int]]:
@@ -113,7 +113,7 @@ _EVEN_WHEN_FAILED = {"url", "final_url", "favicon"}
 
 
 def _with_page(result: Json, hit: Hit, fields: Sequence[str]) -> Json:
-    shown = hit.as_json(0)
+    shown = hit.to_dict(0)
     names = [name for name in (*result, *(fields or ["page"])) if name.partition(".")[0] == "page"]
     if "favicon" in result and hit.favicon:
         names.append("favicon")

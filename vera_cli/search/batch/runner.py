@@ -4,7 +4,7 @@ from collections.abc import Callable, Generator, Iterable
 from contextlib import closing
 from functools import partial
 
-from vera_cli.runtime.cancellation import PROCESS, Signal
+from vera_cli.runtime.cancellation import PROCESS, CancelToken
 from vera_cli.runtime.ordered import map_in_order
 from vera_cli.runtime.pool import POOL
 from vera_cli.search.batch.asking import Asking, Route, Stopping
@@ -12,7 +12,7 @@ from vera_cli.search.batch.health import Health
 from vera_cli.search.batch.items import Item
 from vera_cli.search.batch.receipt import SavedLine
 from vera_cli.search.batch.throttle import Throttle
-from vera_cli.search.results import Attempt, Hit, Outcome, no_provider_error
+from vera_cli.search.results import Attempt, Hit, SearchResult, no_provider_error
 from vera_cli.search.searcher import Searcher
 
 # Finished searches wait behind a slow one. More would keep the jobs busier, and be bought again after a kill.
@@ -25,11 +25,13 @@ class Batch:
         """`announce` is told of a long wait, from any thread."""
         self._searcher = searcher
         entries = list(searcher.registry.chain(searcher.options.providers))
-        if not any(entry.ready for entry in entries):
-            raise no_provider_error([Attempt(entry.id, "no_key", entry.lacks) for entry in entries])
+        if not any(configured.ready for configured in entries):
+            raise no_provider_error(
+                [Attempt(configured.id, "no_key", configured.missing_setup) for configured in entries]
+            )
         self._routes = {name: Route(call, Throttle(announce), Health()) for name, call in searcher.calls()}
 
-    def run(self, items: Iterable[Item], jobs: int, stop: Signal) -> Generator[Outcome, None, None]:
+    def run(self, items: Iterable[Item], jobs: int, stop: CancelToken) -> Generator[SearchResult, None, None]:
         """Yield an outcome for each item, in input order.
 
         Setting `stop` ends it promptly. Requests under way get a moment to come back, and then every answer
@@ -43,10 +45,10 @@ class Batch:
             ) as outcomes:
                 yield from (outcome for outcome in outcomes if not (outcome.error and begun.is_set()))
 
-    def _work(self, stopping: Stopping, numbered: tuple[int, Item]) -> Outcome:
+    def _work(self, stopping: Stopping, numbered: tuple[int, Item]) -> SearchResult:
         position, item = numbered
         if item.error:
-            outcome = Outcome(item.query, error=item.error)
+            outcome = SearchResult(item.query, error=item.error)
         elif item.saved:
             outcome = self._read_owed_pages(item.query, item.saved, stopping.begun)
         else:
@@ -54,25 +56,25 @@ class Batch:
         outcome.id, outcome.own_filters = item.id, item.filters_as_json()
         return outcome
 
-    def _search(self, position: int, item: Item, stopping: Stopping) -> Outcome:
+    def _search(self, position: int, item: Item, stopping: Stopping) -> SearchResult:
         options = self._searcher.options
         filters = item.filters_over(options.filters)
         asking = Asking(self._routes, options, stopping, position, filters)
         attempts = asking.ask(item.query)
-        with stopping.begun.child(asking.clock.remaining) as signal:
-            return self._searcher.conclude(item.query, attempts, filters, signal, keep_owed=True)
+        with stopping.begun.child(asking.clock.remaining) as token:
+            return self._searcher.conclude(item.query, attempts, filters, token, keep_owed=True)
 
-    def _read_owed_pages(self, query: str, saved: SavedLine, stop: Signal) -> Outcome:
+    def _read_owed_pages(self, query: str, saved: SavedLine, stop: CancelToken) -> SearchResult:
         from vera_cli.search.visits import revisit
 
         options, pages, receipt = self._searcher.options, self._searcher.pages, saved.receipt()
         assert pages, "pages are owed only when the options ask for them"
-        outcome = Outcome(query, [Hit("", url, "", None, "") for url in receipt.urls], amends=saved)
-        with stop.child(options.deadline) as signal:
-            revisit(outcome, receipt.owed_pages(options), bool(receipt.read), pages, signal)
+        outcome = SearchResult(query, [Hit("", url, "", None, "") for url in receipt.urls], amends=saved)
+        with stop.child(options.deadline) as token:
+            revisit(outcome, receipt.owed_pages(options), bool(receipt.read), pages, token)
         return outcome
 
 
-def _set_after_grace(over: Signal) -> None:
+def _set_after_grace(over: CancelToken) -> None:
     over.wait(_GRACE_SECONDS)
     over.set()

@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 from vera_cli import limits
 from vera_cli.net.pace import Pace
-from vera_cli.runtime.cancellation import Signal
+from vera_cli.runtime.cancellation import CancelToken
 from vera_cli.search.results import Attempt
 
 MOST_REFUSALS = 7  # in a row; with pauses that double from a second, this outlasts a limit per minute
@@ -45,7 +45,7 @@ class Throttle:
         with self._changed:
             return not (self._pace.gap and self._waiting) and not self._take_turn()
 
-    def wait_for_turn(self, position: int, refusals: int, stop: Signal) -> None:
+    def wait_for_turn(self, position: int, refusals: int, stop: CancelToken) -> None:
         """Returns with the turn taken, or when the provider closes, or when `stop` is set."""
         with stop.on_set(self._wake_all), self._changed:
             self._waiting[position] = refusals
