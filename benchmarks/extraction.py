@@ -17,9 +17,10 @@ from training.corpus import FOLDS, Page
 from training.fit import Trainer
 from training.manifest import add_corpus_arguments, load_checked_corpus
 from vera_cli.errors import VeraError
-from vera_cli.extract.article import Article, Reading
+from vera_cli.extract.article import Article
 from vera_cli.extract.html import read_html
 from vera_cli.extract.model.classifier import Model
+from vera_cli.options import ReadingOptions
 
 PAGE_TYPES = ("article", "documentation", "service", "forum", "listing", "collection", "product")
 METHOD = f"""\
@@ -39,15 +40,15 @@ def main() -> None:
     pages = load_checked_corpus(arguments.corpus, arguments.allow_differences)
     models = fit_held_out_models(pages)
     extractors: dict[str, Extractor] = {
-        "vera": lambda page: read(page, Reading(text=True), models[page.fold]).content or "",
+        "vera": lambda page: read(page, {"text": True}, models[page.fold]).content or "",
         f"rs-trafilatura {version('rs-trafilatura')}": by_rs_trafilatura,
         f"trafilatura {version('trafilatura')}": by_trafilatura,
     }
     if arguments.readability:
         extractors["vera, readability"] = lambda page: (
-            read(page, Reading("readability", text=True)).content or ""
+            read(page, {"extractor": "readability", "text": True}).content or ""
         )
-    extractors["Markdown"] = lambda page: read(page, Reading(), models[page.fold]).content or ""
+    extractors["Markdown"] = lambda page: read(page, {}, models[page.fold]).content or ""
     texts, times = run(extractors, pages)
     del texts["Markdown"]  # its link addresses would count as words
     print(f"{len(pages)} pages, Python {platform.python_version()}, {platform.machine()}\n\n{METHOD}")
@@ -61,9 +62,11 @@ def fit_held_out_models(pages: list[Page]) -> list[Model]:
     return [Model.from_json(trainer.fit(held_out=fold)) for fold in range(FOLDS)]
 
 
-def read(page: Page, reading: Reading, model: Model | None = None) -> Article:
+def read(
+    page: Page, options: ReadingOptions, model: Model | None = None, metadata_only: bool = False
+) -> Article:
     try:
-        return read_html(page.html, page.url, reading, model)
+        return read_html(page.html, page.url, options, metadata_only, model)
     except VeraError:
         return Article()
 
@@ -141,7 +144,7 @@ def print_speed(pages: list[Page], times: dict[str, list[float]]) -> None:
 
 
 def print_metadata(pages: list[Page]) -> None:
-    ours = [read(page, Reading(metadata_only=True)) for page in pages]
+    ours = [read(page, {}, metadata_only=True) for page in pages]
     documents = [trafilatura.extract_metadata(page.html, default_url=page.url) for page in pages]
     theirs = [Article(title=found.title, author=found.author, published=found.date) for found in documents]
     rows = []

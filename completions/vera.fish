@@ -33,6 +33,7 @@ set -g __vera_options_with_values \
     'vera search:--provider' \
     'vera search:--deadline' \
     'vera search:--provider-timeout' \
+    'vera search:--hedge' \
     'vera search:--read' \
     'vera search:--max-chars' \
     'vera search:--timeout' \
@@ -42,26 +43,25 @@ set -g __vera_options_with_values \
     'vera search:--country' \
     'vera search:--language' \
     'vera search:--safe' \
-    'vera search:--hedge' \
     'vera search:--new' \
-    'vera search:--batch' \
     'vera search:--jobs' \
+    'vera search:--batch' \
     'vera search:--output' \
     'vera search:--format' \
     'vera search:--fields' \
-    'vera fetch:--timeout' \
     'vera fetch:--max-chars' \
+    'vera fetch:--timeout' \
     'vera fetch:--offset' \
-    'vera fetch:--jobs' \
     'vera fetch:--extractor' \
     'vera fetch:--selector' \
-    'vera extract:--timeout' \
+    'vera fetch:--jobs' \
     'vera extract:--max-chars' \
+    'vera extract:--timeout' \
     'vera extract:--offset' \
-    'vera extract:--jobs' \
     'vera extract:--extractor' \
     'vera extract:--selector' \
     'vera extract:--url' \
+    'vera extract:--jobs' \
     'vera providers add:--base-url' \
     'vera providers add:--command'
 
@@ -119,6 +119,8 @@ complete -c vera -n "__vera_at 'vera search'" -s n -l count -r -f -d 'Results to
 complete -c vera -n "__vera_at 'vera search'" -s p -l provider -r -f -a '(__vera_listed providers)' -d 'Use this provider; repeat for an order'
 complete -c vera -n "__vera_at 'vera search'" -l deadline -r -f -d 'Time for the whole search'
 complete -c vera -n "__vera_at 'vera search'" -l provider-timeout -r -f -d 'Time for each provider'
+complete -c vera -n "__vera_at 'vera search'" -l hedge -r -f -d 'Also start the next provider after this long. Can bill twice'
+complete -c vera -n "__vera_at 'vera search'" -l merge -d 'Ask every ready provider and fuse the lists. Bills each'
 complete -c vera -n "__vera_at 'vera search'" -l no-rank -d 'Keep the provider\'s order'
 complete -c vera -n "__vera_at 'vera search'" -l metadata -d 'Visit every hit for its title, date and other details'
 complete -c vera -n "__vera_at 'vera search'" -l read -r -f -d 'Return the content of the first N readable hits'
@@ -132,11 +134,9 @@ complete -c vera -n "__vera_at 'vera search'" -l since -r -f -a 'day week month 
 complete -c vera -n "__vera_at 'vera search'" -l country -r -f -d 'Results for this country, such as DE'
 complete -c vera -n "__vera_at 'vera search'" -l language -r -f -d 'Results in this language, such as de'
 complete -c vera -n "__vera_at 'vera search'" -l safe -r -f -a 'off moderate strict' -d 'Safe search'
-complete -c vera -n "__vera_at 'vera search'" -l hedge -r -f -d 'Also start the next provider after this long. Can bill twice'
-complete -c vera -n "__vera_at 'vera search'" -l merge -d 'Ask every ready provider and fuse the lists. Bills each'
 complete -c vera -n "__vera_at 'vera search'" -l new -r -f -a '(__vera_listed alerts)' -d 'Print only hits not yet printed under NAME'
-complete -c vera -n "__vera_at 'vera search'" -l batch -r -F -d 'Search each line: a query, or JSON with query, id and filters'
 complete -c vera -n "__vera_at 'vera search'" -l jobs -r -f -d 'Searches at once'
+complete -c vera -n "__vera_at 'vera search'" -l batch -r -F -d 'Search each line: a query, or JSON with query, id and filters'
 complete -c vera -n "__vera_at 'vera search'" -l output -r -F -d 'Write to this new file'
 complete -c vera -n "__vera_at 'vera search'" -l resume -d 'Do only the searches and pages that a batch\'s --output still lacks'
 complete -c vera -n "__vera_at 'vera search'" -l json -d 'Print JSON'
@@ -145,27 +145,27 @@ complete -c vera -n "__vera_at 'vera search'" -l fields -r -f -a '(__vera_commas
 complete -c vera -n "__vera_at 'vera search'" -l no-header -d 'Leave out the header row of tsv and csv'
 complete -c vera -n "__vera_at 'vera search'" -s h -l help -d 'Show this message and exit'
 
-complete -c vera -n "__vera_at 'vera fetch'" -l timeout -r -f -d 'Time for each page\'s download, and again for reading it. By default 5 s, and 30 s for a large document'
 complete -c vera -n "__vera_at 'vera fetch'" -l max-chars -r -f -d 'Cut each page after N characters; 0 keeps all'
+complete -c vera -n "__vera_at 'vera fetch'" -l timeout -r -f -d 'Time for each page\'s download, and again for reading it. By default 5 s, and 30 s for a large document'
 complete -c vera -n "__vera_at 'vera fetch'" -l offset -r -f -d 'Skip N characters'
-complete -c vera -n "__vera_at 'vera fetch'" -l jobs -r -f -d 'Pages at once; by default enough for every core'
 complete -c vera -n "__vera_at 'vera fetch'" -l extractor -r -f -a 'auto readability' -d 'How to find the main content'
 complete -c vera -n "__vera_at 'vera fetch'" -l selector -r -f -d 'Take the content from these elements'
 complete -c vera -n "__vera_at 'vera fetch'" -l text -d 'Plain text instead of Markdown'
-complete -c vera -n "__vera_at 'vera fetch'" -l json -d 'Print JSON'
 complete -c vera -n "__vera_at 'vera fetch'" -l allow-private -d 'Also read pages at private and local addresses'
 complete -c vera -n "__vera_at 'vera fetch'" -l no-allow-private -d 'Turn --allow-private off, whatever the settings say'
+complete -c vera -n "__vera_at 'vera fetch'" -l jobs -r -f -d 'Pages at once; by default enough for every core'
+complete -c vera -n "__vera_at 'vera fetch'" -l json -d 'Print JSON'
 complete -c vera -n "__vera_at 'vera fetch'" -s h -l help -d 'Show this message and exit'
 
-complete -c vera -n "__vera_at 'vera extract'" -l timeout -r -f -d 'Time for each page\'s download, and again for reading it. By default 5 s, and 30 s for a large document'
 complete -c vera -n "__vera_at 'vera extract'" -l max-chars -r -f -d 'Cut each page after N characters; 0 keeps all'
+complete -c vera -n "__vera_at 'vera extract'" -l timeout -r -f -d 'Time for each page\'s download, and again for reading it. By default 5 s, and 30 s for a large document'
 complete -c vera -n "__vera_at 'vera extract'" -l offset -r -f -d 'Skip N characters'
-complete -c vera -n "__vera_at 'vera extract'" -l jobs -r -f -d 'Pages at once; by default enough for every core'
 complete -c vera -n "__vera_at 'vera extract'" -l extractor -r -f -a 'auto readability' -d 'How to find the main content'
 complete -c vera -n "__vera_at 'vera extract'" -l selector -r -f -d 'Take the content from these elements'
 complete -c vera -n "__vera_at 'vera extract'" -l text -d 'Plain text instead of Markdown'
-complete -c vera -n "__vera_at 'vera extract'" -l json -d 'Print JSON'
 complete -c vera -n "__vera_at 'vera extract'" -l url -r -f -d 'The page\'s address, which makes its links absolute'
+complete -c vera -n "__vera_at 'vera extract'" -l jobs -r -f -d 'Pages at once; by default enough for every core'
+complete -c vera -n "__vera_at 'vera extract'" -l json -d 'Print JSON'
 complete -c vera -n "__vera_at 'vera extract'" -s h -l help -d 'Show this message and exit'
 complete -c vera -n "__vera_at 'vera extract'" -F
 

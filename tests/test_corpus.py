@@ -1,22 +1,18 @@
 """The corpus's manifest, the benchmark's scores, and the floor under extraction quality."""
 
 import json
-import sys
 import tarfile
 from statistics import mean
 
 import pytest
-from runner import ROOT, SHARED
+from runner import SHARED
 
-from vera_cli.errors import VeraError
-from vera_cli.extract.article import Reading
-from vera_cli.extract.html import read_html
-
-sys.path.append(str(ROOT))  # these two folders are not installed
 from benchmarks.metadata_scores import split_by_answer
 from benchmarks.text_scores import overlap_f1, passage_f1
 from training import manifest
 from training.corpus import load_corpus
+from vera_cli.errors import VeraError
+from vera_cli.extract.html import read_html
 
 # The shipped model has seen these pages, so the floors guard against regressions and measure nothing.
 # Each is about 0.005 under the score: of every tenth page, and with --long of all.
@@ -32,7 +28,7 @@ def corpus():
 
 def text_of(page):
     try:
-        return read_html(page.html, page.url, Reading(text=True)).content
+        return read_html(page.html, page.url, {"text": True}).content
     except VeraError:
         return ""
 

@@ -9,7 +9,6 @@ from pathlib import Path
 
 import pytest
 
-from vera_cli.extract.article import Reading
 from vera_cli.extract.html import read_html
 from vera_cli.extract.model.forest import Split, build_forest
 from vera_cli.extract.model.linear import chance
@@ -152,7 +151,7 @@ def test_links_are_absolute_and_safe(extractor):
         <a href=" JavaScript:go()">a map</a>, <a href="data:text/plain,x">a note</a> and
         <a href="http://[bad">a survey</a> of the river bed.<img src="data:image/png;base64,AAAA"></p>"""
     html = article(extra, head='<base href="/files/">')
-    content = read_html(html, "https://a.example/news/1", Reading(extractor)).content
+    content = read_html(html, "https://a.example/news/1", {"extractor": extractor}).content
     assert "[the plan](https://a.example/files/plan.html), along with a map, a note and a survey" in content
     assert "data:" not in content
 
@@ -263,7 +262,7 @@ def test_cost_is_linear(unit):
     def cost(count):
         html = article("".join(unit.format(n=n) for n in range(count)))
         start = time.process_time()
-        read_html(html, "https://a.example/", Reading())
+        read_html(html, "https://a.example/", {})
         return time.process_time() - start
 
     assert min(cost(10_000), cost(10_000)) < 30 * min(cost(1000), cost(1000))
@@ -272,12 +271,11 @@ def test_cost_is_linear(unit):
 def test_the_default_engine_imports_nothing_heavy():
     script = f"""
 import sys
-from vera_cli.extract.article import Reading
 from vera_cli.extract import html
 from vera_cli.extract.model import classifier
-html.read_html({article("")!r}, None, Reading(metadata_only=True))
+html.read_html({article("")!r}, None, {{}}, True)
 assert not classifier.shipped_model.cache_info().currsize
-html.read_html({article("")!r}, None, Reading())
+html.read_html({article("")!r}, None, {{}})
 assert not {{"lxml", "readability", "numpy"}} & set(sys.modules)
 """
     subprocess.run([sys.executable, "-c", script], check=True)
@@ -298,8 +296,8 @@ def test_the_forest_agrees_with_walking_its_trees():
 @pytest.mark.skipif(not SPHINX_PAGE.exists(), reason="needs Debian's python3.11-doc")
 def test_a_manual_page_is_clean_and_whole():
     html = SPHINX_PAGE.read_text(encoding="utf-8")
-    whole = read_html(html, None, Reading(selector="[role=main]", text=True)).content
-    found = read_html(html, None, Reading(text=True)).content
+    whole = read_html(html, None, {"selector": "[role=main]", "text": True}).content
+    found = read_html(html, None, {"text": True}).content
     assert found.split() == whole.partition("\n")[2].split()
 
 

@@ -99,7 +99,7 @@ async def call(client, tool, **arguments):
 async def choices(client):
     """The providers that web_search offers, or None if it is not offered."""
     tools = {tool.name: tool.input_schema for tool in (await client.list_tools()).tools}
-    assert list(tools["web_fetch"]["properties"]) == ["url", "offset", "max_chars"]
+    assert list(tools["web_fetch"]["properties"]) == ["url", "max_chars", "offset", "selector"]
     return tools["web_search"]["properties"]["provider"]["enum"] if "web_search" in tools else None
 
 

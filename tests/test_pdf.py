@@ -3,7 +3,7 @@
 import pytest
 from pdfs import make_pdf
 
-from vera_cli.extract.article import Article, Reading
+from vera_cli.extract.article import Article
 from vera_cli.extract.pdf import read_pdf
 
 
@@ -30,7 +30,7 @@ def test_words_broken_at_the_end_of_a_line_are_mended(read):
 
 
 def test_metadata_only_needs_no_text():
-    assert read_pdf(make_pdf([""], "Scan"), Reading(metadata_only=True)) == Article(title="Scan")
+    assert read_pdf(make_pdf([""], "Scan"), metadata_only=True) == Article(title="Scan")
 
 
 def test_scan(read):

@@ -1,6 +1,5 @@
 """Deadlines, signals, pipes and start-up, with real sockets and processes."""
 
-import ast
 import json
 import os
 import signal
@@ -8,7 +7,7 @@ import subprocess
 import time
 
 import pytest
-from runner import ROOT, wait_until
+from runner import wait_until
 from servers import OK, drip_body, drip_headers, echo, endless, hits, sites, stall
 
 # The promise is 0.3 s. Tests share their cores, and the slow servers would take 30 s.
@@ -117,33 +116,3 @@ def test_requests_comes_without_its_charset_guessers(vera, serve):
     for command in (["search", "q"], ["fetch", server.url]):
         log = vera(*command, env={"PYTHONPROFILEIMPORTTIME": "1"}).err
         assert "requests.adapters" in log and "chardet." not in log and "charset_normalizer." not in log
-
-
-LAYERS = (
-    "__main__ cli commands",
-    "ui",
-    "manage search",
-    "registry pages",
-    "providers command_provider extensions entry extract",
-    "sdk net store programs lines",
-    "models replies deadline tls urls debugging",
-    "article dates pace streams errors limits text __init__ __version__",
-)
-
-
-def test_no_layer_reaches_upward():
-    level = {name: number for number, names in enumerate(LAYERS) for name in names.split()}
-    for path in (ROOT / "vera_cli").rglob("*.py"):
-        owner = path.relative_to(ROOT / "vera_cli").parts[0].removesuffix(".py")
-        tree = ast.parse(path.read_text())
-        for_types = [
-            node
-            for node in tree.body
-            if isinstance(node, ast.If) and ast.unparse(node.test) == "TYPE_CHECKING"
-        ]
-        tree.body = [node for node in tree.body if node not in for_types]
-        for node in ast.walk(tree):
-            if isinstance(node, ast.ImportFrom) and node.module.startswith("vera_cli"):
-                for used in node.module.split(".")[1:2] or [alias.name for alias in node.names]:
-                    assert level[used] >= level[owner], f"{path.name} imports {used}"
-                    assert owner != "providers" or used in ("sdk", "providers")

@@ -1,30 +1,24 @@
-"""Seeded properties. These call the code beneath the command line, since a process an example is too slow."""
+"""Seeded properties. These call the library, since a process an example is too slow."""
 
 import json
-from contextlib import suppress
+from pathlib import Path
 
 import pytest
 import responses
 import tomlkit
 from hypothesis import given
 from hypothesis import strategies as st
-from test_providers import CONTRACTS, URL
+from test_providers import CONTRACTS
 
+from vera_cli.api import Vera
 from vera_cli.errors import VeraError
-from vera_cli.extract.article import Reading
+from vera_cli.net.client import as_failure
 from vera_cli.net.urls import identity, web_url
-from vera_cli.pages.document import Document
-from vera_cli.pages.page import cut_page
-from vera_cli.pages.workers.reading import read_document
-from vera_cli.registry.catalog import BUILT_IN, Registry
-from vera_cli.runtime.cancellation import CancelToken
+from vera_cli.registry.catalog import BUILT_IN
+from vera_cli.search import session
 from vera_cli.search.batch.items import parse_item
-from vera_cli.search.query import SearchPlan
 from vera_cli.search.results import FAILURES
-from vera_cli.search.session import ProviderSession
-from vera_cli.store import ledger
-from vera_cli.store.config import Config, ProviderSettings, parse_config
-from vera_cli.store.state import State
+from vera_cli.store.config import parse_config
 from vera_cli.text import one_line, printable
 
 any_text = st.text(st.characters(exclude_categories=()), max_size=30)
@@ -48,6 +42,13 @@ json_values = nested(
 )
 
 
+def noting_crash(error, crashes):
+    """vera reports a provider that crashes as a service error, which would hide it from this test."""
+    if not isinstance(error, VeraError):
+        crashes.append(error)
+    return as_failure(error)
+
+
 @given(
     st.sampled_from(BUILT_IN),
     st.sampled_from([200, 200, 200, 400, 429]),
@@ -56,22 +57,24 @@ json_values = nested(
     st.text("0123456789.e-², GMT"),
 )
 def test_any_reply_gives_clean_hits_or_a_known_failure(tmp_path, provider, http, value, as_row, retry_after):
+    crashes = []
     address, _, wrap, row = CONTRACTS[provider]
     body = wrap([row | value if isinstance(value, dict) else value]) if as_row else value
     with (
         pytest.MonkeyPatch.context() as patch,
         responses.RequestsMock(assert_all_requests_are_fired=False) as service,
     ):
-        patch.setenv("VERA_HOME", str(tmp_path))
         patch.setenv(f"{provider.upper()}_API_KEY", "a-long-key")
-        patch.setattr(ledger, "STATE", State(in_memory=True))
+        patch.setenv("VERA_SEARXNG_BASE_URL", "https://searx.example")
+        patch.setattr(session, "as_failure", lambda error: noting_crash(error, crashes))
         for method in ("GET", "POST"):
             service.add(method, address, json.dumps(body), status=http, headers={"Retry-After": retry_after})
-        config = Config(providers={"searxng": ProviderSettings(base_url="https://searx.example")})
-        attempt = ProviderSession(Registry(config).get(provider), SearchPlan(), extra_hits=True)(
-            "q", CancelToken(30)
-        )
+        with Vera(tmp_path) as vera:
+            (attempt,) = vera.verify(provider)
+    assert crashes == []
     assert attempt.sent and attempt.status in ("ok", *FAILURES)
+    if as_row and http == 200 and value == {}:
+        assert [hit.url for hit in attempt.hits] != []
     assert attempt.retry_after is None or attempt.retry_after > 0
     for hit in attempt.hits:
         assert web_url(hit.url) == hit.url and (one_line(hit.title), one_line(hit.snippet)) == (
@@ -92,7 +95,7 @@ toml_values = nested(
 @given(st.dictionaries(st.sampled_from(CONFIG_NAMES.split()), toml_values).map(tomlkit.dumps) | st.text())
 def test_any_config_loads_or_is_named(text):
     try:
-        assert parse_config(text).mode in ("ask", "auto", "readonly")
+        assert parse_config(text, Path("config.toml")).mode in ("ask", "auto", "readonly")
     except VeraError as error:
         assert error.exit_code == 2 and "config.toml" in error.message
 
@@ -133,18 +136,30 @@ markup = st.sampled_from(
 )
 
 
+STORY = (
+    "The harbour fills and empties twice a day, and the pilots still write the times down by hand. " * 3
+    + "So."
+)
+
+
+@pytest.fixture(scope="module")
+def library(tmp_path_factory):
+    with Vera(tmp_path_factory.mktemp("home")) as vera:
+        yield vera
+
+
 @given(
     st.lists(markup | st.text(max_size=20), max_size=60).map("".join),
-    st.sampled_from([Reading(), Reading(text=True), Reading("readability"), Reading(selector="p")]),
-    st.integers(1, 200),
+    st.sampled_from([{}, {"text": True}, {"extractor": "readability"}, {"selector": "p"}]),
+    st.integers(60, 400),
 )
-def test_paging_any_page_gives_back_its_whole_text(html, reading, size):
-    with suppress(VeraError):
-        article = read_document(Document("html", html.encode(), URL), reading)
-        assert article.content.strip() and printable(article.content) == article.content
-        parts, offset = [], 0
-        while offset is not None:
-            page = cut_page(URL, URL, article, offset, size)
-            parts.append(page.article.content)
-            offset = page.next_offset
-        assert "".join(parts) == article.content
+def test_paging_any_page_gives_back_its_whole_text(library, html, options, size):
+    html = f"<html><p>{STORY}</p>{html}"
+    whole = library.extract(html, max_chars=0, **options).content
+    assert STORY in whole and printable(whole) == whole
+    parts, offset = [], 0
+    while offset is not None:
+        page = library.extract(html, max_chars=size, offset=offset, **options)
+        parts.append(page.content)
+        offset = page.next_offset
+    assert "".join(parts) == whole

@@ -13,11 +13,8 @@ from runner import KEY, SHARED
 from servers import reply
 
 from vera_cli import __version__
-from vera_cli.net.client import Client
-from vera_cli.registry.catalog import BUILT_IN, Registry
-from vera_cli.runtime.cancellation import Signal
-from vera_cli.sdk import Filters, Request
-from vera_cli.store.config import Config
+from vera_cli.api import Vera
+from vera_cli.registry.catalog import BUILT_IN
 
 URL = "https://en.wikipedia.org/wiki/Tide_table"
 TITLE, SNIPPET = "Tide table", "High water at noon"
@@ -166,12 +163,10 @@ def test_contract(vera, serve, provider):
 
 def ask(provider, monkeypatch, tmp_path, base_url=None, query="tides"):
     """Calls the provider in this process, the only way to see a request to its real address."""
-    monkeypatch.setenv("VERA_HOME", str(tmp_path))
-    entry, signal = Registry(Config()).get(provider), Signal(5)
-    request = Request(
-        query, 5, KEY, signal, Client(signal, KEY), base_url or entry.base_url, Filters(), {"engine": None}
-    )
-    return entry.provider.search(request)
+    monkeypatch.setenv(f"{provider.upper()}_API_KEY", KEY)
+    monkeypatch.setenv(f"VERA_{provider.upper()}_BASE_URL", base_url or "")
+    with Vera(tmp_path) as library:
+        return library.search(query, provider=provider, no_rank=True).results
 
 
 @responses.activate

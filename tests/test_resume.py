@@ -177,10 +177,10 @@ def test_a_line_has_its_own_filters(vera, serve):
         saved = map(json.loads, (vera.folder / "out").read_text().splitlines())
         return [[hit["url"][8] for hit in line["results"]] or line["error"]["message"][:14] for line in saved]
 
-    assert run(lines) == [["a"], ["b"], 'line 3: "since', 'line 4: "safe"', ["c"]]
+    assert run(lines) == [["a"], ["b"], "line 3: since ", "line 4: safe m", ["c"]]
     assert [b"2020-01-02" in request.body for request in server.requests] == [True, False, False]
     assert (run(lines[::-1]), server.requests) == (
-        [["c"], 'line 2: "safe"', 'line 3: "since', ["b"], ["a"]],
+        [["c"], "line 2: safe m", "line 3: since ", ["b"], ["a"]],
         [],
     )
 

@@ -10,7 +10,7 @@ from vera_cli.errors import STOP_SIGNALS, Stopped, VeraError, describe
 
 
 def main() -> NoReturn:
-    gc.disable()  # start-up makes many objects and no garbage; see deadline.settle_in
+    gc.disable()  # see runtime/collector.py
     for name, mode in (("stdin", "r"), ("stdout", "r"), ("stderr", "w")):
         if getattr(sys, name) is None:  # closed by the caller; no pipe or socket may take its descriptor
             setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115
@@ -26,9 +26,9 @@ def main() -> NoReturn:
 def _run() -> int:
     words = sys.argv[1:]
     if (words[:1] in (["fetch"], ["extract"]) or "--read" in words) and not {"-h", "--help"} & {*words}:
-        from vera_cli.pages.workers.pool import WORKERS
+        from vera_cli.pages.workers.launch import launch_early
 
-        WORKERS.warm_up()  # before all else, since its start-up is the longest step in reading a page
+        launch_early()
 
     import click
 
@@ -52,7 +52,7 @@ def _run() -> int:
         if os.environ.get("VERA_DEBUG") and not isinstance(error, VeraError):
             sys.excepthook(type(error), error, error.__traceback__)
         if isinstance(error, VeraError | OSError):
-            tell(f"vera: {error if isinstance(error, VeraError) else describe(error)}")
+            tell(f"vera: {error.text if isinstance(error, VeraError) else describe(error)}")
         else:
             tell(f"vera: internal error ({type(error).__name__}). VERA_DEBUG=1 shows where.")
         return error.exit_code if isinstance(error, VeraError) else 1
@@ -64,10 +64,10 @@ def _stop(number: int, frame: object) -> NoReturn:
 
 
 def _leave(status: int, by_signal: int | None = None) -> NoReturn:
-    """Leave without joining the pool, where a thread may be stuck for as long as a server likes."""
+    """Leave at once. The interpreter's own clean-up is slow, and would wait for an extension's threads."""
     try:
-        if deadline := sys.modules.get("vera_cli.runtime.cancellation"):
-            deadline.PROCESS.set()
+        if session := sys.modules.get("vera_cli.cli.session"):
+            session.close_session()
         if by_signal and os.name == "posix":  # a shell loop stops only if its child died of the signal
             signal.signal(by_signal, signal.SIG_DFL)
             signal.raise_signal(by_signal)

@@ -1,9 +1,15 @@
 """Failures that vera explains to the user, and the exit code of each kind."""
 
 import signal
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING
 
 from vera_cli import limits
+from vera_cli.wording import Audience, reworded, said_to, worded
+
+if TYPE_CHECKING:
+    from vera_cli.pages.page import Page
+    from vera_cli.search.results import Attempt, SearchResult
 
 _EXIT_CODES = {
     "usage": 2,
@@ -21,22 +27,52 @@ _EXIT_CODES = {
 
 
 class VeraError(Exception):
-    """`kind` is a stable name for scripts; `message` gives the cause and the way out."""
+    """A failure. `kind` is a stable name for programs, `message` is the cause, and `hint` is the way out.
 
-    def __init__(self, kind: str, message: str) -> None:
+    Both are given as `wording` makes them, and read here in the library's terms. `text` has every wording.
+    """
+
+    def __init__(self, kind: str, message: str, hint: str = "") -> None:
         super().__init__(kind, message)
         self.kind = kind
-        self.message = message
+        self._message, self._hint = message, hint
+        self.attempts: list[Attempt] = []  # of a search that failed
+        self.result: Page | SearchResult | None = None  # the page or search, if it got as far as that
 
     def __str__(self) -> str:
-        return self.message
+        return said_to("python", self.text)
+
+    @property
+    def message(self) -> str:
+        return said_to("python", self._message)
+
+    @property
+    def hint(self) -> str | None:
+        return said_to("python", self._hint) or None
+
+    @property
+    def text(self) -> str:
+        """The cause and then the way out."""
+        return worded(
+            lambda audience: _joined(said_to(audience, self._message), said_to(audience, self._hint))
+        )
 
     @property
     def exit_code(self) -> int:
         return _EXIT_CODES.get(self.kind, 1)
 
-    def to_dict(self) -> dict[str, str]:
-        return {"kind": self.kind, "message": self.message}
+    def reworded(self, change: Callable[[str], str]) -> "VeraError":
+        """A copy with `change` made to its message, and with no traceback to keep other objects alive."""
+        return VeraError(self.kind, reworded(self._message, change), self._hint)
+
+    def to_dict(self, audience: Audience = "command") -> dict[str, str]:
+        return {"kind": self.kind, "message": said_to(audience, self.text)}
+
+
+def _joined(message: str, hint: str) -> str:
+    if not hint:
+        return message
+    return message + ("\n" if "\n" in message + hint else " " if message.endswith(".") else ". ") + hint
 
 
 class ProviderError(VeraError):

@@ -1,16 +1,11 @@
-"""What goes into and comes out of reading a document."""
+"""What comes out of reading a document."""
 
 from typing import NamedTuple
 
 
-class Reading(NamedTuple):
-    extractor: str = "auto"  # or "readability"
-    selector: str | None = None
-    text: bool = False  # plain text instead of Markdown
-    metadata_only: bool = False
-
-
 class Article(NamedTuple):
+    """What a document says about itself, and its whole content."""
+
     title: str | None = None
     favicon: str | None = None
     description: str | None = None

@@ -11,7 +11,13 @@ from functools import cache
 from turbohtml import Document, Element, Node, Text
 
 from vera_cli.errors import VeraError
+from vera_cli.wording import by_audience
 
+SAVE_FROM_A_BROWSER = by_audience(
+    "Save the page from a browser and give the file to `vera extract`.",
+    "Save the page from a browser and give the file to extract().",
+    "Try another source.",
+)
 _LONGEST_CHALLENGE = 2500
 _LONGEST_NOTICE = 500
 _UNSEEN = frozenset({"script", "style", "title", "noscript", "noframes", "iframe", "template"})
@@ -96,14 +102,14 @@ def check_barrier(document: Document, text: str) -> None:
     if _is_challenge(document, shown):
         raise VeraError(
             "blocked",
-            "The site answered with a bot challenge or refused access. "
-            "Save the page from a browser and give the file to `vera extract`.",
+            "The site answered with a bot challenge or refused access.",
+            SAVE_FROM_A_BROWSER,
         )
     if _is_shell(document, shown, text):
         raise VeraError(
             "javascript_required",
-            "The page has no readable text until its JavaScript runs. "
-            "Save it from a browser and give the file to `vera extract`.",
+            "The page has no readable text until its JavaScript runs.",
+            SAVE_FROM_A_BROWSER,
         )
 
 

@@ -1,11 +1,12 @@
 """Reads an HTML page into an Article: its metadata, and its main content as Markdown or text."""
 
 import copy
+from typing import TYPE_CHECKING
 
 from turbohtml import Document, Element, SelectorSyntaxError, parse
 
 from vera_cli.errors import VeraError
-from vera_cli.extract.article import Article, Reading
+from vera_cli.extract.article import Article
 from vera_cli.extract.barriers import check_barrier
 from vera_cli.extract.content.blocks import read_layout
 from vera_cli.extract.content.subject import find_subject
@@ -15,34 +16,44 @@ from vera_cli.extract.metadata.fields import read_metadata
 from vera_cli.extract.model.classifier import Model
 from vera_cli.extract.render.writer import render
 
+if TYPE_CHECKING:
+    from vera_cli.options import ReadingOptions
+
 
 def parse_html(html: str) -> Document:
     return parse(html, positions=False)
 
 
-def read_html(html: str | Document, url: str | None, reading: Reading, model: Model | None = None) -> Article:
+def read_html(
+    html: str | Document,
+    url: str | None,
+    options: "ReadingOptions",
+    metadata_only: bool = False,
+    model: Model | None = None,
+) -> Article:
     """The page's metadata and content, as `reading` asks. Raises VeraError if there is nothing to read.
 
     `model` stands in for the shipped one, for cross-validation.
     """
     document = parse_html(html) if isinstance(html, str) else html
     article = read_metadata(document, url)
-    if reading.metadata_only:
+    if metadata_only:
         _refuse_challenge(document)
         return article
     base = base_url(document, url)
-    if reading.selector is not None:
-        content = render(_selected(document, reading.selector), base, reading.text)
+    selector, as_text = options.get("selector"), options.get("text", False)
+    if selector is not None:
+        content = render(_selected(document, selector), base, as_text)
     else:
         body = visible_body(document)
-        if reading.extractor == "readability":
+        if options.get("extractor") == "readability":
             body = _by_readability(body, article)
         elif not keep_content(body, article, model):
             body = _by_readability(visible_body(document), article)
-        content = render(body, base, reading.text)
+        content = render(body, base, as_text)
     check_barrier(document, content)
     if not content:
-        where = "What the selector matches" if reading.selector else "The page"
+        where = "What the selector matches" if selector else "The page"
         raise VeraError("no_content", f"{where} has no readable text.")
     return article._replace(content=content)
 

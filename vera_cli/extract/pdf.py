@@ -8,8 +8,9 @@ import pypdfium2
 from pypdfium2.raw import FPDF_ERR_PASSWORD, FPDF_ERR_SECURITY
 
 from vera_cli.errors import VeraError
-from vera_cli.extract.article import Article, Reading
+from vera_cli.extract.article import Article
 from vera_cli.text import one_line, printable, shorten
+from vera_cli.wording import by_audience
 
 # pdfium joins a word that was hyphenated at the end of a line, and leaves a marker where the hyphen was.
 _BREAK_MARKER = re.compile("[\x02\ufffe]\n?")
@@ -19,7 +20,7 @@ _SPELLED_OUT = {"\xad": "", "ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi",
 _LONGEST_FIELD = 300
 
 
-def read_pdf(data: bytes, reading: Reading) -> Article:
+def read_pdf(data: bytes, metadata_only: bool = False) -> Article:
     """The PDF's title, author, date and text. Raises VeraError if it is encrypted, damaged or a scan."""
     try:
         with closing(pypdfium2.PdfDocument(data)) as document:
@@ -27,16 +28,18 @@ def read_pdf(data: bytes, reading: Reading) -> Article:
                 title=_information(document, "Title"),
                 author=_information(document, "Author"),
                 published=_creation_day(document),
-                content=None if reading.metadata_only else _content(document),
+                content=None if metadata_only else _content(document),
             )
     except pypdfium2.PdfiumError as error:
         if error.err_code in (FPDF_ERR_PASSWORD, FPDF_ERR_SECURITY):
-            message = (
-                "The PDF is encrypted. Save a copy without the password and give that to `vera extract`."
+            hint = by_audience(
+                "Save a copy without the password and give that to `vera extract`.",
+                "Save a copy without the password and give that to extract().",
+                "",
             )
-        else:
-            message = "The PDF is damaged or incomplete. Download it again, or repair it with a PDF tool."
-        raise VeraError("unreadable", message) from error
+            raise VeraError("unreadable", "The PDF is encrypted.", hint) from error
+        hint = "Download it again, or repair it with a PDF tool."
+        raise VeraError("unreadable", "The PDF is damaged or incomplete.", hint) from error
 
 
 def _information(document: pypdfium2.PdfDocument, key: str) -> str | None:
@@ -67,7 +70,9 @@ def _content(document: pypdfium2.PdfDocument) -> str:
         if damage:
             raise damage
         raise VeraError(
-            "no_content", "The PDF has no readable text; it may be a scan. Run it through an OCR tool first."
+            "no_content",
+            "The PDF has no readable text; it may be a scan",
+            "Run it through an OCR tool first.",
         )
     return content
 

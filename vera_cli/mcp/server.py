@@ -19,13 +19,12 @@ from mcp.server.stdio import stdio_server
 from mcp.server.subscriptions import InMemorySubscriptionBus, ListenHandler, ToolsListChanged
 
 from vera_cli import __version__, limits
-from vera_cli.cli.output.console import STDOUT, reserve_stdout, tell
+from vera_cli.api import Vera
 from vera_cli.errors import VeraError
 from vera_cli.mcp.tools import TOOLS, describe_tools, ready_providers
-from vera_cli.runtime.cancellation import PROCESS, CancelToken, settle_in
+from vera_cli.runtime.collector import start_collecting
 from vera_cli.runtime.pool import POOL
 from vera_cli.runtime.streams import read_descriptor, write_descriptor
-from vera_cli.store.files import config_path, extensions_path, keys_path
 from vera_cli.text import printable
 
 R = TypeVar("R")
@@ -34,14 +33,15 @@ _WATCH_SECONDS = 0.5
 _RESCAN_SECONDS = 30.0  # for what changes none of vera's files, such as a newly installed package
 
 
-def serve() -> None:
-    # The SDK would divert these too, but it gives them back on its way out, while extensions may still run.
-    reserve_stdout()
+def serve(vera: Vera, replies: int, tell: Callable[[str], None]) -> None:
+    """Answer on the descriptor `replies` until stdin closes. `tell` is given what the user should know."""
+    # The SDK would divert stdin too, but it gives it back on its way out, while extensions may still run.
     requests = _reserve_stdin()
-    settle_in()
+    start_collecting()
+    POOL.submit(vera.warm_up)
     try:
         # In the pool, since Ctrl-C raises in the main thread, and must not wait for the event loop to unwind.
-        POOL.submit(asyncio.run, _serve(requests, STDOUT.descriptor)).result()
+        POOL.submit(asyncio.run, _serve(vera, requests, replies, tell)).result()
     except* BrokenPipeError:
         raise BrokenPipeError from None
 
@@ -58,16 +58,16 @@ class _Requests(anyio.AsyncFile[str]):
     """A read that can be abandoned, so that the server ends when only its stdout is closed."""
 
     async def readline(self) -> str:
-        return await _in_pool(lambda _: self.wrapped.readline())
+        return await asyncio.wrap_future(POOL.submit(self.wrapped.readline))
 
 
-async def _serve(requests: int, replies: int) -> None:
-    tools = _ToolList()
+async def _serve(vera: Vera, requests: int, replies: int, tell: Callable[[str], None]) -> None:
+    tools = _ToolList(vera, tell)
     server = Server(
         "vera",
         version=__version__,
         on_list_tools=tools.on_list,
-        on_call_tool=partial(_call_tool, asyncio.Semaphore(limits.MAX_JOBS)),
+        on_call_tool=partial(_call_tool, vera, asyncio.Semaphore(limits.MAX_JOBS)),
         on_subscriptions_listen=ListenHandler(tools.subscriptions),
     )
     server.add_notification_handler("notifications/initialized", types.NotificationParams, tools.on_handshake)
@@ -82,12 +82,12 @@ async def _serve(requests: int, replies: int) -> None:
 
 
 async def _call_tool(
-    slots: asyncio.Semaphore, context: ServerRequestContext, call: types.CallToolRequestParams
+    vera: Vera, slots: asyncio.Semaphore, context: ServerRequestContext, call: types.CallToolRequestParams
 ) -> types.CallToolResult:
     if call.name not in TOOLS:
         raise MCPError(types.INVALID_PARAMS, f"unknown tool {call.name!r}. Known: {', '.join(TOOLS)}.")
     async with slots:
-        result = await _in_pool(partial(TOOLS[call.name], call.arguments or {}))
+        result = await _in_pool(vera, partial(TOOLS[call.name], call.arguments or {}))
     text = printable(json.dumps(result, ensure_ascii=False, separators=(",", ":")))
     return types.CallToolResult(
         content=[types.TextContent(type="text", text=text)],
@@ -96,14 +96,18 @@ async def _call_tool(
     )
 
 
-async def _in_pool(work: Callable[[CancelToken], R]) -> R:
-    """Cancelling the caller sets the token, and does not wait for the work."""
-    with PROCESS.child() as token:
-        return await asyncio.wrap_future(POOL.submit(work, token))
+async def _in_pool(vera: Vera, work: Callable[[Vera], R]) -> R:
+    """Cancelling the caller cancels the work, and does not wait for it."""
+    with vera.cancellable() as own:
+        return await asyncio.wrap_future(POOL.submit(work, own))
 
 
 class _ToolList:
-    def __init__(self) -> None:
+    """The tools on offer, which follow the user's providers."""
+
+    def __init__(self, vera: Vera, tell: Callable[[str], None]) -> None:
+        self._vera = vera
+        self._tell = tell
         # Clients of protocol 2026-07-28 and later subscribe to changes. Older ones are told on their session.
         self.subscriptions = InMemorySubscriptionBus()
         self._session: ServerSession | None = None
@@ -119,9 +123,9 @@ class _ToolList:
         return types.ListToolsResult(tools=[types.Tool.model_validate(tool) for tool in tools])
 
     async def watch(self) -> None:
-        seen, scanned = None, -math.inf
+        home, seen, scanned = self._vera.home, None, -math.inf
         while True:
-            stamps = [_stamp(path) for path in (config_path(), keys_path(), extensions_path())]
+            stamps = [_stamp(path) for path in (home.config_path, home.keys_path, home.extensions_path)]
             if stamps != seen or time.monotonic() - scanned > _RESCAN_SECONDS:
                 seen, scanned = stamps, time.monotonic()
                 await self._refresh()
@@ -141,10 +145,10 @@ class _ToolList:
     async def _scan(self) -> list[str]:
         """While a file is broken the list stays as it was, so that a call can say what is wrong."""
         try:
-            providers = await _in_pool(ready_providers)
+            providers = await _in_pool(self._vera, ready_providers)
         except (VeraError, OSError) as error:
             if str(error) != self._problem:
-                tell(f"vera: {error}")
+                self._tell(str(error))
             self._problem = str(error)
             return self._providers or []
         self._problem = None

@@ -6,6 +6,7 @@ from ipaddress import IPv4Address, IPv6Address
 
 from vera_cli.errors import VeraError
 from vera_cli.net.dialing import Address, resolve
+from vera_cli.wording import by_audience
 
 # VPNs in "fake-IP" mode answer every public name with an address from this range.
 _FAKE_IP = ipaddress.ip_network("198.18.0.0/15")
@@ -34,7 +35,12 @@ def check_behind_proxy(host: str) -> None:
 
 
 def _refusal(place: str) -> VeraError:
-    return VeraError("private_address", f"{place} is a private address. To read it, pass --allow-private.")
+    hint = by_audience(
+        "To read it, pass --allow-private.",
+        "To read it, pass allow_private=True.",
+        "Only the user can allow that, with the allow_private setting.",
+    )
+    return VeraError("private_address", f"{place} is a private address", hint)
 
 
 def _is_public(text: str, host: str) -> bool:

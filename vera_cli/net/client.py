@@ -9,7 +9,7 @@ from vera_cli import limits
 from vera_cli.errors import ProviderError, VeraError, describe
 from vera_cli.net.addresses import is_loopback
 from vera_cli.net.exchange import Exchange
-from vera_cli.net.transport import body_chunks, prepare, send
+from vera_cli.net.transport import Network, body_chunks, prepare
 from vera_cli.net.urls import host_of
 from vera_cli.runtime.cancellation import CancelToken
 from vera_cli.sdk.replies import failure
@@ -18,7 +18,8 @@ from vera_cli.sdk.replies import failure
 class Client:
     """Bound to the attempt's deadline. It caps replies, and neither follows redirects nor retries."""
 
-    def __init__(self, token: CancelToken, key: str | None) -> None:
+    def __init__(self, network: Network, token: CancelToken, key: str | None) -> None:
+        self._network = network
         self._token = token
         self._has_key = bool(key)
         self._exchanges: list[Exchange] = []
@@ -51,7 +52,7 @@ class Client:
         if self._has_key and not is_loopback(host) and not (request.url or "").startswith("https://"):
             raise ProviderError("unsupported", f"a key is not sent over plain HTTP to {host}; use https")
         self._exchanges.append(exchange := Exchange(self._token, billed=True))
-        with send(request, exchange) as response:
+        with self._network.send(request, exchange) as response:
             response._content = b"".join(body_chunks(response, limits.REPLY_BYTES))
         if "charset" not in response.headers.get("Content-Type", "").lower():
             response.encoding = "utf-8-sig"
@@ -63,7 +64,7 @@ def as_failure(error: BaseException) -> ProviderError:
     from vera_cli.runtime.debugging import show_traceback
 
     if isinstance(error, VeraError):
-        return error if isinstance(error, ProviderError) else ProviderError(error.kind, error.message)
+        return error if isinstance(error, ProviderError) else ProviderError(error.kind, error.text)
     if isinstance(error, requests.HTTPError) and error.response is not None:
         return failure(error.response)
     show_traceback(error)

@@ -166,5 +166,13 @@ class Adapter(HTTPAdapter):
         host, pool = super().build_connection_pool_key_attributes(request, verify, cert)
         return host, ({"ssl_context": tls_context()} if host["scheme"] == "https" else pool)
 
+    def close(self) -> None:
+        """urllib3 only forgets its pools, and leaves their sockets to the garbage collector."""
+        for manager in (self.poolmanager, *self.proxy_manager.values()):
+            for key in manager.pools.keys():  # noqa: SIM118 - it cannot be iterated
+                if pool := manager.pools.get(key):
+                    pool.close()
+        super().close()
+
     def cert_verify(self, conn: Any, url: Any, verify: Any, cert: Any) -> None:
         """The shared context verifies. The inherited method would reload the certificates each time."""

@@ -1,4 +1,4 @@
-"""One TLS context for the whole process, since loading the trusted certificates is slow."""
+"""One TLS context for each set of trusted certificates, since loading them is slow."""
 
 import functools
 import os
@@ -12,22 +12,21 @@ CA_VARIABLES = ("REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "SSL_CERT_FILE", "SSL_CE
 _loading = threading.Lock()
 
 
-def preload_tls() -> None:
-    """OpenSSL works without the GIL, so this overlaps with importing requests."""
-    POOL.submit(tls_context)
+def preload_tls(url: str) -> None:
+    """Start on the certificates if `url` needs them. OpenSSL works without the GIL, so imports go on."""
+    if url.startswith("https") and not (_loading.locked() or _load.cache_info().currsize):
+        POOL.submit(tls_context)
 
 
 def tls_context() -> ssl.SSLContext:
+    variable = next((name for name in CA_VARIABLES if os.environ.get(name)), None)
     with _loading:
-        return _load()
+        return _load(variable, os.environ[variable] if variable else None)
 
 
 @functools.cache
-def _load() -> ssl.SSLContext:
-    variable = next((name for name in CA_VARIABLES if os.environ.get(name)), None)
-    if variable:
-        path = os.environ[variable]
-    else:
+def _load(variable: str | None, path: str | None) -> ssl.SSLContext:
+    if not path:
         import certifi
 
         path = certifi.where()

@@ -32,9 +32,6 @@ _PROXY_SCHEMES = ("http", "https", "socks4", "socks4a", "socks5", "socks5h")
 _NO_ISSUER = (2, 20, 21)  # OpenSSL's codes
 _READ_BYTES = 65_536
 
-# Kept apart, so that a page never reuses a connection whose address nobody checked.
-_ADAPTERS = {True: Adapter(), False: Adapter()}
-
 
 class Interrupted(VeraError):
     """A network failure that a second try may not meet."""
@@ -47,31 +44,56 @@ def prepare(method: str, url: str, headers: Mapping[str, Any], **options: Any) -
         raise VeraError("network", "the address is not valid") from None
 
 
-@contextmanager
-def send(request: requests.PreparedRequest, exchange: Exchange) -> Iterator[requests.Response]:
-    """The reply, with its body unread."""
-    parts = urlsplit(request.url or "")
-    host = host_of(request.url or "")
-    direct = exchange.billed and is_loopback(host)
-    proxies = {} if direct else _proxies(f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}")
-    exchange.proxied = bool(proxies)
-    try:
-        if proxies and exchange.public_only:
-            check_behind_proxy(host)
-        if exchange.token.ended:
-            raise Expired
-        with exchange.under_way(), closing(_ask(request, exchange, proxies)) as reply:
-            yield reply
-            if reply.raw.length_remaining == 0:  # as after most redirects; the connection can serve again
-                reply.raw.drain_conn()
-        if exchange.token.is_set():  # a cut body with no stated length looks complete
-            raise Expired
-    except (OSError, UnicodeError, urllib3.exceptions.HTTPError) as error:
-        cause = _innermost(error)
-        place = f"{host} through the proxy" if proxies else host
-        raise (Interrupted if _is_passing(cause) else VeraError)(
-            "network", f"{place}: {_explain(cause)}"
-        ) from None
+class Network:
+    """The kept-alive connections of one `Vera`, and the proxies that they go through."""
+
+    def __init__(self) -> None:
+        # Kept apart, so that a page never reuses a connection whose address nobody checked.
+        self._adapters = {True: Adapter(), False: Adapter()}
+        self._proxies = functools.lru_cache(maxsize=256)(_proxies)
+
+    def close(self) -> None:
+        for adapter in self._adapters.values():
+            adapter.close()
+
+    @contextmanager
+    def send(self, request: requests.PreparedRequest, exchange: Exchange) -> Iterator[requests.Response]:
+        """The reply, with its body unread."""
+        parts = urlsplit(request.url or "")
+        host = host_of(request.url or "")
+        direct = exchange.billed and is_loopback(host)
+        proxies = {} if direct else self._proxies(f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}")
+        exchange.proxied = bool(proxies)
+        try:
+            if proxies and exchange.public_only:
+                check_behind_proxy(host)
+            if exchange.token.ended:
+                raise Expired
+            with exchange.under_way(), closing(self._ask(request, exchange, proxies)) as reply:
+                yield reply
+                if reply.raw.length_remaining == 0:  # as after most redirects; the connection can serve again
+                    reply.raw.drain_conn()
+            if exchange.token.is_set():  # a cut body with no stated length looks complete
+                raise Expired
+        except (OSError, UnicodeError, urllib3.exceptions.HTTPError) as error:
+            cause = _innermost(error)
+            place = f"{host} through the proxy" if proxies else host
+            raise (Interrupted if _is_passing(cause) else VeraError)(
+                "network", f"{place}: {_explain(cause)}"
+            ) from None
+
+    def _ask(
+        self, request: requests.PreparedRequest, exchange: Exchange, proxies: dict[str, str]
+    ) -> requests.Response:
+        while True:
+            # The timeout is a backstop for a SOCKS handshake, which cannot be cut.
+            timeout = min(exchange.token.remaining, limits.MAX_SECONDS) + 0.05
+            try:
+                return self._adapters[exchange.public_only].send(request, True, timeout, proxies=proxies)
+            except requests.ConnectionError:
+                if not exchange.may_resend or exchange.token.ended:
+                    raise
+            exchange.may_resend, exchange.sent, exchange.longest_idle = False, False, 0.0
 
 
 def body_chunks(response: requests.Response, limit: int) -> Iterator[bytes]:
@@ -80,19 +102,6 @@ def body_chunks(response: requests.Response, limit: int) -> Iterator[bytes]:
     return decompressed(response.raw.stream(_READ_BYTES, decode_content=False), codings, limit)
 
 
-def _ask(request: requests.PreparedRequest, exchange: Exchange, proxies: dict[str, str]) -> requests.Response:
-    while True:
-        # The timeout is a backstop for a SOCKS handshake, which cannot be cut.
-        timeout = min(exchange.token.remaining, limits.MAX_SECONDS) + 0.05
-        try:
-            return _ADAPTERS[exchange.public_only].send(request, True, timeout, proxies=proxies)
-        except requests.ConnectionError:
-            if not exchange.may_resend or exchange.token.ended:
-                raise
-        exchange.may_resend, exchange.sent, exchange.longest_idle = False, False, 0.0
-
-
-@functools.lru_cache(maxsize=256)
 def _proxies(origin: str) -> dict[str, str]:
     if not (proxy := (select_proxy(origin, get_environ_proxies(origin)) or "").strip()):
         return {}
@@ -104,7 +113,7 @@ def _proxies(origin: str) -> dict[str, str]:
         pass
     raise VeraError(  # without its value, which may hold a password
         "network",
-        "the proxy in HTTP_PROXY, HTTPS_PROXY or ALL_PROXY is not valid. "
+        "the proxy in HTTP_PROXY, HTTPS_PROXY or ALL_PROXY is not valid",
         "Write it as http://HOST:PORT or socks5h://HOST:PORT.",
     )
 

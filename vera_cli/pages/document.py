@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from vera_cli import limits
 from vera_cli.errors import VeraError
-from vera_cli.runtime.streams import open_input
+from vera_cli.wording import by_audience
 
 SNIFF_BYTES = 1024
 
@@ -92,20 +92,8 @@ def size_limit(kind: str) -> int:
 
 
 def challenge(status: object) -> VeraError:
-    return VeraError("blocked", f"the site answered with a bot challenge ({status}); use a browser")
-
-
-def load_file(path: str, url: str | None) -> Document:
-    try:
-        with open_input(path) as file:
-            start = file.read(SNIFF_BYTES)
-            kind = kind_of(None, (url or path) if path == "-" else path, start)
-            body = start + file.read(size_limit(kind) + 1 - len(start))
-    except OSError as error:
-        raise VeraError("file", f"cannot read the file: {error.strerror}") from None
-    if len(body) > size_limit(kind):
-        raise VeraError("too_large", f"the file is over the limit of {size_limit(kind) // limits.MIB} MiB")
-    return Document(kind, body, url)
+    hint = by_audience("Use a browser.", "Use a browser.", "Try another source.")
+    return VeraError("blocked", f"the site answered with a bot challenge ({status})", hint)
 
 
 def _media_type(content_type: str) -> str:

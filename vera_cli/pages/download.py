@@ -3,16 +3,18 @@
 import math
 import time
 from collections.abc import Callable
+from functools import partial
 from http.cookiejar import CookieJar
+from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from vera_cli import limits
 from vera_cli.errors import VeraError
-from vera_cli.net.transport import Interrupted
+from vera_cli.net.transport import Interrupted, Network
 from vera_cli.pages.address import Login, redirected, without_login
 from vera_cli.pages.allowance import Allowance
 from vera_cli.pages.document import Document
-from vera_cli.pages.hosts import FIRST_PAUSE_SECONDS, HOSTS, Host, StepAside, host_name
+from vera_cli.pages.hosts import FIRST_PAUSE_SECONDS, Host, Hosts, StepAside, host_name
 from vera_cli.pages.request import PageRequest, Redirect, Refusal
 from vera_cli.runtime.cancellation import CancelToken, Expired
 
@@ -21,22 +23,29 @@ _GLITCHES = (408, 500, 502, 504)
 _RETRIES_AFTER_GLITCHES = 2
 
 
+class Terms(NamedTuple):
+    """What one download is allowed."""
+
+    allowance: Allowance
+    allow_private: bool
+    token: CancelToken
+    step_aside: StepAside
+
+
 class Download:
-    """`raise_if_challenge` is shown the body of a refusal, since a retry is no use against a challenge."""
+    """Gets one page. `raise_if_challenge` is shown the body of a refusal, since no retry gets past one."""
 
     def __init__(
         self,
         url: str,
-        allowance: Allowance,
-        allow_private: bool,
-        token: CancelToken,
-        step_aside: StepAside,
+        terms: Terms,
+        hosts: Hosts,
+        network: Network,
         raise_if_challenge: Callable[[Document], object],
     ) -> None:
-        self._allowance = allowance
-        self._allow_private = allow_private
-        self._token = token
-        self._step_aside = step_aside
+        self._allowance, self._allow_private, self._token, self._step_aside = terms
+        self._hosts = hosts
+        self._network = network
         self._raise_if_challenge = raise_if_challenge
         self._cookies = CookieJar()  # some sites redirect until the cookie they set comes back
         self._logins: dict[tuple[str, str], Login] = {}
@@ -67,14 +76,14 @@ class Download:
 
     def _request(self) -> Document | Redirect | None:
         """None after a passing failure, once it is time to ask again."""
-        host = HOSTS.serving(self._url)
+        host = self._hosts.serving(self._url)
         login = self._logins.get((urlsplit(self._url).scheme, host_name(self._url)))
         allowance = self._allowance
         request = PageRequest(self._url, login, self._cookies, self._allow_private, allowance.note_arrival)
         try:
             with host.turn(self._token, allowance.usual, self._step_aside):
                 sent_at = time.monotonic()
-                reply = allowance.run(request.send, self._token)
+                reply = allowance.run(partial(request.send, self._network), self._token)
                 worth_retrying = self._tell_host(host, reply, sent_at)  # before the next page has its turn
         except Interrupted:
             if self._retries < _RETRIES_AFTER_GLITCHES and self._pause():

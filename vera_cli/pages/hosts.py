@@ -142,6 +142,3 @@ class Hosts:
             host = self._known.get(name) or self._known.setdefault(name, Host())
             self._recent.append(host)
             return host
-
-
-HOSTS = Hosts()

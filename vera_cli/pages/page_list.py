@@ -1,18 +1,20 @@
 """Works through a list of pages in parallel, in such a way that a busy host holds up no other."""
 
-import gc
 import heapq
 import threading
 from collections import Counter, deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager
+from typing import Generic, TypeVar
 
 from vera_cli import limits
 from vera_cli.pages.hosts import StepAside
 from vera_cli.pages.page import Page
-from vera_cli.runtime.cancellation import CancelToken, settle_in
+from vera_cli.runtime.cancellation import CancelToken
 from vera_cli.runtime.pool import POOL
+
+T = TypeVar("T")
 
 # How far the work may run ahead of the output, which keeps the input's order.
 _NAMES_AHEAD = 10_000
@@ -20,20 +22,20 @@ _CHARS_AHEAD = 32 * limits.MIB
 _MOST_UNDER_WAY = 4 * limits.MAX_JOBS  # each has a thread, also while it waits for its host
 
 
-class PageList:
+class PageList(Generic[T]):
     """Runs `read`, which must not raise, on each name, `jobs` at a time.
 
     A page that is waiting for its host steps aside, and its job goes to the earliest page of another `group`.
     """
 
     def __init__(
-        self, read: Callable[[str, StepAside, CancelToken], Page], group: Callable[[str], str], jobs: int
+        self, read: Callable[[T, StepAside, CancelToken], Page], group: Callable[[T], str] | None, jobs: int
     ) -> None:
         self._read = read
         self._group = group
         self._jobs = self._free_jobs = jobs
         self._changed = threading.Condition()
-        self._unstarted: dict[str, deque[tuple[int, str]]] = {}
+        self._unstarted: dict[str, deque[tuple[int, T]]] = {}
         self._startable: list[tuple[int, str]] = []  # a heap of each group's first place, if it has room
         self._under_way: Counter[str] = Counter()
         self._returning = 0  # pages that stepped aside and want a job again
@@ -41,7 +43,7 @@ class PageList:
         self._held_chars = 0
         self._taken = self._yielded = 0
 
-    def run(self, names: Iterable[str], parent: CancelToken) -> Iterator[Page]:
+    def run(self, names: Iterable[T], parent: CancelToken) -> Generator[Page, None, None]:
         """Leaving the loop early cancels what is under way."""
         with parent.child() as self._token:
             feeding = POOL.submit(self._feed, names)  # so that slow input never holds back finished output
@@ -49,14 +51,12 @@ class PageList:
             self._token.when_set(self._wake)
             while page := self._next_page(feeding):
                 yield page
-                if not gc.isenabled():
-                    settle_in()
             if feeding.done():
                 feeding.result()
 
-    def _feed(self, names: Iterable[str]) -> None:
+    def _feed(self, names: Iterable[T]) -> None:
         for name in names:
-            group = self._group(name)
+            group = self._group(name) if self._group else ""
             with self._changed:
                 self._changed.wait_for(
                     lambda: self._taken - self._yielded < _NAMES_AHEAD or self._token.ended
@@ -102,7 +102,7 @@ class PageList:
             POOL.submit(self._work, place, group, name)
         self._changed.notify_all()
 
-    def _work(self, place: int, group: str, name: str) -> None:
+    def _work(self, place: int, group: str, name: T) -> None:
         page = self._read(name, self._step_aside, self._token)
         with self._changed:
             self._finished[place] = page
@@ -133,4 +133,4 @@ class PageList:
 
 
 def _size(page: Page) -> int:
-    return len(page.article.content or "")
+    return len(page.content or "")

@@ -1,87 +1,118 @@
-"""From an address or a file to a Page. A failure is part of the Page, not an exception."""
+"""From an address or a saved document to a Page. A failure is part of the Page, not an exception."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable
 from contextlib import nullcontext
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from vera_cli import limits
 from vera_cli.errors import VeraError, describe
-from vera_cli.extract.article import Article, Reading
+from vera_cli.extract.article import Article
+from vera_cli.net.urls import fallback_favicon, web_url
+from vera_cli.options import FetchOptions
 from vera_cli.pages.address import shown_address, typed_address, without_login
 from vera_cli.pages.allowance import Allowance, reading_seconds
-from vera_cli.pages.document import Document, Refresh, load_file
-from vera_cli.pages.hosts import StepAside, host_name
-from vera_cli.pages.page import Page, cut_page
+from vera_cli.pages.document import Document, Refresh
+from vera_cli.pages.excerpt import excerpt
+from vera_cli.pages.hosts import Hosts, StepAside, host_name
+from vera_cli.pages.page import Page, Source
 from vera_cli.pages.page_list import PageList
-from vera_cli.pages.workers.pool import CORES, WORKERS
-from vera_cli.runtime.cancellation import PROCESS, CancelToken, Expired
+from vera_cli.pages.saved import load_source, path_of
+from vera_cli.pages.workers.pool import CORES, WorkerPool
+from vera_cli.runtime.cancellation import CancelToken, Expired
+from vera_cli.store.config import Config
 from vera_cli.text import one_line
+from vera_cli.wording import by_audience, naming
+
+if TYPE_CHECKING:
+    from vera_cli.net.transport import Network
 
 
-class PageOptions(NamedTuple):
-    reading: Reading = Reading()
-    timeout: float | None = None  # for the download, and again for the reading; by default it fits the size
-    max_chars: int = limits.PAGE_CHARS
-    offset: int = 0
-    allow_private: bool = False
+class PageServices(NamedTuple):
+    """What all the pages of one `Vera` share."""
+
+    workers: WorkerPool
+    hosts: Hosts
+    network: Callable[[], "Network"]  # slow to load, and not needed for saved documents
 
 
 class PageReader:
-    def __init__(self, options: PageOptions) -> None:
-        self._options = options
-        WORKERS.warm_up()
+    """Reads any number of pages with the same options."""
+
+    def __init__(self, options: FetchOptions, services: PageServices, config: Config) -> None:
+        self.options = options
+        self.services = services
+        self.config = config
 
     def fetch(self, url: str, token: CancelToken, metadata_only: bool = False) -> Page:
-        return _Visit(self._options, token, metadata_only).fetch(url, nullcontext)
+        return _Visit(self, token, metadata_only).fetch(str(url), nullcontext)
 
-    def fetch_all(self, urls: Iterable[str], jobs: int | None) -> Iterator[Page]:
+    def fetch_all(
+        self, urls: Iterable[str], jobs: int | None, token: CancelToken
+    ) -> Generator[Page, None, None]:
         def fetch(url: str, step_aside: StepAside, token: CancelToken) -> Page:
-            return _Visit(self._options, token).fetch(url, step_aside)
+            return _Visit(self, token).fetch(url, step_aside)
 
-        return PageList(fetch, lambda url: host_name(typed_address(url) or ""), _jobs(jobs)).run(
-            urls, PROCESS
-        )
+        pages = PageList(fetch, lambda url: host_name(typed_address(url) or ""), _jobs(jobs))
+        return pages.run(map(str, urls), token)
 
-    def extract_all(self, paths: Sequence[str], url: str | None, jobs: int | None) -> Iterator[Page]:
-        def extract(path: str, step_aside: StepAside, token: CancelToken) -> Page:
-            name = shown_address(url) if url and len(paths) == 1 else one_line(path)
-            return _Visit(self._options, token).extract(name, path, url)
+    def extract(self, source: Source, url: str | None, token: CancelToken) -> Page:
+        return _Visit(self, token).extract(source, _stated_address(url), alone=True)
 
-        return PageList(extract, lambda path: "", _jobs(jobs)).run(paths, PROCESS)
+    def extract_all(
+        self, sources: Iterable[Source], url: str | None, alone: bool, jobs: int | None, token: CancelToken
+    ) -> Generator[Page, None, None]:
+        address = _stated_address(url)
+
+        def extract(source: Source, step_aside: StepAside, token: CancelToken) -> Page:
+            return _Visit(self, token).extract(source, address, alone)
+
+        return PageList(extract, None, _jobs(jobs)).run(sources, token)
 
 
 class _Visit:
     """The work on one page."""
 
-    def __init__(self, options: PageOptions, token: CancelToken, metadata_only: bool = False) -> None:
-        self._options = options
-        self._reading = options.reading._replace(metadata_only=metadata_only)
+    def __init__(self, reader: PageReader, token: CancelToken, metadata_only: bool = False) -> None:
+        self._options, self._services, self._config = reader.options, reader.services, reader.config
         self._token = token
+        self._metadata_only = metadata_only
         self._final_url: str | None = None
 
     def fetch(self, typed: str, step_aside: StepAside) -> Page:
         return self._page(shown_address(typed), lambda: self._download_and_read(typed, step_aside))
 
-    def extract(self, name: str, path: str, url: str | None) -> Page:
-        return self._page(name, lambda: self._read(load_file(path, url and without_login(url)[0])))
+    def extract(self, source: Source, url: str | None, alone: bool) -> Page:
+        """One of several documents goes by its path, since they would all have the same address."""
+        path = path_of(source)
+        name = shown_address(url) if url and (alone or path is None) else one_line(path or "-")
+        return self._page(name, lambda: self._read(load_source(source, url and without_login(url)[0])))
 
     def _page(self, name: str, work: Callable[[], Article]) -> Page:
         try:
-            article = work()
-            return cut_page(name, self._final_url, article, self._options.offset, self._options.max_chars)
+            return excerpt(self._describing(name, work()), self._options)
         except VeraError as failure:
-            error = VeraError(failure.kind, one_line(failure.message))
+            error = failure.reworded(one_line)
         except Exception as failure:  # whatever a site provokes, the rest of the list goes on
             error = VeraError("unreadable", one_line(describe(failure)))
-        return Page(name, self._final_url, error=error)
+        return self._describing(name, Article())._replace(error=error)
+
+    def _describing(self, name: str, article: Article) -> Page:
+        favicon = article.favicon or (self._final_url and fallback_favicon(self._final_url))
+        return Page(name, self._final_url, **article._replace(favicon=favicon)._asdict())
 
     def _download_and_read(self, typed: str, step_aside: StepAside) -> Article:
-        from vera_cli.pages.download import Download
-
+        self._config.refuse_if_readonly("fetch")
         if not (url := typed_address(typed)):
-            raise VeraError("usage", "not an http(s) address. For a saved page, use vera extract.")
-        allowance = Allowance(self._options.timeout)
-        download = Download(url, allowance, self._options.allow_private, self._token, step_aside, self._read)
+            hint = by_audience("For a saved page, use vera extract.", "For a saved page, use extract().", "")
+            raise VeraError("usage", "not an http(s) address", hint)
+        from vera_cli.net.tls import preload_tls
+
+        preload_tls(url)
+        from vera_cli.pages.download import Download, Terms
+
+        allowance = Allowance(self._options["timeout"])
+        terms = Terms(allowance, bool(self._options["allow_private"]), self._token, step_aside)
+        download = Download(url, terms, self._services.hosts, self._services.network(), self._read)
         while True:
             try:
                 return self._read(download.document())
@@ -93,16 +124,31 @@ class _Visit:
 
     def _read(self, document: Document) -> Article:
         self._final_url = document.url
-        seconds = reading_seconds(document, self._options.timeout)
+        seconds = reading_seconds(document, self._options["timeout"])
         try:
-            return WORKERS.read(document, self._reading, self._token, seconds)
+            return self._services.workers.read(
+                (document, self._options, self._metadata_only), self._token, seconds
+            )
         except Expired:
             raise self._late("reading", seconds) from None
 
     def _late(self, step: str, seconds: float) -> VeraError:
-        if self._token.ended:
-            return VeraError("timeout", f"the deadline passed during the {step}")
-        return VeraError("timeout", f"the {step} took over {seconds:.3g} s")
+        if not self._token.remaining:
+            return VeraError("timeout", f"the deadline passed during the {step}", _allows_more("deadline"))
+        if self._token.is_set():
+            return VeraError("cancelled", f"the {step} was stopped")
+        return VeraError("timeout", f"the {step} took over {seconds:.3g} s", _allows_more("timeout"))
+
+
+def _allows_more(option: str) -> str:
+    return by_audience(f"--{option} allows more.", f"A larger {option} allows more.", "")
+
+
+def _stated_address(url: str | None) -> str | None:
+    address = web_url(url)
+    if url is not None and not address:
+        raise VeraError("usage", naming("url", after=" must start with http:// or https://"))
+    return address
 
 
 def _jobs(given: int | None) -> int:

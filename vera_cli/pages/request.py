@@ -12,7 +12,7 @@ from vera_cli.dates import retry_after_seconds
 from vera_cli.errors import VeraError
 from vera_cli.net.compression import too_large
 from vera_cli.net.exchange import Exchange
-from vera_cli.net.transport import body_chunks, prepare, send
+from vera_cli.net.transport import Network, body_chunks, prepare
 from vera_cli.pages.address import Login, header_address, request_target
 from vera_cli.pages.document import SNIFF_BYTES, Document, challenge, kind_of, one_content_type, size_limit
 from vera_cli.runtime.cancellation import CancelToken
@@ -38,16 +38,18 @@ class Refusal(NamedTuple):
 
 
 class PageRequest(NamedTuple):
+    """`on_arrival` is told the size of each piece of the body."""
+
     url: str
     login: Login | None
     cookies: CookieJar
     allow_private: bool
     on_arrival: Callable[[int], None]
 
-    def send(self, token: CancelToken) -> Document | Redirect | Refusal:
+    def send(self, network: Network, token: CancelToken) -> Document | Redirect | Refusal:
         request = prepare("GET", self.url, _HEADERS, cookies=self.cookies, auth=self.login)
         exchange = Exchange(token, public_only=not self.allow_private, target=request_target(self.url))
-        with send(request, exchange) as response:
+        with network.send(request, exchange) as response:
             extract_cookies_to_jar(self.cookies, request, response.raw)  # type: ignore[no-untyped-call]
             status, headers = response.status_code, response.raw.headers
             if status in _REDIRECTS and "Location" in headers:

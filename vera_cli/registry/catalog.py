@@ -4,14 +4,16 @@ import importlib
 import os
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property, partial
+from itertools import chain
 from typing import TYPE_CHECKING, NoReturn
 
 from vera_cli import providers
 from vera_cli.errors import ProviderError, VeraError
 from vera_cli.registry.configured import ConfiguredProvider
-from vera_cli.runtime.cancellation import PROCESS, CancelToken
+from vera_cli.runtime.cancellation import CancelToken
 from vera_cli.sdk.types import Provider, Request
 from vera_cli.store.config import Config, ProviderSettings, load_config
+from vera_cli.store.home import Home
 from vera_cli.store.keys import load_keys
 
 if TYPE_CHECKING:
@@ -40,13 +42,14 @@ def built_in_provider(provider_id: str) -> Provider:
 
 
 class Registry:
-    """A snapshot. Make a new one to see later changes to the config, keys or extensions."""
+    """The providers that a user has. It is a snapshot: make a new one to see later changes."""
 
-    def __init__(self, config: Config, token: CancelToken = PROCESS) -> None:
+    def __init__(self, home: Home, config: Config, token: CancelToken | None = None) -> None:
+        self.home = home
         self.config = config
-        self.saved_keys = load_keys()
+        self.saved_keys = load_keys(home.keys_path)
         self.notices = list(config.notices)
-        self._token = token
+        self._token = token or CancelToken()
         self._notice_misspelt_tables()
 
     def extensions(self) -> "list[Extension]":
@@ -75,7 +78,9 @@ class Registry:
     def get(self, provider_id: str) -> ConfiguredProvider:
         if configured := self.find(provider_id):
             return configured
-        raise VeraError("usage", f"unknown provider {provider_id!r}. Known: {', '.join(self.known_ids())}.")
+        raise VeraError(
+            "usage", f"unknown provider {provider_id!r}", f"Known: {', '.join(self.known_ids())}."
+        )
 
     def listed_ids(self) -> Iterator[str]:
         """The user's list, with disabled providers, and IDs that nothing provides now."""
@@ -84,6 +89,13 @@ class Registry:
 
     def listed(self) -> list[ConfiguredProvider]:
         return list(filter(None, map(self._find_listed, self.listed_ids())))
+
+    def chosen_and_ready(self) -> Iterator[str]:
+        """The IDs that the user's searches could use. Lazy, so a built-in one waits on no extension."""
+        enabled = (name for name in self.listed_ids() if self.config.settings_for(name).enabled)
+        for name in chain([self.config.provider] if self.config.provider else [], enabled):
+            if (configured := self.find(name)) and configured.ready:
+                yield configured.id
 
     def chain(
         self, wanted: tuple[str, ...] = (), patience: float | None = None
@@ -104,9 +116,11 @@ class Registry:
 
     @cached_property
     def _roster(self) -> "Roster":
+        from vera_cli.registry.extensions.loading import start_loading
         from vera_cli.registry.extensions.roster import Roster
 
-        return Roster(self.config.extensions, self._token, (*BUILT_IN, *self._command_ids()), self.notices)
+        loads = start_loading(self.home.extensions_path, self.config.extensions, self._token)
+        return Roster(loads, (*BUILT_IN, *self._command_ids()), self.notices)
 
     def _ordered_ids(self) -> tuple[str, ...]:
         if self.config.order is None:
@@ -135,8 +149,8 @@ class Registry:
     ) -> list[ConfiguredProvider] | None:
         if not (extension := self._roster.extension(load, seconds)):
             return None
-        entries = (self.get(one.id) for one in extension.providers if self._joins_by_itself(one.id))
-        return [configured for configured in entries if configured.settings.enabled]
+        found = (self.get(one.id) for one in extension.providers if self._joins_by_itself(one.id))
+        return [configured for configured in found if configured.settings.enabled]
 
     def _find_listed(self, provider_id: str) -> ConfiguredProvider | None:
         configured = self.find(provider_id)
@@ -169,23 +183,23 @@ class Registry:
         return {provider.id: provider for extension in self.extensions() for provider in extension.providers}
 
 
-def load_registry(token: CancelToken = PROCESS) -> Registry:
-    return Registry(load_config(), token)
+def load_registry(home: Home, token: CancelToken | None = None) -> Registry:
+    return Registry(home, load_config(home), token)
 
 
 def _take_turns(turns: Iterable[_Turn], patience: float | None) -> Iterator[ConfiguredProvider]:
     while turns:
         late = []
         for turn in turns:
-            if (entries := turn(patience)) is None:
+            if (found := turn(patience)) is None:
                 late.append(turn)
             else:
-                yield from entries
+                yield from found
         turns, patience = late, _POLL_SECONDS  # whichever has loaded goes next
 
 
 def _failing(name: str, failure: ProviderError) -> ConfiguredProvider:
     def search(request: Request) -> NoReturn:
-        raise ProviderError(failure.kind, failure.message)
+        raise ProviderError(failure.kind, failure.text)
 
     return ConfiguredProvider(Provider(id=name, label=name, search=search), ProviderSettings(), {})

@@ -11,6 +11,8 @@ from vera_cli.store.keys import SavedKeys, clean_key, keyring_key
 
 
 class ConfiguredProvider(NamedTuple):
+    """A provider as one user has it."""
+
     provider: Provider
     settings: ProviderSettings
     saved_keys: SavedKeys
@@ -21,6 +23,10 @@ class ConfiguredProvider(NamedTuple):
     @property
     def id(self) -> str:
         return self.provider.id
+
+    @property
+    def label(self) -> str:
+        return self.provider.label
 
     @property
     def base_url(self) -> str:
@@ -47,12 +53,20 @@ class ConfiguredProvider(NamedTuple):
         return "env" if self._exported() else None
 
     @property
+    def lacks_key(self) -> bool:
+        return self.provider.requires_key and not self.key_source
+
+    @property
+    def lacks_address(self) -> bool:
+        return self.provider.requires_base_url and not self.base_url
+
+    @property
     def missing_setup(self) -> str | None:
         """What keeps it from searching, and the command that supplies that."""
-        if self.provider.requires_key and not self.key_source:
+        if self.lacks_key:
             export = "".join(f", or export {name}" for name in self.key_variables[:1])
             return f"no key; run `vera keys set {self.id}`{export}"
-        if self.provider.requires_base_url and not self.base_url:
+        if self.lacks_address:
             return f"no address; run `vera providers add {self.id} --base-url URL`"
         return None
 
@@ -80,5 +94,7 @@ class ConfiguredProvider(NamedTuple):
 
         status, output, _ = token.run(lambda: run_program(self.settings.key_command or "", b"", token))
         if status:  # what it printed may hold the key
-            raise VeraError("program", f"key_command exited with status {status}; run it by hand to see why")
+            raise VeraError(
+                "program", f"key_command exited with status {status}", "Run it by hand to see why."
+            )
         return output.decode(errors="replace").strip().partition("\n")[0]  # `pass` puts notes on later lines

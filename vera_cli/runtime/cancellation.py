@@ -1,10 +1,9 @@
-"""The thread pool, and the tokens that put its work under a wall-clock deadline.
+"""The tokens that put work in the thread pool under a wall-clock deadline.
 
-A thread cannot be killed. When time is up the caller stops waiting, the token's callbacks close the sockets
-and kill the processes that the work was using, and `__main__` leaves without joining what is still stuck.
+A thread cannot be killed. When time is up the caller stops waiting, and the token's callbacks close the
+sockets and kill the processes that the work was using. What is still stuck is never joined.
 """
 
-import gc
 import math
 import threading
 import time
@@ -88,16 +87,6 @@ class CancelToken(threading.Event):
         if not future.done() or (self.ended and future.exception()):
             raise Expired
         return future.result()
-
-
-# The ancestor of all signals, set as the process leaves.
-PROCESS = CancelToken()
-
-
-def settle_in() -> None:
-    """Turn on the garbage collector, which a short command does without. Call it before open-ended work."""
-    gc.freeze()
-    gc.enable()
 
 
 class Clock:

@@ -25,11 +25,12 @@ def _lines(file: TextIO, name: str) -> Iterator[tuple[int, str]]:
     with file:
         for number, line in enumerate(iter(lambda: file.readline(limits.LINE_CHARS + 1), ""), 1):
             if "\0" in line:
-                raise VeraError("usage", f"{name} is not UTF-8 text (line {number}). Save it as UTF-8.")
+                raise VeraError("usage", f"{name} is not UTF-8 text (line {number})", "Save it as UTF-8.")
             if len(line) > limits.LINE_CHARS:
                 raise VeraError(
                     "usage",
-                    f"line {number} of {name} is over {limits.LINE_CHARS} characters. Put one item a line.",
+                    f"line {number} of {name} is over {limits.LINE_CHARS} characters",
+                    "Put one item a line.",
                 )
             if text := line.lstrip("\ufeff").strip():  # `cat a b` leaves a BOM in the middle
                 yield number, text

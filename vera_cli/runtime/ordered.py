@@ -1,13 +1,12 @@
 """Runs work in parallel, and yields the results in order."""
 
-import gc
 import queue
 import threading
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Future
 from typing import TypeVar
 
-from vera_cli.runtime.cancellation import PROCESS, CancelToken, settle_in
+from vera_cli.runtime.cancellation import CancelToken
 from vera_cli.runtime.pool import POOL
 
 T = TypeVar("T")
@@ -15,7 +14,7 @@ R = TypeVar("R")
 
 
 def map_in_order(
-    work: Callable[[T], R], items: Iterable[T], jobs: int, ahead: int, stop: CancelToken = PROCESS
+    work: Callable[[T], R], items: Iterable[T], jobs: int, ahead: int, stop: CancelToken
 ) -> Generator[R, None, None]:
     """Yield each result in input order as soon as it is ready, holding at most `ahead` of them.
 
@@ -51,7 +50,5 @@ def map_in_order(
         while future := started.get():
             yield future.result()
             room.release()
-            if not gc.isenabled():
-                settle_in()
         if not ended.is_set():
             feeding.result()

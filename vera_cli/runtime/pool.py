@@ -1,35 +1,68 @@
 """The thread pool in which all blocking work runs."""
 
+import os
+import queue
+import threading
 from collections.abc import Callable
-from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from concurrent.futures import Executor, Future
+from contextlib import suppress
+from functools import partial
 from typing import Any, TypeVar
 
 R = TypeVar("R")
+_Inbox = queue.SimpleQueue[Callable[[], None] | None]
+
+_IDLE_SECONDS = 5.0
 
 
 class _ElasticPool(Executor):
     """Adds a thread whenever none is idle, so stuck work never makes fresh work queue.
 
-    Callers limit their own concurrency. One large ThreadPoolExecutor would not do: from Python 3.12 it loses
-    count of its idle threads under load, and adds more without end.
+    Callers limit their own concurrency. ThreadPoolExecutor would not do: the interpreter joins its threads on
+    exit, and one of these may be stuck for as long as a server likes.
     """
 
     def __init__(self) -> None:
-        self._idle: list[ThreadPoolExecutor] = []
+        self._idle: list[_Inbox] = []
+        if hasattr(os, "register_at_fork"):  # a forked child has none of the threads
+            os.register_at_fork(after_in_child=self._idle.clear)
 
     def submit(self, work: Callable[..., R], /, *arguments: Any, **named: Any) -> Future[R]:
         try:
-            executor = self._idle.pop()
+            inbox = self._idle.pop()
         except IndexError:
-            executor = ThreadPoolExecutor(max_workers=1, thread_name_prefix="vera")
+            inbox = _Inbox()
+            threading.Thread(target=self._serve, args=(inbox,), name="vera", daemon=True).start()
+        future: Future[R] = Future()
+        future.set_running_or_notify_cancel()
+        inbox.put(partial(self._run, partial(work, *arguments, **named), future, inbox))
+        return future
 
-        def run() -> R:
-            try:
-                return work(*arguments, **named)
-            finally:
-                self._idle.append(executor)
+    def release_idle_threads(self) -> None:
+        with suppress(IndexError):
+            while True:
+                self._idle.pop().put(None)
 
-        return executor.submit(run)
+    def _run(self, work: Callable[[], R], future: Future[R], inbox: _Inbox) -> None:
+        try:
+            settle = partial(future.set_result, work())
+        except BaseException as error:
+            settle = partial(future.set_exception, error)
+        self._idle.append(inbox)  # first, so that whoever is waiting finds this thread free
+        settle()
+
+    def _serve(self, inbox: _Inbox) -> None:
+        while task := self._next_task(inbox):
+            task()
+            del task  # an idle thread must keep nothing alive
+
+    def _next_task(self, inbox: _Inbox) -> Callable[[], None] | None:
+        while True:
+            with suppress(queue.Empty):
+                return inbox.get(timeout=_IDLE_SECONDS)
+            with suppress(ValueError):  # it has just been taken, and its task is on the way
+                self._idle.remove(inbox)
+                return None
 
 
 POOL = _ElasticPool()

@@ -8,14 +8,16 @@ from datetime import date, timedelta
 from vera_cli import limits
 from vera_cli.errors import VeraError
 from vera_cli.net.urls import parse_domain
+from vera_cli.options import FilterOptions, SearchOptions
 from vera_cli.sdk.types import PERIOD_DAYS, Filters
 from vera_cli.text import has_undecoded_bytes, one_line
-
-FILTER_NAMES = ("site", "exclude_site", "since", "country", "language", "safe")
+from vera_cli.wording import naming, option_name, worded
 
 
 @dataclass(eq=False, repr=False)
 class SearchPlan:
+    """A search's options, once those that depend on each other are settled."""
+
     count: int = limits.DEFAULT_COUNT
     providers: tuple[str, ...] = ()
     deadline: float = limits.SEARCH_SECONDS
@@ -28,39 +30,61 @@ class SearchPlan:
     metadata: bool = False
 
 
-def check_query(typed: str) -> str:
+def plan_search(options: SearchOptions) -> SearchPlan:
+    if options["merge"] and options["hedge"] is not None:
+        raise VeraError(
+            "usage",
+            naming("merge", after=" starts every provider at once"),
+            worded(lambda audience: f"Drop {option_name('hedge', audience)}."),
+        )
+    read = options["read"] or 0
+    return SearchPlan(
+        count=max(options["count"] or read or limits.DEFAULT_COUNT, read),
+        providers=tuple(options["provider"]),
+        deadline=options["deadline"],
+        provider_timeout=options["provider_timeout"],
+        rank=not options["no_rank"],
+        filters=parse_filters(options),
+        hedge=options["hedge"],
+        merge=options["merge"],
+        read=read,
+        metadata=options["metadata"],
+    )
+
+
+def check_query(typed: object) -> str:
+    """The query as it is sent: on one line, and within the limits."""
+    if not isinstance(typed, str):
+        raise VeraError("query", "the query must be a string")
     query = one_line(re.sub(r"\x1b\[[\d;]*[mK]", "", typed))  # colours from grep and the like
     if has_undecoded_bytes(typed):
-        raise VeraError("query", "the query is not valid UTF-8. Convert it, or save its file as UTF-8.")
+        raise VeraError("query", "the query is not valid UTF-8", "Convert it, or save its file as UTF-8.")
     if not query:
-        raise VeraError("query", "the query is empty. Give some words to search for.")
+        raise VeraError("query", "the query is empty", "Give some words to search for.")
     for size, limit, unit in (
         (len(query), limits.QUERY_CHARS, "characters"),
         (len(query.split()), limits.QUERY_WORDS, "words"),
     ):
         if size > limit:
-            raise VeraError("query", f"the query has {size} {unit}, and the limit is {limit}. Shorten it.")
+            raise VeraError("query", f"the query has {size} {unit}, and the limit is {limit}", "Shorten it.")
     return query
 
 
-def parse_filters(
-    site: Iterable[str] = (),
-    exclude_site: Iterable[str] = (),
-    since: str | None = None,
-    country: str | None = None,
-    language: str | None = None,
-    safe: str | None = None,
-) -> Filters:
-    start, period = _since(since.strip().lower()) if since is not None else (None, None)
-    country = _code("--country", country, "[a-z]{2}", "a two-letter code such as DE")
+def parse_filters(options: FilterOptions) -> Filters:
+    start, period = (
+        (None, None) if options["since"] is None else _since(str(options["since"]).strip().lower())
+    )
+    country = _code("country", options["country"], "[a-z]{2}", "a two-letter code such as DE")
     return Filters(
-        site=_domains("--site", site),
-        exclude_site=_domains("--exclude-site", exclude_site),
+        site=_domains("site", options["site"]),
+        exclude_site=_domains("exclude_site", options["exclude_site"]),
         since=start,
         period=period,
         country=country and {"uk": "GB"}.get(country, country.upper()),
-        language=_code("--language", language, "[a-z]{2,3}(-[a-z]{2,4})?", "a code such as de or pt-br"),
-        safe=_code("--safe", safe, "off|moderate|strict", "off, moderate or strict"),
+        language=_code(
+            "language", options["language"], "[a-z]{2,3}(-[a-z]{2,4})?", "a code such as de or pt-br"
+        ),
+        safe=options["safe"],
     )
 
 
@@ -68,12 +92,10 @@ def _domains(option: str, values: Iterable[str]) -> tuple[str, ...]:
     domains: dict[str, None] = {}
     for text in (part for value in values for part in value.split(",")):
         if not (domain := parse_domain(text)):
-            raise VeraError(
-                "usage", f"{option} takes a domain such as example.com, with no path, not {text!r}"
-            )
+            raise _bad(option, f"takes a domain such as example.com, with no path, not {text!r}")
         domains[domain] = None
     if len(domains) > limits.SITES:
-        raise VeraError("usage", f"{option} takes at most {limits.SITES} domains")
+        raise _bad(option, f"takes at most {limits.SITES} domains")
     return tuple(domains)
 
 
@@ -83,16 +105,18 @@ def _since(text: str) -> tuple[date, str | None]:
     try:
         start = date.fromisoformat(text)
     except ValueError:
-        raise VeraError(
-            "usage", f"--since takes day, week, month, year or YYYY-MM-DD, not {text!r}"
-        ) from None
+        raise _bad("since", f"takes day, week, month, year or YYYY-MM-DD, not {text!r}") from None
     if start > date.today():
-        raise VeraError("usage", f"--since {text} is in the future")
+        raise _bad("since", f"{text} is in the future")
     return start, None
 
 
 def _code(option: str, text: str | None, pattern: str, expected: str) -> str | None:
     code = text and text.strip().lower().replace("_", "-")
     if code is not None and not re.fullmatch(pattern, code):
-        raise VeraError("usage", f"{option} takes {expected}, not {text!r}")
+        raise _bad(option, f"takes {expected}, not {text!r}")
     return code
+
+
+def _bad(option: str, problem: str) -> VeraError:
+    return VeraError("usage", naming(option, after=f" {problem}"))

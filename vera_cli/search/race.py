@@ -12,9 +12,15 @@ from vera_cli.runtime.cancellation import CancelToken
 from vera_cli.runtime.pool import POOL
 from vera_cli.search.query import SearchPlan
 from vera_cli.search.results import Attempt
-from vera_cli.search.session import Call
 
 R = TypeVar("R")
+Entrant = tuple[str, Callable[[str, CancelToken], Attempt]]  # a provider's ID, and how to ask it
+
+
+def race(query: str, entrants: Iterable[Entrant], plan: SearchPlan, search: CancelToken) -> list[Attempt]:
+    """The attempts in list order. Those that are still running when it is decided are cancelled."""
+    with search.child() as token:
+        return _Race(query, entrants, plan, token).run()
 
 
 class _Runner(NamedTuple):
@@ -23,54 +29,74 @@ class _Runner(NamedTuple):
     future: Future[Attempt]
 
 
-def race(
-    query: str, calls: Iterable[tuple[str, Call]], options: SearchPlan, search: CancelToken
-) -> list[Attempt]:
-    """The attempts in list order. A provider starts when one before it fails, or when the stagger is over."""
-    stagger = 0.0 if options.merge else math.inf if options.hedge is None else options.hedge
-    waiting, exhausted = iter(calls), False
-    runners: list[_Runner] = []
-    failures, next_start = 0, 0.0
-    upcoming: Future[tuple[str, Call] | None] | None = None
-    woken = threading.Event()
+class _Race:
+    """A provider starts when one before it fails, or when the one before has had its head start."""
 
-    def submit(work: Callable[[], R]) -> Future[R]:
+    def __init__(self, query: str, entrants: Iterable[Entrant], plan: SearchPlan, token: CancelToken) -> None:
+        self._query = query
+        self._plan = plan
+        self._token = token
+        self._waiting = iter(entrants)
+        self._loading: Future[Entrant | None] | None = None
+        self._all_started = False
+        self._runners: list[_Runner] = []
+        self._failures_replaced = 0
+        self._head_start = 0.0 if plan.merge else math.inf if plan.hedge is None else plan.hedge
+        self._next_start = 0.0
+        self._woken = threading.Event()
+
+    def run(self) -> list[Attempt]:
+        with self._token.on_set(self._woken.set):
+            while not (self._token.ended and self._runners):
+                self._woken.clear()
+                statuses = [runner.future.result().status for runner in self._runners if runner.future.done()]
+                running = len(statuses) < len(self._runners)
+                if ("ok" in statuses and not self._plan.merge) or (self._all_started and not running):
+                    break
+                self._step(len(statuses) - statuses.count("ok"), running)
+        return [self._outcome(runner) for runner in self._runners]
+
+    def _step(self, failures: int, running: bool) -> None:
+        """Start the next provider if it is due and ready, and otherwise wait for something to happen."""
+        until_due = 0.0 if failures > self._failures_replaced else self._next_start - time.monotonic()
+        if self._all_started or until_due > 0:
+            self._wait(math.inf if self._all_started else until_due)
+        elif running and not self._next_has_loaded():
+            self._wait(math.inf)
+        else:
+            self._failures_replaced = min(self._failures_replaced + 1, failures)
+            self._start_next()
+
+    def _next_has_loaded(self) -> bool:
+        """Loads it in the pool, since an extension may be slow, and an answer must not wait for that."""
+        self._loading = self._loading or self._submit(lambda: next(self._waiting, None))
+        return self._loading.done()
+
+    def _start_next(self) -> None:
+        entrant = self._loading.result() if self._loading else next(self._waiting, None)
+        self._loading, self._all_started = None, entrant is None
+        if entrant:
+            provider, ask = entrant
+            future = self._submit(partial(ask, self._query, self._token))
+            self._runners.append(_Runner(provider, time.monotonic(), future))
+            self._next_start = time.monotonic() + self._head_start
+
+    def _submit(self, work: Callable[[], R]) -> Future[R]:
         future = POOL.submit(work)
-        future.add_done_callback(lambda _: woken.set())
+        future.add_done_callback(lambda _: self._woken.set())
         return future
 
-    with search.child() as token, token.on_set(woken.set):
-        while not (token.ended and runners):
-            woken.clear()
-            done = [runner.future.result() for runner in runners if runner.future.done()]
-            answers = sum(attempt.status == "ok" for attempt in done)
-            if (answers and not options.merge) or (exhausted and len(done) == len(runners)):
-                break
-            if not exhausted and (len(done) - answers > failures or time.monotonic() >= next_start):
-                # The next provider may have to load first, and an answer must not wait for that.
-                if len(done) < len(runners):
-                    upcoming = upcoming or submit(lambda: next(waiting, None))
-                    if not upcoming.done():
-                        woken.wait(token.remaining)
-                        continue
-                call, upcoming = upcoming.result() if upcoming else next(waiting, None), None
-                failures = min(failures + 1, len(done) - answers)
-                if call:
-                    runners.append(_Runner(call[0], time.monotonic(), submit(partial(call[1], query, token))))
-                    next_start = time.monotonic() + stagger
-                exhausted = not call
-            elif not token.is_set():
-                woken.wait(min(token.remaining, math.inf if exhausted else next_start - time.monotonic()))
-        return [_settle(runner, options, token) for runner in runners]
+    def _wait(self, seconds: float) -> None:
+        if not self._token.is_set():
+            self._woken.wait(min(seconds, self._token.remaining))
 
-
-def _settle(runner: _Runner, options: SearchPlan, token: CancelToken) -> Attempt:
-    if runner.future.done():
-        return runner.future.result()
-    elapsed_ms = round((time.monotonic() - runner.started) * 1000)
-    if not token.remaining:
-        return Attempt(
-            runner.provider, "timeout", f"the deadline of {options.deadline:g} s passed", elapsed_ms
-        )
-    reason = "the search was stopped" if token.is_set() else "another provider answered first"
-    return Attempt(runner.provider, "cancelled", reason, elapsed_ms)
+    def _outcome(self, runner: _Runner) -> Attempt:
+        if runner.future.done():
+            return runner.future.result()
+        if not self._token.remaining:
+            status, reason = "timeout", f"the deadline of {self._plan.deadline:g} s passed"
+        elif self._token.is_set():
+            status, reason = "cancelled", "the search was stopped"
+        else:
+            status, reason = "cancelled", "another provider answered first"
+        return Attempt(runner.provider, status, reason, round((time.monotonic() - runner.started) * 1000))

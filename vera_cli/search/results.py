@@ -1,13 +1,17 @@
-"""The record of one search."""
+"""What a search gives: its hits, and the record of each attempt."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from vera_cli.errors import VeraError, common_exit_code
+from vera_cli.pages.page import Page
+from vera_cli.wording import Audience, by_audience, reworded, said_to
 
 if TYPE_CHECKING:
-    from vera_cli.pages.page import Page
-    from vera_cli.search.batch.receipt import SavedLine
+    from vera_cli.search.batch.receipt import BatchLine
+
+Json = dict[str, Any]
 
 FAILURES = (
     "no_key",
@@ -24,20 +28,31 @@ FAILURES = (
 
 
 class Hit(NamedTuple):
+    """One result of a search."""
+
     title: str
     url: str
     snippet: str
-    published: str | None
+    published: str | None  # YYYY-MM-DD
     favicon: str
     providers: tuple[str, ...] = ()  # who found it, in a merged search
-    page: "Page | None" = None
+    page: Page | None = None  # with `read` or `metadata`
+    rank: int = 0  # from 1; given last of all, since hits move and drop out
 
-    def to_dict(self, rank: int) -> dict[str, Any]:
-        data = {"rank": rank, **self._asdict(), "page": self.page and self.page.to_dict()}
-        return {name: value for name, value in data.items() if value or name not in ("providers", "page")}
+    def to_dict(self, audience: Audience = "command") -> Json:
+        data = {
+            name: getattr(self, name) for name in ("rank", "title", "url", "snippet", "published", "favicon")
+        }
+        if self.providers:
+            data["providers"] = list(self.providers)
+        if self.page:
+            data["page"] = self.page.to_dict(audience)
+        return data
 
 
 class Attempt(NamedTuple):
+    """What came of asking one provider. `status` is `ok`, or the kind of failure."""
+
     provider: str
     status: str
     message: str | None = None
@@ -51,24 +66,28 @@ class Attempt(NamedTuple):
     def asks_to_wait(self) -> bool:
         return self.status == "rate_limited" or bool(self.retry_after)
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_dict(self) -> Json:
         return {name: getattr(self, name) for name in ("provider", "status", "message", "elapsed_ms")}
+
+    def __repr__(self) -> str:
+        return f"Attempt({', '.join(f'{name}={value!r}' for name, value in self.to_dict().items())})"
 
     def __str__(self) -> str:
         return f"{self.provider}: {self.status}" + (f" ({self.message})" if self.message else "")
 
 
-@dataclass(eq=False, repr=False)
+@dataclass(eq=False)
 class SearchResult:
+    """The answer to one query, or with `error`, the reason that there is none."""
+
     query: str
     results: list[Hit] = field(default_factory=list)
     attempts: list[Attempt] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     error: VeraError | None = None
-    id: object = None
+    id: object = None  # as given with the query, in a batch
     unread: VeraError | None = None  # pages were wanted, and not one could be read
-    own_filters: dict[str, Any] = field(default_factory=dict)  # those that its line of a batch gave
-    amends: "SavedLine | None" = None  # no search was made: the hits carry only pages for this earlier answer
+    line: "BatchLine | None" = field(default=None, repr=False)
 
     @property
     def answers(self) -> list[Attempt]:
@@ -76,42 +95,66 @@ class SearchResult:
 
     @property
     def provider(self) -> str | None:
+        """The provider that answered, or in a merged search the first that did."""
         return next((attempt.provider for attempt in self.answers), None)
 
     @property
     def failure(self) -> VeraError | None:
+        """What would make the command's exit code other than 0."""
         return self.error or self.unread
 
-    def to_dict(self) -> dict[str, Any]:
-        return {
+    @property
+    def amends(self) -> bool:
+        """Whether no search was made, and the hits carry only pages for an answer that was saved earlier."""
+        return bool(self.line and self.line.saved)
+
+    def to_dict(self, fields: Sequence[str] = (), audience: Audience = "command") -> Json:
+        """What `--json` prints, with `fields` as for `--fields`."""
+        data = {
             **({} if self.id is None else {"id": self.id}),
             "query": self.query,
             "provider": self.provider,
-            "results": [hit.to_dict(rank) for rank, hit in enumerate(self.results, 1)],
+            "results": self.rows(fields) if fields else [hit.to_dict(audience) for hit in self.results],
             "attempts": [attempt.to_dict() for attempt in self.attempts],
-            "warnings": self.warnings,
-            "error": self.error and self.error.to_dict(),
+            "warnings": [said_to(audience, warning) for warning in self.warnings],
+            "error": self.error and self.error.to_dict(audience),
         }
+        return self.line.record(self, data, fields) if self.line else data
+
+    def rows(self, fields: Sequence[str]) -> list[Json]:
+        """These fields of each hit. `id`, `query` and `provider` are the search's own."""
+        shared = {"id": self.id, "query": self.query, "provider": self.provider}
+        return [chosen_fields(shared | hit.to_dict(), fields) for hit in self.results]
 
 
-def unread_warning(url: str) -> str:
-    """How the warning about a page that could not be read begins."""
-    return f"could not read {url}: "
+def chosen_fields(result: Json, fields: Sequence[str]) -> Json:
+    """These fields of a hit's JSON, where `page.NAME` is a field of its page."""
+    page = result.get("page") or {}
+    return {name: page.get(name[5:]) if name.startswith("page.") else result.get(name) for name in fields}
+
+
+def unread_warning(url: str, error: VeraError | None = None) -> str:
+    """The warning about a page that could not be read, or without `error`, how it begins."""
+    return reworded(error.text if error else "", lambda reason: f"could not read {url}: {reason}")
 
 
 def no_provider_error(attempts: list[Attempt]) -> VeraError:
-    return VeraError(
-        "no_provider",
-        "no search provider is ready." + _listing(attempts) + "\nRun one of these:"
-        "\n  vera search -p tavily-keyless QUERY          # search once, with no key"
+    for_good = (
         "\n  vera providers add tavily-keyless            # and from now on"
         "\n  vera keys set brave                          # or exa, tavily, bigmodel"
-        "\n  vera providers add searxng --base-url URL    # your own server",
+        "\n  vera providers add searxng --base-url URL    # your own server"
     )
+    hint = by_audience(
+        "Run one of these:"
+        f"\n  vera search -p tavily-keyless QUERY          # search once, with no key{for_good}",
+        f'Pass provider="tavily-keyless" to search once with no key, or run one of these:{for_good}',
+        "Only the user can connect one, with `vera providers`.",
+    )
+    return VeraError("no_provider", "no search provider is ready." + _listing(attempts), hint)
 
 
 def total_failure(attempts: list[Attempt]) -> VeraError:
-    """Providers that were skipped have no say in the kind of failure."""
+    """The error for a search that nobody answered. Providers that were skipped have no say in its kind."""
     ready = [attempt for attempt in attempts if attempt.status != "no_key"]
     if not ready:
         return no_provider_error(attempts)

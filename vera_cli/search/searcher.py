@@ -1,56 +1,61 @@
 """A whole search: ask the providers, then filter, rank and visit the hits."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from typing import TYPE_CHECKING
 
 from vera_cli.errors import VeraError
+from vera_cli.net.transport import Network
 from vera_cli.registry.catalog import Registry
-from vera_cli.registry.configured import ConfiguredProvider
 from vera_cli.runtime.cancellation import CancelToken
 from vera_cli.sdk.types import Filters
 from vera_cli.search import ranking
 from vera_cli.search.query import SearchPlan, check_query
 from vera_cli.search.race import race
-from vera_cli.search.results import Attempt, SearchResult, total_failure
+from vera_cli.search.results import Attempt, Hit, SearchResult, total_failure
 from vera_cli.search.session import ProviderSession
-from vera_cli.store.ledger import end_cooldown
 from vera_cli.text import one_line
 
 if TYPE_CHECKING:
     from vera_cli.pages.reader import PageReader
+    from vera_cli.store.seen import Alert
 
 
 class Searcher:
+    """Carries out one plan, for one query or for each of a batch."""
+
     def __init__(
         self,
         registry: Registry,
-        options: SearchPlan,
+        plan: SearchPlan,
+        network: Network,
         pages: "PageReader | None" = None,
-        has_seen: Callable[[str], bool] | None = None,
+        alert: "Alert | None" = None,
     ) -> None:
-        registry.config.refuse_if_readonly("search")
         self.registry = registry
-        self.options = options
+        self.plan = plan
         self.pages = pages
-        self._has_seen = has_seen
+        self._network = network
+        self._alert = alert
         self._blocked = registry.config.ranking.get("block", ())
 
     def search(self, typed: str, token: CancelToken) -> SearchResult:
-        """A failure is part of the outcome, not an exception."""
+        """The result of one query. A failure is part of it, not an exception."""
         try:
             query = check_query(typed)
-            attempts = race(query, self.calls(), self.options, token)
-            outcome = self.conclude(query, attempts, self.options.filters, token)
+            calls = ((name, session.attempt) for name, session in self.sessions())
+            found = self.conclude(query, race(query, calls, self.plan, token), self.plan.filters, token)
         except VeraError as error:
-            outcome = SearchResult(one_line(typed), error=error)
-        outcome.warnings[:0] = dict.fromkeys(self.registry.notices)
-        return outcome
+            found = SearchResult(one_line(typed) if isinstance(typed, str) else "", error=error)
+        found.warnings[:0] = dict.fromkeys(self.registry.notices)
+        return found
 
-    def calls(self) -> Iterator[tuple[str, ProviderSession]]:
-        options = self.options
-        extra_hits = any((options.rank, options.read, options.merge, self._blocked))
-        for configured in self.registry.chain(options.providers, None if options.merge else options.hedge):
-            yield configured.id, ProviderSession(configured, options, extra_hits)
+    def sessions(self) -> Iterator[tuple[str, ProviderSession]]:
+        """The providers to try, in order. Each is loaded only when it is reached."""
+        plan, state = self.plan, self.registry.home.state
+        wants_extra_hits = any((plan.rank, plan.read, plan.merge, self._blocked))
+        for configured in self.registry.chain(plan.providers, plan.hedge):
+            yield configured.id, ProviderSession(configured, plan, state, self._network, wants_extra_hits)
 
     def conclude(
         self,
@@ -61,38 +66,41 @@ class Searcher:
         keep_owed: bool = False,
     ) -> SearchResult:
         """Choose the hits and visit them. With `keep_owed`, an unreadable hit that none replaces stays."""
-        options, outcome = self.options, SearchResult(query, attempts=attempts)
-        answers = outcome.answers if options.merge else outcome.answers[:1]
+        plan, found = self.plan, SearchResult(query, attempts=attempts)
+        answers = found.answers if plan.merge else found.answers[:1]
         if not answers:
-            outcome.error = total_failure(attempts)
-            return outcome
-        outcome.warnings += [warning for answer in answers for warning in answer.warnings]
-        found = ranking.fuse(answers) if options.merge else answers[0].hits
-        hits = [hit for hit in found if ranking.passes(hit, filters, self._blocked)]
-        if found and not hits:
-            outcome.warnings.append(f"the filters or the block list removed all {len(found)} hits")
-        if options.rank:
-            hits = ranking.rank(hits, options.count, self.registry.config.ranking.get("boost", ()))
-        outcome.results, extra_hits = hits[: options.count], hits[options.count :]
-        if self._has_seen:
-            outcome.results = [hit for hit in outcome.results if not self._has_seen(hit.url)]
+            found.error = total_failure(attempts)
+            return found
+        found.warnings += [warning for answer in answers for warning in answer.warnings]
+        offered = ranking.fuse(answers) if plan.merge else answers[0].hits
+        hits = [hit for hit in offered if ranking.passes(hit, filters, self._blocked)]
+        if offered and not hits:
+            found.warnings.append(f"the filters or the block list removed all {len(offered)} hits")
+        if plan.rank:
+            hits = ranking.rank(hits, plan.count, self.registry.config.ranking.get("boost", ()))
+        found.results = self._unseen(hits[: plan.count])
         if self.pages:
             from vera_cli.search.visits import visit
 
             # For an alert, a hit from further down would look new only because another page failed.
-            visit(outcome, None if self._has_seen else extra_hits, self.pages, options, token, keep_owed)
-        return outcome
+            visit(found, None if self._alert else hits[plan.count :], self.pages, plan, token, keep_owed)
+        return found
 
+    @contextmanager
+    def handing_over(self, found: SearchResult, seconds: float, stop: CancelToken) -> Iterator[SearchResult]:
+        """The last step: numbers the hits, and for an alert, marks them as seen once the block has ended.
 
-def verify(registry: Registry, configured: ConfiguredProvider, token: CancelToken) -> Attempt:
-    """One small search, which also ends the provider's cooldown."""
-    registry.config.refuse_if_readonly("verify a provider")
-    end_cooldown(configured.id)
-    options = SearchPlan(count=1)
-    with token.child(options.deadline) as limited:
-        return race(
-            "python",
-            [(configured.id, ProviderSession(configured, options, extra_hits=False))],
-            options,
-            limited,
-        )[0]
+        `seconds` is how long to wait for an overlapping run that is handing over hits under the same name.
+        """
+        alert = self._alert if found.results and not found.amends else None
+        with alert.turn(seconds, stop) if alert else nullcontext():
+            hits = self._unseen(found.results) if alert else found.results
+            found.results = [hit._replace(rank=rank) for rank, hit in enumerate(hits, 1)]
+            if not hits:
+                found.unread = None
+            yield found
+            if alert and hits:
+                alert.remember(hit.url for hit in hits)
+
+    def _unseen(self, hits: list[Hit]) -> list[Hit]:
+        return [hit for hit in hits if not (self._alert and self._alert.has_seen(hit.url))]

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 
 from vera_cli.errors import VeraError
+from vera_cli.net.urls import fallback_favicon
 from vera_cli.pages.page import Page
 from vera_cli.pages.reader import PageReader
 from vera_cli.runtime.cancellation import CancelToken
@@ -15,48 +16,48 @@ _Visit = Future[Page | None]  # None: it was stopped, which says nothing about t
 
 
 def visit(
-    outcome: SearchResult,
+    found: SearchResult,
     extra_hits: list[Hit] | None,
     pages: PageReader,
-    options: SearchPlan,
+    plan: SearchPlan,
     token: CancelToken,
     keep_owed: bool,
 ) -> None:
     """Give hits their pages. With `extra_hits`, an unreadable hit gives way to one from further down."""
-    hits, count = outcome.results + (extra_hits or []), len(outcome.results)
+    hits, count = found.results + (extra_hits or []), len(found.results)
 
     def describe(places: Iterable[int]) -> dict[int, _Visit]:
-        return {at: _start(hits[at], True, pages, token) for at in places if options.metadata}
+        return {at: _start(hits[at], True, pages, token) for at in places if plan.metadata}
 
-    visits = describe(range(options.read, count))
-    read = _read_enough(hits[: options.read] if extra_hits is None else hits, options.read, pages, token)
+    visits = describe(range(plan.read, count))
+    read = _read_enough(hits[: plan.read] if extra_hits is None else hits, plan.read, pages, token)
     errors = {at: page.error for at, page in enumerate(read) if page and page.error}
-    outcome.warnings += [f"{unread_warning(hits[at].url)}{error}" for at, error in errors.items()]
+    found.warnings += [unread_warning(hits[at].url, error) for at, error in errors.items()]
     dropped: list[int] = []
     if read and len(errors) == len(read):  # the hits stay, since no pages is not the same as no results
-        outcome.unread = _nothing_read(errors.values())
+        found.unread = _nothing_read(errors.values())
     elif extra_hits is not None:
-        unreplaced = options.read - (len(read) - len(errors))
+        unreplaced = plan.read - (len(read) - len(errors))
         dropped = list(errors)[unreplaced if keep_owed else 0 :]
     shown = [at for at in range(len(hits)) if at not in dropped][:count]
     visits |= describe(at for at in shown if at >= max(count, len(read)))  # extra hits that have moved up
-    outcome.results = [
+    found.results = [
         _with_page(hits[at], read[at] if at < len(read) else _page(visits.get(at))) for at in shown
     ]
 
 
 def revisit(
-    outcome: SearchResult, owed: Mapping[int, bool], has_content: bool, pages: PageReader, token: CancelToken
+    found: SearchResult, owed: Mapping[int, bool], has_content: bool, pages: PageReader, token: CancelToken
 ) -> None:
     """Read the pages of just these ranks, each with or without content. No hit gives way to another."""
-    hits = dict(enumerate(outcome.results, 1))
+    hits = dict(enumerate(found.results, 1))
     visits = {rank: _start(hits[rank], not content, pages, token) for rank, content in owed.items()}
-    outcome.results = [_with_page(hit, _page(visits.get(rank))) for rank, hit in hits.items()]
+    found.results = [_with_page(hit, _page(visits.get(rank))) for rank, hit in hits.items()]
     read = {rank: visits[rank].result() for rank, content in owed.items() if content}
     errors = {rank: page.error for rank, page in read.items() if page and page.error}
-    outcome.warnings += [f"{unread_warning(hits[rank].url)}{error}" for rank, error in errors.items()]
+    found.warnings += [unread_warning(hits[rank].url, error) for rank, error in errors.items()]
     if read and len(errors) == len(read) and not has_content:
-        outcome.unread = _nothing_read(errors.values())
+        found.unread = _nothing_read(errors.values())
 
 
 def _start(hit: Hit, metadata_only: bool, pages: PageReader, token: CancelToken) -> _Visit:
@@ -93,4 +94,5 @@ def _nothing_read(errors: Iterable[VeraError]) -> VeraError:
 def _with_page(hit: Hit, page: Page | None) -> Hit:
     if not page:
         return hit
-    return hit._replace(page=page, favicon=page.article.favicon or hit.favicon)
+    own_icon = page.favicon != fallback_favicon(page.final_url or "") and page.favicon
+    return hit._replace(page=page, favicon=own_icon or hit.favicon)

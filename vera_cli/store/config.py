@@ -9,7 +9,9 @@ from typing import Any, NamedTuple
 from vera_cli import limits
 from vera_cli.errors import VeraError
 from vera_cli.net.urls import parse_domain, web_url
-from vera_cli.store.files import config_path, read_settings
+from vera_cli.store.files import read_settings
+from vera_cli.store.home import Home
+from vera_cli.wording import by_audience
 
 MODES = ("ask", "auto", "readonly")
 _RATE = re.compile(r"(\d+(?:\.\d+)?) ?/ ?(\d*) ?(s|sec|second|m|min|minute|h|hr|hour|d|day)s?")
@@ -27,6 +29,8 @@ _TRUTH = {
 
 
 class ProviderSettings(NamedTuple):
+    """One `[providers.ID]` table."""
+
     enabled: bool = True
     base_url: str | None = None
     command: str | None = None
@@ -38,6 +42,9 @@ class ProviderSettings(NamedTuple):
 
 
 class Config(NamedTuple):
+    """The settings in force: those of the file at `path`, and over them those of the environment."""
+
+    path: Path
     mode: str = "ask"
     provider: str | None = None
     order: tuple[str, ...] | None = None
@@ -57,18 +64,18 @@ class Config(NamedTuple):
             contact=settings.contact or self.contact, **_from_environment(base_url=(variable, parse_base_url))
         )
 
-    def private_allowed(self, flag: bool | None) -> bool:
-        return self.allow_private if flag is None else flag
-
     def refuse_if_readonly(self, action: str) -> None:
         if self.mode == "readonly":
-            way_out = "Unset VERA_MODE" if os.environ.get("VERA_MODE") else f"Change mode in {config_path()}"
-            raise VeraError("readonly", f"readonly mode refuses to {action}. {way_out} to allow it.")
+            way_out = "Unset VERA_MODE" if os.environ.get("VERA_MODE") else f"Change mode in {self.path}"
+            hint = by_audience(
+                f"{way_out} to allow it.", f"{way_out} to allow it.", "Only the user can allow it."
+            )
+            raise VeraError("readonly", f"readonly mode refuses to {action}", hint)
 
 
-def load_config() -> Config:
-    text = read_settings(config_path())
-    config = parse_config(text) if text else Config()
+def load_config(home: Home) -> Config:
+    text = read_settings(home.config_path)
+    config = parse_config(text, home.config_path) if text else Config(home.config_path)
     return config._replace(
         **_from_environment(
             mode=("VERA_MODE", _mode),
@@ -86,12 +93,12 @@ def parse_toml(text: str, path: Path) -> dict[str, Any]:
         return tomllib.loads(text)
     except (ValueError, RecursionError) as error:
         reason = "nested too deeply" if isinstance(error, RecursionError) else str(error)
-        reason = reason.replace("end of document", f"line {len(text.splitlines())}, at its end")
-        raise VeraError("config", f"{path} is not valid TOML: {reason}. Correct that line.") from None
+        reason = reason.replace("at end of document", f"at line {len(text.splitlines())}, at its end")
+        raise VeraError("config", f"{path} is not valid TOML: {reason}", "Correct that line.") from None
 
 
-def parse_config(text: str) -> Config:
-    reader = _Reader(text)
+def parse_config(text: str, path: Path) -> Config:
+    reader = _Reader(text, path)
     provider_checks: _Checks = {
         "enabled": _truth,
         "base_url": parse_base_url,
@@ -108,7 +115,7 @@ def parse_config(text: str) -> Config:
         return ProviderSettings(request_gap=given.pop("rate", 0.0), **given)
 
     values = reader.table(
-        parse_toml(text, config_path()),
+        parse_toml(text, path),
         "",
         {
             "mode": _mode,
@@ -125,7 +132,7 @@ def parse_config(text: str) -> Config:
             "extensions": lambda tables: {_id(name): table for name, table in _tables(tables).items()},
         },
     )
-    return Config(**values, notices=tuple(reader.notices))
+    return Config(path, **values, notices=tuple(reader.notices))
 
 
 def same_name(name: str) -> str:
@@ -137,7 +144,10 @@ _Checks = Mapping[str, Callable[[Any], Any]]
 
 
 class _Reader:
-    def __init__(self, text: str) -> None:
+    """Checks the tables of a config, and names the line of whatever is wrong."""
+
+    def __init__(self, text: str, path: Path) -> None:
+        self._path = path
         self._code = re.sub("#.*", "", text)
         self.notices: list[str] = []
 
@@ -151,7 +161,7 @@ class _Reader:
                 known = ", ".join(checks)
                 self.notices.append(f"{self._place(prefix, written)} is ignored. Settings there: {known}.")
             elif name in values:
-                raise VeraError("config", f"{self._place(prefix, written)} is set twice. Remove one.")
+                raise VeraError("config", f"{self._place(prefix, written)} is set twice", "Remove one.")
             else:
                 try:
                     values[name] = checks[name](value)
@@ -167,7 +177,7 @@ class _Reader:
             if not (found := key.search(self._code, found.end() if found else 0)):
                 break
         line = f", line {self._code.count(chr(10), 0, found.start()) + 1}" if found else ""
-        return f"{config_path()}{line}: {prefix}{name}"
+        return f"{self._path}{line}: {prefix}{name}"
 
 
 def _from_environment(**sources: tuple[str, Callable[[Any], Any]]) -> dict[str, Any]:

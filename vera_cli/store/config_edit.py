@@ -4,6 +4,7 @@ import re
 import tomllib
 from collections.abc import Iterator, MutableMapping, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import tomlkit
@@ -11,14 +12,14 @@ from tomlkit.items import Array, Comment, InlineTable, Table, Whitespace
 
 from vera_cli.errors import VeraError
 from vera_cli.store.config import parse_config, same_name
-from vera_cli.store.files import config_path, locked, read_settings, replacing
+from vera_cli.store.files import locked, read_settings, replacing
 
 _FIRST_TABLE = re.compile(r"^(?:[ \t]*#.*\n){0,20}[ \t]*\[[\w\"' .-]+\][ \t]*(?:#.*)?$", re.MULTILINE)
 
 
 class ConfigEditor:
-    def __init__(self, text: str) -> None:
-        self.config = parse_config(text)
+    def __init__(self, text: str, path: Path) -> None:
+        self.config = parse_config(text, path)
         self.document = tomlkit.parse(text)
 
     def set_list(self, name: str, ids: Sequence[str]) -> None:
@@ -59,18 +60,18 @@ class ConfigEditor:
 
 
 @contextmanager
-def edit_config() -> Iterator[ConfigEditor]:
-    path = config_path()
+def edit_config(path: Path) -> Iterator[ConfigEditor]:
+    """Holds the lock, and saves what was changed when the block ends."""
     with locked(path):
         saved = read_settings(path) or ""
         before = saved.replace("\r\n", "\n")
-        editor = ConfigEditor(before)
+        editor = ConfigEditor(before, path)
         yield editor
         after = editor.document.as_string()
         if after == before:
             return
         if not _reads_back(after, editor.document.unwrap()):
-            raise VeraError("config", f"this change does not fit the layout of {path}. Edit it by hand.")
+            raise VeraError("config", f"this change does not fit the layout of {path}", "Edit it by hand.")
         with replacing(path) as draft:
             draft.write_text(after, encoding="utf-8", newline="\r\n" if "\r\n" in saved else "\n")
 

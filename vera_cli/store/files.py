@@ -1,4 +1,4 @@
-"""Where vera keeps its files, and how it changes them without loss."""
+"""Reads the small files that vera keeps, and changes them without loss."""
 
 import os
 from collections.abc import Iterator
@@ -7,30 +7,6 @@ from pathlib import Path
 
 from vera_cli import limits
 from vera_cli.errors import VeraError
-
-
-def config_path() -> Path:
-    return _folder("config") / "config.toml"
-
-
-def keys_path() -> Path:
-    return _folder("data") / "keys.json"  # not beside the config, which people copy into dotfile repositories
-
-
-def extensions_path() -> Path:
-    return _folder("data") / "extensions"
-
-
-def state_path() -> Path:
-    return _folder("state") / "state.sqlite3"
-
-
-def _folder(kind: str) -> Path:
-    if home := os.environ.get("VERA_HOME", "").strip():
-        return Path(os.path.expanduser(home)).absolute()
-    import platformdirs
-
-    return Path(getattr(platformdirs, f"user_{kind}_dir")("vera", appauthor=False))
 
 
 def read_settings(path: Path) -> str | None:
@@ -42,10 +18,10 @@ def read_settings(path: Path) -> str | None:
         return None
     except OSError as error:
         raise VeraError(
-            "config", f"cannot read {path}: {error.strerror}. Mend that, or set VERA_HOME."
+            "config", f"cannot read {path}: {error.strerror}", "Mend that, or set VERA_HOME."
         ) from None
     except UnicodeDecodeError:
-        raise VeraError("config", f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+        raise VeraError("config", f"{path} is not UTF-8 text", "Save it as UTF-8.") from None
     if len(text) > limits.SETTINGS_BYTES:
         raise VeraError("config", f"{path} is over the limit of {limits.SETTINGS_BYTES // limits.MIB} MiB")
     return text
@@ -64,13 +40,13 @@ def locked(path: Path, seconds: float = limits.LOCK_SECONDS) -> Iterator[None]:
     """Keep other processes from changing `path`. The lock is a file of its own, since `path` is replaced."""
     import filelock
 
-    lock = filelock.FileLock(path.with_name(f".{path.name}.lock"))
+    lock = filelock.FileLock(path.with_name(f".{path.name}.lock"), thread_local=False)
     with writing(path):
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         try:
             lock.acquire(timeout=seconds, poll_interval=0.01)
         except filelock.Timeout:
-            raise VeraError("storage", f"another vera process is using {path}; try again later") from None
+            raise VeraError("storage", f"another vera process is using {path}", "Try again later.") from None
     try:
         yield
     finally:

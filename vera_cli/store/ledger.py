@@ -11,26 +11,23 @@ from typing import TypeVar
 from vera_cli import limits
 from vera_cli.errors import ProviderError, VeraError
 from vera_cli.store.config import ProviderSettings
-from vera_cli.store.files import state_path
-from vera_cli.store.state import STATE, State
+from vera_cli.store.state import State
 
 R = TypeVar("R")
 # Requests sent exactly one interval apart can arrive a little closer together.
 _SPACING_MARGIN = 1.05
 _NEVER_BILLED = ("key_rejected", "rate_limited", "quota", "unsupported")
-_PRIVATE_STATE = State(in_memory=True)
 
 
 class Ledger:
     """One provider's account. Without a budget, it carries on in memory when the state file fails."""
 
-    def __init__(self, provider_id: str, settings: ProviderSettings) -> None:
+    def __init__(self, state: State, provider_id: str, settings: ProviderSettings) -> None:
         self._id = provider_id
-        self._cooldown_slot = (
-            f"{provider_id} rest"  # `rests` has no column for when one began, and `slots` does
-        )
+        # The table `rests` holds cooldowns. It has no column for when one began, and `slots` does.
+        self._cooldown_slot = f"{provider_id} rest"
         self._settings = settings
-        self._state = STATE
+        self._state = state
         self.problem: str | None = None
         self._under_way = 0  # counted requests, which may yet be given back
         self._settled = threading.Condition()
@@ -83,7 +80,7 @@ class Ledger:
                 self._settled.notify_all()
 
     def record_failure(self, account: str, month: str, error: ProviderError, never_left: bool) -> None:
-        """Give back a request that cannot have been billed, and begin any cooldown that the service asked for."""
+        """Give back a request that cannot have been billed, and begin any cooldown that was asked for."""
 
         def record(db: sqlite3.Connection) -> None:
             if never_left or error.kind in _NEVER_BILLED:
@@ -136,21 +133,21 @@ class Ledger:
                 raise
             if self._settings.monthly_limit is not None:
                 raise VeraError("storage", f"monthly_limit cannot be kept: {error}") from None
-            self._state, self.problem = _PRIVATE_STATE, error.message
+            self._state, self.problem = self._state.stand_in, error.text
         with self._state.transaction() as db:
             return change(db)
 
 
-def end_cooldown(provider_id: str) -> None:
-    if state_path().exists():
-        with suppress(VeraError), STATE.transaction() as db:
+def end_cooldown(state: State, provider_id: str) -> None:
+    if state.path.exists():
+        with suppress(VeraError), state.transaction() as db:
             db.execute("DELETE FROM rests WHERE provider = ?", (provider_id,))
 
 
-def monthly_use() -> dict[str, int]:
-    if not state_path().exists():
+def monthly_use(state: State) -> dict[str, int]:
+    if not state.path.exists():
         return {}
-    with STATE.transaction(write=False) as db:
+    with state.transaction(write=False) as db:
         return _usage(db)
 
 

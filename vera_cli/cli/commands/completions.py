@@ -3,8 +3,9 @@ from pathlib import Path
 
 import click
 
-from vera_cli.cli.commands.parameters import Command, open_registry
+from vera_cli.cli.commands.parameters import Command
 from vera_cli.cli.output.console import STDOUT, reserve_stdout
+from vera_cli.cli.session import HOME, open_registry
 from vera_cli.errors import VeraError
 from vera_cli.text import one_line
 
@@ -22,13 +23,13 @@ def _provider_ids() -> list[str]:
 def _extension_ids() -> list[str]:
     from vera_cli.registry.extensions.folders import installed_folders
 
-    return [folder.name for folder in installed_folders()]
+    return [folder.name for folder in installed_folders(HOME.extensions_path)]
 
 
 def _alert_names() -> list[str]:
     from vera_cli.store.seen import list_alerts
 
-    return [str(alert["name"]) for alert in list_alerts()]
+    return [str(alert["name"]) for alert in list_alerts(HOME.state)]
 
 
 NAME_LISTS = {"providers": _provider_ids, "extensions": _extension_ids, "alerts": _alert_names}
@@ -69,4 +70,4 @@ def completions(shell: str) -> None:
         if (script := folder / SCRIPTS[shell]).is_file():
             STDOUT.write(script.read_text(encoding="utf-8"))
             return
-    raise VeraError("storage", f"this installation has no script for {shell}. Install vera again.")
+    raise VeraError("storage", f"this installation has no script for {shell}", "Install vera again.")

@@ -1,10 +1,12 @@
 import sys
+from functools import partial
 from pathlib import Path
 
 import click
 
-from vera_cli.cli.commands.parameters import EXTENSION_ID, Group, json_option, open_registry
+from vera_cli.cli.commands.parameters import EXTENSION_ID, Group, json_option
 from vera_cli.cli.output.console import tell
+from vera_cli.cli.session import HOME, open_registry, registry_editor
 from vera_cli.errors import VeraError
 from vera_cli.text import one_line
 
@@ -31,16 +33,16 @@ def install(path: Path, yes: bool) -> None:
     from vera_cli.registry.extensions.trial import check_that_it_loads
     from vera_cli.store.config import load_config
 
-    config = load_config()
+    config = load_config(HOME)
     config.refuse_if_readonly("install an extension")
     manifest = read_manifest(path)
     if config.mode == "ask" and not yes:
         if not (sys.stdin.isatty() and sys.stderr.isatty()):
-            raise VeraError("usage", f"installing {manifest.id} runs its code. To agree, pass --yes.")
+            raise VeraError("usage", f"installing {manifest.id} runs its code", "To agree, pass --yes.")
         question = f"{manifest.id} {manifest.version} will run as you, and can read your keys. Install it?"
         if not click.confirm(one_line(question), err=True):
             raise VeraError("declined", "nothing was installed")
-    install_folder(path, manifest, check_that_it_loads)
+    install_folder(HOME.extensions_path, path, manifest, partial(check_that_it_loads, HOME))
     tell_about_extension(open_registry(), manifest.id)
 
 
@@ -48,9 +50,7 @@ def install(path: Path, yes: bool) -> None:
 @click.argument("extension_id", metavar="ID", type=EXTENSION_ID)
 def remove(extension_id: str) -> None:
     """Remove an extension and its providers."""
-    from vera_cli.registry.edits import remove_extension
-
-    tell(remove_extension(extension_id))
+    tell(registry_editor().remove_extension(extension_id))
 
 
 @extension.command("list")

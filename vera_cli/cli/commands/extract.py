@@ -1,15 +1,17 @@
-from typing import Any
+from typing import Unpack
 
 import click
 
-from vera_cli.cli.commands.parameters import reading_options
+from vera_cli.cli.commands.flags import flags_for
+from vera_cli.cli.commands.parameters import json_option
+from vera_cli.options import ExtractManyOptions
 
 
 @click.command()
 @click.argument("files", metavar="FILE...|-", nargs=-1, required=True, type=click.Path(readable=False))
-@reading_options
-@click.option("--url", metavar="URL", help="The page's address, which makes its links absolute.")
-def extract(files: tuple[str, ...], **options: Any) -> None:
+@flags_for(ExtractManyOptions)
+@json_option
+def extract(files: tuple[str, ...], as_json: bool, **options: Unpack[ExtractManyOptions]) -> None:
     """Print the main content of saved pages as Markdown.
 
     Reads HTML, PDF and text of any kind, and uses no network. With -, takes one page from stdin.
@@ -21,4 +23,4 @@ def extract(files: tuple[str, ...], **options: Any) -> None:
     """
     from vera_cli.cli.run.pages import extract_pages
 
-    raise click.exceptions.Exit(extract_pages(files, options))
+    raise click.exceptions.Exit(extract_pages(files, options, as_json))

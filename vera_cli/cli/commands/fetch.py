@@ -1,15 +1,17 @@
-from typing import Any
+from typing import Unpack
 
 import click
 
-from vera_cli.cli.commands.parameters import allow_private_option, reading_options
+from vera_cli.cli.commands.flags import flags_for
+from vera_cli.cli.commands.parameters import json_option
+from vera_cli.options import FetchManyOptions
 
 
 @click.command()
 @click.argument("urls", metavar="URL...|-", nargs=-1, required=True)
-@reading_options
-@allow_private_option
-def fetch(urls: tuple[str, ...], **options: Any) -> None:
+@flags_for(FetchManyOptions)
+@json_option
+def fetch(urls: tuple[str, ...], as_json: bool, **options: Unpack[FetchManyOptions]) -> None:
     """Print the main content of web pages as Markdown.
 
     Reads HTML, PDF and text of any kind. With -, takes one address a line from stdin.
@@ -22,4 +24,4 @@ def fetch(urls: tuple[str, ...], **options: Any) -> None:
     """
     from vera_cli.cli.run.pages import fetch_pages
 
-    raise click.exceptions.Exit(fetch_pages(urls, options))
+    raise click.exceptions.Exit(fetch_pages(urls, options, as_json))

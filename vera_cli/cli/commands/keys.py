@@ -4,9 +4,9 @@ from typing import Any
 import click
 
 from vera_cli import limits
-from vera_cli.cli.commands.parameters import Command, Group, json_option, open_registry, provider_argument
+from vera_cli.cli.commands.parameters import Command, Group, json_option, provider_argument
 from vera_cli.cli.output.console import tell
-from vera_cli.errors import VeraError
+from vera_cli.cli.session import open_registry, registry_editor
 from vera_cli.runtime.streams import open_input
 
 
@@ -60,26 +60,19 @@ def set_(provider_id: str, keyring: bool) -> None:
 
     Asks for the key on a terminal, and reads it from stdin otherwise.
     """
-    from vera_cli.registry.edits import provider_taking_key, set_key
-
-    label = provider_taking_key(provider_id).provider.label
+    label = registry_editor().provider_taking_key(provider_id).label
     if attended := sys.stdin.isatty():
         typed = click.prompt(f"Key for {label}", hide_input=True, err=True)
     else:
         typed = open_input("-").read(2 * limits.KEY_CHARS).decode(errors="replace")
-    tell(set_key(provider_id, typed, keyring, attended))
+    tell(registry_editor().set_key(provider_id, typed, keyring, attended))
 
 
 @keys.command()
 @provider_argument
 def rm(provider_id: str) -> None:
     """Remove a saved key, so that an exported one is used again."""
-    from vera_cli.registry.edits import remove_key
-
-    try:
-        tell(remove_key(provider_id))
-    except VeraError as error:  # an unknown ID may be the key itself
-        raise VeraError(error.kind, error.message.replace(f" {provider_id!r}", "")) from None
+    tell(registry_editor().remove_key(provider_id))
 
 
 @keys.command("list")

@@ -1,5 +1,7 @@
 import click
 
+from vera_cli.cli.output.console import STDOUT, reserve_stdout, tell
+from vera_cli.cli.session import open_vera
 from vera_cli.errors import VeraError
 
 _SDK = "mcp>=2.4.1"
@@ -17,6 +19,7 @@ def mcp() -> None:
       vera mcp
       VERA_MODE=readonly vera mcp
     """
+    vera = open_vera()
     try:
         from vera_cli.mcp.server import serve
     except ImportError as error:
@@ -27,4 +30,5 @@ def mcp() -> None:
             f'the MCP server needs the SDK. Run `pip install "{_SDK}"` in vera\'s environment, '
             'or `pip install ".[mcp]"` in a checkout of vera.',
         ) from None
-    serve()
+    reserve_stdout()
+    serve(vera, STDOUT.descriptor, lambda message: tell(f"vera: {message}"))

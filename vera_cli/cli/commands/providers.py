@@ -3,8 +3,9 @@ import sys
 
 import click
 
-from vera_cli.cli.commands.parameters import PROVIDER_ID, Group, json_option, open_registry, provider_argument
+from vera_cli.cli.commands.parameters import PROVIDER_ID, Group, json_option, provider_argument
 from vera_cli.cli.output.console import STDOUT, reserve_stdout, tell
+from vera_cli.cli.session import open_registry, registry_editor
 
 
 @click.group(cls=Group, invoke_without_command=True)
@@ -51,36 +52,28 @@ def list_(everything: bool, as_json: bool) -> None:
 @click.option("--command", metavar="CMD", help="Make this script a provider. It runs without a shell.")
 def add(provider_id: str, base_url: str | None, command: str | None) -> None:
     """Add a provider at the bottom of the list."""
-    from vera_cli.registry.edits import add_provider
-
-    tell(add_provider(provider_id, base_url, command))
+    tell(registry_editor().add_provider(provider_id, base_url, command))
 
 
 @providers.command()
 @provider_argument
 def remove(provider_id: str) -> None:
     """Take a provider off the list. Its key and settings are kept."""
-    from vera_cli.registry.edits import remove_provider
-
-    tell(remove_provider(provider_id))
+    tell(registry_editor().remove_provider(provider_id))
 
 
 @providers.command()
 @provider_argument
 def enable(provider_id: str) -> None:
     """Let searches use a provider again."""
-    from vera_cli.registry.edits import set_enabled
-
-    tell(set_enabled(provider_id, True))
+    tell(registry_editor().set_enabled(provider_id, True))
 
 
 @providers.command()
 @provider_argument
 def disable(provider_id: str) -> None:
     """Make searches skip a provider, which keeps its place."""
-    from vera_cli.registry.edits import set_enabled
-
-    tell(set_enabled(provider_id, False))
+    tell(registry_editor().set_enabled(provider_id, False))
 
 
 @providers.command()
@@ -88,9 +81,7 @@ def disable(provider_id: str) -> None:
 @click.argument("where", metavar="up|down|top|bottom|POSITION")
 def move(provider_id: str, where: str) -> None:
     """Move a provider in the list. Position 1 is tried first."""
-    from vera_cli.registry.edits import move_provider
-
-    tell(move_provider(provider_id, where))
+    tell(registry_editor().move_provider(provider_id, where))
 
 
 @providers.command()
@@ -103,4 +94,4 @@ def verify(provider_id: str | None, as_json: bool) -> None:
     """
     from vera_cli.cli.run.verify import print_verification
 
-    raise click.exceptions.Exit(print_verification(open_registry(), provider_id, as_json))
+    raise click.exceptions.Exit(print_verification(provider_id, as_json))

@@ -1,23 +1,13 @@
-import time
 from itertools import pairwise, takewhile
-from typing import Any
+from typing import Any, cast
 
 import click
 
-from vera_cli import limits
-from vera_cli.cli.commands.parameters import (
-    JOBS,
-    PROVIDER_ID,
-    Command,
-    Seconds,
-    allow_private_option,
-    json_option,
-    max_chars_option,
-    timeout_option,
-)
+from vera_cli.cli.commands.flags import flags_for
+from vera_cli.cli.commands.parameters import Command, json_option
+from vera_cli.options import SearchManyOptions, SearchOptions
 
 FORMATS = ("table", "json", "jsonl", "tsv", "csv", "urls", "markdown")
-_COUNT = click.IntRange(1, limits.MAX_COUNT)
 
 
 class _SearchCommand(Command):
@@ -49,62 +39,12 @@ def _promises_one_json_value(options: list[str]) -> bool:
 
 @click.command(cls=_SearchCommand)
 @click.argument("words", metavar="QUERY...", nargs=-1)
-@click.option(
-    "-n", "--count", type=_COUNT, metavar="N", help=f"Results to show; {limits.DEFAULT_COUNT} by default."
-)
-@click.option(
-    "-p",
-    "--provider",
-    "providers",
-    type=PROVIDER_ID,
-    multiple=True,
-    help="Use this provider; repeat for an order.",
-)
-@click.option(
-    "--deadline",
-    type=Seconds(),
-    default=limits.SEARCH_SECONDS,
-    show_default=True,
-    help="Time for the whole search.",
-)
-@click.option(
-    "--provider-timeout",
-    type=Seconds(),
-    default=limits.PROVIDER_SECONDS,
-    show_default=True,
-    help="Time for each provider.",
-)
-@click.option("--no-rank", is_flag=True, help="Keep the provider's order.")
-@click.option("--metadata", is_flag=True, help="Visit every hit for its title, date and other details.")
-@click.option("--read", type=_COUNT, metavar="N", help="Return the content of the first N readable hits.")
-@max_chars_option
-@timeout_option
-@allow_private_option
-@click.option("--site", metavar="DOMAIN", multiple=True, help="Only this domain; can be repeated.")
-@click.option("--exclude-site", metavar="DOMAIN", multiple=True, help="Not this domain; can be repeated.")
-@click.option(
-    "--since", metavar="WHEN", help="Only from the last day, week, month or year, or from YYYY-MM-DD."
-)
-@click.option("--country", metavar="CC", help="Results for this country, such as DE.")
-@click.option("--language", metavar="LL", help="Results in this language, such as de.")
-@click.option(
-    "--safe", type=click.Choice(["off", "moderate", "strict"], case_sensitive=False), help="Safe search."
-)
-@click.option(
-    "--hedge",
-    type=Seconds(zero_allowed=True),
-    help="Also start the next provider after this long. Can bill twice.",
-)
-@click.option("--merge", is_flag=True, help="Ask every ready provider and fuse the lists. Bills each.")
-@click.option("--new", metavar="NAME", help="Print only hits not yet printed under NAME.")
+@flags_for(SearchManyOptions)
 @click.option(
     "--batch",
     metavar="FILE|-",
     type=click.Path(readable=False),
     help="Search each line: a query, or JSON with query, id and filters.",
-)
-@click.option(
-    "--jobs", type=JOBS, default=limits.JOBS, show_default=True, metavar="N", help="Searches at once."
 )
 @click.option("--output", metavar="FILE", type=click.Path(readable=False), help="Write to this new file.")
 @click.option(
@@ -118,7 +58,7 @@ def _promises_one_json_value(options: list[str]) -> bool:
 )
 @click.option("--fields", metavar="A,B", help="The fields of each result to print, such as title,url.")
 @click.option("--no-header", is_flag=True, help="Leave out the header row of tsv and csv.")
-def search(**arguments: Any) -> None:
+def search(words: tuple[str, ...], **given: Any) -> None:
     """Search the web.
 
     Tries your providers from top to bottom until one answers, and reports each attempt.
@@ -130,14 +70,17 @@ def search(**arguments: Any) -> None:
       vera search "vera release" --since week --new releases
       vera search --batch queries.txt --output results.jsonl --resume
     """
-    started = time.monotonic()
-    if arguments["batch"] is not None:
+    from vera_cli.cli.output.destination import Printing
+
+    printing = Printing(*map(given.pop, Printing._fields))
+    if printing.batch is not None:
         from vera_cli.cli.run.batch import run_batch
 
-        raise click.exceptions.Exit(run_batch(arguments))
+        raise click.exceptions.Exit(run_batch(printing.batch, cast(SearchManyOptions, given), printing))
     from vera_cli.cli.run.search import run_search
 
-    raise click.exceptions.Exit(run_search(arguments, started))
+    del given["jobs"]
+    raise click.exceptions.Exit(run_search(" ".join(words), cast(SearchOptions, given), printing))
 
 
 def _check_combination(context: click.Context) -> None:
@@ -146,10 +89,6 @@ def _check_combination(context: click.Context) -> None:
     for wrong, message in (
         (not given["words"] and given["batch"] is None, "Give a query, or --batch FILE."),
         (given["words"] and given["batch"] is not None, "Give a query or --batch, not both."),
-        (
-            given["merge"] and given["hedge"] is not None,
-            "--merge starts every provider at once; drop --hedge.",
-        ),
         (given["as_json"] and not is_json, "--json is short for --format json; give one of the two."),
         (
             given["resume"] and not (given["batch"] and given["output"]),

@@ -3,6 +3,7 @@ import click
 from vera_cli.cli.commands.parameters import json_option
 from vera_cli.cli.output.console import tell
 from vera_cli.cli.root import SuggestingGroup
+from vera_cli.cli.session import HOME
 
 
 @click.group(cls=SuggestingGroup)
@@ -23,7 +24,7 @@ def list_(as_json: bool) -> None:
     from vera_cli.cli.output.lists import print_list
     from vera_cli.store.seen import list_alerts
 
-    print_list(list_alerts(), as_json, "No alerts. Start one with: vera search QUERY --new NAME")
+    print_list(list_alerts(HOME.state), as_json, "No alerts. Start one with: vera search QUERY --new NAME")
 
 
 @seen.command()
@@ -32,5 +33,5 @@ def forget(name: str) -> None:
     """Forget a name, so that every hit is new to it again."""
     from vera_cli.store.seen import forget_alert
 
-    forget_alert(name)
+    forget_alert(HOME.state, name)
     tell(f"Forgot {name}.")

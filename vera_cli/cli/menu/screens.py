@@ -6,13 +6,11 @@ from contextlib import contextmanager
 from vera_cli.cli.menu.dialogs import Choice, Dialogs, Heading, Note
 from vera_cli.cli.menu.terminal import open_terminal
 from vera_cli.cli.output.lists import state_of
+from vera_cli.cli.session import open_registry, open_vera, registry_editor
 from vera_cli.errors import VeraError
-from vera_cli.registry import edits
-from vera_cli.registry.catalog import Registry, load_registry
+from vera_cli.registry.catalog import Registry
 from vera_cli.registry.configured import ConfiguredProvider
-from vera_cli.runtime.cancellation import PROCESS
 from vera_cli.runtime.pool import POOL
-from vera_cli.store.config import load_config
 
 _CONNECT = "+connect"  # no provider's ID
 _KEY_SOURCES = {
@@ -33,6 +31,7 @@ class _Menu:
 
     def __init__(self, dialogs: Dialogs) -> None:
         self._dialogs = dialogs
+        self._editor = registry_editor()
 
     def run(self) -> None:
         chosen = None
@@ -46,7 +45,7 @@ class _Menu:
     def _pick_provider(self, start: str | None) -> str | None:
         while True:
             with self._showing_errors():
-                registry = load_registry()
+                registry = open_registry()
                 listed = [
                     Choice(name, f"{place}. {name}", _describe(registry.find(name)))
                     for place, name in enumerate(registry.listed_ids(), 1)
@@ -63,13 +62,11 @@ class _Menu:
 
     def _offer_actions(self, provider_id: str) -> None:
         action = None
-        while provider_id in (order := list((registry := load_registry()).listed_ids())):
-            configured = registry.find(provider_id)
-            facts = (f"Number {order.index(provider_id) + 1} of {len(order)}", *_describe(configured)[:2])
-            heading = Heading(
-                configured.provider.label if configured else provider_id, ", ".join(filter(None, facts))
-            )
-            if not (action := self._dialogs.pick(heading, _actions(configured), action)):
+        while provider_id in (order := list((registry := open_registry()).listed_ids())):
+            provider = registry.find(provider_id)
+            facts = (f"Number {order.index(provider_id) + 1} of {len(order)}", *_describe(provider)[:2])
+            heading = Heading(provider.label if provider else provider_id, ", ".join(filter(None, facts)))
+            if not (action := self._dialogs.pick(heading, _actions(provider), action)):
                 return
             with self._showing_errors():
                 self._act(action, provider_id, heading)
@@ -77,34 +74,33 @@ class _Menu:
     def _act(self, action: str, provider_id: str, heading: Heading) -> None:
         match action:
             case "set key":
-                self._ask_key(load_registry().get(provider_id))
+                self._ask_key(open_registry().get(provider_id))
             case "remove key":
-                self._report(edits.remove_key(provider_id))
+                self._report(self._editor.remove_key(provider_id))
             case "set address":
-                self._ask_address(load_registry().get(provider_id))
+                self._ask_address(open_registry().get(provider_id))
             case "verify":
                 self._verify(provider_id, heading)
             case "up" | "down":
-                self._report(edits.move_provider(provider_id, action))
+                self._report(self._editor.move_provider(provider_id, action))
             case "switch":
-                enabled = load_config().settings_for(provider_id).enabled
-                self._report(edits.set_enabled(provider_id, not enabled))
+                enabled = open_registry().config.settings_for(provider_id).enabled
+                self._report(self._editor.set_enabled(provider_id, not enabled))
             case "remove":
-                self._report(edits.remove_provider(provider_id))
+                self._report(self._editor.remove_provider(provider_id))
 
     def _connect(self) -> str | None:
         """The ID that joined the list, if any did."""
         chosen = None
         while True:
-            registry = load_registry()
+            registry = open_registry()
             listed = set(registry.listed_ids())
-            entries = [registry.get(name) for name in registry.known_ids() if name not in listed]
-            if not entries:
+            others = [registry.get(name) for name in registry.known_ids() if name not in listed]
+            if not others:
                 self._dialogs.note = Note("Every known provider is in the list already.")
                 return None
             choices = [
-                Choice(configured.id, configured.id, (_needs(configured), configured.provider.label))
-                for configured in entries
+                Choice(provider.id, provider.id, (_needs(provider), provider.label)) for provider in others
             ]
             if not (chosen := self._dialogs.pick(Heading("Connect provider"), [choices], chosen)):
                 return None
@@ -112,29 +108,29 @@ class _Menu:
                 if self._supply_and_add(registry.get(chosen)):
                     return chosen
 
-    def _supply_and_add(self, configured: ConfiguredProvider) -> bool:
-        if _needs_key(configured) and not self._ask_key(configured):
+    def _supply_and_add(self, provider: ConfiguredProvider) -> bool:
+        if provider.lacks_key and not self._ask_key(provider):
             return False
-        if _needs_address(configured):
-            return self._ask_address(configured)
+        if provider.lacks_address:
+            return self._ask_address(provider)
         if not (
-            _needs_key(configured) and configured.settings.enabled
-        ):  # saving a key connects, but does not enable
-            self._report(edits.add_provider(configured.id))
+            provider.lacks_key and provider.settings.enabled
+        ):  # a saved key connects, but does not enable
+            self._report(self._editor.add_provider(provider.id))
         return True
 
-    def _ask_key(self, configured: ConfiguredProvider) -> bool:
-        heading = Heading(f"Key for {configured.provider.label}", "Type or paste it. It is never shown.")
+    def _ask_key(self, provider: ConfiguredProvider) -> bool:
+        heading = Heading(f"Key for {provider.label}", "Type or paste it. It is never shown.")
         return self._ask_until_saved(
             lambda _: self._dialogs.ask(heading, "Key", masked=True),
-            lambda key: edits.set_key(configured.id, key, attended=True),
+            lambda key: self._editor.set_key(provider.id, key, attended=True),
         )
 
-    def _ask_address(self, configured: ConfiguredProvider) -> bool:
-        heading = Heading(f"Address of {configured.provider.label}", "Such as http://127.0.0.1:8888")
+    def _ask_address(self, provider: ConfiguredProvider) -> bool:
+        heading = Heading(f"Address of {provider.label}", "Such as http://127.0.0.1:8888")
         return self._ask_until_saved(
-            lambda refused: self._dialogs.ask(heading, "Base URL", refused or configured.base_url),
-            lambda url: edits.add_provider(configured.id, url),
+            lambda refused: self._dialogs.ask(heading, "Base URL", refused or provider.base_url),
+            lambda url: self._editor.add_provider(provider.id, url),
         )
 
     def _ask_until_saved(self, ask: Callable[[str], str | None], save: Callable[[str], str]) -> bool:
@@ -147,14 +143,11 @@ class _Menu:
         return False
 
     def _verify(self, provider_id: str, heading: Heading) -> None:
-        from vera_cli.search.searcher import verify
-
-        registry = load_registry()
-        with PROCESS.child() as token:  # leaving the block closes the request's socket
-            work = POOL.submit(verify, registry, registry.get(provider_id), token)
+        with open_vera().cancellable() as vera:  # leaving the block closes the request's socket
+            work = POOL.submit(vera.verify, provider_id)
             if not self._dialogs.wait_for(heading, "Verifying", work):
                 self._dialogs.note = Note("Verify cancelled.")
-            elif (attempt := work.result()).status == "ok":
+            elif (attempt := work.result()[0]).status == "ok":
                 self._report(f"{attempt}, in {attempt.elapsed_ms} ms")
             else:
                 self._dialogs.note = Note(str(attempt), "red")
@@ -167,26 +160,26 @@ class _Menu:
         try:
             yield
         except VeraError as error:
-            self._dialogs.note = Note(f"Error: {error}", "red")
+            self._dialogs.note = Note(f"Error: {error.text}", "red")
 
 
-def _actions(configured: ConfiguredProvider | None) -> list[list[Choice]]:
+def _actions(provider: ConfiguredProvider | None) -> list[list[Choice]]:
     remove = Choice("remove", "Remove")
-    if not configured:
+    if not provider:
         return [[remove]]
     access = (
-        (Choice("set key", "Set key"), configured.takes_key),
+        (Choice("set key", "Set key"), provider.takes_key),
         (
             Choice("remove key", "Remove saved key"),
-            configured.takes_key and configured.id in configured.saved_keys,
+            provider.takes_key and provider.id in provider.saved_keys,
         ),
-        (Choice("set address", "Set address"), configured.provider.requires_base_url),
+        (Choice("set address", "Set address"), provider.provider.requires_base_url),
         (Choice("verify", "Verify (one search, which can be billed)"), True),
     )
     return [
         [choice for choice, applies in access if applies],
         [Choice("up", "Move up"), Choice("down", "Move down")],
-        [Choice("switch", "Disable" if configured.settings.enabled else "Enable"), remove],
+        [Choice("switch", "Disable" if provider.settings.enabled else "Enable"), remove],
     ]
 
 
@@ -196,25 +189,17 @@ def _how_searches_go(registry: Registry, any_listed: bool) -> str:
     return "Searches try them from top to bottom." if any_listed else "No providers yet."
 
 
-def _describe(configured: ConfiguredProvider | None) -> tuple[str, ...]:
-    if not configured:
+def _describe(provider: ConfiguredProvider | None) -> tuple[str, ...]:
+    if not provider:
         return ("unknown provider",)
-    return state_of(configured), _KEY_SOURCES.get(configured.key_source or "", ""), configured.provider.label
+    return state_of(provider), _KEY_SOURCES.get(provider.key_source or "", ""), provider.label
 
 
-def _needs(configured: ConfiguredProvider) -> str:
-    if _needs_key(configured):
+def _needs(provider: ConfiguredProvider) -> str:
+    if provider.lacks_key:
         return "needs a key"
-    if _needs_address(configured):
+    if provider.lacks_address:
         return "needs an address"
     return _KEY_SOURCES.get(
-        configured.key_source or "", "key optional" if configured.takes_key else "no key needed"
+        provider.key_source or "", "key optional" if provider.takes_key else "no key needed"
     )
-
-
-def _needs_key(configured: ConfiguredProvider) -> bool:
-    return configured.provider.requires_key and not configured.key_source
-
-
-def _needs_address(configured: ConfiguredProvider) -> bool:
-    return configured.provider.requires_base_url and not configured.base_url

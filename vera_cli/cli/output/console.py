@@ -5,12 +5,13 @@ import os
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from typing import Any
 
 import click
 
 from vera_cli.errors import VeraError
+from vera_cli.runtime.collector import start_collecting
 from vera_cli.runtime.streams import write_all
 from vera_cli.text import printable
 
@@ -71,6 +72,32 @@ def _write_if_possible(text: str) -> None:
         STDERR.write(text)
 
 
+class _Notices:
+    """Tells each of the library's notices once, or while `holding`, keeps it until there is more to say."""
+
+    def __init__(self) -> None:
+        self.holding = False
+        self.progress: Progress | None = None
+        self._held: list[str] = []
+        self._known: set[str] = set()
+
+    def add(self, message: str) -> None:
+        if message not in self._known:
+            self._known.add(message)
+            self._held.append(message)
+            if not self.holding:
+                with self.progress.aside() if self.progress else nullcontext():
+                    self.tell_held()
+
+    def tell_held(self) -> None:
+        with suppress(IndexError):
+            while True:
+                tell(f"vera: {self._held.pop(0)}")
+
+
+NOTICES = _Notices()
+
+
 class Progress:
     """A count on the last line of the terminal, which steps aside for other output."""
 
@@ -81,24 +108,28 @@ class Progress:
         self.done = self.failed = 0
 
     def __enter__(self) -> "Progress":
+        NOTICES.progress = self
         self._draw()
         return self
 
     def __exit__(self, *exception: object) -> None:
+        NOTICES.progress = None
         self._erase()
 
     @contextmanager
-    def step(self, failed: bool) -> Iterator[None]:
+    def aside(self) -> Iterator[None]:
         self._erase()
         yield
-        self.done += 1
-        self.failed += failed
         self._draw()
 
-    def announce(self, message: str) -> None:
-        self._erase()
-        tell(f"vera: {message}")
-        self._draw()
+    @contextmanager
+    def step(self, failed: bool) -> Iterator[None]:
+        """Count an item, which the block prints."""
+        with self.aside():
+            yield
+            self.done += 1
+            self.failed += failed
+        start_collecting()  # a list may have no end
 
     def _draw(self) -> None:
         if STDERR.is_terminal:

@@ -1,17 +1,18 @@
-"""Search outcomes in each --format."""
+"""Search results in each --format."""
 
 import re
 from typing import Any
 
+from vera_cli.api import Page, SearchResult
 from vera_cli.cli.output.console import Output
+from vera_cli.cli.output.destination import Printing
+from vera_cli.cli.output.page_text import cut_mark
 from vera_cli.errors import VeraError
-from vera_cli.pages.page import Page, cut_mark
-from vera_cli.sdk.replies import dig
-from vera_cli.search.results import SearchResult
+from vera_cli.options import SearchOptions
 from vera_cli.text import one_line
 
 _RESULT_FIELDS = ("rank", "title", "url", "snippet", "published", "favicon", "providers", "page")
-_FIELDS = (*_RESULT_FIELDS, "id", "query", "provider", *(f"page.{name}" for name in Page("").to_dict()))
+FIELDS = (*_RESULT_FIELDS, "id", "query", "provider", *(f"page.{name}" for name in Page._fields))
 _FORMULA_STARTS = tuple("=+-@＝＋－＠")
 
 Row = dict[str, Any]
@@ -22,9 +23,22 @@ def parse_fields(text: str | None) -> list[str]:
         return []
     names = [name for part in text.split(",") if (name := part.strip().lower())]
     fields = ["page.content" if name == "content" else name for name in names]
-    if wrong := [name for name in fields or [text] if name not in _FIELDS]:
-        raise VeraError("usage", f"--fields has no {wrong[0]!r}. It takes: {', '.join(_FIELDS)}.")
+    if wrong := [name for name in fields or [text] if name not in FIELDS]:
+        raise VeraError("usage", f"--fields has no {wrong[0]!r}", f"It takes: {', '.join(FIELDS)}.")
     return fields
+
+
+def make_formatter(printing: Printing, options: SearchOptions) -> "Formatter":
+    fields = parse_fields(printing.fields)
+    if any(name.startswith("page") for name in fields) and not (options["read"] or options["metadata"]):
+        raise VeraError("usage", "the fields of a page need --read or --metadata")
+    added = {
+        "providers": options["merge"],
+        "page.description": options["metadata"],
+        "page.content": options["read"],
+    }
+    extras = [name for name, wanted in added.items() if wanted]
+    return Formatter(printing.format_name, fields, extras, printing.batch is not None, not printing.no_header)
 
 
 class Formatter:
@@ -36,26 +50,23 @@ class Formatter:
         self._columns = fields or [*(("id", "query") if batch else ()), *_RESULT_FIELDS[:5], *extras]
         self._header_due = header
 
-    def to_dict(self, outcome: SearchResult) -> dict[str, Any]:
-        return outcome.to_dict() | ({"results": _rows(outcome, self.fields)} if self.fields else {})
-
-    def render(self, outcome: SearchResult, output: Output) -> str:
+    def render(self, found: SearchResult, output: Output) -> str:
         if self.name == "json":
-            return output.json(self.to_dict(outcome), one_line=self.batch)
-        if outcome.error:
+            return output.json(found.to_dict(self.fields), one_line=self.batch)
+        if found.error:
             return ""
         if self.name == "jsonl":
-            origin = {"id": outcome.id, "query": outcome.query} if self.batch else {}
-            rows = _rows(outcome, self.fields) if self.fields else outcome.to_dict()["results"]
+            origin = {"id": found.id, "query": found.query} if self.batch else {}
+            rows = found.rows(self.fields) if self.fields else [hit.to_dict() for hit in found.results]
             return "".join(output.json(row if self.fields else origin | row, one_line=True) for row in rows)
         if self.name == "urls":
-            return "".join(f"{hit.url}\n" for hit in outcome.results)
+            return "".join(f"{hit.url}\n" for hit in found.results)
         if self.name == "markdown":
-            return self._markdown(outcome)
-        return self._table(outcome, output) if self.name == "table" else self._sheet(outcome)
+            return self._markdown(found)
+        return self._table(found, output) if self.name == "table" else self._sheet(found)
 
-    def _sheet(self, outcome: SearchResult) -> str:
-        rows = [[_cell(value) for value in row.values()] for row in _rows(outcome, self._columns)]
+    def _sheet(self, found: SearchResult) -> str:
+        rows = [[_cell(row, name) for name in row] for row in found.rows(self._columns)]
         if self._header_due:
             rows.insert(0, self._columns)
             self._header_due = False
@@ -68,31 +79,27 @@ class Formatter:
         csv.writer(text, lineterminator="\n").writerows([_defuse(cell) for cell in row] for row in rows)
         return text.getvalue()
 
-    def _table(self, outcome: SearchResult, output: Output) -> str:
+    def _table(self, found: SearchResult, output: Output) -> str:
         from vera_cli.cli.output import result_table, table
 
-        if self.fields and outcome.results:
-            rows = [
-                {name: _cell(value) for name, value in row.items()} for row in _rows(outcome, self.fields)
-            ]
+        if self.fields and found.results:
+            rows = [{name: _cell(row, name) for name in row} for row in found.rows(self.fields)]
             body = table.columns(rows, output) + "\n"
         else:
-            body = result_table.hit_list(outcome, output)
-        text = body + result_table.footer(outcome, output)
-        return f"{output.style(outcome.query, underline=True)}\n\n{text}\n" if self.batch else text
+            body = result_table.hit_list(found, output)
+        text = body + result_table.footer(found, output)
+        return f"{output.style(found.query, underline=True)}\n\n{text}\n" if self.batch else text
 
-    def _markdown(self, outcome: SearchResult) -> str:
-        blocks = [f"# {_escape(outcome.query)}"] if self.batch else []
-        for rank, (hit, row) in enumerate(zip(outcome.results, _rows(outcome, self.fields), strict=True), 1):
+    def _markdown(self, found: SearchResult) -> str:
+        blocks = [f"# {_escape(found.query)}"] if self.batch else []
+        for rank, (hit, row) in enumerate(zip(found.results, found.rows(self.fields), strict=True), 1):
             target = re.sub(r"[()<>\\]", lambda mark: f"%{ord(mark[0]):02X}", hit.url)
             link = f"[{_escape(hit.title)}]({target})"
             if self.fields:
-                cells = (f"<{target}>" if name == "url" else _escape(_cell(row[name])) for name in row)
+                cells = (f"<{target}>" if name == "url" else _escape(_cell(row, name)) for name in row)
                 blocks.append(f"{rank}. {' · '.join(filter(None, cells))}")
-            elif hit.page and hit.page.article.content:
-                blocks.append(
-                    f"## {rank}. {link}\n\n{hit.page.article.content.rstrip()}\n{cut_mark(hit.page)}"
-                )
+            elif hit.page and hit.page.content:
+                blocks.append(f"## {rank}. {link}\n\n{hit.page.content.rstrip()}\n{cut_mark(hit.page)}")
             else:
                 notes = filter(None, (hit.published, ", ".join(hit.providers)))
                 snippet = f": {_escape(hit.snippet)}" if hit.snippet else ""
@@ -100,18 +107,15 @@ class Formatter:
         return "".join(f"{block.rstrip()}\n\n" for block in blocks)
 
 
-def _rows(outcome: SearchResult, fields: list[str]) -> list[Row]:
-    shared = {"id": outcome.id, "query": outcome.query, "provider": outcome.provider}
-    rows = [shared | hit.to_dict(rank) for rank, hit in enumerate(outcome.results, 1)]
-    return [{name: dig(row, *name.split(".")) for name in fields} for row in rows]
-
-
-def _cell(value: object) -> str:
+def _cell(row: Row, name: str) -> str:
+    value = row[name]
+    if name == "providers":
+        return ",".join(value or ())
     if isinstance(value, dict | list | bool):
         import json
 
         return one_line(json.dumps(value, ensure_ascii=False))
-    return one_line(",".join(value) if isinstance(value, tuple) else "" if value is None else str(value))
+    return "" if value is None else one_line(str(value))
 
 
 def _defuse(cell: str, *also: str) -> str:

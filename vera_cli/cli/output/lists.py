@@ -29,49 +29,45 @@ def print_list(rows: Rows, as_json: bool, when_empty: str, for_people: Rows | No
 def print_providers(registry: "Registry", everything: bool, as_json: bool) -> None:
     from vera_cli.store.ledger import monthly_use
 
-    entries = registry.listed()
-    listed = {configured.id for configured in entries}
+    providers = registry.listed()
+    listed = {one.id for one in providers}
     if everything:
-        entries += [registry.get(name) for name in registry.known_ids() if name not in listed]
+        providers += [registry.get(name) for name in registry.known_ids() if name not in listed]
     try:
-        use = {configured.id: 0 for configured in entries} | monthly_use()
+        use = {one.id: 0 for one in providers} | monthly_use(registry.home.state)
     except VeraError as error:
         use = {}
         tell(f"vera: {error}")
     rows = [
         {
-            "id": configured.id,
-            "label": configured.provider.label,
-            "enabled": configured.settings.enabled and configured.id in listed,
-            "ready": configured.ready,
-            "key_source": configured.key_source,
-            "used_this_month": use.get(configured.id),
-            "monthly_limit": configured.settings.monthly_limit,
+            "id": one.id,
+            "label": one.label,
+            "enabled": one.settings.enabled and one.id in listed,
+            "ready": one.ready,
+            "key_source": one.key_source,
+            "used_this_month": use.get(one.id),
+            "monthly_limit": one.settings.monthly_limit,
         }
-        for configured in entries
+        for one in providers
     ]
     for_people = [
         {
-            "id": configured.id,
-            "label": configured.provider.label,
-            "state": state_of(configured) if configured.id in listed else "not in the list",
-            "key": configured.key_source,
+            "id": one.id,
+            "label": one.label,
+            "state": state_of(one) if one.id in listed else "not in the list",
+            "key": one.key_source,
             "this_month": " of ".join(
-                str(n) for n in (use.get(configured.id), configured.settings.monthly_limit) if n is not None
+                str(n) for n in (use.get(one.id), one.settings.monthly_limit) if n is not None
             ),
         }
-        for configured in entries
+        for one in providers
     ]
     print_list(rows, as_json, "No providers yet. `vera providers list --all` shows the choices.", for_people)
     _tell_problems(registry)
 
 
-def state_of(configured: "ConfiguredProvider") -> str:
-    return (
-        "disabled"
-        if not configured.settings.enabled
-        else (configured.missing_setup or "ready").partition(";")[0]
-    )
+def state_of(provider: "ConfiguredProvider") -> str:
+    return (provider.missing_setup or "ready").partition(";")[0] if provider.settings.enabled else "disabled"
 
 
 def print_keys(registry: "Registry", as_json: bool) -> None:
@@ -88,7 +84,7 @@ def print_extensions(registry: "Registry", as_json: bool) -> None:
             "version": extension.version,
             "source": "folder" if extension.folder else "package",
             "providers": [provider.id for provider in extension.providers],
-            "error": extension.failure and extension.failure.message,
+            "error": extension.failure and extension.failure.text,
         }
         for extension in registry.extensions()
     ]

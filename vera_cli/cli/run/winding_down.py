@@ -7,12 +7,11 @@ import socket
 import stat
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from vera_cli.cli.output.console import STDERR, Output, tell
 from vera_cli.errors import STOP_SIGNALS, Stopped, VeraError
-from vera_cli.runtime.cancellation import PROCESS, CancelToken
 
 _ECHO_SECONDS = 0.2  # `timeout` signals its child and then the group, which is still one request
 _STDERR_SECONDS = 0.7
@@ -21,25 +20,26 @@ _TICK_SECONDS = 0.1
 
 
 @contextmanager
-def winding_down(output: Output) -> Iterator[CancelToken]:
-    """Yields what the first signal sets. The block finishes its work, and then `Stopped` is raised.
+def winding_down(output: Output, stop: Callable[[], None]) -> Iterator[None]:
+    """Calls `stop` on the first signal. The block finishes its work, and then `Stopped` is raised.
 
     It is cut short only by a second signal, or when `output` is a pipe or terminal that takes too long.
     """
     reader, writer = socket.socketpair()
     writer.setblocking(False)
-    with PROCESS.child() as stop, writer:
+    with writer:
         watch = _Watch(reader, stop, may_block=not stat.S_ISREG(os.fstat(output.descriptor).st_mode))
         threading.Thread(target=watch.run, daemon=True).start()
         # Python runs a handler only when the main thread is free to, and this reaches the watch at once.
         wakeup = signal.set_wakeup_fd(writer.fileno(), warn_on_full_buffer=False)
         handlers = {number: signal.signal(number, watch.handle) for number in watch.numbers}
         try:
-            yield stop
+            yield
         except VeraError as error:
             if not watch.received:
                 raise
-            tell(f"vera: {error}")
+            if error.kind != "cancelled":
+                tell(f"vera: {error.text}")
         finally:
             signal.set_wakeup_fd(wakeup)
             for number, handler in handlers.items():
@@ -50,7 +50,7 @@ def winding_down(output: Output) -> Iterator[CancelToken]:
 
 
 class _Watch:
-    def __init__(self, signals: socket.socket, stop: CancelToken, may_block: bool) -> None:
+    def __init__(self, signals: socket.socket, stop: Callable[[], None], may_block: bool) -> None:
         self.numbers = [number for number in STOP_SIGNALS if signal.getsignal(number) != signal.SIG_IGN]
         self.received = 0
         self._signals = signals
@@ -69,7 +69,7 @@ class _Watch:
             while data := self._signals.recv(1):
                 if data[0] in self.numbers:
                     self.received = self.received or data[0]
-                    self._stop.set()
+                    self._stop()
                     self._hurry()
 
     def _hurry(self) -> None:

@@ -25,10 +25,10 @@ def main() -> None:
     while True:
         pickle.dump(reply, replies)
         replies.flush()
-        document, reading, seconds = pickle.load(jobs)  # raises when the parent has gone
+        job, seconds = pickle.load(jobs)  # raises when the parent has gone
         _die_after(math.ceil(seconds) + 1)
         try:
-            reply = read_document(document, reading)
+            reply = read_document(*job)
         except VeraError as error:
             reply = error.with_traceback(None)
         except MemoryError:

@@ -3,26 +3,20 @@
 import os
 import pickle
 import queue
-import re
-import subprocess
-import sys
 import threading
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
 from vera_cli import limits
 from vera_cli.errors import VeraError
-from vera_cli.extract.article import Article, Reading
-from vera_cli.pages.document import Document
-from vera_cli.runtime.cancellation import PROCESS, CancelToken, Expired
+from vera_cli.extract.article import Article
+from vera_cli.pages.workers.launch import MODULE, launch
+from vera_cli.runtime.cancellation import CancelToken, Expired
 from vera_cli.runtime.pool import POOL
 
-_MODULE = "vera_cli.pages.workers.main"
-_START = f"import gc; gc.disable(); import {_MODULE} as worker; worker.main()"  # as in __main__
-# A worker parses what strangers wrote, so it gets only what Python needs to start, and no keys.
-_INHERITED = (
-    r"PYTHON[A-Z]+|__PYVENV_LAUNCHER__|PATH|(DY)?LD_\w*LIBRARY_PATH|LANG|LC_(ALL|CTYPE)|TZ|HOME|TMPDIR|TE?MP"
-    r"|SYSTEMROOT|APPDATA|USERPROFILE"
-)
+if TYPE_CHECKING:
+    from vera_cli.pages.workers.reading import Job
+
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 _MOST_WORKERS = max(2, CORES)  # with one, a bad page would hold up the rest
 
@@ -30,14 +24,7 @@ _MOST_WORKERS = max(2, CORES)  # with one, a bad page would hold up the rest
 class _Worker:
     def __init__(self) -> None:
         self.started = False
-        self.process = subprocess.Popen(
-            [sys.executable, "-P", "-c", _START],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
-            start_new_session=True,
-            env={name: value for name, value in os.environ.items() if re.fullmatch(_INHERITED, name)},
-        )
+        self.process = launch()
 
     def ask(self, job: object = None) -> object:
         """The next reply, or None if the process has died."""
@@ -56,25 +43,36 @@ class _Worker:
 
 
 class WorkerPool:
-    def __init__(self) -> None:
+    """Setting `token` kills the workers."""
+
+    def __init__(self, token: CancelToken) -> None:
+        self._token = token
+        self._dying: set[_Worker] = set()
         self._idle: queue.LifoQueue[_Worker] = queue.LifoQueue()
         self._all: set[_Worker] = set()
         self._users = 0
         self._lock = threading.Lock()
-        PROCESS.when_set(self._kill_all)
+        token.when_set(self._kill_all)
+
+    def close(self) -> None:
+        """Wait for the killed workers, and close their pipes."""
+        with self._lock:
+            workers = self._all | self._dying
+        for worker in workers:
+            worker.reap()
 
     def warm_up(self) -> None:
         """Start one now, so that it loads its parsers while this process waits on the network."""
         self._grow(0, at_least=1)
 
-    def read(self, document: Document, reading: Reading, token: CancelToken, seconds: float) -> Article:
-        """`seconds` starts once a worker is free."""
+    def read(self, job: "Job", token: CancelToken, seconds: float) -> Article:
+        """The article that a worker makes of `job`. `seconds` starts once a worker is free."""
         self._grow(+1)
         try:
             worker, reply = self._take(token), None
             try:
                 with token.child(seconds) as limited, limited.on_set(worker.process.kill):
-                    reply = limited.run(lambda: worker.ask((document, reading, seconds)))
+                    reply = limited.run(lambda: worker.ask((job, seconds)))
                     if reply is None and limited.ended:
                         raise Expired
             finally:
@@ -86,7 +84,7 @@ class WorkerPool:
         if isinstance(reply, VeraError):
             raise reply
         if not worker.started:
-            raise VeraError("unreadable", f"the reader cannot start; to see why, run: python -m {_MODULE}")
+            raise VeraError("unreadable", "the reader cannot start", f"To see why, run: python -m {MODULE}")
         cap = limits.READER_MEMORY_BYTES // limits.MIB
         raise VeraError("too_complex", f"the page needs more than {cap} MiB to read, or stopped the parser")
 
@@ -105,14 +103,22 @@ class WorkerPool:
             self._idle.put(worker)
             return
         worker.process.kill()
-        POOL.submit(worker.reap)
         with self._lock:
             self._all.discard(worker)
+            self._dying.add(worker)
+        POOL.submit(self._bury, worker)
+
+    def _bury(self, worker: _Worker) -> None:
+        worker.reap()
+        with self._lock:
+            self._dying.discard(worker)
 
     def _grow(self, new_users: int, at_least: int = 0) -> None:
         with self._lock:
             self._users += new_users
-            while len(self._all) < min(max(self._users, at_least), _MOST_WORKERS) and not PROCESS.is_set():
+            while (
+                len(self._all) < min(max(self._users, at_least), _MOST_WORKERS) and not self._token.is_set()
+            ):
                 worker = _Worker()
                 self._all.add(worker)
                 POOL.submit(self._offer_when_ready, worker)
@@ -122,8 +128,7 @@ class WorkerPool:
         self._idle.put(worker)
 
     def _kill_all(self) -> None:
-        for worker in list(self._all):
+        with self._lock:
+            workers = list(self._all)
+        for worker in workers:
             worker.process.kill()
-
-
-WORKERS = WorkerPool()

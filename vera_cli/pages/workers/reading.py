@@ -1,27 +1,35 @@
 """From a document's bytes to an Article. This runs in a worker process."""
 
 import re
+from typing import TYPE_CHECKING
 
 from w3lib.encoding import html_encoding, html_to_unicode
 
 from vera_cli.errors import VeraError
-from vera_cli.extract.article import Article, Reading
+from vera_cli.extract.article import Article
 from vera_cli.extract.barriers import is_challenge
 from vera_cli.extract.html import parse_html, read_html
 from vera_cli.extract.refresh import refresh_target
 from vera_cli.pages.document import Document, Refresh, challenge
 from vera_cli.text import printable
 
+if TYPE_CHECKING:
+    from vera_cli.options import ReadingOptions
 
-def read_document(document: Document, reading: Reading) -> Article:
+    Job = tuple[Document, ReadingOptions, bool]  # the arguments of `read_document`
+
+
+def read_document(document: Document, options: "ReadingOptions", metadata_only: bool = False) -> Article:
     if document.kind == "pdf":
         from vera_cli.extract.pdf import read_pdf
 
-        return read_pdf(document.body, reading)
-    return _read_page(document, reading) if document.kind == "html" else _read_text(document, reading)
+        return read_pdf(document.body, metadata_only)
+    if document.kind == "html":
+        return _read_page(document, options, metadata_only)
+    return _read_text(document, metadata_only)
 
 
-def _read_page(document: Document, reading: Reading) -> Article:
+def _read_page(document: Document, options: "ReadingOptions", metadata_only: bool) -> Article:
     page = parse_html(html_to_unicode(document.content_type, document.body)[1])
     if document.refusal:
         if is_challenge(page):
@@ -30,14 +38,14 @@ def _read_page(document: Document, reading: Reading) -> Article:
     if target := refresh_target(page, document.url, document.refresh, document.from_web):
         if document.from_web:
             raise Refresh("redirect", target)
-        raise VeraError("no_content", f"the page only redirects to {target[:200]}. Fetch that instead.")
-    return read_html(page, document.url, reading)
+        raise VeraError("no_content", f"the page only redirects to {target[:200]}", "Fetch that instead.")
+    return read_html(page, document.url, options, metadata_only)
 
 
-def _read_text(document: Document, reading: Reading) -> Article:
+def _read_text(document: Document, metadata_only: bool) -> Article:
     # A <meta charset> in text is only a quotation.
     encoding = html_encoding(document.content_type, re.sub(b"(?i)<meta", b"", document.body))
     _, text = html_to_unicode(f"text/plain; charset={encoding}", document.body)
     if not text.strip():
         raise VeraError("no_content", "the document has no readable text")
-    return Article(content=None if reading.metadata_only else printable(text))
+    return Article(content=None if metadata_only else printable(text))

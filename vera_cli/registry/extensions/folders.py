@@ -6,22 +6,22 @@ from pathlib import Path
 
 from vera_cli.errors import VeraError
 from vera_cli.registry.extensions.manifest import MANIFEST, Manifest
-from vera_cli.store.files import extensions_path, locked, writing
+from vera_cli.store.files import locked, writing
 
 _NOT_COPIED = shutil.ignore_patterns(".git", ".venv", "venv", "__pycache__")
 
 
-def installed_folders() -> list[Path]:
-    return sorted(path.parent for path in extensions_path().glob(f"[!.]*/{MANIFEST}"))
+def installed_folders(root: Path) -> list[Path]:
+    return sorted(path.parent for path in root.glob(f"[!.]*/{MANIFEST}"))
 
 
-def install_folder(source: Path, manifest: Manifest, check: Callable[[Path], None]) -> None:
-    """`check` sees the copy before it replaces anything, and raises to refuse it."""
-    target = extensions_path() / manifest.id
+def install_folder(root: Path, source: Path, manifest: Manifest, check: Callable[[Path], None]) -> None:
+    """Copy `source` into `root`. `check` sees the copy first, and raises to refuse it."""
+    target = root / manifest.id
     if target.parent.resolve().is_relative_to(source.resolve()):
-        raise VeraError("usage", f"{source} contains vera's home. Give the extension a folder of its own.")
+        raise VeraError("usage", f"{source} contains vera's home", "Give the extension a folder of its own.")
     draft = target.with_name(".installing")
-    with locked(extensions_path()), writing(target):
+    with locked(root), writing(target):
         shutil.rmtree(draft, ignore_errors=True)
         shutil.copytree(source, draft, ignore=_NOT_COPIED, copy_function=shutil.copy)
         for folder in (draft, *filter(Path.is_dir, draft.rglob("*"))):
@@ -34,7 +34,7 @@ def install_folder(source: Path, manifest: Manifest, check: Callable[[Path], Non
 
 
 def remove_folder(folder: Path) -> None:
-    with locked(extensions_path()), writing(folder):
+    with locked(folder.parent), writing(folder):
         _discard(folder)
 
 

@@ -1,6 +1,7 @@
 """Finds extensions and activates them in the pool, so that a broken or hanging one stays contained."""
 
 import importlib.util
+import os
 import sys
 from collections.abc import Callable, Mapping
 from concurrent.futures import Future
@@ -85,9 +86,10 @@ class _Activation(NamedTuple):
 
 # The menu and the MCP server ask again and again. An extension runs anew only if it or its settings changed.
 _activations: dict[str, _Activation] = {}
+_on_the_path: dict[str, set[str]] = {}  # the folders that were added to sys.path, and the files in each
 
 
-def start_loading(settings: Settings, token: CancelToken) -> list[Future[Extension]]:
+def start_loading(root: Path, settings: Settings, token: CancelToken) -> list[Future[Extension]]:
     """One future for each extension. It ends in time, with a `failure` if the extension did not load."""
 
     def start(version: object, activate: Callable[[Settings], _SearchApi]) -> _Activation:
@@ -100,7 +102,7 @@ def start_loading(settings: Settings, token: CancelToken) -> list[Future[Extensi
 
     started = [
         (Extension(folder.name, folder), start(_version(folder), partial(load_folder, folder)))
-        for folder in installed_folders()
+        for folder in installed_folders(root)
     ] + [
         (Extension(point.name.lower(), None), start(point, partial(_from_package, point)))
         for point in sorted(entry_points(group="vera.extensions"), key=lambda point: point.name)
@@ -138,13 +140,15 @@ def load_folder(folder: Path, settings: Settings) -> _SearchApi:
     def load() -> tuple[Manifest, Any]:
         manifest = read_manifest(folder)
         script = folder / manifest.entrypoint
-        name = f"vera_extension_{manifest.id.encode().hex()}"
+        name = f"vera_extension_{os.fsencode(folder).hex()}"  # two homes may have the same ID
         spec = importlib.util.spec_from_file_location(
             name, script, submodule_search_locations=[str(script.parent)]
         )
         assert spec and spec.loader
-        if not _shares_module_names(script, own=(folder.name, manifest.id)):
-            sys.path.append(str(script.parent))  # last, so that its files shadow nothing
+        others = [
+            one for one in installed_folders(folder.parent) if one.name not in (folder.name, manifest.id)
+        ]
+        _allow_plain_imports(script, others)
         module = sys.modules[name] = importlib.util.module_from_spec(spec)
         spec.loader.exec_module(module)
         return manifest, module
@@ -152,12 +156,26 @@ def load_folder(folder: Path, settings: Settings) -> _SearchApi:
     return _activate(load, settings)
 
 
-def _shares_module_names(script: Path, own: tuple[str, ...]) -> bool:
-    """Then a plain `import helper` could get another extension's file, so only relative imports may work."""
+def _allow_plain_imports(script: Path, neighbours: list[Path]) -> None:
+    """Lets `import helper` find the files beside `script`, unless it could get another extension's."""
     modules = (*script.parent.glob("*.py"), *(path.parent for path in script.parent.glob("*/__init__.py")))
-    names = [module.name for module in modules if module != script]
-    others = [folder for folder in installed_folders() if folder.name not in own]
-    return any(next(other.rglob(name), None) for other in others for name in names)
+    names = {module.name for module in modules if module != script}
+    if any(next(folder.rglob(name), None) for folder in neighbours for name in names):
+        return
+    for folder, theirs in list(_on_the_path.items()):
+        if names & theirs:  # it is in another home, or is an older copy, and has done its importing
+            _take_off_the_path(folder)
+    if names:
+        _on_the_path[str(script.parent)] = names
+        sys.path.append(str(script.parent))  # last, so that its files shadow nothing
+
+
+def _take_off_the_path(folder: str) -> None:
+    names = {name.removesuffix(".py") for name in _on_the_path.pop(folder, ())}
+    sys.path[:] = [entry for entry in sys.path if entry != folder]
+    for name, module in list(sys.modules.items()):
+        if name.partition(".")[0] in names and str(getattr(module, "__file__", "")).startswith(folder):
+            del sys.modules[name]
 
 
 def _from_package(point: EntryPoint, settings: Settings) -> _SearchApi:
@@ -182,6 +200,6 @@ def _activate(load: Callable[[], tuple[Manifest, Any]], settings: Settings) -> _
     except BaseException as error:  # sys.exit too; Ctrl-C reaches only the main thread
         if not isinstance(error, VeraError):
             show_traceback(error)
-        reason = error.message if isinstance(error, VeraError) else describe(error)
+        reason = error.text if isinstance(error, VeraError) else describe(error)
         raise ProviderError("service_error", reason) from None
     return api

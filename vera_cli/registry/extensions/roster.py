@@ -4,8 +4,7 @@ import time
 from collections.abc import Iterable
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 
-from vera_cli.registry.extensions.loading import Extension, Settings, id_in_use, start_loading
-from vera_cli.runtime.cancellation import CancelToken
+from vera_cli.registry.extensions.loading import Extension, id_in_use
 from vera_cli.sdk.types import Provider
 
 # Most extensions load within this, so that their order and not their speed settles a clash of IDs.
@@ -15,10 +14,8 @@ _USUAL_LOAD_SECONDS = 0.2
 class Roster:
     """Where a method takes `seconds`, None waits until loading has ended, which it does in bounded time."""
 
-    def __init__(
-        self, settings: Settings, token: CancelToken, taken: Iterable[str], notices: list[str]
-    ) -> None:
-        self.loads = start_loading(settings, token)
+    def __init__(self, loads: list[Future[Extension]], taken: Iterable[str], notices: list[str]) -> None:
+        self.loads = loads
         self._taken = set(taken)
         self._notices = notices
         self._admitted: dict[Future[Extension], Extension] = {}

@@ -11,14 +11,15 @@ from vera_cli.errors import VeraError
 from vera_cli.registry.extensions.loading import HANGS, load_folder
 from vera_cli.runtime.cancellation import CancelToken, Expired
 from vera_cli.store.config import load_config
+from vera_cli.store.home import Home
 
 _LOADED = "loaded"
 _START_UP_SECONDS = 5.0
 
 
-def check_that_it_loads(folder: Path) -> None:
+def check_that_it_loads(home: Home, folder: Path) -> None:
     # -P keeps the current folder off its path, as it is off vera's. -B leaves the folder as it was.
-    command = [sys.executable, "-P", "-B", "-m", __name__, str(folder)]
+    command = [sys.executable, "-P", "-B", "-m", __name__, str(folder), str(home.folder or "")]
     try:
         trial = subprocess.run(
             command,
@@ -36,21 +37,21 @@ def check_that_it_loads(folder: Path) -> None:
         raise VeraError("config", f"the extension failed to load, so nothing was changed: {verdict}")
 
 
-def _report_on(folder: Path) -> NoReturn:
+def _report_on(folder: Path, home: Home) -> NoReturn:
     report = os.dup(1)
     os.dup2(2, 1)  # what the extension prints is no verdict
     sys.stdout = sys.stderr
     try:
-        settings = load_config().extensions
+        settings = load_config(home).extensions
         CancelToken(limits.EXTENSION_SECONDS).run(lambda: load_folder(folder, settings))
         verdict = _LOADED
     except Expired:
         verdict = HANGS
     except VeraError as error:
-        verdict = error.message
+        verdict = error.text
     os.write(report, verdict.encode(errors="replace"))
     os._exit(0)  # without joining the extension's threads
 
 
 if __name__ == "__main__":
-    _report_on(Path(sys.argv[1]))
+    _report_on(Path(sys.argv[1]), Home(sys.argv[2]))

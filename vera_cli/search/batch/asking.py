@@ -34,17 +34,19 @@ class Stopping(NamedTuple):
 
 
 class Asking:
+    """The attempts of one query. `position` is its place in the batch."""
+
     def __init__(
         self,
         routes: Mapping[str, Route],
-        options: SearchPlan,
+        plan: SearchPlan,
         stopping: Stopping,
         position: int,
         filters: Filters,
     ) -> None:
-        self.clock = Clock(options.deadline, stopping.begun)
+        self.clock = Clock(plan.deadline, stopping.begun)
         self._routes = routes
-        self._options = options
+        self._plan = plan
         self._stopping = stopping
         self._position = position
         self._filters = filters
@@ -58,12 +60,12 @@ class Asking:
         self._race(query, self._routes, self._call_if_well)
         while not stop.is_set():
             answered = any(attempt.status == "ok" for attempt in self._attempts.values())
-            if answered and not self._options.merge:
+            if answered and not self._plan.merge:
                 break
             if later := [name for name in self._attempts if self._is_worth_waiting_for(name)]:
                 soonest = min(later, key=lambda name: self._routes[name].throttle.next_turn_at)
                 self._routes[soonest].throttle.wait_for_turn(self._position, self._refusals[soonest], stop)
-                self.clock = Clock(self._options.deadline, stop)  # each new try has the whole deadline
+                self.clock = Clock(self._plan.deadline, stop)  # each new try has the whole deadline
                 self._race(query, [soonest], self._call)
             elif self._set_aside and not answered:  # a poor chance is better than none
                 last_resorts = [name for name in self._routes if name in self._set_aside]
@@ -77,7 +79,7 @@ class Asking:
         self, query: str, names: Iterable[str], call: Callable[[str, str, CancelToken], Attempt]
     ) -> None:
         calls = [(name, partial(call, name)) for name in names]
-        for attempt in race(query, calls, self._options, self._stopping.over):
+        for attempt in race(query, calls, self._plan, self._stopping.over):
             self._attempts[attempt.provider] = attempt
             self._refusals[attempt.provider] += attempt.sent and attempt.asks_to_wait
 
@@ -107,9 +109,9 @@ class Asking:
         if self._stopping.begun.is_set():
             return Attempt(name, "cancelled", "the search was stopped")
         if not self.clock.remaining:
-            return Attempt(name, "timeout", f"the deadline of {self._options.deadline:g} s passed")
+            return Attempt(name, "timeout", f"the deadline of {self._plan.deadline:g} s passed")
         sent_at = time.monotonic()
-        attempt = session(query, token, self._filters, self.clock)
+        attempt = session.attempt(query, token, self._filters, self.clock)
         throttle.note(attempt, self._position, sent_at)
         if attempt.status == "ok" or not token.is_set():  # to lose a race is not to fail
             health.note(attempt, sent_at)

@@ -15,8 +15,7 @@ from typing import BinaryIO
 
 from vera_cli.errors import VeraError
 from vera_cli.search.batch.items import Item
-from vera_cli.search.batch.receipt import Json, SavedLine
-from vera_cli.search.query import SearchPlan
+from vera_cli.search.batch.receipt import Json, PagesWanted, SavedLine
 from vera_cli.store.files import replacing, writing
 from vera_cli.text import printable
 
@@ -24,15 +23,12 @@ _LINE_STARTS = (b'{"query":', b'{"id":')
 _REPLACES = re.compile(rb',"replaces":"[0-9a-f]{16}"(?=\}$)')
 
 
-def marked_as_replacing(line: Json, saved: SavedLine) -> Json:
-    """Until the file is tidied it holds both lines, which must not pass for answers to a repeated query."""
-    return {name: value for name, value in line.items() if name != "replaces"} | {"replaces": saved.digest}
-
-
 class Journal:
-    def __init__(self, path: Path, options: SearchPlan) -> None:
+    """Knows what the file has, and so what each line of the input is still owed."""
+
+    def __init__(self, path: Path, wanted: PagesWanted) -> None:
         self._path = path
-        self._options = options
+        self._wanted = wanted
         self._index = sqlite3.connect("", check_same_thread=False)
         self._index.executescript(
             "CREATE TABLE lines (start INTEGER, key TEXT, digest TEXT, answered, owes_pages, position);"
@@ -123,7 +119,7 @@ class Journal:
             elif line.strip():
                 raise VeraError(
                     "usage",
-                    f"line {number} of {self._path} is not a result from vera, so the file is left as it is. "
+                    f"line {number} of {self._path} is not a result from vera, so the file is left as it is",
                     "Remove that line, or choose another --output.",
                 )
             self._old_bytes += len(line)
@@ -133,9 +129,9 @@ class Journal:
     def _add(self, saved: SavedLine, start: int) -> None:
         key = _key(saved.line.get("id"), saved.line["query"], saved.filters)
         owes_pages, replaced = False, None
-        if self._options.read or self._options.metadata:
+        if self._wanted.read or self._wanted.metadata:
             receipt = saved.receipt()
-            owes_pages = bool(receipt.owed_pages(self._options))
+            owes_pages = bool(receipt.owed_pages(self._wanted))
             self.without_addresses += not (all(receipt.urls) or receipt.read or receipt.described)
         if isinstance(digest := saved.line.get("replaces"), str):
             (replaced,) = self._index.execute(

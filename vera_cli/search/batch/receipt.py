@@ -5,13 +5,21 @@ from typing import Any, NamedTuple
 
 from vera_cli.net.urls import web_url
 from vera_cli.sdk.replies import dig
-from vera_cli.search.query import SearchPlan
-from vera_cli.search.results import Hit, SearchResult, unread_warning
+from vera_cli.search.results import Hit, SearchResult, chosen_fields, unread_warning
 
 Json = dict[str, Any]
 
 
+class PagesWanted(NamedTuple):
+    """The options of a batch that say which pages it owes."""
+
+    read: int
+    metadata: bool
+
+
 class Receipt(NamedTuple):
+    """What has been done for one line."""
+
     answered: bool
     filters: Json  # the input line's own
     urls: Sequence[str] = ()  # by rank; empty where an address is not known
@@ -20,34 +28,46 @@ class Receipt(NamedTuple):
 
     def with_pages(self, hits: Sequence[Hit]) -> "Receipt":
         pages = {rank: hit.page for rank, hit in enumerate(hits, 1) if hit.page and not hit.page.error}
-        read = self.read | {rank for rank, page in pages.items() if page.article.content is not None}
+        read = self.read | {rank for rank, page in pages.items() if page.content is not None}
         return self._replace(read=read, described=self.described.union(pages) - read)
 
-    def owed_pages(self, options: SearchPlan) -> dict[int, bool]:
-        """The ranks whose pages these options want and do not have, and whether with content."""
+    def owed_pages(self, wanted: PagesWanted) -> dict[int, bool]:
+        """The ranks whose pages are wanted and missing, and whether with content."""
         return {
-            rank: rank <= options.read
+            rank: rank <= wanted.read
             for rank, url in enumerate(self.urls, 1)
             if url
             and rank not in self.read
-            and (rank <= options.read or (options.metadata and rank not in self.described))
+            and (rank <= wanted.read or (wanted.metadata and rank not in self.described))
         }
 
-    def to_dict(self, options: SearchPlan, results: list[Json]) -> Json:
+    def to_dict(self, wanted: PagesWanted, results: list[Json]) -> Json:
         details = {
             "read": sorted(self.read),
             "described": sorted(self.described),
             "urls": None if all("url" in result for result in results) else list(self.urls),
             "filters": self.filters,
         }
-        owed = (list(self.owed_pages(options)) or None) if self.answered else "search"
+        owed = (list(self.owed_pages(wanted)) or None) if self.answered else "search"
         return {"owed": owed, **{name: value for name, value in details.items() if value}}
 
 
-def with_receipt(line: Json, outcome: SearchResult, options: SearchPlan) -> Json:
-    """`line`, which shows `outcome` in the fields that the user chose, made ready to be resumed."""
-    receipt = Receipt(not outcome.error, outcome.own_filters, [hit.url for hit in outcome.results])
-    return line | {"receipt": receipt.with_pages(outcome.results).to_dict(options, line["results"])}
+class BatchLine(NamedTuple):
+    """What a batch knows about a result besides the result itself."""
+
+    wanted: PagesWanted
+    filters: Json  # the input line's own
+    saved: "SavedLine | None"  # the earlier answer, if only its pages were read
+
+    def record(self, found: SearchResult, data: Json, fields: Sequence[str]) -> Json:
+        """`data`, which shows `found` in `fields`, as a line that can be resumed."""
+        if self.saved:
+            # Until the file is tidied it holds both lines, which must not pass for two answers.
+            line = self.saved.amended(found, self.wanted, fields)
+            line.pop("replaces", None)
+            return line | {"replaces": self.saved.digest}
+        receipt = Receipt(not found.error, self.filters, [hit.url for hit in found.results])
+        return data | {"receipt": receipt.with_pages(found.results).to_dict(self.wanted, data["results"])}
 
 
 class SavedLine:
@@ -80,22 +100,22 @@ class SavedLine:
             read, described = self._pages_shown()
         return Receipt(self.answered, self.filters, [web_url(url) or "" for url in urls], read, described)
 
-    def amended(self, outcome: SearchResult, options: SearchPlan, fields: Sequence[str]) -> Json:
-        """The line with the pages of `outcome` added, in `fields` and in those that it had. Nothing goes."""
+    def amended(self, found: SearchResult, wanted: PagesWanted, fields: Sequence[str]) -> Json:
+        """The line with the pages of `found` added, in `fields` and in those that it had. Nothing goes."""
         before = self.receipt()
         results = [
             # An error says more than nothing, but less than the metadata that is there.
             _with_page(result, hit, fields)
             if hit.page and not (hit.page.error and rank in before.described)
             else result
-            for rank, (result, hit) in enumerate(zip(self._results, outcome.results, strict=True), 1)
+            for rank, (result, hit) in enumerate(zip(self._results, found.results, strict=True), 1)
         ]
-        outdated = tuple(unread_warning(hit.url) for hit in outcome.results if hit.page)
+        outdated = tuple(unread_warning(hit.url) for hit in found.results if hit.page)
         warnings = [text for text in _list(self.line.get("warnings")) if not str(text).startswith(outdated)]
         return self.line | {
             "results": results,
-            "warnings": warnings + outcome.warnings,
-            "receipt": before.with_pages(outcome.results).to_dict(options, results),
+            "warnings": warnings + found.warnings,
+            "receipt": before.with_pages(found.results).to_dict(wanted, results),
         }
 
     def _pages_shown(self) -> tuple[frozenset[int], frozenset[int]]:
@@ -113,11 +133,11 @@ _EVEN_WHEN_FAILED = {"url", "final_url", "favicon"}
 
 
 def _with_page(result: Json, hit: Hit, fields: Sequence[str]) -> Json:
-    shown = hit.to_dict(0)
+    shown = hit.to_dict()
     names = [name for name in (*result, *(fields or ["page"])) if name.partition(".")[0] == "page"]
     if "favicon" in result and hit.favicon:
         names.append("favicon")
-    return result | {name: dig(shown, *name.split(".")) for name in names}
+    return result | chosen_fields(shown, names)
 
 
 def _page_of(result: Json) -> Json:

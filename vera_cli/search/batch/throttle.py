@@ -23,7 +23,7 @@ class Throttle:
     Closed, when waiting would not help: queries get an excuse at once.
     """
 
-    def __init__(self, announce: Callable[[str], None]) -> None:
+    def __init__(self, announce: Callable[[str], object]) -> None:
         self.next_turn_at = 0.0
         self._announce = announce
         self._announced = False

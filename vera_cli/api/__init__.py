@@ -1,0 +1,13 @@
+"""vera as a Python library. The command, the menu and the MCP server are all built on it.
+
+with Vera() as vera:
+    found = vera.search("tide tables", read=1)
+    page = vera.fetch(found.results[0].url, max_chars=0)
+"""
+
+from vera_cli.api.vera import Vera
+from vera_cli.errors import VeraError
+from vera_cli.pages.page import Page
+from vera_cli.search.results import Attempt, Hit, SearchResult
+
+__all__ = ["Attempt", "Hit", "Page", "SearchResult", "Vera", "VeraError"]

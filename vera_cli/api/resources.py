@@ -1,0 +1,60 @@
+"""What one `Vera` owns: its state file, connections, queues of hosts and worker processes."""
+
+import os
+import threading
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from vera_cli.runtime.cancellation import CancelToken
+from vera_cli.runtime.pool import POOL
+from vera_cli.store.home import Home
+
+if TYPE_CHECKING:
+    from vera_cli.net.transport import Network
+    from vera_cli.pages.hosts import Hosts
+    from vera_cli.pages.workers.pool import WorkerPool
+
+T = TypeVar("T")
+
+
+class Resources:
+    """Each is imported and made on first use, so that no call pays for what it does not need."""
+
+    def __init__(self, home: Home) -> None:
+        self.home = home
+        self.token = CancelToken()  # the ancestor of the tokens of all its calls
+        self.process_id = os.getpid()
+        self._made: dict[str, Any] = {}
+        self._making = threading.Lock()
+
+    def network(self) -> "Network":
+        from vera_cli.net.transport import Network
+
+        return self._once("network", Network)
+
+    def hosts(self) -> "Hosts":
+        from vera_cli.pages.hosts import Hosts
+
+        return self._once("hosts", Hosts)
+
+    def workers(self) -> "WorkerPool":
+        from vera_cli.pages.workers.pool import WorkerPool
+
+        return self._once("workers", lambda: WorkerPool(self.token))
+
+    def close(self, wait: bool = True) -> None:
+        if self.process_id != os.getpid():  # a forked child must not end its parent's workers
+            return
+        self.token.set()
+        self.home.close()
+        if wait:
+            for name in self._made.keys() & {"network", "workers"}:
+                self._made[name].close()
+            POOL.release_idle_threads()
+
+    def _once(self, name: str, make: Callable[[], T]) -> T:
+        with self._making:
+            if name not in self._made:
+                self._made[name] = make()
+        made: T = self._made[name]
+        return made

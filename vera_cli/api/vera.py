@@ -1,0 +1,222 @@
+"""The one way in to searching and reading pages."""
+
+import copy
+import importlib
+import os
+import weakref
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sized
+from contextlib import closing, contextmanager
+from typing import TYPE_CHECKING, Any, TypeVar, Unpack
+
+from vera_cli.api.resources import Resources
+from vera_cli.errors import VeraError
+from vera_cli.options import (
+    ExtractManyOptions,
+    ExtractOptions,
+    FetchManyOptions,
+    FetchOptions,
+    SearchManyOptions,
+    SearchOptions,
+    checked,
+)
+from vera_cli.pages.page import Page, Source
+from vera_cli.runtime.cancellation import CancelToken
+from vera_cli.search.results import Attempt, SearchResult
+from vera_cli.store.config import Config, load_config
+from vera_cli.store.home import Home
+
+if TYPE_CHECKING:
+    from vera_cli.pages.reader import PageReader
+    from vera_cli.registry.catalog import Registry
+    from vera_cli.search.batch.items import Item
+    from vera_cli.search.searcher import Searcher
+
+Answer = TypeVar("Answer", Page, SearchResult)
+
+
+class Vera:
+    """Searches and reads pages with the user's config, keys and budgets, which each call reads afresh.
+
+    `home` is one folder for all of vera's files, as VERA_HOME is. `on_notice` is told what has no place in a
+    result, such as a long wait in a batch, and may be called from any thread. Any number of threads may
+    share one `Vera`. Options are the command's flags, and are declared in `vera_cli.options`.
+    """
+
+    def __init__(
+        self, home: str | os.PathLike[str] | None = None, *, on_notice: Callable[[str], object] | None = None
+    ) -> None:
+        self._notify = on_notice or (lambda notice: None)
+        self._own_token: CancelToken | None = None  # only what `cancellable` yields has one
+        self._acquire(Home(home))
+
+    def __enter__(self) -> "Vera":
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def close(self, wait: bool = True) -> None:
+        """Cancel every call and free everything. A process that is about to exit need not `wait` for that."""
+        if self._own_token:
+            self._own_token.set()
+        else:
+            self._owned.close(wait)
+
+    @contextmanager
+    def cancellable(self) -> Iterator["Vera"]:
+        """A `Vera` that shares everything with this one. Closing it cancels only its own calls."""
+        with self._token.child() as token:
+            branch = copy.copy(self)
+            branch._own_token = token
+            yield branch
+
+    def search(self, query: str, **options: Unpack[SearchOptions]) -> SearchResult:
+        """Ask the providers in turn until one answers, or raise `VeraError`."""
+        with self.searching(query, **options) as found:
+            return _unless_failed(found)
+
+    @contextmanager
+    def searching(self, query: str, **options: Unpack[SearchOptions]) -> Iterator[SearchResult]:
+        """Like `search`, but with `new`, the hits count as seen only once the block has ended without error.
+
+        It raises only if the search cannot begin. One that fails is yielded, with its `error`.
+        """
+        config = load_config(self.home)
+        options = checked(SearchOptions, options, config)
+        with self._token.child(options["deadline"]) as token:
+            searcher = self._searcher(config, options, token)
+            with searcher.handing_over(searcher.search(query, token), token.remaining, token) as found:
+                yield found
+
+    def search_many(
+        self, queries: "Iterable[str | Mapping[str, Any] | Item]", **options: Unpack[SearchManyOptions]
+    ) -> Generator[SearchResult, None, None]:
+        """Yield a result for each query in input order, failures included, as `search --batch` does.
+
+        A query is a string, or a mapping with `query` and perhaps an `id` and filters of its own.
+        """
+        config = load_config(self.home)
+        options = checked(SearchManyOptions, options, config)
+        searcher = self._searcher(config, options, self._token)
+        from vera_cli.search.batch.runner import Batch
+
+        batch = Batch(searcher, self._notify, self._resources.token)
+        self._pass_on(searcher.registry.notices)
+        return self._stream(batch.run(_several(queries), options["jobs"], self._token))
+
+    def fetch(self, url: str, **options: Unpack[FetchOptions]) -> Page:
+        """Download a page and read it, or raise `VeraError`."""
+        with self._token.child() as token:
+            return _unless_failed(self._reader(FetchOptions, options)[0].fetch(url, token))
+
+    def fetch_many(
+        self, urls: Iterable[str], **options: Unpack[FetchManyOptions]
+    ) -> Generator[Page, None, None]:
+        """Yield a page for each address in input order, failures included."""
+        reader, options = self._reader(FetchManyOptions, options)
+        return self._stream(reader.fetch_all(_several(urls), options["jobs"], self._token))
+
+    def extract(self, source: Source, **options: Unpack[ExtractOptions]) -> Page:
+        """Read a saved document, or raise `VeraError`. `source` is its path, its bytes or its HTML."""
+        reader, options = self._reader(ExtractOptions, options)
+        with self._token.child() as token:
+            return _unless_failed(reader.extract(source, options["url"], token))
+
+    def extract_many(
+        self, sources: Iterable[Source], **options: Unpack[ExtractManyOptions]
+    ) -> Generator[Page, None, None]:
+        """Yield a page for each saved document in input order, failures included."""
+        reader, options = self._reader(ExtractManyOptions, options)
+        alone = isinstance(sources, Sized) and len(sources) == 1
+        pages = reader.extract_all(_several(sources), options["url"], alone, options["jobs"], self._token)
+        return self._stream(pages)
+
+    def verify(self, provider: str | None = None) -> list[Attempt]:
+        """Run one small search, which can be billed, at this provider or at every enabled one."""
+        from vera_cli.search.verification import verify_providers
+
+        with self._token.child() as token:
+            return verify_providers(self.registry(), provider, self._resources.network(), token)
+
+    def warm_up(self) -> None:
+        """Load now what the first search and the first fetch would have to. It starts no process."""
+        for module in ("search.setting_up", "search.searcher", "pages.reader", "pages.download"):
+            importlib.import_module(f"vera_cli.{module}")
+
+    @property
+    def home(self) -> Home:
+        """The user's files. This is for vera's own front ends, and may change."""
+        return self._resources.home
+
+    def registry(self) -> "Registry":
+        """The providers as they are now. This is for vera's own front ends, and may change."""
+        from vera_cli.registry.catalog import load_registry
+
+        return load_registry(self.home, self._token)
+
+    def _acquire(self, home: Home) -> None:
+        self._owned = Resources(home)
+        weakref.finalize(self, self._owned.close)  # also when the interpreter exits
+
+    @property
+    def _resources(self) -> Resources:
+        if self._owned.process_id != os.getpid():  # after a fork, the old ones are the parent's
+            self._acquire(Home(self._owned.home.folder))
+        return self._owned
+
+    @property
+    def _token(self) -> CancelToken:
+        token = self._own_token or self._resources.token
+        if token.is_set():
+            raise VeraError("cancelled", "this Vera is closed", "Use it inside its `with` block.")
+        return token
+
+    def _searcher(self, config: Config, options: SearchOptions, token: CancelToken) -> "Searcher":
+        from vera_cli.search.setting_up import set_up_search
+
+        def page_reader() -> "PageReader":
+            return self._page_reader(checked(FetchOptions, {}) | options, config)  # type: ignore[operator]
+
+        return set_up_search(self.home, config, options, self._resources.network, page_reader, token)
+
+    def _reader(self, group: type[Any], given: Mapping[str, object]) -> "tuple[PageReader, Any]":
+        config = load_config(self.home)
+        self._pass_on(config.notices)
+        options = checked(group, given, config)
+        return self._page_reader(options, config), options
+
+    def _page_reader(self, options: FetchOptions, config: Config) -> "PageReader":
+        workers = self._resources.workers()
+        workers.warm_up()
+        from vera_cli.pages.reader import PageReader, PageServices
+
+        services = PageServices(workers, self._resources.hosts(), self._resources.network)
+        return PageReader(options, services, config)
+
+    def _pass_on(self, notices: Iterable[str]) -> None:
+        for notice in dict.fromkeys(notices):
+            self._notify(notice)
+
+    def _stream(self, answers: Generator[Answer, None, None]) -> Generator[Answer, None, None]:
+        """Keeps this `Vera` alive for the loop, and never lets a cancelled loop pass for a finished one."""
+        token = self._token
+        with closing(answers):
+            yield from answers
+        if token.is_set():
+            raise VeraError("cancelled", "this Vera was closed before the end of the list")
+
+
+def _unless_failed(answer: Answer) -> Answer:
+    if error := answer.error:
+        error.result = answer
+        error.attempts = answer.attempts if isinstance(answer, SearchResult) else []
+        raise error
+    return answer
+
+
+def _several(items: Iterable[Any]) -> Iterable[Any]:
+    if isinstance(items, str | bytes | Mapping) or not isinstance(items, Iterable):
+        raise VeraError(
+            "usage", f"this takes several items, not one {type(items).__name__}", "Put it in a list."
+        )
+    return items

@@ -1,0 +1,60 @@
+"""Turns the declarations in `vera_cli.options` into a command's flags."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import click
+
+from vera_cli import limits, values
+from vera_cli.cli.commands.parameters import PROVIDER_ID
+from vera_cli.options import Option, declared
+from vera_cli.wording import option_name
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+def flags_for(group: type) -> Callable[[F], F]:
+    """A decorator. The command gets each option as a keyword, ready to pass to `Vera`."""
+
+    def add_flags(command: F) -> F:
+        for name, option in reversed(declared(group).items()):
+            command = _flag(name, option)(command)
+        return command
+
+    return add_flags
+
+
+def _flag(name: str, option: Option) -> Callable[[F], F]:
+    flag = option_name(name, "command")
+    if isinstance(option.kind, values.Switch):
+        # A setting may have turned it on, so there must be a way to turn it off.
+        both_ways = f"{flag}/--no-{flag[2:]}" if option.setting else flag
+        return click.option(both_ways, is_flag=True, default=option.default, help=option.help)
+    names = [f"-{option.short}", flag] if option.short else [flag]
+    shown = {"default": option.default, "show_default": True} if option.default else {}
+    return click.option(*names, help=option.help, **shown, **_parsing(option.kind))
+
+
+def _parsing(kind: values.Kind) -> dict[str, Any]:
+    match kind:
+        case values.Whole():
+            return {"type": click.IntRange(kind.least, kind.most), "metavar": "N"}
+        case values.Seconds():
+            return {"type": _Seconds(kind)}
+        case values.Choice():
+            return {"type": click.Choice(kind.words, case_sensitive=False)}
+        case values.ProviderIds():
+            return {"type": PROVIDER_ID, "multiple": True}
+        case values.Text():
+            return {"metavar": kind.placeholder, "multiple": isinstance(kind, values.Texts)}
+    raise TypeError(f"{type(kind).__name__} has no flag")
+
+
+class _Seconds(click.FloatRange):
+    name = "seconds"
+
+    def __init__(self, kind: values.Seconds) -> None:
+        super().__init__(0, limits.MAX_SECONDS, min_open=not kind.zero_allowed)
+
+    def _describe_range(self) -> str:
+        return f"up to {self.max:g}" if self.min_open else f"0 to {self.max:g}"

@@ -1,0 +1,215 @@
+"""Every option of a search or a page, declared once.
+
+The library's keywords, the command's flags, the man pages, the completions and the arguments of the MCP tools
+all come from here. To add an option, declare it in its group, and read it where it is used.
+"""
+
+from collections.abc import Mapping, Sequence
+from datetime import date
+from typing import Annotated, Any, Literal, NamedTuple, TypedDict, TypeVar, cast
+
+from vera_cli import limits
+from vera_cli.errors import VeraError
+from vera_cli.values import Choice, Day, Kind, ProviderIds, Seconds, Switch, Text, Texts, Whole
+from vera_cli.wording import naming
+
+T = TypeVar("T", bound=Mapping[str, object])
+
+
+class Option(NamedTuple):
+    kind: Kind
+    help: str
+    default: Any = None
+    short: str | None = None  # a one-letter flag
+    setting: bool = False  # if it is not given, the config's setting of the same name applies
+    for_agents: str | None = None  # its help in MCP, which offers only the options that have one
+
+
+_COUNT = Whole(1, limits.MAX_COUNT)
+_JOBS = Whole(1, limits.MAX_JOBS)
+
+
+class PageOptions(TypedDict, total=False):
+    """For every page, whether fetched, extracted or read in a search."""
+
+    max_chars: Annotated[
+        int,
+        Option(
+            Whole(0),
+            "Cut each page after N characters; 0 keeps all.",
+            default=limits.PAGE_CHARS,
+            for_agents="Cut each page after this many characters; 0 keeps all.",
+        ),
+    ]
+    timeout: Annotated[
+        float | None,
+        Option(
+            Seconds(),
+            "Time for each page's download, and again for reading it. "
+            f"By default {limits.PAGE_SECONDS:g} s, and {limits.LARGE_PAGE_SECONDS:g} s for a large one.",
+            setting=True,
+        ),
+    ]
+
+
+class DownloadOptions(TypedDict, total=False):
+    """For pages that come from the network."""
+
+    allow_private: Annotated[
+        bool | None, Option(Switch(), "Also read pages at private and local addresses.", setting=True)
+    ]
+
+
+class ReadingOptions(PageOptions, total=False):
+    """For a page that the user names, and not for the hits of a search."""
+
+    offset: Annotated[
+        int,
+        Option(
+            Whole(0),
+            "Skip N characters.",
+            default=0,
+            for_agents="Skip this many characters. To read on, give the next_offset of the last result.",
+        ),
+    ]
+    extractor: Annotated[
+        Literal["auto", "readability"],
+        Option(Choice("auto", "readability"), "How to find the main content.", default="auto"),
+    ]
+    selector: Annotated[
+        str | None,
+        Option(
+            Text("CSS"),
+            "Take the content from these elements.",
+            for_agents="A CSS selector. Read these elements instead of the main content.",
+        ),
+    ]
+    text: Annotated[bool, Option(Switch(), "Plain text instead of Markdown.", default=False)]
+
+
+class FetchOptions(ReadingOptions, DownloadOptions, total=False):
+    """The keywords of `Vera.fetch`."""
+
+
+class ExtractOptions(ReadingOptions, total=False):
+    """The keywords of `Vera.extract`."""
+
+    url: Annotated[str | None, Option(Text("URL"), "The page's address, which makes its links absolute.")]
+
+
+class _ListOptions(TypedDict, total=False):
+    jobs: Annotated[int | None, Option(_JOBS, "Pages at once; by default enough for every core.")]
+
+
+class FetchManyOptions(FetchOptions, _ListOptions, total=False):
+    """The keywords of `Vera.fetch_many`."""
+
+
+class ExtractManyOptions(ExtractOptions, _ListOptions, total=False):
+    """The keywords of `Vera.extract_many`."""
+
+
+class FilterOptions(TypedDict, total=False):
+    """What a search keeps to. Each query of a batch may have its own."""
+
+    site: Annotated[
+        str | Sequence[str],
+        Option(Texts("DOMAIN"), "Only this domain; can be repeated.", (), for_agents="Only these domains."),
+    ]
+    exclude_site: Annotated[
+        str | Sequence[str],
+        Option(Texts("DOMAIN"), "Not this domain; can be repeated.", (), for_agents="Not these domains."),
+    ]
+    since: Annotated[
+        str | date | None,
+        Option(
+            Day("WHEN"),
+            "Only from the last day, week, month or year, or from YYYY-MM-DD.",
+            for_agents="Only recent pages: day, week, month, year, or a first day as YYYY-MM-DD.",
+        ),
+    ]
+    country: Annotated[
+        str | None,
+        Option(Text("CC"), "Results for this country, such as DE.", for_agents="A country code such as DE."),
+    ]
+    language: Annotated[
+        str | None,
+        Option(Text("LL"), "Results in this language, such as de.", for_agents="A language code such as de."),
+    ]
+    safe: Annotated[
+        Literal["off", "moderate", "strict"] | None,
+        Option(Choice("off", "moderate", "strict"), "Safe search."),
+    ]
+
+
+class _AskingOptions(TypedDict, total=False):
+    count: Annotated[
+        int | None,
+        Option(
+            _COUNT,
+            f"Results to show; {limits.DEFAULT_COUNT} by default.",
+            short="n",
+            for_agents=f"The number of results: by default {limits.DEFAULT_COUNT}, or as many as are read.",
+        ),
+    ]
+    provider: Annotated[
+        str | Sequence[str],
+        Option(ProviderIds("ID"), "Use this provider; repeat for an order.", (), short="p"),
+    ]
+    deadline: Annotated[float, Option(Seconds(), "Time for the whole search.", limits.SEARCH_SECONDS)]
+    provider_timeout: Annotated[float, Option(Seconds(), "Time for each provider.", limits.PROVIDER_SECONDS)]
+    hedge: Annotated[
+        float | None,
+        Option(Seconds(zero_allowed=True), "Also start the next provider after this long. Can bill twice."),
+    ]
+    merge: Annotated[
+        bool, Option(Switch(), "Ask every ready provider and fuse the lists. Bills each.", False)
+    ]
+    no_rank: Annotated[bool, Option(Switch(), "Keep the provider's order.", False)]
+    metadata: Annotated[
+        bool, Option(Switch(), "Visit every hit for its title, date and other details.", False)
+    ]
+    read: Annotated[
+        int | None,
+        Option(
+            _COUNT,
+            "Return the content of the first N readable hits.",
+            for_agents="Also return the content of this many hits, skipping any that cannot be read.",
+        ),
+    ]
+
+
+class SearchOptions(_AskingOptions, PageOptions, DownloadOptions, FilterOptions, total=False):
+    """The keywords of `Vera.search`."""
+
+    new: Annotated[str | None, Option(Text("NAME"), "Print only hits not yet printed under NAME.")]
+
+
+class SearchManyOptions(SearchOptions, total=False):
+    """The keywords of `Vera.search_many`."""
+
+    jobs: Annotated[int, Option(_JOBS, "Searches at once.", limits.JOBS)]
+
+
+def declared(group: type) -> dict[str, Option]:
+    """The options of one of the classes above, by name."""
+    return {name: annotation.__metadata__[0] for name, annotation in group.__annotations__.items()}
+
+
+def checked(group: type[T], given: Mapping[str, object], settings: object = None) -> T:
+    """Every option of `group`: as given, or from the config's `settings`, or by default.
+
+    None counts as not given, since models and scripts send it for what they mean to leave out.
+    """
+    options = declared(group)
+    if unknown := [name for name in given if name not in options]:
+        raise VeraError("usage", f"there is no option {unknown[0]!r}", f"Known: {', '.join(options)}.")
+    values = {}
+    for name, option in options.items():
+        if (value := given.get(name)) is None:
+            values[name] = getattr(settings, name, option.default) if option.setting else option.default
+        elif (clean := option.kind.clean(value)) is None:
+            raise VeraError("usage", naming(name, after=f" must be {option.kind.expected}"))
+        else:
+            values[name] = clean
+    return cast(T, values)
