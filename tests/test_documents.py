@@ -21,9 +21,18 @@ AS_TEXT = [
     "# Notes\n\n```html\n<!doctype html>\n<meta charset=koi8-r>\n```\n\n* é  <b>",
     "#include <stdio.h>\n    int a;",
     "A PDF starts with %PDF-1.4, and this is not one.",
+    "Every page starts with <html> and ends with </html>.",
+    '<p align="center">Logo</p>\n\n# Tides\n',
     "Café: put <meta charset=shift_jis> in the head.",
 ]
-AS_PAGES = [XHTML, "\ufeff \n<P>Ebb", "<!-- a --><article>Ebb</article>", "<!DOCTYPE HTML><x-app>Ebb</x-app>"]
+AS_PAGES = [
+    XHTML,
+    "\ufeff \n<P>Ebb",
+    "<!-- a --><article>Ebb</article>",
+    "<!DOCTYPE HTML><x-app>Ebb</x-app>",
+    " " * 2000 + "<p>Ebb",
+    "<p title='" + "\x01" * 50 + "'>Ebb",
+]
 
 
 def served(body, *types):
@@ -80,6 +89,14 @@ def test_the_type_beats_the_name_and_the_name_beats_the_bytes(vera, fetch_all):
     assert [page["content"] for page in vera("extract", "--json", *files).lines] == ["<p>Ebb", "Ebb", "Ebb"]
 
 
+def test_a_page_may_follow_headers_or_a_warning(vera):
+    for before in (
+        "HTTP/1.1 200 OK\r\nContent-Type: text/html; charset=utf-8\r\n\r\n",
+        "Warning: [a.b] failed.\n",
+    ):
+        assert vera("extract", "-", "--json", stdin=before + article()).json["title"] == "Tide tables"
+
+
 def test_types(fetch_all):
     textual = [
         "application/xml",
@@ -117,6 +134,7 @@ def test_a_refresh_is_followed_unless_the_page_is_one_to_read(fetch_all):
     stayed = [
         reply(refresh("0", story)),
         reply(refresh("0;url=#top", story)),
+        reply(refresh("0;url=/absent", story)),
         reply(refresh("900;url=/new", story)),
         reply(refresh("0;url=myapp://open", story)),
         reply(refresh("0;url=/new", story, "<noscript>{}</noscript>")),

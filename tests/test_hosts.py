@@ -161,3 +161,56 @@ def test_the_timeout_setting_and_the_flag_that_beats_it(vera, serve, command):
     arguments = ["fetch", url] if command == "fetch" else ["search", "q", "--read", "1"]
     assert "took over 0.4 s" in vera(*arguments).err
     assert vera(*arguments, "--timeout", "5").code == vera(*arguments, env={"VERA_TIMEOUT": "5"}).code == 0
+
+
+def test_a_list_sits_out_a_longer_wait_at_a_host_that_serves_it(vera, serve):
+    server = serve(first_then_page(PAGE, reply("", 429, {"Retry-After": "5"})))
+    assert vera("fetch", "--jobs", "1", *pages(server, 3)).code == 0
+    assert server.requests[2].at - server.requests[1].at >= 5
+    never_serves = serve(reply("", 429, {"Retry-After": "15"}))
+    run = vera("fetch", *pages(never_serves, 6))
+    assert run.err.count("429") == 6 and run.seconds < 10
+
+
+def test_idle_time_is_not_taken_for_a_limit(vera, serve):
+    server = serve(first_then_page(PAGE, reply("", 503, {"Retry-After": "0.1"})))
+    with vera.start("fetch", "-", "--json", "--jobs", "1") as process:
+        process.stdin.write(f"{server.url}\n".encode())
+        process.stdin.flush()
+        process.stdout.readline()
+        time.sleep(2)
+        process.communicate("\n".join(pages(server, 4)).encode())
+    assert process.returncode == 0 and server.requests[-1].at - server.requests[1].at < 2
+
+
+def test_refusals_that_have_nothing_to_do_with_pace_do_not_slow_a_host_for_ever(vera, serve):
+    flaky = reply("", 503, {"Retry-After": "0.1"})
+    server = serve(lambda handler: (PAGE if len(server.requests) % 5 else flaky)(handler))
+    run = vera("fetch", "--json", *pages(server, 80))
+    assert sum(not page["error"] for page in run.lines) >= 79
+    assert server.requests[-1].at - server.requests[0].at < 8
+
+
+@pytest.mark.parametrize(
+    "bad", [reply("", 429, {"Retry-After": "0.2"}), reply("", 503, {"Retry-After": "3600"})]
+)
+def test_a_few_bad_pages_neither_stall_nor_close_their_host(vera, serve, bad):
+    server = serve({"/0": bad, "/1": bad, "/12": bad, "/20": bad, "*": PAGE})
+    run = vera("fetch", "--json", "--timeout", "1", *pages(server, 36))
+    assert [at for at, page in enumerate(run.lines) if page["error"]] == [0, 1, 12, 20]
+    assert server.requests[-1].at - server.requests[0].at < 8
+
+
+def test_a_refusal_with_a_damaged_body_is_still_retried(vera, serve):
+    assert (
+        vera("fetch", serve(first_then_page(reply("junk", 503, {"Content-Encoding": "gzip"}))).url).code == 0
+    )
+
+
+def test_in_a_batch_only_the_queue_for_a_host_is_off_the_deadline(vera, serve):
+    vera.use(brave=(provider := serve(hits(*pages(serve(Slow(0.3)), 8)))))
+    run = vera("search", "--batch", "-", "--read", "8", "--deadline", "2", stdin="a\nb\nc\nd\ne")
+    assert (run.code, [line["receipt"]["owed"] for line in run.lines]) == (0, [None] * 5)
+    provider.routes["*"] = hits(serve(endless(TEXT_HEAD)).url)
+    run = vera("search", "--batch", "-", "--read", "1", "--deadline", "1", stdin="a")
+    assert "deadline passed" in run.json["results"][0]["page"]["error"]["message"] and run.seconds < 4

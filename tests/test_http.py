@@ -249,18 +249,27 @@ def test_a_password_goes_to_its_own_host_and_is_never_shown(vera, serve):
     assert {request.headers["Authorization"] for request in other.requests} == {None}
 
 
+def test_a_port_is_no_password_and_a_missing_scheme_is_explained(vera, serve):
+    typed = f"127.0.0.1:{serve(reply(article())).server_port}/@ann/post"
+    page = vera("fetch", typed, "--json").json
+    assert page["url"] == typed and "http://" in page["error"]["message"]
+
+
 def test_an_address_is_sent_as_a_browser_sends_it(vera, serve):
     sent = {
         "/a%20b%": "/a%20b%",
         "/100%/x?q=50%&r=%7e%2F": "/100%/x?q=50%&r=%7e%2F",
         "/a b/é?x[]=é|1#top": "/a%20b/%C3%A9?x[]=%C3%A9|1",
         "/a/../b/./c//d;v=1?": "/b/c//d;v=1?",
+        "/a;": "/a;",
+        "/x/..": "/",
+        "/a//b/go": "/a//b/d",
         "?only": "/?only",
         "/go": "/a%20b%?c=%7e",
     }
-    server = serve({"/go": redirect("/a%20b%?c=%7e"), "*": reply(article())})
+    server = serve({"/go": redirect("/a%20b%?c=%7e"), "/a//b/go": redirect("d"), "*": reply(article())})
     assert vera("fetch", "--jobs", "1", *(server.url + path for path in sent)).code == 0
-    assert [request.path for request in server.requests if request.path != "/go"] == list(sent.values())
+    assert [request.path for request in server.requests if "go" not in request.path] == list(sent.values())
 
 
 def test_a_redirect_keeps_the_fragment_and_can_delete_a_cookie(vera, serve):

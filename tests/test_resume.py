@@ -6,8 +6,10 @@ import pty
 import random
 import re
 import signal
+import sqlite3
 import subprocess
 import time
+from contextlib import closing
 
 import pytest
 from runner import ROOT, wait_until
@@ -144,9 +146,56 @@ def test_a_file_from_version_0_1_resumes(shop):
     assert (shop.run(queries).code, shop.bought, shop.visited) == (0, ["failed"], [])
     run = shop.run(queries, "--read 2")
     assert (run.code, shop.bought) == (0, []) and "no URLs" in run.err
-    assert shop.visited == [f"/{query}/{rank}" for query in ("down", "failed", "plain") for rank in (1, 2)]
+    lacking = ("down", "failed", "plain", "titles")
+    assert shop.visited == [f"/{query}/{rank}" for query in lacking for rank in (1, 2)]
     kept = [new["query"] for old, new in zip(before, shop.lines, strict=True) if old == new]
-    assert kept == ["read", "titles", "bare"]
+    assert kept == ["read", "bare"]
+
+
+def test_an_answer_from_version_0_1_is_kept_whatever_filters_its_line_has(shop):
+    old = (ROOT / "tests/data/batch-0.1.0.jsonl").read_text().splitlines()
+    shop.output.write_text(re.sub(r"http://127.0.0.1:\d+", shop.web.url, f"{old[0]}\n{old[3]}\n"))
+    lines = ['{"query": "read", "country": "Germany"}', '{"query": "plain", "site": "a.example"}']
+    for options in ("", "--read 2", "--read 2"):
+        assert (shop.run(lines, options).code, shop.bought, len(shop.lines)) == (0, [], 2)
+
+
+def test_a_page_that_the_fields_left_out_is_owed_when_they_ask_for_it(shop):
+    shop.run("a", "--read 2 --fields title")
+    assert (shop.run("a", "--read 2 --fields title").code, shop.visited) == (0, [])
+    shop.run("a", "--read 2 --fields title,page.content")
+    assert [hit["page.content"] for hit in shop.lines[0]["results"]] == ["Text of /a/1.", "Text of /a/2."]
+    shop.run("a", "--read 2", down="/1")
+    first, second = shop.lines[0]["results"]
+    assert (first["page.content"], second["page"]["content"]) == ("Text of /a/1.", "Text of /a/2.")
+    assert (shop.owed, shop.bought) == ([[1]], [])
+
+
+def test_a_state_file_that_fails_mid_batch_loses_no_answer(shop):
+    process = start(shop.vera, *shop.command(["slow", *"abcdef"], "--new x --provider-timeout 1"))
+    wait_until(lambda: len(shop.bought) == 7)
+    with closing(sqlite3.connect(shop.vera.home / "state.sqlite3")) as state:
+        state.execute("DROP TABLE seen")
+    assert b"state.sqlite3" in process.communicate()[1] and process.returncode == 1
+    assert [line["query"] for line in shop.lines if line["results"]] == list("abcdef")
+
+
+def test_a_double_ctrl_c_loses_no_answer(shop):
+    process = start(shop.vera, *shop.command(["slow", *"abcdef"], ""))
+    wait_until(lambda: len(shop.bought) == 7)
+    process.send_signal(signal.SIGINT)
+    time.sleep(0.3)
+    stop(process, signal.SIGINT)
+    assert [line["query"] for line in shop.lines] == list("abcdef")
+
+
+def test_a_hit_whose_page_a_signal_left_unread_is_reported_again(shop):
+    shop.down, shop.failure = "/2", stall
+    process = start(shop.vera, *shop.command("a", "--new x --read 2 --format csv"))
+    wait_until(lambda: len(shop.visited) == 2)
+    stop(process)
+    assert "/a/2" in shop.output.read_text()
+    assert shop.urls("a")[1] in shop.vera("search", "a", "--new", "x").urls
 
 
 def test_a_line_has_its_own_filters(vera, serve):
@@ -292,7 +341,7 @@ def test_a_blocked_stderr_loses_no_answer(shop):
     os.close(reader), os.close(writer)
 
 
-def test_a_second_signal_ends_at_once(shop):
+def test_a_second_signal_ends_a_stuck_write(shop):
     shop.vera.preload("import os, time\nos.fsync = lambda descriptor: time.sleep(30)")
     process = start(shop.vera, *shop.command("a", "--new x"))
     wait_until(lambda: shop.output.exists() and shop.output.read_text())

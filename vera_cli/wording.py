@@ -43,3 +43,8 @@ def option_name(name: str, audience: Audience) -> str:
 def naming(option: str, before: str = "", after: str = "") -> str:
     """Words around the name of an option."""
     return worded(lambda audience: before + option_name(option, audience) + after)
+
+
+def allows_more(option: str) -> str:
+    """The hint for a limit that only the user can raise."""
+    return by_audience(f"--{option} allows more.", f"A larger {option} allows more.", "")

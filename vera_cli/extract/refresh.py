@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from typing import NamedTuple
 from urllib.parse import urldefrag, urljoin
 
 from turbohtml import Document
@@ -19,8 +20,13 @@ _LONGEST_NOTICE_SECONDS = 30
 _LONGEST_NOTICE_CHARS = 400
 
 
-def refresh_target(document: Document, url: str | None, header: str, can_follow: bool) -> str | None:
-    """The address that the page sends its reader to, or None if it is a page to read.
+class Forwarding(NamedTuple):
+    target: str
+    is_notice: bool  # the page has next to nothing to read
+
+
+def find_forwarding(document: Document, url: str | None, header: str, can_follow: bool) -> Forwarding | None:
+    """Where the page sends its reader, or None if it is a page to read.
 
     Pages with content of their own have refreshes too: to reload, to end a session, to open an app, or for
     readers without scripts. Such a page is left only if it takes every reader to another web page at once.
@@ -29,9 +35,10 @@ def refresh_target(document: Document, url: str | None, header: str, can_follow:
         shown = shown_text(document)
         is_notice = shown is not None and len(shown) <= _LONGEST_NOTICE_CHARS
         leaves = can_follow and for_everyone and target.startswith(("http:", "https:"))
-        longest = _LONGEST_NOTICE_SECONDS if is_notice else _AT_ONCE_SECONDS if leaves else -1
-        if seconds <= longest and not is_challenge(document):
-            return target
+        # Without the page's own address, a slow refresh cannot be told from a reload.
+        longest = _LONGEST_NOTICE_SECONDS if is_notice and url else _AT_ONCE_SECONDS
+        if (is_notice or leaves) and seconds <= longest and not is_challenge(document):
+            return Forwarding(target, is_notice)
     return None
 
 

@@ -23,6 +23,7 @@ class Pace:
         self._gap_before_speed_up: float | None = None
         self._refused_at: float | None = None  # None once a later request is accepted
         self._refused_gap = 0.0
+        self._paused = 0.0  # for the latest refusals in a row
 
     def note_accepted(self, sent_at: float) -> None:
         if self._refused_at is not None and sent_at > self._refused_at:
@@ -35,12 +36,13 @@ class Pace:
             self._gap_before_speed_up = self.gap
             self.gap *= _SPEED_UP ** min(streaks, 4)
 
-    def note_refused(self, now: float) -> None:
+    def note_refused(self, now: float, pause: float) -> None:
         if self._refused_at is None:
-            self._refused_gap = self.gap
+            self._refused_gap, self._paused = self.gap, 0.0
         else:  # twice in a row, so the speed-up was not the cause
             self._gap_before_speed_up = None
         self._refused_at = now
+        self._paused += pause
         if self._gap_before_speed_up:
             self._streak_to_speed_up = min(4 * self._streak_to_speed_up, 256)
 
@@ -49,6 +51,9 @@ class Pace:
         if self._refused_at is not None:
             recent = [sent_at for sent_at in self._accepted if sent_at > self._accepted[-1] - _WINDOW_SECONDS]
             accepted = (now - min(recent)) / len(recent) if recent else min(now - self._refused_at, 1.0)
-            learnt = max(min(accepted, _WINDOW_SECONDS) * _MARGIN, self._refused_gap * _SLOW_DOWN)
+            # A limit can be no slower than the pause that cleared it. Beyond that, vera was merely idle.
+            learnt = max(
+                min(accepted, self._paused, _WINDOW_SECONDS) * _MARGIN, self._refused_gap * _SLOW_DOWN
+            )
             self.gap = self._gap_before_speed_up or learnt
         return self.gap

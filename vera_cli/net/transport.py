@@ -78,6 +78,8 @@ class Network:
         except (OSError, UnicodeError, urllib3.exceptions.HTTPError) as error:
             cause = _innermost(error)
             place = f"{host} through the proxy" if proxies else host
+            if isinstance(error, requests.exceptions.ProxyError) and isinstance(cause, ConnectionError):
+                place = f"the proxy for {host}"
             raise (Interrupted if _is_passing(cause) else VeraError)(
                 "network", f"{place}: {_explain(cause)}"
             ) from None
@@ -140,6 +142,8 @@ def _explain(cause: BaseException) -> str:
         if cause.verify_code in _NO_ISSUER:
             problem += ": the server's chain is incomplete, lacking an intermediate, or its issuer is private"
         return f"{problem}; see REQUESTS_CA_BUNDLE"
+    if isinstance(cause, ssl.SSLError) and cause.reason == "WRONG_VERSION_NUMBER":
+        return "it does not speak TLS; try the address with http://"
     if isinstance(cause, ssl.SSLError):
         return f"TLS failed ({(cause.reason or 'the connection closed').lower().replace('_', ' ')})"
     if isinstance(cause, OSError):

@@ -25,7 +25,7 @@ def typed_address(typed: str) -> str | None:
 
 def shown_address(typed: str) -> str:
     """What was typed, on one line and with its password masked."""
-    password = "[^/?#]*" if web_url(typed) else ".*"  # an unescaped / in it is what made the address invalid
+    password = "[^/?#]*" if typed_address(typed) else ".*"  # an unescaped / in it makes the address invalid
     return re.sub(rf"^((?:[\w+.-]+://)?+[^/?#:]*:){password}@", r"\1***@", one_line(typed))
 
 
@@ -39,8 +39,18 @@ def without_login(url: str) -> tuple[str, Login | None]:
 def request_target(url: str) -> str:
     """The path and query for the request line. Existing escapes stay, since a signature may cover them."""
     path, mark, query = re.sub(r"^[^/]*//[^/?#]*|#.*", "", url).partition("?")
-    plain = urljoin("http://host", "/." + path.replace("\\", "/")).removeprefix("http://host")
-    return quote(plain, _SAFE_IN_PATH) + mark + quote(query, _SAFE_IN_QUERY)
+    return quote(_without_dots(path), _SAFE_IN_PATH) + mark + quote(query, _SAFE_IN_QUERY)
+
+
+def _without_dots(path: str) -> str:
+    """Resolves `.` and `..`. `urljoin` would also drop a final semicolon."""
+    segments, kept = re.split(r"[/\\]", path)[1:], [""]
+    for segment in segments:
+        if segment == "..":
+            kept[1:] = kept[1:-1]
+        elif segment != ".":
+            kept.append(segment)
+    return "/".join(kept) + ("/" if segments[-1:] in ([], ["."], [".."]) else "")
 
 
 def header_address(value: str) -> str:
@@ -51,8 +61,11 @@ def header_address(value: str) -> str:
 def redirected(url: str, location: str) -> str:
     """Where a redirect from `url` leads. The fragment comes along unless it gives one (RFC 9110, 10.2.2)."""
     path, rest = re.split(r"(?=[?#]|$)", location, maxsplit=1)
+    path = path.replace("\\", "/")
+    if path and not re.match(r"/|[\w+.-]+:", path):  # `urljoin` would drop the empty segments of the base
+        path = f"/.{urlsplit(url).path.rpartition('/')[0]}/{path}"
     try:
-        target = web_url(urljoin(url, path.replace("\\", "/") + rest)) if location else None
+        target = web_url(urljoin(url, path + rest)) if location else None
     except ValueError:
         target = None
     if not target:

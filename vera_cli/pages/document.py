@@ -33,10 +33,10 @@ _HTML_TAGS = (
     "br hr ul ol li dl dt dd table tbody tr td figure img picture video form input button label details"
 )
 _WHOLE_PAGE = r"<(?:!doctype\s+html|html)[\s>]"
-_STARTS_AS_HTML = (
-    rf"{_PROLOGUE}(?:<(?:{_HTML_TAGS.replace(' ', '|')})[\s/>]|<!--)"
-    rf"|(?:{_PROLOGUE}|[^`=\[{{#]*?){_WHOLE_PAGE}"  # as after a warning from the site's own code
-)
+_FRAGMENT = rf"<(?:{_HTML_TAGS.replace(' ', '|')})[\s/>]|<!--|\Z"
+_MARKDOWN = r"(?m)^(?:#{1,6} \S|```)"
+# Before a page there may be headers, or a warning from the site's own code. But these mean a quotation.
+_QUOTING = r'^\s*(?:[{\[#]|<\?xml)|```|"""|[\w,:][ `]+\Z|[`"\']\Z'
 # Control characters that text has no use for. Escape and backspace are in logs and man pages.
 _BINARY_BYTES = bytes({*range(0x20)} - {*b"\a\b\t\n\v\f\r\x1a\x1b"})
 
@@ -52,28 +52,47 @@ class Document(NamedTuple):
 
 
 class Refresh(VeraError):
-    """The document is only a stop on the way to `message`, an address."""
+    """The document is only a stop on the way to `message`, an address. `kind` says what sort of stop."""
+
+    FROM_NOTICE, FROM_CONTENT = "notice", "content"
 
 
 def kind_of(content_type: str | None, name: str, start: bytes) -> str:
     """Decides from the type, then the name of the file or address, then the first bytes; or refuses it."""
     declared = _media_type(content_type or "")
-    vague = declared in _VAGUE_TYPES
-    media = _TYPES_BY_SUFFIX.get(_suffix(name), "") if vague else declared
+    media = _TYPES_BY_SUFFIX.get(_suffix(name), "") if declared in _VAGUE_TYPES else declared
     wide = start.startswith((b"\xff\xfe", b"\xfe\xff")) or "utf-16" in (content_type or "").lower()
     text = start.decode("utf-16" if wide else "utf-8-sig", "replace")
-    is_html = re.match(_STARTS_AS_HTML, text, re.IGNORECASE | re.DOTALL)
-    before, marker, _ = text.partition("%PDF-")
-    # PDF readers skip junk before the marker. A page or a text may quote the marker, though.
-    quoted = before.strip() and (media or is_html or not re.search(r"\d \d+ obj", text))
-    if media == "application/pdf" or (marker and not quoted):
+    looks_like_html = _looks_like_html(text)
+    if media == "application/pdf" or _looks_like_pdf(text, may_quote=bool(media) or looks_like_html):
         return "pdf"
     if media.startswith(_NOT_TEXT_TYPES):
         raise _unsupported(media)
-    if not wide and len(start) - len(start.translate(None, _BINARY_BYTES)) > max(2, len(start) // 100):
-        raise _unsupported(declared if declared.startswith("application/") and not vague else "binary data")
-    is_xhtml = media in _XML_TYPES and re.match(_PROLOGUE + _WHOLE_PAGE, text, re.IGNORECASE | re.DOTALL)
-    return "html" if media in _HTML_TYPES or is_xhtml or (is_html and not media) else "text"
+    if not (wide or looks_like_html) and _looks_binary(start):
+        raise _unsupported(media if media.startswith("application/") else "binary data")
+    is_xhtml = media in _XML_TYPES and _starts_with(_WHOLE_PAGE, text)
+    return "html" if media in _HTML_TYPES or is_xhtml or (looks_like_html and not media) else "text"
+
+
+def _looks_like_html(text: str) -> bool:
+    page = re.search(_WHOLE_PAGE, text, re.IGNORECASE)
+    if page and (_starts_with(_WHOLE_PAGE, text) or not re.search(_QUOTING, text[: page.start()])):
+        return True
+    return _starts_with(_FRAGMENT, text) and not re.search(_MARKDOWN, text)  # a README may open with a tag
+
+
+def _looks_like_pdf(text: str, may_quote: bool) -> bool:
+    """PDF readers skip junk before the marker. A page or a text may quote the marker, though."""
+    before, marker, after = text.partition("%PDF-")
+    return bool(marker and (not before.strip() or (not may_quote and re.search(r"\d \d+ obj", after))))
+
+
+def _looks_binary(start: bytes) -> bool:
+    return len(start) - len(start.translate(None, _BINARY_BYTES)) > max(2, len(start) // 50)
+
+
+def _starts_with(pattern: str, text: str) -> bool:
+    return bool(re.match(f"{_PROLOGUE}(?:{pattern})", text, re.IGNORECASE | re.DOTALL))
 
 
 def one_content_type(values: list[str]) -> str | None:

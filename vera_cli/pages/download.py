@@ -14,11 +14,14 @@ from vera_cli.net.transport import Interrupted, Network
 from vera_cli.pages.address import Login, redirected, without_login
 from vera_cli.pages.allowance import Allowance
 from vera_cli.pages.document import Document
-from vera_cli.pages.hosts import FIRST_PAUSE_SECONDS, Host, Hosts, StepAside, host_name
+from vera_cli.pages.hosts import FIRST_PAUSE_SECONDS, Host, Hosts, Patience, StepAside, host_name
 from vera_cli.pages.request import PageRequest, Redirect, Refusal
 from vera_cli.runtime.cancellation import CancelToken, Expired
+from vera_cli.wording import allows_more
 
-_TOO_MANY_REQUESTS, _UNAVAILABLE = 429, 503
+_TOO_MANY_REQUESTS = 429
+_BUSY = (_TOO_MANY_REQUESTS, 503)
+_SIGNS_OF_A_BAD_PAGE = 2
 _GLITCHES = (408, 500, 502, 504)
 _RETRIES_AFTER_GLITCHES = 2
 
@@ -27,6 +30,7 @@ class Terms(NamedTuple):
     """What one download is allowed."""
 
     allowance: Allowance
+    patience: Patience
     allow_private: bool
     token: CancelToken
     step_aside: StepAside
@@ -43,13 +47,13 @@ class Download:
         network: Network,
         raise_if_challenge: Callable[[Document], object],
     ) -> None:
-        self._allowance, self._allow_private, self._token, self._step_aside = terms
+        self._allowance, self._patience, self._allow_private, self._token, self._step_aside = terms
         self._hosts = hosts
         self._network = network
         self._raise_if_challenge = raise_if_challenge
         self._cookies = CookieJar()  # some sites redirect until the cookie they set comes back
         self._logins: dict[tuple[str, str], Login] = {}
-        self._redirects = self._retries = 0
+        self._redirects = self._retries = self._refusals_of_its_own = 0
         self._refused_at = math.inf
         self._go_to(url)
 
@@ -78,12 +82,13 @@ class Download:
         """None after a passing failure, once it is time to ask again."""
         host = self._hosts.serving(self._url)
         login = self._logins.get((urlsplit(self._url).scheme, host_name(self._url)))
-        allowance = self._allowance
-        request = PageRequest(self._url, login, self._cookies, self._allow_private, allowance.note_arrival)
+        request = PageRequest(
+            self._url, login, self._cookies, self._allow_private, self._allowance.note_arrival
+        )
         try:
-            with host.turn(self._token, allowance.usual, self._step_aside):
+            with host.turn(self._token, self._patience, self._step_aside):
                 sent_at = time.monotonic()
-                reply = allowance.run(partial(request.send, self._network), self._token)
+                reply = self._allowance.run(partial(request.send, self._network), self._token)
                 worth_retrying = self._tell_host(host, reply, sent_at)  # before the next page has its turn
         except Interrupted:
             if self._retries < _RETRIES_AFTER_GLITCHES and self._pause():
@@ -94,25 +99,27 @@ class Download:
         try:
             if reply.page:
                 self._raise_if_challenge(reply.page)
-            if worth_retrying and self._pause(reply.retry_after):
+            if worth_retrying and (self._pause(reply.retry_after) or self._leaves_wait_to_host(reply)):
                 return None
             raise self._given_up(reply)
         except VeraError:
-            if reply.status == _UNAVAILABLE:
+            if reply.status in _BUSY:
                 host.forget_pace()
             raise
 
     def _tell_host(self, host: Host, reply: Document | Redirect | Refusal, sent_at: float) -> bool:
         """Lets the host learn from the reply, and says whether asking again may get a better one."""
-        if not isinstance(reply, Refusal) or reply.status not in (_TOO_MANY_REQUESTS, _UNAVAILABLE):
+        if not isinstance(reply, Refusal) or reply.status not in _BUSY:
             host.note_served(sent_at)
             glitch = isinstance(reply, Refusal) and reply.status in _GLITCHES
             return glitch and self._retries < _RETRIES_AFTER_GLITCHES
-        others_get_through, self._refused_at = host.last_served > self._refused_at, time.monotonic()
-        if reply.status == _UNAVAILABLE and others_get_through:
+        self._refusals_of_its_own += host.last_served > self._refused_at  # others got through meanwhile
+        self._refused_at = time.monotonic()
+        if self._refusals_of_its_own >= _SIGNS_OF_A_BAD_PAGE:
             return True
         asked_pause = reply.retry_after or (1.0 if reply.status == _TOO_MANY_REQUESTS else None)
-        return host.note_refused(sent_at, asked_pause, self._allowance.usual)
+        patience = self._patience.if_serving if self._leaves_wait_to_host(reply) else self._patience.usual
+        return host.note_refused(sent_at, reply.error.message, asked_pause, patience)
 
     def _pause(self, asked: float | None = None) -> bool:
         """Waits before a retry, or returns False if the time allowed does not leave room for one."""
@@ -126,8 +133,15 @@ class Download:
                 raise Expired
         return True
 
+    def _leaves_wait_to_host(self, refusal: Refusal) -> bool:
+        """Whether it names a wait too long for the page's own time, which may be sat out in the queue."""
+        is_patient = self._patience.if_serving > self._patience.usual
+        too_long = refusal.status in _BUSY and (refusal.retry_after or 0) >= self._allowance.remaining
+        return is_patient and too_long and self._refusals_of_its_own < _SIGNS_OF_A_BAD_PAGE
+
     def _given_up(self, refusal: Refusal) -> VeraError:
         tries = f", after {self._retries + 1} tries" if self._retries else ""
-        seconds = min(refusal.retry_after or 0, limits.COOLDOWN_SECONDS)
-        wait = f"; the site asks for a wait of {math.ceil(seconds)} s" if seconds else ""
-        return VeraError(refusal.error.kind, f"{refusal.error}{tries}{wait}")
+        if seconds := min(refusal.retry_after or 0, limits.COOLDOWN_SECONDS):
+            message = f"{refusal.error}{tries}; the site asks for a wait of {math.ceil(seconds)} s"
+            return VeraError(refusal.error.kind, message, allows_more("timeout"))
+        return VeraError(refusal.error.kind, f"{refusal.error}{tries}")

@@ -6,6 +6,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
+from typing import NamedTuple
 from urllib.parse import urlsplit
 from weakref import WeakValueDictionary
 
@@ -14,14 +15,25 @@ from vera_cli.errors import VeraError
 from vera_cli.net.pace import Pace
 from vera_cli.net.urls import host_of
 from vera_cli.runtime.cancellation import CancelToken, Expired
+from vera_cli.wording import allows_more
 
 # Entered for the length of a wait, so that a list can give the waiting page's job to another host.
 StepAside = Callable[[], AbstractContextManager[object]]
 
 FIRST_PAUSE_SECONDS = 0.25
-_LONGEST_PAUSE_SECONDS = 600.0
+_REFUSALS_TO_CLOSE = 5  # fewer may be about those pages, so they cannot close the whole host for long
+_LONGEST_CLOSURE_SECONDS = 120.0
+_FUTILE_SLOW_DOWNS = 3
+_STEADY_REQUESTS = 12
 _MEMORY_SECONDS = 30.0
 _RECENT_REQUESTS = 1000
+
+
+class Patience(NamedTuple):
+    """How long a page will wait for a host that is refusing."""
+
+    usual: float
+    if_serving: float  # for one that has served other pages, and so is only keeping to a limit
 
 
 def host_name(url: str) -> str:
@@ -39,19 +51,26 @@ class Host:
         self._connections = 0
         self._paused_until = 0.0
         self._next_start = 0.0
-        self._pace = Pace()
-        self._refusals = 0  # in a row; requests that were under way together count once
-        self._first_refusal = self._last_refusal = -math.inf
+        self._last_refusal = ""
         self.last_served = -math.inf
+        self._forget()
+
+    def _forget(self) -> None:
+        self._pace = Pace()
+        self._streak = 0  # requests served since the last refusal
+        self._refusals = 0  # since it last served one
+        self._rounds = 0  # the same, counting once those that were under way together
+        self._refusing_since = self._refused_at = -math.inf
+        self._slow_downs = 0  # that were followed by a refusal all the same
 
     @contextmanager
-    def turn(self, token: CancelToken, longest_pause: float, step_aside: StepAside) -> Iterator[None]:
-        """Holds one of the host's connections. Raises at once if the host has asked for a longer pause."""
+    def turn(self, token: CancelToken, patience: Patience, step_aside: StepAside) -> Iterator[None]:
+        """Holds one of the host's connections. Raises at once if the host has asked for too long a pause."""
         with self._changed:
             granted = not self._queue and not self._take_turn()
         if not granted:
             with step_aside(), token.on_set(self._wake):
-                self._wait_in_queue(token, longest_pause)
+                self._wait_in_queue(token, patience)
         try:
             yield
         finally:
@@ -63,26 +82,31 @@ class Host:
         with self._changed:
             self._pace.note_accepted(sent_at)
             self.last_served = max(self.last_served, sent_at)
-            if sent_at > self._last_refusal:
-                self._refusals = 0
+            self._streak += 1
+            if self._streak >= _STEADY_REQUESTS and self._slow_downs < _FUTILE_SLOW_DOWNS:
+                self._slow_downs = 0
+            if sent_at > self._refused_at:
+                self._rounds = self._refusals = 0
 
-    def note_refused(self, sent_at: float, asked_pause: float | None, patience: float) -> bool:
-        """Slow down after a 429 or 503. False if the host will by then have refused for over `patience`."""
+    def note_refused(self, sent_at: float, refusal: str, asked_pause: float | None, patience: float) -> bool:
+        """Pause after a 429 or 503. False if the host will by then have refused for over `patience`."""
         with self._changed:
-            now, alone = time.monotonic(), not self._refusals
-            if alone:
-                self._first_refusal = now
-            if new_refusal := alone or sent_at > self._last_refusal:
-                self._refusals += 1
-                self._last_refusal = now
-            pause = asked_pause or FIRST_PAUSE_SECONDS * 2 ** min(self._refusals - 1, 5)
-            if hopeful := now + pause - self._first_refusal <= patience:
-                if new_refusal:
-                    self._pace.note_refused(now)
-            else:
-                # Going slowly has not helped. And one page alone cannot close its host for long.
+            now = time.monotonic()
+            self._last_refusal, self._refusals = refusal, self._refusals + 1
+            if not self._rounds:
+                self._refusing_since = now
+                self._slow_downs += bool(self._pace.gap)
+            if new_round := not self._rounds or sent_at > self._refused_at:
+                self._rounds, self._refused_at, self._streak = self._rounds + 1, now, 0
+            pause = asked_pause or FIRST_PAUSE_SECONDS * 2 ** min(self._rounds - 1, 5)
+            hopeful = now + pause - self._refusing_since <= patience
+            if not hopeful or self._slow_downs >= _FUTILE_SLOW_DOWNS:  # its refusals are not about the pace
                 self._pace = Pace()
-                pause = 0.0 if alone else min(asked_pause or 0.0, _LONGEST_PAUSE_SECONDS)
+            elif new_round:
+                self._pace.note_refused(now, pause)
+            if not hopeful:
+                closes = self._refusals >= _REFUSALS_TO_CLOSE
+                pause = min(asked_pause or 0.0, _LONGEST_CLOSURE_SECONDS) if closes else 0.0
             self._paused_until = max(self._paused_until, now + pause)
             self._changed.notify_all()
             return hopeful
@@ -92,16 +116,12 @@ class Host:
         with self._changed:
             self._pace = Pace()
 
-    def _wait_in_queue(self, token: CancelToken, longest_pause: float) -> None:
+    def _wait_in_queue(self, token: CancelToken, patience: Patience) -> None:
         with self._changed:
             self._queue.append(place := object())
             try:
                 while not token.ended:
-                    if (pause := self._paused_until - time.monotonic()) > min(longest_pause, token.remaining):
-                        raise VeraError(
-                            "http_error",
-                            f"the site has asked for no requests in the next {math.ceil(pause)} s",
-                        )
+                    self._refuse_long_pause(token, patience)
                     if not (delay := self._take_turn() if place is self._queue[0] else math.inf):
                         return
                     self._changed.wait(min(delay, token.remaining))
@@ -109,6 +129,16 @@ class Host:
             finally:
                 self._queue.remove(place)
                 self._changed.notify_all()
+
+    def _refuse_long_pause(self, token: CancelToken, patience: Patience) -> None:
+        may_be_serving = self.last_served > -math.inf or self._connections
+        longest = min(patience.if_serving if may_be_serving else patience.usual, token.remaining)
+        if (pause := self._paused_until - time.monotonic()) > longest:
+            raise VeraError(
+                "http_error",
+                f"the site answered {self._last_refusal}, and asks for a wait of {math.ceil(pause)} s",
+                allows_more("timeout"),
+            )
 
     def _take_turn(self) -> float:
         """Returns 0 and takes the turn, or the seconds until there may be one."""
@@ -118,7 +148,7 @@ class Host:
         if now < due:
             return due - now
         if now > due + _MEMORY_SECONDS:
-            self._pace, self._refusals = Pace(), 0
+            self._forget()
         self._connections += 1
         self._next_start = now + self._pace.next_gap(now)
         return 0.0

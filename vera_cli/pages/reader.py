@@ -13,7 +13,7 @@ from vera_cli.pages.address import shown_address, typed_address, without_login
 from vera_cli.pages.allowance import Allowance, reading_seconds
 from vera_cli.pages.document import Document, Refresh
 from vera_cli.pages.excerpt import excerpt
-from vera_cli.pages.hosts import Hosts, StepAside, host_name
+from vera_cli.pages.hosts import Hosts, Patience, StepAside, host_name
 from vera_cli.pages.page import Page, Source
 from vera_cli.pages.page_list import PageList
 from vera_cli.pages.saved import load_source, path_of
@@ -21,10 +21,11 @@ from vera_cli.pages.workers.pool import CORES, WorkerPool
 from vera_cli.runtime.cancellation import CancelToken, Expired
 from vera_cli.store.config import Config
 from vera_cli.text import one_line
-from vera_cli.wording import by_audience, naming
+from vera_cli.wording import allows_more, by_audience, naming
 
 if TYPE_CHECKING:
     from vera_cli.net.transport import Network
+    from vera_cli.pages.download import Download
 
 
 class PageServices(NamedTuple):
@@ -43,14 +44,17 @@ class PageReader:
         self.services = services
         self.config = config
 
-    def fetch(self, url: str, token: CancelToken, metadata_only: bool = False) -> Page:
-        return _Visit(self, token, metadata_only).fetch(str(url), nullcontext)
+    def fetch(
+        self, url: str, token: CancelToken, metadata_only: bool = False, waiting: StepAside = nullcontext
+    ) -> Page:
+        """`waiting` is entered for as long as the page waits for its host."""
+        return _Visit(self, token, metadata_only).fetch(str(url), waiting)
 
     def fetch_all(
         self, urls: Iterable[str], jobs: int | None, token: CancelToken
     ) -> Generator[Page, None, None]:
         def fetch(url: str, step_aside: StepAside, token: CancelToken) -> Page:
-            return _Visit(self, token).fetch(url, step_aside)
+            return _Visit(self, token, in_list=True).fetch(url, step_aside)
 
         pages = PageList(fetch, lambda url: host_name(typed_address(url) or ""), _jobs(jobs))
         return pages.run(map(str, urls), token)
@@ -72,10 +76,13 @@ class PageReader:
 class _Visit:
     """The work on one page."""
 
-    def __init__(self, reader: PageReader, token: CancelToken, metadata_only: bool = False) -> None:
+    def __init__(
+        self, reader: PageReader, token: CancelToken, metadata_only: bool = False, in_list: bool = False
+    ) -> None:
         self._options, self._services, self._config = reader.options, reader.services, reader.config
         self._token = token
         self._metadata_only = metadata_only
+        self._in_list = in_list
         self._final_url: str | None = None
 
     def fetch(self, typed: str, step_aside: StepAside) -> Page:
@@ -111,16 +118,37 @@ class _Visit:
         from vera_cli.pages.download import Download, Terms
 
         allowance = Allowance(self._options["timeout"])
-        terms = Terms(allowance, bool(self._options["allow_private"]), self._token, step_aside)
+        # A list has no deadline, and would rather wait for a host than lose its pages.
+        longest = (
+            limits.HOST_WAIT_SECONDS if self._in_list and not self._options["timeout"] else allowance.usual
+        )
+        terms = Terms(
+            allowance,
+            Patience(allowance.usual, longest),
+            bool(self._options["allow_private"]),
+            self._token,
+            step_aside,
+        )
         download = Download(url, terms, self._services.hosts, self._services.network(), self._read)
+        return self._read_through_refreshes(download, allowance)
+
+    def _read_through_refreshes(self, download: "Download", allowance: Allowance) -> Article:
+        """A page with content of its own is read after all, if the one that it forwards to cannot be."""
+        fallback, target = None, None
         while True:
             try:
-                return self._read(download.document())
+                if target:
+                    download.follow(target)
+                return self._read(document := download.document())
             except Refresh as refresh:
-                self._final_url = None
-                download.follow(refresh.message)
-            except Expired:
-                raise self._late("download", allowance.granted) from None
+                self._final_url, target = None, refresh.message
+                fallback = fallback or (document if refresh.kind == Refresh.FROM_CONTENT else None)
+            except (Expired, VeraError) as error:
+                if fallback and not self._token.ended:
+                    return self._read(fallback._replace(from_web=False))
+                raise (
+                    error if isinstance(error, VeraError) else self._late("download", allowance.granted)
+                ) from None
 
     def _read(self, document: Document) -> Article:
         self._final_url = document.url
@@ -134,14 +162,10 @@ class _Visit:
 
     def _late(self, step: str, seconds: float) -> VeraError:
         if not self._token.remaining:
-            return VeraError("timeout", f"the deadline passed during the {step}", _allows_more("deadline"))
+            return VeraError("timeout", f"the deadline passed during the {step}", allows_more("deadline"))
         if self._token.is_set():
             return VeraError("cancelled", f"the {step} was stopped")
-        return VeraError("timeout", f"the {step} took over {seconds:.3g} s", _allows_more("timeout"))
-
-
-def _allows_more(option: str) -> str:
-    return by_audience(f"--{option} allows more.", f"A larger {option} allows more.", "")
+        return VeraError("timeout", f"the {step} took over {seconds:.3g} s", allows_more("timeout"))
 
 
 def _stated_address(url: str | None) -> str | None:

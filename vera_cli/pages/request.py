@@ -1,11 +1,13 @@
 """One request for a page, and what its reply amounts to: a document, a redirect or a refusal."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from http.cookiejar import CookieJar
 from typing import NamedTuple
 
 from requests import Response
 from requests.cookies import extract_cookies_to_jar
+from urllib3.exceptions import HTTPError
 
 from vera_cli import __version__, limits
 from vera_cli.dates import retry_after_seconds
@@ -63,7 +65,8 @@ class PageRequest(NamedTuple):
         error = VeraError("http_error", f"HTTP {status} {response.reason[:80]}".strip())
         page = None
         if status in _MAYBE_CHALLENGES and "html" in response.headers.get("Content-Type", "").lower():
-            page = self._document(response)._replace(refusal=error.message)
+            with suppress(VeraError, HTTPError):  # the status is what counts
+                page = self._document(response)._replace(refusal=error.message)
         return Refusal(status, error, retry_after_seconds(response.headers.get("Retry-After", "")), page)
 
     def _document(self, response: Response) -> Document:

@@ -44,6 +44,11 @@ class CancelToken(threading.Event):
             while self._callbacks:
                 self._callbacks.pop()()
 
+    def expire(self) -> None:
+        """Set it, as having run out of time."""
+        self._deadline = time.monotonic()
+        self.set()
+
     def when_set(self, callback: Callable[[], object]) -> None:
         with self._guard:
             if self.is_set():
@@ -90,25 +95,51 @@ class CancelToken(threading.Event):
 
 
 class Clock:
-    """The time that a piece of work has left. Unlike a token's deadline, it stands still during `wait`."""
+    """The time that a piece of work has left. Unlike a token's deadline, it can stand still."""
 
     def __init__(self, seconds: float, stop: CancelToken) -> None:
         self._ends_at = time.monotonic() + seconds
-        self._still_until = 0.0
         self._stop = stop
+        self._holders = 0
+        self._still_since = 0.0
         self._lock = threading.Lock()
 
     @property
     def remaining(self) -> float:
-        return max(0.0, self._ends_at - max(time.monotonic(), self._still_until))
+        with self._lock:
+            return max(0.0, self._ends_at - (self._still_since if self._holders else time.monotonic()))
+
+    @contextmanager
+    def standing_still(self) -> Iterator[None]:
+        """Blocks that overlap count once."""
+        with self._lock:
+            if not self._holders:
+                self._still_since = time.monotonic()
+            self._holders += 1
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._holders -= 1
+                if not self._holders:
+                    self._ends_at += time.monotonic() - self._still_since
 
     def wait(self, seconds: float, token: CancelToken) -> bool:
         """Wait off the clock, unless `token` or `stop` cuts that short. Returns whether to go on."""
         if seconds:
-            with self._lock:  # waits that overlap count once
-                now = time.monotonic()
-                self._ends_at += max(0.0, now + seconds - max(now, self._still_until))
-                self._still_until = max(self._still_until, now + seconds)
-            with token.child() as waiting, self._stop.on_set(waiting.set):
+            with self.standing_still(), token.child() as waiting, self._stop.on_set(waiting.set):
                 waiting.wait(seconds)
         return bool(self.remaining) and not (token.ended or self._stop.is_set())
+
+    @contextmanager
+    def token(self) -> Iterator[CancelToken]:
+        """A token that is set with `stop`, and expires when this clock runs out."""
+
+        def watch() -> None:
+            while not token.wait(self.remaining):
+                if not self.remaining:
+                    token.expire()
+
+        with self._stop.child() as token:
+            POOL.submit(watch)
+            yield token

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
 Json = dict[str, Any]
 
+UNREAD = "could not read "
 FAILURES = (
     "no_key",
     "key_rejected",
@@ -108,6 +109,12 @@ class SearchResult:
         """Whether no search was made, and the hits carry only pages for an answer that was saved earlier."""
         return bool(self.line and self.line.saved)
 
+    def settle(self, hits: Sequence[Hit]) -> None:
+        """Make these the final hits, and give each its rank."""
+        self.results = [hit._replace(rank=rank) for rank, hit in enumerate(hits, 1)]
+        if not hits:
+            self.unread = None
+
     def to_dict(self, fields: Sequence[str] = (), audience: Audience = "command") -> Json:
         """What `--json` prints, with `fields` as for `--fields`."""
         data = {
@@ -135,7 +142,7 @@ def chosen_fields(result: Json, fields: Sequence[str]) -> Json:
 
 def unread_warning(url: str, error: VeraError | None = None) -> str:
     """The warning about a page that could not be read, or without `error`, how it begins."""
-    return reworded(error.text if error else "", lambda reason: f"could not read {url}: {reason}")
+    return reworded(error.text if error else "", lambda reason: f"{UNREAD}{url}: {reason}")
 
 
 def no_provider_error(attempts: list[Attempt]) -> VeraError:

@@ -1,13 +1,14 @@
 """A whole search: ask the providers, then filter, rank and visit the hits."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
 from typing import TYPE_CHECKING
 
 from vera_cli.errors import VeraError
 from vera_cli.net.transport import Network
+from vera_cli.net.urls import identity
 from vera_cli.registry.catalog import Registry
-from vera_cli.runtime.cancellation import CancelToken
+from vera_cli.runtime.cancellation import CancelToken, Clock
 from vera_cli.sdk.types import Filters
 from vera_cli.search import ranking
 from vera_cli.search.query import SearchPlan, check_query
@@ -18,6 +19,7 @@ from vera_cli.text import one_line
 
 if TYPE_CHECKING:
     from vera_cli.pages.reader import PageReader
+    from vera_cli.search.visits import Visitor
     from vera_cli.store.seen import Alert
 
 
@@ -34,9 +36,10 @@ class Searcher:
     ) -> None:
         self.registry = registry
         self.plan = plan
-        self.pages = pages
+        self._pages = pages
         self._network = network
         self._alert = alert
+        self._given_unread: set[str] = set()
         self._blocked = registry.config.ranking.get("block", ())
 
     def search(self, typed: str, token: CancelToken) -> SearchResult:
@@ -58,14 +61,9 @@ class Searcher:
             yield configured.id, ProviderSession(configured, plan, state, self._network, wants_extra_hits)
 
     def conclude(
-        self,
-        query: str,
-        attempts: list[Attempt],
-        filters: Filters,
-        token: CancelToken,
-        keep_owed: bool = False,
+        self, query: str, attempts: list[Attempt], filters: Filters, time: CancelToken | Clock
     ) -> SearchResult:
-        """Choose the hits and visit them. With `keep_owed`, an unreadable hit that none replaces stays."""
+        """Choose the hits and visit them. A batch gives a clock, and keeps hits whose pages it owes."""
         plan, found = self.plan, SearchResult(query, attempts=attempts)
         answers = found.answers if plan.merge else found.answers[:1]
         if not answers:
@@ -78,13 +76,27 @@ class Searcher:
             found.warnings.append(f"the filters or the block list removed all {len(offered)} hits")
         if plan.rank:
             hits = ranking.rank(hits, plan.count, self.registry.config.ranking.get("boost", ()))
-        found.results = self._unseen(hits[: plan.count])
-        if self.pages:
-            from vera_cli.search.visits import visit
-
+        found.results = hits[: plan.count]
+        with suppress(VeraError):  # this only saves visits; `handing_over` checks again, and reports
+            found.results = self._unseen(found.results)
+        if self._pages:
             # For an alert, a hit from further down would look new only because another page failed.
-            visit(found, None if self._alert else hits[plan.count :], self.pages, plan, token, keep_owed)
+            reserve = None if self._alert else hits[plan.count :]
+            with self.visitor(time) as visitor:
+                visitor.visit(found, reserve, plan, keep_owed=isinstance(time, Clock))
         return found
+
+    @contextmanager
+    def visitor(self, time: CancelToken | Clock) -> Iterator["Visitor"]:
+        """A clock stands still while a page waits for its host, which other queries may keep busy."""
+        from vera_cli.search.visits import Visitor
+
+        assert self._pages, "pages are visited only when the options ask for them"
+        if isinstance(time, Clock):
+            with time.token() as token:
+                yield Visitor(self._pages, token, time.standing_still)
+        else:
+            yield Visitor(self._pages, time)
 
     @contextmanager
     def handing_over(self, found: SearchResult, seconds: float, stop: CancelToken) -> Iterator[SearchResult]:
@@ -95,12 +107,20 @@ class Searcher:
         alert = self._alert if found.results and not found.amends else None
         with alert.turn(seconds, stop) if alert else nullcontext():
             hits = self._unseen(found.results) if alert else found.results
-            found.results = [hit._replace(rank=rank) for rank, hit in enumerate(hits, 1)]
-            if not hits:
-                found.unread = None
+            found.settle(hits)
             yield found
             if alert and hits:
-                alert.remember(hit.url for hit in hits)
+                # A stop may have come before a hit's page was read. Then a later run must report it again.
+                unread = [hit.url for hit in hits[: self.plan.read] if not hit.page]
+                self._given_unread.update(map(identity, unread))
+                alert.remember(hit.url for hit in hits if hit.url not in unread)
 
     def _unseen(self, hits: list[Hit]) -> list[Hit]:
-        return [hit for hit in hits if not (self._alert and self._alert.has_seen(hit.url))]
+        if not self._alert:
+            return hits
+        given = self._given_unread
+        return [
+            hit
+            for hit in hits
+            if not (self._alert.has_seen(hit.url) or (given and identity(hit.url) in given))
+        ]

@@ -2,9 +2,12 @@
 
 from collections.abc import Iterable, Mapping
 from concurrent.futures import FIRST_COMPLETED, Future, wait
+from contextlib import nullcontext
+from typing import NamedTuple
 
 from vera_cli.errors import VeraError
 from vera_cli.net.urls import fallback_favicon
+from vera_cli.pages.hosts import StepAside
 from vera_cli.pages.page import Page
 from vera_cli.pages.reader import PageReader
 from vera_cli.runtime.cancellation import CancelToken
@@ -15,80 +18,76 @@ from vera_cli.search.results import Hit, SearchResult, unread_warning
 _Visit = Future[Page | None]  # None: it was stopped, which says nothing about the page
 
 
-def visit(
-    found: SearchResult,
-    extra_hits: list[Hit] | None,
-    pages: PageReader,
-    plan: SearchPlan,
-    token: CancelToken,
-    keep_owed: bool,
-) -> None:
-    """Give hits their pages. With `extra_hits`, an unreadable hit gives way to one from further down."""
-    hits, count = found.results + (extra_hits or []), len(found.results)
+class Visitor(NamedTuple):
+    """Gives the hits of one search their pages. `waiting` is entered while a page waits for its host."""
 
-    def describe(places: Iterable[int]) -> dict[int, _Visit]:
-        return {at: _start(hits[at], True, pages, token) for at in places if plan.metadata}
+    pages: PageReader
+    token: CancelToken
+    waiting: StepAside = nullcontext
 
-    visits = describe(range(plan.read, count))
-    read = _read_enough(hits[: plan.read] if extra_hits is None else hits, plan.read, pages, token)
-    errors = {at: page.error for at, page in enumerate(read) if page and page.error}
+    def visit(
+        self, found: SearchResult, reserve: list[Hit] | None, plan: SearchPlan, keep_owed: bool
+    ) -> None:
+        """With a `reserve`, an unreadable hit gives way. With `keep_owed`, only if another can be read."""
+        hits, count = found.results + (reserve or []), len(found.results)
+
+        def describe(places: Iterable[int]) -> dict[int, _Visit]:
+            return {at: self._start(hits[at], metadata_only=True) for at in places if plan.metadata}
+
+        visits = describe(range(plan.read, count))
+        read = self._read_enough(hits[: plan.read] if reserve is None else hits, plan.read)
+        failed = _note_failures(found, hits, dict(enumerate(read)))
+        dropped: list[int] = []
+        if reserve is not None and not found.unread:  # if none was read they stay: no pages is not no results
+            unreplaced = plan.read - (len(read) - len(failed))
+            dropped = failed[unreplaced if keep_owed else 0 :]
+        shown = [at for at in range(len(hits)) if at not in dropped][:count]
+        visits |= describe(at for at in shown if at >= max(count, len(read)))  # those that have moved up
+        found.results = [
+            _with_page(hits[at], read[at] if at < len(read) else _page(visits.get(at))) for at in shown
+        ]
+
+    def revisit(self, found: SearchResult, owed: Mapping[int, bool]) -> None:
+        """Read the pages of just these ranks, each with or without content. No hit gives way to another."""
+        hits = found.results
+        visits = {rank - 1: self._start(hits[rank - 1], not content) for rank, content in owed.items()}
+        found.results = [_with_page(hit, _page(visits.get(at))) for at, hit in enumerate(hits)]
+        _note_failures(found, hits, {at: visit.result() for at, visit in visits.items() if owed[at + 1]})
+
+    def _start(self, hit: Hit, metadata_only: bool) -> _Visit:
+        def fetch() -> Page | None:
+            page = self.pages.fetch(hit.url, self.token, metadata_only, self.waiting)
+            was_stopped = self.token.is_set() and self.token.remaining
+            return None if page.error and was_stopped else page
+
+        return POOL.submit(fetch)
+
+    def _read_enough(self, hits: list[Hit], wanted: int) -> list[Page | None]:
+        visits: list[_Visit] = []
+        while True:
+            pending = [visit for visit in visits if not visit.done()]
+            done = [visit.result() for visit in visits if visit not in pending]
+            failed = sum(bool(page and page.error) for page in done)
+            if more := hits[len(visits) : wanted + failed]:
+                visits += [self._start(hit, metadata_only=False) for hit in more]
+            elif pending:
+                wait(pending, return_when=FIRST_COMPLETED)  # each ends by the token's deadline
+            else:
+                return done
+
+
+def _note_failures(found: SearchResult, hits: list[Hit], read: Mapping[int, Page | None]) -> list[int]:
+    """Warns of the pages that could not be read, and returns their places in `hits`."""
+    errors = {at: page.error for at, page in read.items() if page and page.error}
     found.warnings += [unread_warning(hits[at].url, error) for at, error in errors.items()]
-    dropped: list[int] = []
-    if read and len(errors) == len(read):  # the hits stay, since no pages is not the same as no results
-        found.unread = _nothing_read(errors.values())
-    elif extra_hits is not None:
-        unreplaced = plan.read - (len(read) - len(errors))
-        dropped = list(errors)[unreplaced if keep_owed else 0 :]
-    shown = [at for at in range(len(hits)) if at not in dropped][:count]
-    visits |= describe(at for at in shown if at >= max(count, len(read)))  # extra hits that have moved up
-    found.results = [
-        _with_page(hits[at], read[at] if at < len(read) else _page(visits.get(at))) for at in shown
-    ]
-
-
-def revisit(
-    found: SearchResult, owed: Mapping[int, bool], has_content: bool, pages: PageReader, token: CancelToken
-) -> None:
-    """Read the pages of just these ranks, each with or without content. No hit gives way to another."""
-    hits = dict(enumerate(found.results, 1))
-    visits = {rank: _start(hits[rank], not content, pages, token) for rank, content in owed.items()}
-    found.results = [_with_page(hit, _page(visits.get(rank))) for rank, hit in hits.items()]
-    read = {rank: visits[rank].result() for rank, content in owed.items() if content}
-    errors = {rank: page.error for rank, page in read.items() if page and page.error}
-    found.warnings += [unread_warning(hits[rank].url, error) for rank, error in errors.items()]
-    if read and len(errors) == len(read) and not has_content:
-        found.unread = _nothing_read(errors.values())
-
-
-def _start(hit: Hit, metadata_only: bool, pages: PageReader, token: CancelToken) -> _Visit:
-    def fetch() -> Page | None:
-        page = None if token.is_set() else pages.fetch(hit.url, token, metadata_only=metadata_only)
-        return None if page and page.error and token.is_set() else page
-
-    return POOL.submit(fetch)
+    if read and len(errors) == len(read):
+        private = all(error.kind == "private_address" for error in errors.values())
+        found.unread = VeraError("private_address" if private else "unreadable", "no page could be read")
+    return list(errors)
 
 
 def _page(visit: _Visit | None) -> Page | None:
     return visit.result() if visit else None
-
-
-def _read_enough(hits: list[Hit], wanted: int, pages: PageReader, token: CancelToken) -> list[Page | None]:
-    visits: list[_Visit] = []
-    while True:
-        pending = [visit for visit in visits if not visit.done()]
-        done = [visit.result() for visit in visits if visit not in pending]
-        failed = sum(bool(page and page.error) for page in done)
-        if more := hits[len(visits) : wanted + failed]:
-            visits += [_start(hit, False, pages, token) for hit in more]
-        elif pending:
-            wait(pending, return_when=FIRST_COMPLETED)  # each ends by the token's deadline
-        else:
-            return done
-
-
-def _nothing_read(errors: Iterable[VeraError]) -> VeraError:
-    private = all(error.kind == "private_address" for error in errors)
-    return VeraError("private_address" if private else "unreadable", "no page could be read")
 
 
 def _with_page(hit: Hit, page: Page | None) -> Hit:

@@ -41,7 +41,7 @@ def run_batch(source: str, options: SearchManyOptions, printing: Printing) -> in
         with open_output(printing, is_alert, lambda: succeeded) as output:
             if printing.resume:
                 alert = None if options["new"] is None else Alert(vera.home.state, options["new"])
-                wanted = PagesWanted(options["read"] or 0, options["metadata"])
+                wanted = PagesWanted(options["read"] or 0, options["metadata"], formatter.fields)
                 journal = _open_journal(path, wanted, alert)
             reporter = BatchReporter(formatter, output, is_alert)
             with winding_down(output, vera.close), Progress("Queries") as progress, closing(results):

@@ -1,5 +1,6 @@
 """Turns Ctrl-C, SIGTERM and SIGHUP into a request to stop, so that none lands in the middle of a write."""
 
+import math
 import os
 import select
 import signal
@@ -23,7 +24,7 @@ _TICK_SECONDS = 0.1
 def winding_down(output: Output, stop: Callable[[], None]) -> Iterator[None]:
     """Calls `stop` on the first signal. The block finishes its work, and then `Stopped` is raised.
 
-    It is cut short only by a second signal, or when `output` is a pipe or terminal that takes too long.
+    If it takes too long it is cut short, but only after a second signal or where `output` can block.
     """
     reader, writer = socket.socketpair()
     writer.setblocking(False)
@@ -75,6 +76,7 @@ class _Watch:
     def _hurry(self) -> None:
         """See that the main thread gets to the end, whatever it is stuck on."""
         started, muted = time.monotonic(), False
+        patience = _PIPE_SECONDS if self._may_block else math.inf
         while True:
             came = (
                 self._signals.recv(64) if select.select([self._signals], [], [], _TICK_SECONDS)[0] else None
@@ -83,8 +85,9 @@ class _Watch:
                 return
             waited = time.monotonic() - started
             # A terminal that closes sends SIGHUP more than once, and nobody is asking twice.
-            again = waited > _ECHO_SECONDS and {signal.SIGINT, signal.SIGTERM}.intersection(came or b"")
-            if again or (self._may_block and waited > _PIPE_SECONDS):
+            if waited > _ECHO_SECONDS and {signal.SIGINT, signal.SIGTERM}.intersection(came or b""):
+                patience = _PIPE_SECONDS  # not at once, or a double Ctrl-C would lose the answers
+            if waited > patience:
                 self._out_of_patience = True
                 self._interrupt_main_thread()
                 time.sleep(_TICK_SECONDS)

@@ -9,7 +9,7 @@ from vera_cli.errors import VeraError
 from vera_cli.extract.article import Article
 from vera_cli.extract.barriers import is_challenge
 from vera_cli.extract.html import parse_html, read_html
-from vera_cli.extract.refresh import refresh_target
+from vera_cli.extract.refresh import find_forwarding
 from vera_cli.pages.document import Document, Refresh, challenge
 from vera_cli.text import printable
 
@@ -35,9 +35,10 @@ def _read_page(document: Document, options: "ReadingOptions", metadata_only: boo
         if is_challenge(page):
             raise challenge(document.refusal)
         return Article()
-    if target := refresh_target(page, document.url, document.refresh, document.from_web):
+    if forwarding := find_forwarding(page, document.url, document.refresh, document.from_web):
+        target, is_notice = forwarding
         if document.from_web:
-            raise Refresh("redirect", target)
+            raise Refresh(Refresh.FROM_NOTICE if is_notice else Refresh.FROM_CONTENT, target)
         raise VeraError("no_content", f"the page only redirects to {target[:200]}", "Fetch that instead.")
     return read_html(page, document.url, options, metadata_only)
 

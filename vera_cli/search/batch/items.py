@@ -25,6 +25,7 @@ class Item(NamedTuple):
     error: VeraError | None = None  # why the line cannot be searched
     filters: Filters = Filters()  # its own, each of which takes the place of the batch's
     saved: SavedLine | None = None  # its answer from an earlier run, which lacks only pages
+    owed_pages: Mapping[int, bool] = {}  # their ranks, and whether each is wanted with content
 
     def filters_over(self, general: Filters) -> Filters:
         own = {name: getattr(self.filters, name) for name in self.filters.in_use()}

@@ -31,7 +31,8 @@ class Journal:
         self._wanted = wanted
         self._index = sqlite3.connect("", check_same_thread=False)
         self._index.executescript(
-            "CREATE TABLE lines (start INTEGER, key TEXT, digest TEXT, answered, owes_pages, position);"
+            "CREATE TABLE lines (start INTEGER, key TEXT, digest TEXT, answered, owes_pages,"
+            " predates_filters, position);"
             "CREATE INDEX unclaimed ON lines (key, position, answered);"
             "CREATE TABLE appended (position INTEGER PRIMARY KEY);"
         )
@@ -82,12 +83,13 @@ class Journal:
         """Give the item the first answer to it that no other has taken, and return what is left to do."""
         key, run = _key(item.id, item.query, item.filters_as_json()), self._index.execute
         run("DELETE FROM lines WHERE key = ? AND position IS NULL AND answered = 0", (key,))
+        # Version 0.1 ignored a line's filters, good or bad, and what it bought is the answer to that line.
         found = run(
-            "SELECT rowid, start, owes_pages FROM lines WHERE key = ? AND position IS NULL AND answered = 1"
-            " ORDER BY rowid LIMIT 1",
-            (key,),
+            "SELECT rowid, start, owes_pages FROM lines WHERE key IN (?, ?) AND position IS NULL"
+            " AND answered = 1 AND (predates_filters OR (key = ? AND ?)) ORDER BY rowid LIMIT 1",
+            (key, _key(item.id, item.query, {}), key, not item.error),
         ).fetchone()
-        if not found or item.error:
+        if not found:
             return item
         row, start, owes_pages = found
         if not owes_pages:
@@ -96,7 +98,9 @@ class Journal:
         run("DELETE FROM lines WHERE rowid = ?", (row,))  # the line to be appended holds all that it did
         with writing(self._path), self._path.open("rb") as file:
             file.seek(start)
-            return item._replace(saved=_parse(file.readline()))
+            saved = _parse(file.readline())
+        assert saved
+        return item._replace(error=None, saved=saved, owed_pages=saved.owed_pages(self._wanted))
 
     @contextmanager
     def _using_index(self) -> Iterator[None]:
@@ -131,15 +135,16 @@ class Journal:
         owes_pages, replaced = False, None
         if self._wanted.read or self._wanted.metadata:
             receipt = saved.receipt()
-            owes_pages = bool(receipt.owed_pages(self._wanted))
+            owes_pages = bool(saved.owed_pages(self._wanted))
             self.without_addresses += not (all(receipt.urls) or receipt.read or receipt.described)
         if isinstance(digest := saved.line.get("replaces"), str):
             (replaced,) = self._index.execute(
                 "SELECT min(rowid) FROM lines WHERE key = ? AND digest = ?", (key, digest)
             ).fetchone()
         self._index.execute(
-            "REPLACE INTO lines (rowid, start, key, digest, answered, owes_pages) VALUES (?, ?, ?, ?, ?, ?)",
-            (replaced, start, key, saved.digest, saved.answered, owes_pages),
+            "REPLACE INTO lines (rowid, start, key, digest, answered, owes_pages, predates_filters)"
+            " VALUES (?, ?, ?, ?, ?, ?, ?)",
+            (replaced, start, key, saved.digest, saved.answered, owes_pages, saved.predates_filters),
         )
 
 

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from vera_cli.net.urls import web_url
 from vera_cli.sdk.replies import dig
-from vera_cli.search.results import Hit, SearchResult, chosen_fields, unread_warning
+from vera_cli.search.results import UNREAD, Hit, SearchResult, chosen_fields, unread_warning
 
 Json = dict[str, Any]
 
@@ -15,6 +15,7 @@ class PagesWanted(NamedTuple):
 
     read: int
     metadata: bool
+    fields: Sequence[str] = ()  # as for --fields
 
 
 class Receipt(NamedTuple):
@@ -31,15 +32,16 @@ class Receipt(NamedTuple):
         read = self.read | {rank for rank, page in pages.items() if page.content is not None}
         return self._replace(read=read, described=self.described.union(pages) - read)
 
-    def owed_pages(self, wanted: PagesWanted) -> dict[int, bool]:
-        """The ranks whose pages are wanted and missing, and whether with content."""
-        return {
-            rank: rank <= wanted.read
-            for rank, url in enumerate(self.urls, 1)
-            if url
-            and rank not in self.read
-            and (rank <= wanted.read or (wanted.metadata and rank not in self.described))
-        }
+    def owed_pages(self, wanted: PagesWanted, results: Sequence[Json]) -> dict[int, bool]:
+        """The ranks whose pages are wanted and missing from `results`, and whether each needs its content."""
+        fields = [name for name in wanted.fields or ["page"] if name.startswith("page")]
+        owed = {}
+        for rank, (url, result) in enumerate(zip(self.urls, results, strict=True), 1):
+            visited = rank in self.read or (rank in self.described and rank > wanted.read)
+            shown = "page" in result or all(name in result for name in fields)
+            if url and (rank <= wanted.read or wanted.metadata) and not (visited and shown):
+                owed[rank] = rank <= wanted.read or rank in self.read
+        return owed
 
     def to_dict(self, wanted: PagesWanted, results: list[Json]) -> Json:
         details = {
@@ -48,7 +50,7 @@ class Receipt(NamedTuple):
             "urls": None if all("url" in result for result in results) else list(self.urls),
             "filters": self.filters,
         }
-        owed = (list(self.owed_pages(wanted)) or None) if self.answered else "search"
+        owed = (list(self.owed_pages(wanted, results)) or None) if self.answered else "search"
         return {"owed": owed, **{name: value for name, value in details.items() if value}}
 
 
@@ -61,13 +63,14 @@ class BatchLine(NamedTuple):
 
     def record(self, found: SearchResult, data: Json, fields: Sequence[str]) -> Json:
         """`data`, which shows `found` in `fields`, as a line that can be resumed."""
+        wanted = self.wanted._replace(fields=fields)
         if self.saved:
             # Until the file is tidied it holds both lines, which must not pass for two answers.
-            line = self.saved.amended(found, self.wanted, fields)
+            line = self.saved.amended(found, wanted)
             line.pop("replaces", None)
             return line | {"replaces": self.saved.digest}
         receipt = Receipt(not found.error, self.filters, [hit.url for hit in found.results])
-        return data | {"receipt": receipt.with_pages(found.results).to_dict(self.wanted, data["results"])}
+        return data | {"receipt": receipt.with_pages(found.results).to_dict(wanted, data["results"])}
 
 
 class SavedLine:
@@ -89,6 +92,11 @@ class SavedLine:
         filters = dig(self.line, "receipt", "filters")
         return filters if isinstance(filters, dict) else {}
 
+    @property
+    def predates_filters(self) -> bool:
+        """Whether version 0.1 bought it, which knew no filters on a line of the input."""
+        return "receipt" not in self.line or bool(dig(self.line, "receipt", "unfiltered"))
+
     def receipt(self) -> Receipt:
         stated = self.line.get("receipt")
         urls = _list(dig(stated, "urls"))
@@ -100,22 +108,30 @@ class SavedLine:
             read, described = self._pages_shown()
         return Receipt(self.answered, self.filters, [web_url(url) or "" for url in urls], read, described)
 
-    def amended(self, found: SearchResult, wanted: PagesWanted, fields: Sequence[str]) -> Json:
-        """The line with the pages of `found` added, in `fields` and in those that it had. Nothing goes."""
+    def owed_pages(self, wanted: PagesWanted) -> dict[int, bool]:
+        return self.receipt().owed_pages(wanted, self._results)
+
+    def amended(self, found: SearchResult, wanted: PagesWanted) -> Json:
+        """The line with the pages of `found` added, in the wanted fields and those that it had."""
         before = self.receipt()
         results = [
-            # An error says more than nothing, but less than the metadata that is there.
-            _with_page(result, hit, fields)
-            if hit.page and not (hit.page.error and rank in before.described)
+            # An error says more than nothing, but less than the page that is there.
+            _with_page(result, hit, wanted.fields)
+            if hit.page and not (hit.page.error and rank in before.read | before.described)
             else result
             for rank, (result, hit) in enumerate(zip(self._results, found.results, strict=True), 1)
         ]
-        outdated = tuple(unread_warning(hit.url) for hit in found.results if hit.page)
-        warnings = [text for text in _list(self.line.get("warnings")) if not str(text).startswith(outdated)]
+        unvisited = tuple(unread_warning(hit.url) for hit in found.results if not hit.page)
+        warnings = [
+            text
+            for text in _list(self.line.get("warnings"))
+            if not str(text).startswith(UNREAD) or str(text).startswith(unvisited)
+        ]
         return self.line | {
             "results": results,
             "warnings": warnings + found.warnings,
-            "receipt": before.with_pages(found.results).to_dict(wanted, results),
+            "receipt": before.with_pages(found.results).to_dict(wanted, results)
+            | ({"unfiltered": True} if self.predates_filters else {}),
         }
 
     def _pages_shown(self) -> tuple[frozenset[int], frozenset[int]]:

@@ -1,11 +1,13 @@
 """Many searches in one run, in input order."""
 
-from collections.abc import Callable, Generator, Iterable
+from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing
 from functools import partial
+from itertools import chain
 
 from vera_cli import limits
-from vera_cli.runtime.cancellation import CancelToken
+from vera_cli.errors import VeraError
+from vera_cli.runtime.cancellation import CancelToken, Clock
 from vera_cli.runtime.ordered import map_in_order
 from vera_cli.runtime.pool import POOL
 from vera_cli.search.batch.asking import Asking, Route, Stopping
@@ -28,9 +30,9 @@ class Batch:
         self._searcher = searcher
         self._abort = abort
         self._wanted = PagesWanted(searcher.plan.read, searcher.plan.metadata)
-        chain = list(searcher.registry.chain(searcher.plan.providers))
-        if not any(configured.ready for configured in chain):
-            raise no_provider_error([Attempt(one.id, "no_key", one.missing_setup) for one in chain])
+        tried = list(searcher.registry.chain(searcher.plan.providers))
+        if not any(configured.ready for configured in tried):
+            raise no_provider_error([Attempt(one.id, "no_key", one.missing_setup) for one in tried])
         self._routes = {
             name: Route(session, Throttle(announce), Health()) for name, session in searcher.sessions()
         }
@@ -52,10 +54,22 @@ class Batch:
             with closing(
                 map_in_order(work, enumerate(queries), jobs, jobs * _AHEAD_PER_JOB, begun)
             ) as results:
-                for found in results:
-                    if not (found.error and begun.is_set()):
-                        with self._searcher.handing_over(found, limits.LOCK_SECONDS, begun):
-                            yield found
+                answers = (found for found in results if not (found.error and begun.is_set()))
+                yield from self._hand_over(answers, begun)
+
+    def _hand_over(self, answers: Iterator[SearchResult], stop: CancelToken) -> Iterator[SearchResult]:
+        """If an alert's state fails, the batch stops, but first gives what it has bought, unmarked."""
+        for found in answers:
+            not_given = [found]
+            try:
+                with self._searcher.handing_over(found, limits.LOCK_SECONDS, stop):
+                    yield not_given.pop()
+            except VeraError:
+                stop.set()
+                for bought in chain(not_given, answers):
+                    bought.settle(bought.results)
+                    yield bought
+                raise
 
     def _allow_grace(self, over: CancelToken) -> None:
         def end_after_grace() -> None:
@@ -70,7 +84,7 @@ class Batch:
         if item.error:
             found = SearchResult(item.query, error=item.error)
         elif item.saved:
-            found = self._read_owed_pages(item.query, item.saved, stopping.begun)
+            found = self._read_owed_pages(item, item.saved, stopping.begun)
         else:
             found = self._search(position, item, stopping)
         found.id, found.line = item.id, BatchLine(self._wanted, item.filters_as_json(), item.saved)
@@ -81,15 +95,13 @@ class Batch:
         filters = item.filters_over(plan.filters)
         asking = Asking(self._routes, plan, stopping, position, filters)
         attempts = asking.ask(item.query)
-        with stopping.begun.child(asking.clock.remaining) as token:
-            return self._searcher.conclude(item.query, attempts, filters, token, keep_owed=True)
+        return self._searcher.conclude(item.query, attempts, filters, asking.clock)
 
-    def _read_owed_pages(self, query: str, saved: SavedLine, stop: CancelToken) -> SearchResult:
-        from vera_cli.search.visits import revisit
-
-        pages, receipt = self._searcher.pages, saved.receipt()
-        assert pages, "pages are owed only when the options ask for them"
-        found = SearchResult(query, [Hit("", url, "", None, "") for url in receipt.urls])
-        with stop.child(self._searcher.plan.deadline) as token:
-            revisit(found, receipt.owed_pages(self._wanted), bool(receipt.read), pages, token)
+    def _read_owed_pages(self, item: Item, saved: SavedLine, stop: CancelToken) -> SearchResult:
+        receipt = saved.receipt()
+        found = SearchResult(item.query, [Hit("", url, "", None, "") for url in receipt.urls])
+        with self._searcher.visitor(Clock(self._searcher.plan.deadline, stop)) as visitor:
+            visitor.revisit(found, item.owed_pages)
+        if receipt.read:
+            found.unread = None
         return found

@@ -97,7 +97,7 @@ class Throttle:
             pause = max(pause, first_pause * 2 ** min(self._refusals, MOST_REFUSALS - 2))
             self._refusals, self._refused_at = self._refusals + 1, now
             if attempt.status == "rate_limited":
-                self._pace.note_refused(now)
+                self._pace.note_refused(now, pause)
             if self._refusals >= MOST_REFUSALS and position != self._first_refused:
                 self._close(attempt, max(pause, _CLOSED_SECONDS))
         if pause > limits.BATCH_WAIT_SECONDS:
