@@ -426,3 +426,33 @@ async def test_the_timeout_setting_applies(vera, serve):
         assert (await call(client, "web_fetch", url=url))["error"]["kind"] == "timeout"
         vera.config.write_text("allow_private = true\ntimeout = 9")
         assert (await call(client, "web_fetch", url=url))["title"] == "Tide tables"
+
+
+async def test_search_takes_filters_and_reads_hits_in_one_lean_call(vera, serve):
+    web = serve({"/gone": reply("", 404), "*": reply(article())})
+    vera.use(exa=(provider := serve(hits("https://spam.example/", f"{web.url}/gone", web.url))))
+    filters = {"exclude_site": ["spam.example"], "since": "2020-01-02", "country": "de", "language": "de"}
+    async with connect(vera) as client:
+        private = await call(client, "web_search", query="q", read=1, site=["127.0.0.1"])
+        vera.config.write_text("allow_private = true")
+        found = await call(client, "web_search", query="q", read=1, max_chars=11, **filters)
+        part = await call(client, "web_fetch", url=web.url, selector="footer")
+    assert "Only the user" in private["warnings"][0] and "--" not in json.dumps([private, found])
+    assert found["warnings"][0] == "exa cannot apply language"
+    sent = provider.requests[1].json
+    assert (sent["excludeDomains"], sent["userLocation"]) == (["spam.example"], "DE")
+    (page,) = [hit["page"] for hit in found["results"]]
+    assert (page["content"], page["next_offset"], len(page)) == ("Paragraph 0", 11, 6)
+    assert part["content"] == "All rights reserved"
+
+
+async def test_an_agent_cannot_use_the_users_options(vera, serve):
+    vera.use(brave=(provider := serve(echo)))
+    forbidden = {"allow_private": True, "timeout": 99, "deadline": 99, "merge": True, "hedge": 0, "new": "x"}
+    async with connect(vera) as client:
+        for name, value in forbidden.items():
+            searched = await call(client, "web_search", query="q", **{name: value})
+            fetched = await call(client, "web_fetch", url=provider.url, **{name: value})
+            assert searched["error"]["kind"] == fetched["error"]["kind"] == "usage"
+        bad = await call(client, "web_search", query="q", since="soon")
+    assert bad["error"]["message"].startswith("since takes") and provider.requests == []

@@ -8,10 +8,10 @@ import time
 
 import pytest
 from runner import wait_until
-from servers import OK, drip_body, drip_headers, echo, endless, hits, sites, stall
+from servers import OK, drip_body, drip_headers, echo, endless, hits, reply, sites, stall
 
-# The promise is 0.3 s. Tests share their cores, and the slow servers would take 30 s.
-SLACK = 1.5
+PROMISE = 0.3  # seconds from the deadline to the exit
+SLACK = 1.5  # where no promise is at stake; the slow servers would take 30 s
 HUNG_RESOLVER = "import socket, time\nsocket.getaddrinfo = lambda *a, **k: time.sleep(30)"
 
 
@@ -40,6 +40,25 @@ def test_the_deadline_covers_reading_pages(vera, serve):
     vera.use(brave=serve(hits(serve(drip_body).url)))
     run = vera("search", "q", "--read", "1", "--allow-private", "--deadline", "2")
     assert run.json["results"][0]["page"]["error"]["kind"] == "timeout" and run.seconds < 2 + SLACK
+
+
+@pytest.mark.parametrize("stuck_on", ["silence", "headers", "body", "a page", "a look-up"])
+def test_the_process_ends_within_the_promise_of_its_deadline(vera, serve, stuck_on):
+    slow = {"silence": stall, "headers": drip_headers, "body": drip_body}.get(stuck_on)
+    vera.use(brave=serve(slow or hits(serve(drip_body).url)))
+    # Timed from just before the search begins, which leaves out the interpreter's start.
+    stamp = (
+        "import sys, time\nsys.addaudithook(lambda event, arguments: event == 'import' "
+        "and arguments[0] == 'vera_cli.search.setting_up' and print(time.time(), file=sys.stderr))\n"
+    )
+    vera.preload(stamp + HUNG_RESOLVER * (stuck_on == "a look-up"))
+
+    def overrun():
+        run = vera("search", "q", "--deadline", "0.8", "--read", "1", "--allow-private")
+        assert run.code == 1
+        return time.time() - float(run.err.split()[0]) - 0.8
+
+    assert any(-0.1 < overrun() < PROMISE for _ in range(3))  # a busy machine may spoil one try
 
 
 def test_an_endless_reply_is_cut_off(vera, serve):
@@ -116,3 +135,19 @@ def test_requests_comes_without_its_charset_guessers(vera, serve):
     for command in (["search", "q"], ["fetch", server.url]):
         log = vera(*command, env={"PYTHONPROFILEIMPORTTIME": "1"}).err
         assert "requests.adapters" in log and "chardet." not in log and "charset_normalizer." not in log
+
+
+def test_an_extension_still_has_charset_detection(vera, serve):
+    text = "Прилив и отлив повторяются дважды в сутки. " * 9
+    server = serve(reply(text.encode("cp1251"), headers={"Content-Type": "application/x-unknown"}))
+    code = (
+        "import requests\nfrom vera_cli.sdk import Provider, Result\n"
+        f"search = lambda request: [Result(requests.get({server.url!r}).text[:6], 'https://a.example/')]\n"
+        "activate = lambda vera: vera.search.register_provider(Provider('mine', 'Mine', search))"
+    )
+    vera.write("home/extensions/mine/e.py", code)
+    manifest = 'id = "mine"\nversion = "1"\napi = 1\nentrypoint = "e.py"\n'
+    vera.write(
+        "home/extensions/mine/vera-extension.toml", manifest + 'capabilities = ["search.providers.register"]'
+    )
+    assert vera("search", "q").json["results"][0]["title"] == "Прилив"

@@ -17,7 +17,8 @@ from vera_cli.runtime.pool import POOL
 T = TypeVar("T")
 
 # How far the work may run ahead of the output, which keeps the input's order.
-_NAMES_AHEAD = 10_000
+_NAMES_AHEAD_AT_FIRST, _NAMES_AHEAD_FOR_EACH_PAGE, _NAMES_AHEAD = 500, 20, 10_000
+_UNTAKEN_PER_JOB = 4
 _CHARS_AHEAD = 32 * limits.MIB
 _MOST_UNDER_WAY = 4 * limits.MAX_JOBS  # each has a thread, also while it waits for its host
 
@@ -58,9 +59,7 @@ class PageList(Generic[T]):
         for name in names:
             group = self._group(name) if self._group else ""
             with self._changed:
-                self._changed.wait_for(
-                    lambda: self._taken - self._yielded < _NAMES_AHEAD or self._token.ended
-                )
+                self._changed.wait_for(lambda: self._wants_input() or self._token.ended)
                 if self._token.ended:
                     return
                 waiting = self._unstarted.setdefault(group, deque())
@@ -69,6 +68,19 @@ class PageList(Generic[T]):
                 if len(waiting) == 1:
                     self._offer(group)
                 self._start_pages()
+
+    def _wants_input(self) -> bool:
+        """The window widens as pages are taken, so a loop that is left early has used up little input."""
+        window = min(_NAMES_AHEAD_AT_FIRST + _NAMES_AHEAD_FOR_EACH_PAGE * self._yielded, _NAMES_AHEAD)
+        return self._taken - self._yielded < window
+
+    def _is_far_enough_ahead(self) -> bool:
+        reader_is_behind = (
+            self._yielded in self._finished and len(self._finished) >= _UNTAKEN_PER_JOB * self._jobs
+        )
+        return (
+            reader_is_behind or self._held_chars > _CHARS_AHEAD or self._under_way.total() >= _MOST_UNDER_WAY
+        )
 
     def _next_page(self, feeding: Future[None]) -> Page | None:
         with self._changed:
@@ -89,8 +101,7 @@ class PageList(Generic[T]):
     def _start_pages(self) -> None:
         while self._startable and self._free_jobs > self._returning and not self._token.ended:
             place, group = self._startable[0]
-            full = self._held_chars > _CHARS_AHEAD or self._under_way.total() >= _MOST_UNDER_WAY
-            if full and place >= self._yielded + self._jobs:  # the output's next pages always go ahead
+            if place >= self._yielded + self._jobs and self._is_far_enough_ahead():  # the next few always go
                 break
             heapq.heappop(self._startable)
             _, name = self._unstarted[group].popleft()

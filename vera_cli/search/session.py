@@ -148,6 +148,8 @@ class ProviderSession:
         try:
             return request.signal.run(lambda: self._search(request))
         except Expired:
+            if request.signal.remaining:
+                raise ProviderError("cancelled", "the search was stopped") from None
             limit = self._plan.provider_timeout if clock.remaining else self._plan.deadline
             raise ProviderError("timeout", f"no answer within {limit:g} s") from None
 
