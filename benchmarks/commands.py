@@ -12,7 +12,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from benchmarks.bench import Bench, Row
-from benchmarks.jobs import agents, batches, reading, searching, start_up
+from benchmarks.jobs import agents, batches, library, reading, searching, start_up
 from benchmarks.processes import Measure, WrongOutput
 from benchmarks.venvs import PEERS, ROOT, Venvs
 from tests.programs import find_program
@@ -29,6 +29,7 @@ JOBS: dict[str, Callable[[Bench], list[Row]]] = {
     "tls": searching.tls,
     "extension": searching.extension,
     "mcp": agents.mcp,
+    "library": library.library,
     "pdf": reading.pdf,
     "big-page": reading.big_page,
     "rate-limit": batches.rate_limit,

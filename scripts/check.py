@@ -1,6 +1,7 @@
 """Sets up a virtual environment, then runs ruff, mypy and the tests. It needs only Python 3.11 or later.
 
---lowest installs the lowest declared versions. Other arguments, such as --long, go to pytest.
+--quick runs ruff and a cross-section of the tests. --lowest installs the lowest declared versions. Other
+arguments, such as --long, go to pytest.
 """
 
 import os
@@ -13,23 +14,45 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 
 
+QUICK_TESTS = (
+    "addresses barriers dates docs documents features http library metadata old_sqlite pdf properties "
+    "redaction stored structure terminal_output"
+)
+
+
 def main() -> int:
-    lowest = "--lowest" in sys.argv
+    lowest, quick = "--lowest" in sys.argv, "--quick" in sys.argv
     folder = ROOT / f".venv-check-{sys.version_info.major}.{sys.version_info.minor}{'-lowest' * lowest}"
     python = folder / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
     if not python.exists():
         venv.create(folder, with_pip=True, symlinks=os.name != "nt")
-    install = ["pip", "install", "--quiet", "--editable", ".[test,mcp]"]
-    steps = (
-        [[*install, *lowest_versions()]]
-        if lowest
-        else [install, ["ruff", "check"], ["ruff", "format", "--check"], ["mypy"]]
-    )
-    steps.append(["pytest", "-q", "-n", "auto", *(word for word in sys.argv[1:] if word != "--lowest")])
-    for step in steps:
+
+    def run(*step: str) -> None:
         print("+", *step, flush=True)
-        if status := subprocess.run([python, "-m", *step], cwd=ROOT, check=False).returncode:
-            return status
+        subprocess.run([python, "-m", *step], cwd=ROOT, check=True)
+
+    installed, wanted = folder / "installed-from.cfg", (ROOT / "setup.cfg").read_bytes()
+    try:
+        if not (quick and installed.exists() and installed.read_bytes() == wanted):
+            run(
+                "pip",
+                "install",
+                "--quiet",
+                "--editable",
+                ".[test,mcp]",
+                *(lowest_versions() if lowest else ()),
+            )
+            installed.write_bytes(wanted)
+        if not lowest:
+            run("ruff", "check")
+            run("ruff", "format", "--check")
+        if not (lowest or quick):
+            run("mypy")
+        files = [f"tests/test_{name}.py" for name in QUICK_TESTS.split() if quick]
+        others = [word for word in sys.argv[1:] if word not in ("--lowest", "--quick")]
+        run("pytest", "-q", "-n", "auto", *files, *others)
+    except subprocess.CalledProcessError as failed:
+        return failed.returncode
     return 0
 
 

@@ -3,6 +3,7 @@
 import re
 import shutil
 import subprocess
+import sys
 
 import pytest
 from runner import KEY, ROOT
@@ -64,6 +65,26 @@ def test_picker(recipe):
 def test_ci(vera, recipe):
     vera.env["VERA_HOME"] = str(vera.write("not-a-folder", "") / "home")
     assert recipe("CI, with").endswith("/4\n")
+
+
+@pytest.mark.parametrize(
+    ("heading", "printed"),
+    [
+        ("The Python library", r"brave Title 1 Paragraph 0 of Page 1 .{18}\nPage 1 \d+\n"),
+        (
+            "Errors",
+            r"private_address\n127.0.0.1 is a private address\nTo read it, pass allow_private=True.\n",
+        ),
+        ("Lists", r"Page 1\nPage 1\nusage\n"),
+        ("Alerts", r"new: Title 1\n"),
+        ("In a larger program", r"ebb 4\nflood 4\n"),
+    ],
+)
+def test_the_librarys_examples(vera, recipe, heading, printed):
+    ((_, code),) = blocks("library.md", heading)
+    assert len(blocks("library.md")) == 5
+    done = subprocess.run([sys.executable, "-c", code], env=vera.env, capture_output=True, text=True)
+    assert done.stderr == "" and re.fullmatch(printed, done.stdout), done.stdout
 
 
 def test_the_example_provider(vera, serve):

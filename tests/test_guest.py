@@ -75,7 +75,7 @@ print(threading.active_count(), reply.apparent_encoding.lower())"""
     ids=["a loop left early", "a list left open", "input that never ends", "a hung look-up"],
 )
 def test_the_interpreter_exits_promptly(program, code):
-    assert program(code)[1] < 2
+    assert all(program(code)[1] < 2 for _ in range(3))  # how the threads stand at the exit varies
 
 
 def test_a_deadline_is_kept_and_ctrl_c_leaves_it_usable(program):

@@ -91,12 +91,19 @@ def _fetch_to_the_end(bench: Bench, job: str, name: str, document: bytes) -> Row
     return Row(job, bench.time(command, runs=5)[0])
 
 
-def _trafilatura(bench: Bench) -> list[str | Path]:
-    venv = bench.venvs.peer("trafilatura")
-    settings = venv.package_file("trafilatura/settings.cfg").read_text(encoding="utf-8")
+def trafilatura_settings(bench: Bench) -> Path:
+    """Its own settings, changed to allow loopback and not to sleep between pages."""
+    settings = (
+        bench.venvs.peer("trafilatura").package_file("trafilatura/settings.cfg").read_text(encoding="utf-8")
+    )
     for name, value in (("SSRF_PROTECTION", "off"), ("SLEEP_TIME", "0")):
         settings = re.sub(rf"(?m)^{name} *=.*", f"{name} = {value}", settings)
-    return [venv.program("trafilatura"), "--config-file", bench.write("settings.cfg", settings), "--markdown"]
+    return bench.write("settings.cfg", settings)
+
+
+def _trafilatura(bench: Bench) -> list[str | Path]:
+    program = bench.venvs.peer("trafilatura").program("trafilatura")
+    return [program, "--config-file", trafilatura_settings(bench), "--markdown"]
 
 
 def _has_content(pages: Sequence[Page], share: float = 1) -> Callable[[IO[str]], None]:

@@ -5,6 +5,7 @@ sockets and kill the processes that the work was using. What is still stuck is n
 """
 
 import math
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -15,6 +16,10 @@ from typing import TypeVar
 from vera_cli.runtime.pool import POOL
 
 R = TypeVar("R")
+
+
+# A loop that was left open is cleaned up as the interpreter ends, when a frozen thread may hold any lock.
+_threads_are_frozen = sys.is_finalizing
 
 
 class Expired(Exception):
@@ -39,6 +44,8 @@ class CancelToken(threading.Event):
         return self.is_set() or not self.remaining
 
     def set(self) -> None:
+        if _threads_are_frozen():
+            return
         with self._guard:
             super().set()
             while self._callbacks:
@@ -63,8 +70,9 @@ class CancelToken(threading.Event):
         try:
             yield
         finally:
-            with self._guard, suppress(ValueError):
-                self._callbacks.remove(callback)
+            if not _threads_are_frozen():
+                with self._guard, suppress(ValueError):
+                    self._callbacks.remove(callback)
 
     @contextmanager
     def child(self, seconds: float = math.inf) -> Iterator["CancelToken"]:
