@@ -70,7 +70,7 @@ def test_ci(vera, recipe):
 @pytest.mark.parametrize(
     ("heading", "printed"),
     [
-        ("The Python library", r"brave Title 1 Paragraph 0 of Page 1 .{18}\nPage 1 \d+\n"),
+        ("The Python library", r"brave Title 1 (\d+)\nPage 1 \1\n"),
         (
             "Errors",
             r"private_address\n127.0.0.1 is a private address\nTo read it, pass allow_private=True.\n",

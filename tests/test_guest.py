@@ -78,6 +78,26 @@ def test_the_interpreter_exits_promptly(program, code):
     assert all(program(code)[1] < 2 for _ in range(3))  # how the threads stand at the exit varies
 
 
+def test_loops_that_only_the_collector_can_close_block_nothing(program):
+    code = """
+for _ in range(60):
+    job = {"answers": vera.search_many([""] * 500)}
+    job["itself"] = job
+    next(job["answers"])
+    del job
+vera.close()"""
+    assert program(code)[0] == []
+
+
+def test_a_worker_that_is_killed_sends_the_host_no_sigpipe(program):
+    code = """
+import signal
+signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+for _ in range(3):
+    print(next(vera.extract_many([b"<p>tide " * 1_000_000], timeout=0.002)).error.kind)"""
+    assert program(code)[0] == ["timeout"] * 3
+
+
 def test_a_deadline_is_kept_and_ctrl_c_leaves_it_usable(program):
     code = """
 import os, signal, threading

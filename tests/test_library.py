@@ -3,6 +3,7 @@
 import asyncio
 import itertools
 import json
+import os
 import pickle
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -70,6 +71,11 @@ def test_extract_takes_a_path_bytes_or_text(vera, library):
     ]
     linked = library.extract(html.replace("harbour", "<a href=/h>harbour</a>"), url="https://a.example/x")
     assert linked.url == "https://a.example/x" and "(https://a.example/h)" in linked.content
+
+
+def test_extract_says_when_it_is_given_an_address(library):
+    with pytest.raises(VeraError, match=r"use fetch\(\)"):
+        library.cancellable().extract("https://a.example/")
 
 
 def test_a_single_call_raises_and_a_list_yields_its_failures(vera, library, serve, web):
@@ -150,6 +156,14 @@ def test_the_users_settings_budget_and_mode_apply_and_are_read_afresh(vera, libr
     assert len(web.requests) == 1 and library.extract(article()).content
 
 
+def test_a_saved_page_is_read_whatever_the_config_or_the_kind_of_path(vera, library):
+    vera.config.write_text("x = =")
+    (entry,) = os.scandir(bytes(vera.write("saved/a.html", article()).parent))
+    assert next(library.extract_many([entry])).title == "Tide tables"
+    run = vera("extract", "saved/a.html")
+    assert run.code == 0 and "config.toml" in run.err and vera("fetch", "a.example").code == 2
+
+
 def test_notices_go_to_the_callback(vera, library):
     vera.config.write_text("timout = 3")
     notices = []
@@ -163,10 +177,11 @@ def test_hits_are_seen_only_once_they_have_been_dealt_with(vera, library, serve)
     with pytest.raises(OSError, match="full"), library.searching("a", new="x"):
         raise OSError("the disk is full")
     assert [len(library.search("a", new="x").results) for _ in range(2)] == [1, 0]
-    for found in library.search_many(["b", "c"], new="x"):
-        if found.query == "c":
-            break
-    assert [len(found.results) for found in library.search_many(["b", "c"], new="x")] == [0, 1]
+    with library.searching_many(["b", "c"], new="x") as results:
+        assert [next(results).query, next(results).query] == ["b", "c"]
+    left_open = library.search_many(["c", "d"], new="x")
+    assert next(left_open).results
+    assert [len(found.results) for found in library.search_many(["b", "c", "d"], new="x")] == [0, 0, 1]
 
 
 def test_a_list_streams_and_is_not_read_far_ahead(vera, library, serve, web):
@@ -228,7 +243,8 @@ def test_cancelling_ends_only_its_own_calls_and_never_looks_like_the_end(vera, l
 def test_two_homes_do_not_mix(vera, library, serve):
     server = serve(echo)
     code = (
-        "import helper\nfrom . import own\nfrom vera_cli.sdk import Provider, Result\n"
+        "import time\ntime.sleep(0.2)\nimport helper\nfrom . import own\n"
+        "from vera_cli.sdk import Provider, Result\n"
         "search = lambda request: [Result(helper.NAME + own.NAME, 'https://a.example/')]\n"
         "activate = lambda vera: vera.search.register_provider(Provider('mine', 'Mine', search))"
     )
@@ -242,7 +258,9 @@ def test_two_homes_do_not_mix(vera, library, serve):
         vera.write(f"{name}/keys.json", json.dumps({"version": 1, "keys": {"brave": f"key-of-{name}"}}))
     with Vera(vera.folder / "a") as one, Vera(home=str(vera.folder / "b")) as other:
         assert [each.search("q", new="x").provider for each in (one, other)] == ["brave"] * 2
-        assert [each.search("q", new="x").results[0].title for each in (one, other)] == ["aa", "bb"]
+        with ThreadPoolExecutor() as threads:
+            found = threads.map(lambda each: each.search("q", new="x"), (one, other))
+        assert [each.results[0].title for each in found] == ["aa", "bb"]
     assert [request.headers["X-Subscription-Token"] for request in server.requests] == [
         "key-of-a",
         "key-of-b",

@@ -437,6 +437,7 @@ async def test_search_takes_filters_and_reads_hits_in_one_lean_call(vera, serve)
         vera.config.write_text("allow_private = true")
         found = await call(client, "web_search", query="q", read=1, max_chars=11, **filters)
         part = await call(client, "web_fetch", url=web.url, selector="footer")
+        assert (await call(client, "web_fetch", url=web.url, selector=""))["error"] is None
     assert "Only the user" in private["warnings"][0] and "--" not in json.dumps([private, found])
     assert found["warnings"][0] == "exa cannot apply language"
     sent = provider.requests[1].json

@@ -46,17 +46,18 @@ def test_the_deadline_covers_reading_pages(vera, serve):
 def test_the_process_ends_within_the_promise_of_its_deadline(vera, serve, stuck_on):
     slow = {"silence": stall, "headers": drip_headers, "body": drip_body}.get(stuck_on)
     vera.use(brave=serve(slow or hits(serve(drip_body).url)))
-    # Timed from just before the search begins, which leaves out the interpreter's start.
+    # Timed from the first of the search's imports, which is made slow, as on a cold disk.
     stamp = (
         "import sys, time\nsys.addaudithook(lambda event, arguments: event == 'import' "
-        "and arguments[0] == 'vera_cli.search.setting_up' and print(time.time(), file=sys.stderr))\n"
+        "and arguments[0] == 'vera_cli.cli.run.search' "
+        "and (print(time.time(), file=sys.stderr), time.sleep(0.4)))\n"
     )
     vera.preload(stamp + HUNG_RESOLVER * (stuck_on == "a look-up"))
 
     def overrun():
-        run = vera("search", "q", "--deadline", "0.8", "--read", "1", "--allow-private")
+        run = vera("search", "q", "--deadline", "1.2", "--read", "1", "--allow-private")
         assert run.code == 1
-        return time.time() - float(run.err.split()[0]) - 0.8
+        return time.time() - float(run.err.split()[0]) - 1.2
 
     assert any(-0.1 < overrun() < PROMISE for _ in range(3))  # a busy machine may spoil one try
 

@@ -29,7 +29,7 @@ _EXIT_CODES = {
 class VeraError(Exception):
     """A failure. `kind` is a stable name for programs, `message` is the cause, and `hint` is the way out.
 
-    Both are given as `wording` makes them, and read here in the library's terms. `text` has every wording.
+    The last two may come from `wording`, and read here in the library's terms. `text` has every wording.
     """
 
     def __init__(self, kind: str, message: str, hint: str = "") -> None:

@@ -50,7 +50,11 @@ class Seconds:
         self.expected = (
             f"a number of seconds, {'from' if zero_allowed else 'above'} 0 and up to {limits.MAX_SECONDS:g}"
         )
-        self.schema = {"type": "number", "minimum": 0, "maximum": limits.MAX_SECONDS}
+        self.schema = {
+            "type": "number",
+            "minimum" if zero_allowed else "exclusiveMinimum": 0,
+            "maximum": limits.MAX_SECONDS,
+        }
 
     def clean(self, value: object) -> float | None:
         if isinstance(value, bool) or not isinstance(value, int | float):

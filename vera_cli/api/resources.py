@@ -2,7 +2,8 @@
 
 import os
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Generator, Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from vera_cli.runtime.cancellation import CancelToken
@@ -26,6 +27,7 @@ class Resources:
         self.process_id = os.getpid()
         self._made: dict[str, Any] = {}
         self._making = threading.Lock()
+        self._open_loops: set[object] = set()
 
     def network(self) -> "Network":
         from vera_cli.net.transport import Network
@@ -41,6 +43,22 @@ class Resources:
         from vera_cli.pages.workers.pool import WorkerPool
 
         return self._once("workers", lambda: WorkerPool(self.token))
+
+    @contextmanager
+    def looping_over(self, answers: Generator[Any, None, None]) -> Iterator[None]:
+        """Closes `answers` safely, even when it is the garbage collector that ends the block.
+
+        That can happen in one of the pool's threads, while it holds a lock that closing needs.
+        """
+        self._open_loops.add(answers)  # or the collector would close it by itself
+        try:
+            yield
+        finally:
+            self._open_loops.discard(answers)
+            if POOL.owns_this_thread():
+                POOL.submit(answers.close)
+            else:
+                answers.close()
 
     def close(self, wait: bool = True) -> None:
         if self.process_id != os.getpid():  # a forked child must not end its parent's workers

@@ -3,10 +3,11 @@
 import copy
 import importlib
 import os
+import time
 import weakref
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sized
-from contextlib import closing, contextmanager
-from typing import TYPE_CHECKING, Any, TypeVar, Unpack
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, Unpack
 
 from vera_cli.api.resources import Resources
 from vera_cli.errors import VeraError
@@ -18,6 +19,7 @@ from vera_cli.options import (
     SearchManyOptions,
     SearchOptions,
     checked,
+    declared,
 )
 from vera_cli.pages.page import Page, Source
 from vera_cli.runtime.cancellation import CancelToken
@@ -31,7 +33,16 @@ if TYPE_CHECKING:
     from vera_cli.search.batch.items import Item
     from vera_cli.search.searcher import Searcher
 
+Query = str | Mapping[str, Any]
 Answer = TypeVar("Answer", Page, SearchResult)
+
+
+class _Branch(NamedTuple):
+    """What sets a `cancellable` apart."""
+
+    parent: "Vera"  # which would close everything if it were collected
+    token: CancelToken
+    ending: ExitStack
 
 
 class Vera:
@@ -46,7 +57,7 @@ class Vera:
         self, home: str | os.PathLike[str] | None = None, *, on_notice: Callable[[str], object] | None = None
     ) -> None:
         self._notify = on_notice or (lambda notice: None)
-        self._own_token: CancelToken | None = None  # only what `cancellable` yields has one
+        self._branch: _Branch | None = None
         self._acquire(Home(home))
 
     def __enter__(self) -> "Vera":
@@ -57,18 +68,16 @@ class Vera:
 
     def close(self, wait: bool = True) -> None:
         """Cancel every call and free everything. A process that is about to exit need not `wait` for that."""
-        if self._own_token:
-            self._own_token.set()
+        if self._branch:
+            self._branch.ending.close()
         else:
             self._owned.close(wait)
 
-    @contextmanager
-    def cancellable(self) -> Iterator["Vera"]:
+    def cancellable(self) -> "Vera":
         """A `Vera` that shares everything with this one. Closing it cancels only its own calls."""
-        with self._token.child() as token:
-            branch = copy.copy(self)
-            branch._own_token = token
-            yield branch
+        branch, ending = copy.copy(self), ExitStack()
+        branch._branch = _Branch(self, ending.enter_context(self._token.child()), ending)
+        return branch
 
     def search(self, query: str, **options: Unpack[SearchOptions]) -> SearchResult:
         """Ask the providers in turn until one answers, or raise `VeraError`."""
@@ -76,33 +85,36 @@ class Vera:
             return _unless_failed(found)
 
     @contextmanager
-    def searching(self, query: str, **options: Unpack[SearchOptions]) -> Iterator[SearchResult]:
+    def searching(
+        self, query: str, *, started: float | None = None, **options: Unpack[SearchOptions]
+    ) -> Iterator[SearchResult]:
         """Like `search`, but with `new`, the hits count as seen only once the block has ended without error.
 
-        It raises only if the search cannot begin. One that fails is yielded, with its `error`.
+        It raises only if the search cannot begin. One that fails is yielded, with its `error`. The deadline
+        runs from `started`, a time of `time.monotonic`.
         """
+        started = started or time.monotonic()
         config = load_config(self.home)
         options = checked(SearchOptions, options, config)
-        with self._token.child(options["deadline"]) as token:
+        with self._token.child(options["deadline"] - (time.monotonic() - started)) as token:
             searcher = self._searcher(config, options, token)
             with searcher.handing_over(searcher.search(query, token), token.remaining, token) as found:
                 yield found
 
     def search_many(
-        self, queries: "Iterable[str | Mapping[str, Any] | Item]", **options: Unpack[SearchManyOptions]
+        self, queries: Iterable[Query], **options: Unpack[SearchManyOptions]
     ) -> Generator[SearchResult, None, None]:
         """Yield a result for each query in input order, failures included, as `search --batch` does.
 
         A query is a string, or a mapping with `query` and perhaps an `id` and filters of its own.
         """
-        config = load_config(self.home)
-        options = checked(SearchManyOptions, options, config)
-        searcher = self._searcher(config, options, self._token)
-        from vera_cli.search.batch.runner import Batch
+        return self._batch(queries, options, marks_first=True)
 
-        batch = Batch(searcher, self._notify, self._resources.token)
-        self._pass_on(searcher.registry.notices)
-        return self._stream(batch.run(_several(queries), options["jobs"], self._token))
+    def searching_many(
+        self, queries: "Iterable[Query | Item]", **options: Unpack[SearchManyOptions]
+    ) -> AbstractContextManager[Iterator[SearchResult]]:
+        """Like `search_many`, but with `new`, hits count as seen only once the loop has moved on."""
+        return closing(self._batch(queries, options, marks_first=False))
 
     def fetch(self, url: str, **options: Unpack[FetchOptions]) -> Page:
         """Download a page and read it, or raise `VeraError`."""
@@ -160,16 +172,29 @@ class Vera:
 
     @property
     def _resources(self) -> Resources:
-        if self._owned.process_id != os.getpid():  # after a fork, the old ones are the parent's
+        # After a fork, the old ones are the parent's.
+        if self._owned.process_id != os.getpid() and not self._owned.token.is_set():
             self._acquire(Home(self._owned.home.folder))
         return self._owned
 
     @property
     def _token(self) -> CancelToken:
-        token = self._own_token or self._resources.token
+        token = self._branch.token if self._branch else self._resources.token
         if token.is_set():
             raise VeraError("cancelled", "this Vera is closed", "Use it inside its `with` block.")
         return token
+
+    def _batch(
+        self, queries: Iterable[object], given: SearchManyOptions, marks_first: bool
+    ) -> Generator[SearchResult, None, None]:
+        config = load_config(self.home)
+        options = checked(SearchManyOptions, given, config)
+        searcher = self._searcher(config, options, self._token)
+        from vera_cli.search.batch.runner import Batch
+
+        batch = Batch(searcher, self._notify, self._resources.token, marks_first)
+        self._pass_on(searcher.registry.notices)
+        return self._stream(batch.run(_several(queries), options["jobs"], self._token))
 
     def _searcher(self, config: Config, options: SearchOptions, token: CancelToken) -> "Searcher":
         from vera_cli.search.setting_up import set_up_search
@@ -180,7 +205,12 @@ class Vera:
         return set_up_search(self.home, config, options, self._resources.network, page_reader, token)
 
     def _reader(self, group: type[Any], given: Mapping[str, object]) -> "tuple[PageReader, Any]":
-        config = load_config(self.home)
+        try:
+            config = load_config(self.home)
+        except VeraError as error:
+            if "allow_private" in declared(group):
+                raise
+            config = Config(self.home.config_path, notices=(error.text,))  # a saved page can do without it
         self._pass_on(config.notices)
         options = checked(group, given, config)
         return self._page_reader(options, config), options
@@ -200,8 +230,9 @@ class Vera:
     def _stream(self, answers: Generator[Answer, None, None]) -> Generator[Answer, None, None]:
         """Keeps this `Vera` alive for the loop, and never lets a cancelled loop pass for a finished one."""
         token = self._token
-        with closing(answers):
-            yield from answers
+        with self._resources.looping_over(answers):
+            for answer in answers:  # noqa: UP028 - `yield from` would close it in whatever thread closes this
+                yield answer
         if token.is_set():
             raise VeraError("cancelled", "this Vera was closed before the end of the list")
 

@@ -148,7 +148,7 @@ class _ToolList:
             providers = await _in_pool(self._vera, ready_providers)
         except (VeraError, OSError) as error:
             if str(error) != self._problem:
-                self._tell(str(error))
+                self._tell(error.text if isinstance(error, VeraError) else str(error))
             self._problem = str(error)
             return self._providers or []
         self._problem = None

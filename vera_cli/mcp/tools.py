@@ -1,5 +1,6 @@
 """The tools that agents get: what each takes, and what it gives back."""
 
+import time
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -69,13 +70,13 @@ def ready_providers(vera: Vera) -> list[str]:
 
 def web_search(arguments: Json, vera: Vera) -> Json:
     try:
+        started = time.monotonic()
         query, options = _split(arguments, _SEARCH_PARAMETERS)
         options["provider"] = _allowed_provider(options.get("provider"), vera)
-        found = vera.search(query, **options)
+        with vera.searching(query, started=started, **options) as found:
+            result = found.to_dict(audience="agent")
     except VeraError as error:
-        refused = SearchResult(_echo(arguments.get("query")), error=error)
-        found = error.result if isinstance(error.result, SearchResult) else refused
-    result = found.to_dict(audience="agent")
+        result = SearchResult(_echo(arguments.get("query")), error=error).to_dict(audience="agent")
     for hit in result["results"]:
         if page := hit.get("page"):
             extras = {
@@ -115,10 +116,11 @@ def _describe(name: str, title: str, description: str, parameters: dict[str, Jso
 
 def _split(arguments: Json, parameters: dict[str, Json]) -> tuple[str, Json]:
     """The first parameter, which is required, and the others. It refuses what an agent may not change."""
-    given = {name: value for name, value in arguments.items() if value is not None}
+    required = next(iter(parameters))
+    # Models send null or nothing for what they mean to leave out.
+    given = {name: value for name, value in arguments.items() if value not in (None, "") or name == required}
     if unknown := [name for name in given if name not in parameters]:
         raise VeraError("usage", f"there is no argument {unknown[0]!r}", f"Known: {', '.join(parameters)}.")
-    required = next(iter(parameters))
     if not isinstance(subject := given.pop(required, None), str):
         raise VeraError("usage", f"the argument {required} is required, and must be a string")
     return subject, given
@@ -130,7 +132,9 @@ def _allowed_provider(provider: object, vera: Vera) -> str | None:
         raise VeraError("usage", "provider must be a string")
     if not (name := (provider or "").strip().lower()):
         return None
-    if name in vera.registry().chosen_and_ready():
+    registry = vera.registry()
+    registry.config.refuse_if_readonly("search")
+    if name in registry.chosen_and_ready():
         return name
     ready = ", ".join(ready_providers(vera)) or "none"
     raise VeraError("usage", f"{name!r} is not one of the user's ready providers", f"Ready: {ready}.")

@@ -9,10 +9,12 @@ from contextlib import contextmanager
 from typing import Generic, TypeVar
 
 from vera_cli import limits
+from vera_cli.errors import VeraError, describe
 from vera_cli.pages.hosts import StepAside
 from vera_cli.pages.page import Page
 from vera_cli.runtime.cancellation import CancelToken
 from vera_cli.runtime.pool import POOL
+from vera_cli.text import one_line
 
 T = TypeVar("T")
 
@@ -24,7 +26,7 @@ _MOST_UNDER_WAY = 4 * limits.MAX_JOBS  # each has a thread, also while it waits 
 
 
 class PageList(Generic[T]):
-    """Runs `read`, which must not raise, on each name, `jobs` at a time.
+    """Runs `read` on each name, `jobs` at a time.
 
     A page that is waiting for its host steps aside, and its job goes to the earliest page of another `group`.
     """
@@ -114,7 +116,10 @@ class PageList(Generic[T]):
         self._changed.notify_all()
 
     def _work(self, place: int, group: str, name: T) -> None:
-        page = self._read(name, self._step_aside, self._token)
+        try:
+            page = self._read(name, self._step_aside, self._token)
+        except Exception as error:  # the output would wait for this place for ever
+            page = Page("-", error=VeraError("unreadable", one_line(describe(error))))
         with self._changed:
             self._finished[place] = page
             self._held_chars += _size(page)

@@ -91,7 +91,9 @@ class _Visit:
     def extract(self, source: Source, url: str | None, alone: bool) -> Page:
         """One of several documents goes by its path, since they would all have the same address."""
         path = path_of(source)
-        name = shown_address(url) if url and (alone or path is None) else one_line(path or "-")
+        name = (
+            shown_address(url) if url and (alone or path is None) else one_line("-" if path is None else path)
+        )
         return self._page(name, lambda: self._read(load_source(source, url and without_login(url)[0])))
 
     def _page(self, name: str, work: Callable[[], Article]) -> Page:

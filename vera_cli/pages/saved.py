@@ -9,22 +9,26 @@ from vera_cli.errors import VeraError
 from vera_cli.pages.document import SNIFF_BYTES, Document, kind_of, size_limit
 from vera_cli.pages.page import Source
 from vera_cli.runtime.streams import open_input
+from vera_cli.wording import by_audience
+
+_USE_FETCH = by_audience("For an address, use vera fetch.", "For an address, use fetch().", "")
 
 
 def path_of(source: Source) -> str | None:
     """The path that `source` names, or None for a document in hand: bytes, or text with a tag or lines."""
     if isinstance(source, os.PathLike):
-        return os.fspath(source)
+        return os.fsdecode(source)
     return source if isinstance(source, str) and source and "<" not in source and "\n" not in source else None
 
 
 def load_source(source: Source, url: str | None) -> Document:
-    if path := path_of(source):
+    if (path := path_of(source)) is not None:
         try:
             with open_input(path) as file:
                 return _load(file, (url or path) if path == "-" else path, url, None)
         except OSError as error:
-            raise VeraError("file", f"cannot read the file: {error.strerror}") from None
+            hint = _USE_FETCH if path.startswith(("http://", "https://")) else ""
+            raise VeraError("file", f"cannot read the file: {error.strerror}", hint) from None
     if isinstance(source, str):  # it has been decoded, whatever its <meta> says
         body = io.BytesIO(source.encode(errors="replace"))
         return _load(body, url or "", url, "application/octet-stream; charset=utf-8")

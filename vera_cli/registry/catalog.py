@@ -98,20 +98,20 @@ class Registry:
                 yield configured.id
 
     def chain(
-        self, wanted: tuple[str, ...] = (), patience: float | None = None
+        self, wanted: tuple[str, ...] = (), longest_load: float | None = None
     ) -> Iterator[ConfiguredProvider]:
         """The providers that a search tries. An extension that did not load is one that always fails.
 
-        With `patience`, a provider that is still loading after that many seconds goes behind the others.
+        With `longest_load`, a provider that is still loading after that many seconds goes behind the others.
         """
         if wanted := wanted or ((self.config.provider,) if self.config.provider else ()):
             names = dict.fromkeys(name.strip().lower() for name in wanted)
             turns = [partial(self._named_turn, name, self._find_wanted) for name in names]
             for turn in turns:  # an unknown ID is refused before any provider runs, if that takes no waiting
                 turn(0)
-            yield from _take_turns(turns, patience)
+            yield from _take_turns(turns, longest_load)
         else:
-            yield from _take_turns(self._listed_turns(), patience)
+            yield from _take_turns(self._listed_turns(), longest_load)
             yield from (_failing(name, failure) for name, failure in self.load_failures().items())
 
     @cached_property
@@ -187,15 +187,15 @@ def load_registry(home: Home, token: CancelToken | None = None) -> Registry:
     return Registry(home, load_config(home), token)
 
 
-def _take_turns(turns: Iterable[_Turn], patience: float | None) -> Iterator[ConfiguredProvider]:
+def _take_turns(turns: Iterable[_Turn], longest_load: float | None) -> Iterator[ConfiguredProvider]:
     while turns:
         late = []
         for turn in turns:
-            if (found := turn(patience)) is None:
+            if (found := turn(longest_load)) is None:
                 late.append(turn)
             else:
                 yield from found
-        turns, patience = late, _POLL_SECONDS  # whichever has loaded goes next
+        turns, longest_load = late, _POLL_SECONDS  # whichever has loaded goes next
 
 
 def _failing(name: str, failure: ProviderError) -> ConfiguredProvider:

@@ -2,6 +2,7 @@
 
 import os
 import queue
+import signal
 import threading
 from collections.abc import Callable
 from concurrent.futures import Executor, Future
@@ -13,6 +14,7 @@ R = TypeVar("R")
 _Inbox = queue.SimpleQueue[Callable[[], None] | None]
 
 _IDLE_SECONDS = 5.0
+_THREAD_NAME = "vera"
 
 
 class _ElasticPool(Executor):
@@ -32,11 +34,14 @@ class _ElasticPool(Executor):
             inbox = self._idle.pop()
         except IndexError:
             inbox = _Inbox()
-            threading.Thread(target=self._serve, args=(inbox,), name="vera", daemon=True).start()
+            threading.Thread(target=self._serve, args=(inbox,), name=_THREAD_NAME, daemon=True).start()
         future: Future[R] = Future()
         future.set_running_or_notify_cancel()
         inbox.put(partial(self._run, partial(work, *arguments, **named), future, inbox))
         return future
+
+    def owns_this_thread(self) -> bool:
+        return threading.current_thread().name == _THREAD_NAME
 
     def release_idle_threads(self) -> None:
         with suppress(IndexError):
@@ -52,6 +57,8 @@ class _ElasticPool(Executor):
         settle()
 
     def _serve(self, inbox: _Inbox) -> None:
+        if hasattr(signal, "SIGPIPE") and signal.getsignal(signal.SIGPIPE) != signal.SIG_IGN:
+            signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGPIPE})  # a dead worker must not kill our host
         while task := self._next_task(inbox):
             task()
             del task  # an idle thread must keep nothing alive

@@ -33,7 +33,7 @@ def set_up_search(
     pages = page_reader() if plan.read or plan.metadata else None
     alert = None if options["new"] is None else _open_alert(home, options["new"], token)
     registry = Registry(home, config, token)
-    if first := next(registry.chain(plan.providers, patience=0), None):
+    if first := next(registry.chain(plan.providers, longest_load=0), None):
         preload_tls(first.base_url)
     # Last, so that requests loads while the page worker starts and the certificates load.
     from vera_cli.search.searcher import Searcher

@@ -15,7 +15,7 @@ from vera_cli.runtime.pool import POOL
 from vera_cli.search.query import SearchPlan
 from vera_cli.search.results import Hit, SearchResult, unread_warning
 
-_Visit = Future[Page | None]  # None: it was stopped, which says nothing about the page
+_PendingPage = Future[Page | None]  # None: it was stopped, which says nothing about the page
 
 
 class Visitor(NamedTuple):
@@ -31,7 +31,7 @@ class Visitor(NamedTuple):
         """With a `reserve`, an unreadable hit gives way. With `keep_owed`, only if another can be read."""
         hits, count = found.results + (reserve or []), len(found.results)
 
-        def describe(places: Iterable[int]) -> dict[int, _Visit]:
+        def describe(places: Iterable[int]) -> dict[int, _PendingPage]:
             return {at: self._start(hits[at], metadata_only=True) for at in places if plan.metadata}
 
         visits = describe(range(plan.read, count))
@@ -54,7 +54,7 @@ class Visitor(NamedTuple):
         found.results = [_with_page(hit, _page(visits.get(at))) for at, hit in enumerate(hits)]
         _note_failures(found, hits, {at: visit.result() for at, visit in visits.items() if owed[at + 1]})
 
-    def _start(self, hit: Hit, metadata_only: bool) -> _Visit:
+    def _start(self, hit: Hit, metadata_only: bool) -> _PendingPage:
         def fetch() -> Page | None:
             page = self.pages.fetch(hit.url, self.token, metadata_only, self.waiting)
             was_stopped = self.token.is_set() and self.token.remaining
@@ -63,7 +63,7 @@ class Visitor(NamedTuple):
         return POOL.submit(fetch)
 
     def _read_enough(self, hits: list[Hit], wanted: int) -> list[Page | None]:
-        visits: list[_Visit] = []
+        visits: list[_PendingPage] = []
         while True:
             pending = [visit for visit in visits if not visit.done()]
             done = [visit.result() for visit in visits if visit not in pending]
@@ -86,7 +86,7 @@ def _note_failures(found: SearchResult, hits: list[Hit], read: Mapping[int, Page
     return list(errors)
 
 
-def _page(visit: _Visit | None) -> Page | None:
+def _page(visit: _PendingPage | None) -> Page | None:
     return visit.result() if visit else None
 
 

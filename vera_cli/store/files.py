@@ -9,6 +9,10 @@ from vera_cli import limits
 from vera_cli.errors import VeraError
 
 
+class Busy(VeraError):
+    """Somebody else holds the lock."""
+
+
 def read_settings(path: Path) -> str | None:
     """The text of a small file with its line ends as they are, or None if there is no such file."""
     try:
@@ -46,7 +50,7 @@ def locked(path: Path, seconds: float = limits.LOCK_SECONDS) -> Iterator[None]:
         try:
             lock.acquire(timeout=seconds, poll_interval=0.01)
         except filelock.Timeout:
-            raise VeraError("storage", f"another vera process is using {path}", "Try again later.") from None
+            raise Busy("storage", f"another vera process is using {path}", "Try again later.") from None
     try:
         yield
     finally:

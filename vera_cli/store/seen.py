@@ -8,7 +8,7 @@ from contextlib import AbstractContextManager, ExitStack
 from vera_cli.errors import VeraError
 from vera_cli.net.urls import first_identity, identity
 from vera_cli.runtime.cancellation import CancelToken
-from vera_cli.store.files import locked
+from vera_cli.store.files import Busy, locked
 from vera_cli.store.state import State
 from vera_cli.text import one_line
 
@@ -35,11 +35,12 @@ class Alert:
             try:
                 turn.enter_context(locked(path, 0 if stopping else _POLL_SECONDS))
                 return turn
-            except VeraError:
+            except Busy:
                 if stopping:  # better that two runs print a hit than that an answer is lost
                     return turn
                 if time.monotonic() > give_up:
-                    raise
+                    message = f"another run is still handing over the hits of {self.name!r}"
+                    raise VeraError("storage", message, "Try again when it has ended.") from None
 
     def has_seen(self, url: str) -> bool:
         with self._state.transaction(write=False) as db:

@@ -1,3 +1,4 @@
+import time
 from itertools import pairwise, takewhile
 from typing import Any, cast
 
@@ -70,6 +71,7 @@ def search(words: tuple[str, ...], **given: Any) -> None:
       vera search "vera release" --since week --new releases
       vera search --batch queries.txt --output results.jsonl --resume
     """
+    started = time.monotonic()
     from vera_cli.cli.output.destination import Printing
 
     printing = Printing(*map(given.pop, Printing._fields))
@@ -80,7 +82,7 @@ def search(words: tuple[str, ...], **given: Any) -> None:
     from vera_cli.cli.run.search import run_search
 
     del given["jobs"]
-    raise click.exceptions.Exit(run_search(" ".join(words), cast(SearchOptions, given), printing))
+    raise click.exceptions.Exit(run_search(" ".join(words), cast(SearchOptions, given), printing, started))
 
 
 def _check_combination(context: click.Context) -> None:

@@ -1,7 +1,7 @@
 """Runs `vera search --batch`."""
 
 from collections.abc import Iterator
-from contextlib import ExitStack, closing
+from contextlib import ExitStack
 from itertools import islice
 from pathlib import Path
 
@@ -33,9 +33,8 @@ def run_batch(source: str, options: SearchManyOptions, printing: Printing) -> in
         yield from journal.unfinished(items) if journal else items
 
     with open_vera().cancellable() as vera, ExitStack() as stack:
-        results = vera.search_many(
-            unfinished(), **options
-        )  # what it refuses, it refuses before any file is made
+        # First, so that what it refuses is refused before any file is made.
+        searching = vera.searching_many(unfinished(), **options)
         if printing.resumable:
             stack.enter_context(locked(path.resolve(), seconds=0))
         with open_output(printing, is_alert, lambda: succeeded) as output:
@@ -44,7 +43,7 @@ def run_batch(source: str, options: SearchManyOptions, printing: Printing) -> in
                 wanted = PagesWanted(options["read"] or 0, options["metadata"], formatter.fields)
                 journal = _open_journal(path, wanted, alert)
             reporter = BatchReporter(formatter, output, is_alert)
-            with winding_down(output, vera.close), Progress("Queries") as progress, closing(results):
+            with winding_down(output, vera.close), Progress("Queries") as progress, searching as results:
                 for found in results:
                     with progress.step(bool(found.failure)):
                         reporter.report(found)

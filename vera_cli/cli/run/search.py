@@ -12,14 +12,14 @@ from vera_cli.options import SearchOptions
 from vera_cli.text import one_line
 
 
-def run_search(query: str, options: SearchOptions, printing: Printing) -> int:
+def run_search(query: str, options: SearchOptions, printing: Printing, started: float) -> int:
     """Returns the exit code."""
     is_alert, answered = options["new"] is not None, False
     with ExitStack() as stack:
         try:
             formatter = make_formatter(printing, options)
             output = stack.enter_context(open_output(printing, is_alert, lambda: answered))
-            found = stack.enter_context(open_vera().searching(query, **options))
+            found = stack.enter_context(open_vera().searching(query, started=started, **options))
             reporter = Reporter(formatter, output, is_alert)
         except VeraError as error:  # it could not begin, so there is nothing for a file
             found = SearchResult(one_line(query), error=error)

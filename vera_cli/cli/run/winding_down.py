@@ -76,7 +76,7 @@ class _Watch:
     def _hurry(self) -> None:
         """See that the main thread gets to the end, whatever it is stuck on."""
         started, muted = time.monotonic(), False
-        patience = _PIPE_SECONDS if self._may_block else math.inf
+        longest = _PIPE_SECONDS if self._may_block else math.inf
         while True:
             came = (
                 self._signals.recv(64) if select.select([self._signals], [], [], _TICK_SECONDS)[0] else None
@@ -86,8 +86,8 @@ class _Watch:
             waited = time.monotonic() - started
             # A terminal that closes sends SIGHUP more than once, and nobody is asking twice.
             if waited > _ECHO_SECONDS and {signal.SIGINT, signal.SIGTERM}.intersection(came or b""):
-                patience = _PIPE_SECONDS  # not at once, or a double Ctrl-C would lose the answers
-            if waited > patience:
+                longest = _PIPE_SECONDS  # not at once, or a double Ctrl-C would lose the answers
+            if waited > longest:
                 self._out_of_patience = True
                 self._interrupt_main_thread()
                 time.sleep(_TICK_SECONDS)

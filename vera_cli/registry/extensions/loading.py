@@ -22,6 +22,7 @@ from vera_cli.registry.extensions.manifest import (
     is_id,
     read_manifest,
 )
+from vera_cli.registry.extensions.plain_imports import plain_imports
 from vera_cli.runtime.cancellation import CancelToken, Expired
 from vera_cli.runtime.debugging import show_traceback
 from vera_cli.runtime.pool import POOL
@@ -81,12 +82,11 @@ def id_in_use(extension_id: str, provider_id: str) -> str:
 
 class _Activation(NamedTuple):
     future: Future[_SearchApi]
-    patience: CancelToken
+    time_to_load: CancelToken
 
 
 # The menu and the MCP server ask again and again. An extension runs anew only if it or its settings changed.
 _activations: dict[str, _Activation] = {}
-_on_the_path: dict[str, set[str]] = {}  # the folders that were added to sys.path, and the files in each
 
 
 def start_loading(root: Path, settings: Settings, token: CancelToken) -> list[Future[Extension]]:
@@ -121,7 +121,7 @@ def _version(folder: Path) -> object:
 def _finished(extension: Extension, activation: _Activation, token: CancelToken, seconds: float) -> Extension:
     future = activation.future
     try:
-        with token.child(min(seconds, activation.patience.remaining)) as waiting:
+        with token.child(min(seconds, activation.time_to_load.remaining)) as waiting:
             api = waiting.result(future)
     except (Expired, ProviderError):
         status, reason = ("service_error", future.exception()) if future.done() else ("timeout", HANGS)
@@ -148,34 +148,12 @@ def load_folder(folder: Path, settings: Settings) -> _SearchApi:
         others = [
             one for one in installed_folders(folder.parent) if one.name not in (folder.name, manifest.id)
         ]
-        _allow_plain_imports(script, others)
-        module = sys.modules[name] = importlib.util.module_from_spec(spec)
-        spec.loader.exec_module(module)
+        with plain_imports(script, others):
+            module = sys.modules[name] = importlib.util.module_from_spec(spec)
+            spec.loader.exec_module(module)
         return manifest, module
 
     return _activate(load, settings)
-
-
-def _allow_plain_imports(script: Path, neighbours: list[Path]) -> None:
-    """Lets `import helper` find the files beside `script`, unless it could get another extension's."""
-    modules = (*script.parent.glob("*.py"), *(path.parent for path in script.parent.glob("*/__init__.py")))
-    names = {module.name for module in modules if module != script}
-    if any(next(folder.rglob(name), None) for folder in neighbours for name in names):
-        return
-    for folder, theirs in list(_on_the_path.items()):
-        if names & theirs:  # it is in another home, or is an older copy, and has done its importing
-            _take_off_the_path(folder)
-    if names:
-        _on_the_path[str(script.parent)] = names
-        sys.path.append(str(script.parent))  # last, so that its files shadow nothing
-
-
-def _take_off_the_path(folder: str) -> None:
-    names = {name.removesuffix(".py") for name in _on_the_path.pop(folder, ())}
-    sys.path[:] = [entry for entry in sys.path if entry != folder]
-    for name, module in list(sys.modules.items()):
-        if name.partition(".")[0] in names and str(getattr(module, "__file__", "")).startswith(folder):
-            del sys.modules[name]
 
 
 def _from_package(point: EntryPoint, settings: Settings) -> _SearchApi:

@@ -24,9 +24,15 @@ _GRACE_SECONDS = 0.5
 
 
 class Batch:
-    """`announce` is told of a long wait, from any thread. Setting `abort` ends everything at once."""
+    """`announce` is told of a long wait, from any thread. Setting `abort` ends everything at once.
 
-    def __init__(self, searcher: Searcher, announce: Callable[[str], object], abort: CancelToken) -> None:
+    With `marks_first`, an alert's hits are marked before they are yielded, so that no lock outlives a loop.
+    """
+
+    def __init__(
+        self, searcher: Searcher, announce: Callable[[str], object], abort: CancelToken, marks_first: bool
+    ) -> None:
+        self._marks_first = marks_first
         self._searcher = searcher
         self._abort = abort
         self._wanted = PagesWanted(searcher.plan.read, searcher.plan.metadata)
@@ -63,7 +69,9 @@ class Batch:
             not_given = [found]
             try:
                 with self._searcher.handing_over(found, limits.LOCK_SECONDS, stop):
-                    yield not_given.pop()
+                    if not self._marks_first:
+                        yield not_given.pop()
+                yield from not_given
             except VeraError:
                 stop.set()
                 for bought in chain(not_given, answers):
