@@ -222,3 +222,34 @@ def test_extract(vera):
         "too_large",
         "file",
     ]
+
+
+def test_the_range_that_vpns_use_is_allowed_only_by_name(vera, serve):
+    vera.preload(RESOLVER)
+    server = serve(reply(article()))
+    assert vera("fetch", f"http://198.18.0.5:{server.server_port}/").code == 6
+    assert server.requests == []
+
+
+def test_one_private_address_among_public_ones_is_refused(vera, serve):
+    both = "lambda host, *rest, **options: lookup('public.example', *rest) + lookup('inner.example', *rest)"
+    vera.preload(f"{RESOLVER}socket.getaddrinfo = {both}")
+    server = serve(reply(article()))
+    assert vera("fetch", f"http://mixed.example:{server.server_port}/").code == 6
+    assert server.requests == []
+
+
+def test_a_proxy_is_not_asked_for_local_names(vera, serve):
+    vera.preload(RESOLVER)
+    proxy = serve(reply(article()))
+    urls = [f"http://{host}/" for host in ("wiki", "wiki.localhost", "wiki.local", "wiki.internal")]
+    run = vera("fetch", "--json", *urls, env={"http_proxy": proxy.url})
+    assert (run.code, proxy.requests) == (6, [])
+    assert [page["error"]["kind"] for page in run.lines] == ["private_address"] * 4
+
+
+def test_a_page_that_just_fits_is_not_marked_as_cut(vera):
+    path = vera.write("page.html", article())
+    size = vera("extract", path, "--json").json["total_chars"]
+    pages = [vera("extract", path, "--json", "--max-chars", most).json for most in (size, size - 1)]
+    assert [(page["truncated"], page["next_offset"]) for page in pages] == [(False, None), (True, size - 1)]

@@ -298,3 +298,18 @@ def test_an_incomplete_chain_is_named(vera, serve):
 def test_a_bad_proxy_is_named_without_its_password(vera, serve, proxy):
     run = vera("fetch", serve(reply(article())).url, env={"ALL_PROXY": proxy})
     assert run.code == 1 and "ALL_PROXY" in run.err and "hunter2" not in run.err
+
+
+def test_a_password_does_not_follow_a_redirect_down_to_http(vera, serve):
+    authority = trustme.CA()
+    plain = serve(reply(article()))
+    secure = serve(redirect("http://tides.example/"), authority.issue_cert("tides.example"))
+    vera.env["SSL_CERT_FILE"] = str(vera.write("ca.pem", authority.cert_pem.bytes()))
+    vera.preload(
+        "import socket\n"
+        f"real, ports = socket.getaddrinfo, {{80: {plain.server_port}, 443: {secure.server_port}}}\n"
+        "socket.getaddrinfo = lambda _, port, *rest, **more: real('127.0.0.1', ports[port], *rest, **more)"
+    )
+    assert vera("fetch", "https://ann:hunter2@tides.example/", "--allow-private").code == 0
+    sent = [request.headers["Authorization"] for request in secure.requests + plain.requests]
+    assert sent == ["Basic YW5uOmh1bnRlcjI=", None]

@@ -457,3 +457,10 @@ async def test_an_agent_cannot_use_the_users_options(vera, serve):
             assert searched["error"]["kind"] == fetched["error"]["kind"] == "usage"
         bad = await call(client, "web_search", query="q", since="soon")
     assert bad["error"]["message"].startswith("since takes") and provider.requests == []
+
+
+async def test_a_refused_call_does_not_repeat_a_password(vera, serve):
+    url = serve(reply(article())).url
+    async with connect(vera) as client:
+        page = await call(client, "web_fetch", url=url.replace("//", "//ann:hunter2@"), offset=-1)
+    assert (page["error"]["kind"], page["url"]) == ("usage", url.replace("//", "//ann:***@"))

@@ -277,3 +277,51 @@ def test_a_malformed_key_is_named_by_its_source_only(vera, serve):
     assert vera("search", "q", env={"BRAVE_API_KEY": f" {KEY}\r\n"}).code == 0
     run = vera("search", "q", env={"BRAVE_API_KEY": f"{KEY}\u200b"})
     assert run.code == 3 and "BRAVE_API_KEY" in run.err and len(server.requests) == 1
+
+
+def test_a_hit_whose_host_has_a_backslash_is_dropped(vera, serve):
+    vera.use(brave=serve(hits("https://other.example\\@site1.example/a", *sites(1))))
+    assert vera("search", "q", "--site", "site1.example").urls == sites(1)
+
+
+def test_since_includes_the_day_itself(vera, serve):
+    before, on = ({"url": f"https://a.example/{day}", "published_date": f"2024-03-{day}"} for day in (14, 15))
+    vera.use(tavily=serve(hits(before, on)))
+    assert vera("search", "q", "--since", "2024-03-15").urls == [on["url"]]
+
+
+def test_blocked_domains_are_removed_without_ranking_too(vera, serve):
+    vera.use(brave=serve(hits(*sites(3))))
+    vera.config.write_text('[ranking]\nblock = ["site1.example"]')
+    assert vera("search", "q", "--no-rank").urls == sites(3)[1:]
+
+
+def test_long_titles_and_snippets_are_cut(vera, serve):
+    vera.use(brave=serve(hits({"url": sites(1)[0], "title": "tide " * 999, "description": "ebb " * 999})))
+    (hit,) = vera("search", "q").json["results"]
+    assert 290 < len(hit["title"]) <= 300 and 990 < len(hit["snippet"]) <= 1000
+
+
+def test_an_icon_that_is_no_web_address_is_replaced(vera, serve):
+    icons = ["https://a.example/icon.png", "javascript:alert(1)"]
+    vera.use(
+        tavily=serve(
+            hits(*({"url": url, "favicon": icon} for url, icon in zip(sites(2), icons, strict=True)))
+        )
+    )
+    assert [hit["favicon"] for hit in vera("search", "q").json["results"]] == [
+        icons[0],
+        "https://www.google.com/s2/favicons?sz=32&domain=site2.example",
+    ]
+
+
+@pytest.mark.parametrize("form", ["csv", "tsv"])
+def test_every_start_of_a_formula_is_defused(vera, serve, form):
+    titles = [f"{sign}SUM(A1)" for sign in "=+-@＝＋－＠"]
+    vera.use(
+        brave=serve(
+            hits(*({"url": url, "title": title} for url, title in zip(sites(8), titles, strict=True)))
+        )
+    )
+    run = vera("search", "q", "-n", "8", "--format", form, "--fields", "title", "--no-header")
+    assert run.out.splitlines() == [f"'{title}" for title in titles]

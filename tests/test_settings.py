@@ -252,3 +252,27 @@ def test_the_right_line_and_table_are_named(vera):
     assert "line 4" in vera("providers", "list").err
     vera.config.write_text("[providers.exaa]\nmonthly_limit = 0\n")
     assert "Did you mean exa?" in vera("providers", "list").err
+
+
+def test_saving_a_key_makes_a_readable_store_private(vera):
+    store = vera.write("home/keys.json", '{"version": 1, "keys": {}}')
+    store.chmod(0o644)
+    assert vera("keys", "set", "exa", stdin=KEY).code == 0
+    assert store.stat().st_mode & 0o777 == 0o600
+
+
+def test_a_key_store_from_a_newer_release_is_kept(vera):
+    store = vera.write("home/keys.json", text := '{"version": 2, "keys": {}}')
+    run = vera("keys", "set", "exa", stdin=KEY)
+    assert (run.code, store.read_text()) == (2, text) and "newer vera" in run.err
+
+
+def test_a_key_saved_to_the_file_leaves_no_old_one_in_the_keyring(vera):
+    vera.env |= {
+        "PYTHONPATH": str(vera.write("lib/ring.py", KEYRING).parent),
+        "PYTHON_KEYRING_BACKEND": "ring.Backend",
+    }
+    vera("keys", "set", "exa", "--keyring", stdin="ring-key")
+    assert (ring := vera.folder / "keyring.json").exists()
+    vera("keys", "set", "exa", stdin=KEY)
+    assert listed(vera, "key_source") == ["saved"] and not ring.exists()

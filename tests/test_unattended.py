@@ -338,3 +338,37 @@ def test_a_request_that_never_left_costs_nothing(vera, serve):
     vera.use(brave=serve(raw(b"")))  # it may have been billed
     assert vera("search", "q").code == 1
     assert vera("providers", "list").json[0]["used_this_month"] == 1
+
+
+def test_a_cooldown_does_not_hold_for_another_exported_key(vera, serve):
+    vera.use(brave=(server := serve(reply("", 429, {"Retry-After": "600"}))))
+    vera("search", "q")
+    server.routes["*"] = echo
+    assert vera("search", "q").code == 5
+    assert vera("search", "q", env={"BRAVE_API_KEY": "another-key"}).code == 0
+
+
+@pytest.mark.parametrize(
+    ("http", "status", "used"),
+    [(401, "key_rejected", 0), (429, "rate_limited", 0), (402, "quota", 0), (500, "service_error", 1)],
+)
+def test_a_refusal_is_given_back_to_the_budget_and_an_error_is_not(vera, serve, http, status, used):
+    vera.use(exa=serve(reply("", http)))
+    assert vera("search", "q").statuses == [("exa", status)]
+    assert vera("providers", "list").json[0]["used_this_month"] == used
+
+
+def test_a_budget_starts_afresh_each_month(vera, serve):
+    vera.use(brave=serve(echo))
+    vera.config.write_text("[providers.brave]\nmonthly_limit = 1")
+    vera.preload("import os, time\ntime.gmtime = lambda *_: time.strptime(os.environ['DAY'], '%Y-%m-%d')")
+    days = ("2024-01-01", "2024-01-31", "2024-02-01", "2025-01-01")
+    assert [vera("search", "q", env={"DAY": day}).code for day in days] == [0, 5, 0, 0]
+
+
+def test_forgetting_one_alert_leaves_the_others(vera, serve):
+    vera.use(brave=serve(hits(*sites(2))))
+    for name in "ab":
+        vera("search", "q", "--new", name)
+    vera("seen", "forget", "a")
+    assert [(row["name"], row["count"]) for row in vera("seen", "list").json] == [("b", 2)]
