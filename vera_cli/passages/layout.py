@@ -1,0 +1,150 @@
+"""Cuts a page into units, the smallest parts worth giving, and notes what each cannot be read without."""
+
+import re
+from typing import Literal, NamedTuple
+
+from vera_cli.passages.cutting import Span, cut_anywhere, cut_prose
+from vera_cli.passages.markup import blank_link_targets
+from vera_cli.passages.structure import Block, find_blocks
+from vera_cli.passages.types import Text
+
+Kind = Literal["heading", "term", "frame", "prose", "item", "row", "code"]
+
+_LONGEST_UNIT = 2500
+_LONGEST_TERM = 400
+_LONGEST_LABEL = 60
+_VAGUE_HEADING = 16  # "Examples" and "Parameters" say little without their parent
+_TERM_RANK = 10  # below every heading
+_SIGNATURE = re.compile(
+    r"(?:(?:\*|<em>)[a-z ]+(?:\*|</em>) +\S"  # *class* name
+    r"|\\?--?\w|\*\*[^*]+\*\*$|\*\*`|\[?`[^`]+`(?:\]\0+)?(?:$|,| \(| *:)"  # an option, or a name alone
+    r"|(?:[\w\\*]+ ){0,3}[\w.:@*\\]+\((?:.*\)|.*(?:→|->))"  # a call
+    r"|[\w\\]+(?:[._][\w\\]+)+(?:$| =|:))"  # a dotted name
+)
+_TABLE_RULE = re.compile(r"[ \t>]*\|[ :|]*-[-:| \r]*$")
+
+
+class Unit(NamedTuple):
+    """A sentence, a list item, a row or the like. A `frame` is a fence's mark or a table's header."""
+
+    start: int
+    end: int
+    kind: Kind
+    block: int  # the first unit of its paragraph
+    owner: int  # the heading or term that it is under, or -1
+    needs: tuple[int, ...]  # what makes it well formed: its fence's marks, its table's header, its label
+
+
+class Layout:
+    """A page's units in order, with none too long for a selection of `budget` characters."""
+
+    def __init__(self, text: Text, budget: int) -> None:
+        self.text = text
+        self.words = blank_link_targets(text.content)
+        self.units: list[Unit] = []
+        self.unclosed: tuple[int, str] | None = None  # where a fence that never ends starts, and its mark
+        self._longest = max(1, min(budget * 3 // 4, budget - 20, _LONGEST_UNIT))
+        self._owners: list[tuple[int, int]] = [(-1, -1)]  # rank and unit, outermost first
+        self._needs: tuple[int, ...] = ()  # what the next block inherits
+        self._add_blocks(list(find_blocks(text)))
+
+    def context(self, index: int) -> list[int]:
+        """The terms and headings to show above a unit, innermost first."""
+        owners = []
+        owner = self.units[index].owner
+        while owner >= 0:
+            unit = self.units[owner]
+            owners.append(owner)
+            if unit.kind == "heading" and unit.end - unit.start > _VAGUE_HEADING:
+                break
+            owner = unit.owner
+        return owners
+
+    def heading_over(self, index: int) -> Unit | None:
+        """The heading of the section that a unit is in, which may be the unit itself."""
+        while index >= 0 and self.units[index].kind != "heading":
+            index = self.units[index].owner
+        return self.units[index] if index >= 0 else None
+
+    def _add_blocks(self, blocks: list[Block]) -> None:
+        previous = None
+        for block, following in zip(blocks, [*blocks[1:], None], strict=False):
+            needs, self._needs = self._needs, ()
+            if block.kind == "paragraph":
+                self._add_paragraph(block, following, needs)
+            elif block.kind == "heading":
+                self._add_owner(block, "heading", min(max(block.level, 0), _TERM_RANK - 1))
+            elif block.kind == "fence":
+                self._add_fence(block, needs)
+            elif block.kind == "row":
+                self._add_row(block, previous, following, needs)
+            else:
+                self._add(self._whole_if_it_fits(block), "item", needs)
+            previous = block
+
+    def _add(self, spans: list[Span], kind: Kind, needs: tuple[int, ...] = ()) -> None:
+        block, owner = len(self.units), self._owners[-1][1]
+        for start, end in spans:
+            self.units.append(Unit(start, end, kind, block, owner, needs))
+
+    def _add_owner(self, block: Block, kind: Kind, rank: int) -> None:
+        while self._owners[-1][0] >= rank:
+            self._owners.pop()
+        self._add([(block.start, block.end)], kind)
+        self._owners.append((rank, len(self.units) - 1))
+
+    def _add_paragraph(self, block: Block, following: Block | None, needs: tuple[int, ...]) -> None:
+        """Markdown has no definition lists: a term is a line that is no sentence, with more after it."""
+        start, end = block.start, block.end
+        if end - start <= min(_LONGEST_TERM, self._longest) and following and following.kind != "heading":
+            source = self.words[start:end]
+            line = source.lstrip("> \t").rstrip()
+            if "\n" not in line and not line.endswith((".", "!", "?", "。", "।", ";", ",")):
+                if not line.endswith(":") and _SIGNATURE.match(line):
+                    depth = source.count(">", 0, source.find(line))
+                    self._add_owner(block, "term", _TERM_RANK + min(depth, 5))
+                    return
+                if len(line) <= _LONGEST_LABEL:
+                    self._add([(start, end)], "prose")
+                    self._needs = (len(self.units) - 1,)
+                    return
+        self._add(cut_prose(self.words, start, end, self._longest), "prose", needs)
+
+    def _add_row(
+        self, block: Block, previous: Block | None, following: Block | None, needs: tuple[int, ...]
+    ) -> None:
+        continues = previous is not None and previous.kind == "row" and previous.end + 1 == block.start
+        if continues and self.units[-1].kind == "frame" and _TABLE_RULE.match(self.words, *block[1:3]):
+            self.units[-1] = self.units[-1]._replace(end=block.end)
+            self._needs = needs
+        elif continues:
+            self._add(self._whole_if_it_fits(block), "row", needs)
+            self._needs = needs
+        elif following and following.kind == "row" and block.end - block.start <= self._longest // 2:
+            self._add([(block.start, block.end)], "frame")
+            self._needs = (len(self.units) - 1,)
+        else:
+            self._add(self._whole_if_it_fits(block), "row")
+        if following and (following.kind != "row" or following.start > block.end + 1):
+            self._needs = ()
+
+    def _add_fence(self, block: Block, needs: tuple[int, ...]) -> None:
+        start, end = block.start, block.end
+        if not block.closed:
+            self.unclosed = (start, block.fence)
+        first = self.words.find("\n", start, end)
+        last = self.words.rfind("\n", start, end) if block.closed else end
+        if end - start <= self._longest * 2 // 3 or not 0 <= first < last:
+            self._add([(start, end)], "code", needs)
+            return
+        pieces = cut_anywhere(self.words, first + 1, last, self._longest)
+        opening = len(self.units)
+        self._add([(start, first)], "frame")
+        self._add(pieces, "code", (opening, opening + len(pieces) + 1) if block.closed else (opening,))
+        if block.closed:
+            self._add([(last + 1, end)], "frame")
+
+    def _whole_if_it_fits(self, block: Block) -> list[Span]:
+        if block.end - block.start <= self._longest:
+            return [(block.start, block.end)]
+        return cut_prose(self.words, block.start, block.end, self._longest)

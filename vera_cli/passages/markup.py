@@ -1,0 +1,30 @@
+"""Markdown's inline marks: what in a line is not its words."""
+
+import re
+
+_ADDRESS = r"\([^()\n]{0,2000}(?:\([^()\n]{0,200}\)[^()\n]{0,2000}){0,4}\)"
+LINK_TARGET = re.compile(rf"\]{_ADDRESS}")
+_LINK = re.compile(rf"!?\[((?:\\.|[^\[\]\\]|\[[^\[\]]*\])*)\]{_ADDRESS}")
+_LITERAL = re.compile(r"(?<!`)(`+)(?!`)(.+?)(?<!`)\1(?!`)|\\([!-/:-@\[-`{-~])")
+_EMPHASIS = re.compile(r"(\*{1,3}|~~)(?=[^\s*])(.+?)(?<=[^\s*])\1|(?<!\w)(_{1,3})(?=[^\s_])(.+?)\3(?!\w)")
+_TAG = re.compile(r"</?(?:em|strong|b|i)>")
+_MARKS = re.compile(r"[\[\\`*_~<]")
+# Marks that stand for themselves wait as Unicode's noncharacters while the others are removed.
+_HIDE = str.maketrans("*_~<[]", "\ufdd0\ufdd1\ufdd2\ufdd3\ufdd4\ufdd5")
+_SHOW = {hidden: mark for mark, hidden in _HIDE.items()}
+
+
+def plain_words(line: str) -> str:
+    """A short line of Markdown as it reads, without link targets, emphasis, backticks or escapes."""
+    if _MARKS.search(line):
+        line = _LITERAL.sub(lambda found: (found[2] or found[3]).translate(_HIDE), line)
+        line = _TAG.sub("", _LINK.sub(r"\1", _LINK.sub(r"\1", line)))  # twice, for an image in a link
+        for _ in ("outer", "inner"):
+            line = _EMPHASIS.sub(lambda found: found[2] or found[4], line)
+        line = line.translate(_SHOW)
+    return " ".join(line.split())
+
+
+def blank_link_targets(content: str) -> str:
+    """`content` with a NUL for each character of a link's target, so that offsets stay as they are."""
+    return LINK_TARGET.sub(lambda found: "]".ljust(len(found[0]), "\0"), content)

@@ -1,0 +1,127 @@
+"""Spends a budget of characters on the best units of one or more pages."""
+
+from collections.abc import Sequence
+
+from vera_cli.passages.cutting import last_pause
+from vera_cli.passages.draft import Draft
+from vera_cli.passages.matching import Matches
+from vera_cli.passages.repeats import Repeats
+from vera_cli.passages.types import Passage, Selection
+
+_OPENING_SHARE = 0.1
+_MOST_MISFITS = 12  # after these, what still fits is scraps
+_RANK_STEP = 0.05  # between equals, the page listed first wins
+
+
+class Spending:
+    """Drafts of some pages, each within `page_limit` characters and together within `total_limit`."""
+
+    def __init__(self, pages: Sequence[Matches], page_limit: int, total_limit: int) -> None:
+        self._pages = pages
+        self._drafts = [Draft(page.layout) for page in pages]
+        self._page_limit = page_limit
+        self._left = total_limit
+        self._opening_limit = int(_OPENING_SHARE * min(page_limit, total_limit // len(pages)))
+        self._repeats = Repeats() if len(pages) > 1 else None
+
+    def take_best(self, scores: dict[int, list[float]]) -> None:
+        """Take units in order of their scores, which are given by page, while there is room."""
+        ranked = sorted(
+            (_RANK_STEP * page - score, page, index)
+            for page, page_scores in scores.items()
+            for index, score in enumerate(page_scores)
+        )
+        misfits = dict.fromkeys(scores, 0)
+        for _, page, index in ranked:
+            if page in misfits and self._is_worth_taking(page, index) and not self._take_match(page, index):
+                misfits[page] += 1
+                if misfits[page] > _MOST_MISFITS:
+                    del misfits[page]
+            if not misfits:
+                break
+
+    def take_top(self, page: int) -> None:
+        """Take a page from its start, as far as there is room."""
+        headings: list[int] = []  # wait for the text under them
+        for index, unit in enumerate(self._pages[page].layout.units):
+            if unit.kind in ("heading", "term", "frame"):
+                headings.append(index)
+            elif not self._is_repeat(page, index) and self._take(page, index, headings):
+                headings = []
+            else:
+                break
+
+    def selections(self) -> list[Selection]:
+        """What was taken from each page."""
+        selections = [self._selection(page) for page in range(len(self._pages))]
+        if not any(selection.content for selection in selections):
+            selections[0] = self._bare_top(self._pages[0])
+        return selections
+
+    def _is_worth_taking(self, page: int, index: int) -> bool:
+        if index in self._drafts[page].chosen:
+            return False
+        units = self._pages[page].layout.units
+        if units[index].kind in ("heading", "term", "frame"):
+            # These come with what they introduce, unless that is nothing and they match themselves.
+            following = units[index + 1] if index + 1 < len(units) else None
+            if units[index].kind == "frame" or (following and following.owner == index):
+                return False
+            if not any(index in hits for hits in self._pages[page].hits.values()):
+                return False
+        return not self._is_repeat(page, index)
+
+    def _take_match(self, page: int, index: int) -> bool:
+        context = self._pages[page].layout.context(index)
+        if self._drafts[page].chosen:
+            return self._take(page, index, context)
+        # Where the budget is small, the best unit of all matters more than its headings.
+        shortest = len(context) if any(draft.chosen for draft in self._drafts) else 0
+        if not any(self._take(page, index, context[:kept]) for kept in range(len(context), shortest - 1, -1)):
+            return False
+        self._take_opening(page)
+        return True
+
+    def _take_opening(self, page: int) -> None:
+        """Take the title and the first paragraph, or as much of them as is cheap."""
+        draft = self._drafts[page]
+        limit = draft.size + self._opening_limit
+        for index, unit in enumerate(draft.layout.units):
+            if index and unit.kind != "prose":
+                break
+            if index in draft.chosen:
+                continue
+            if unit.kind not in ("heading", "prose") or self._is_repeat(page, index):
+                break
+            enough = unit.block == index and unit.start > 150
+            if enough or not self._take(page, index, (), limit - draft.size):
+                break
+
+    def _take(self, page: int, index: int, context: Sequence[int], most: int | None = None) -> bool:
+        draft = self._drafts[page]
+        before = draft.size
+        room = min(self._page_limit - before, self._left, self._left if most is None else most)
+        if not draft.add(index, (*context, *draft.layout.units[index].needs), room):
+            return False
+        self._left -= draft.size - before
+        if self._repeats:
+            self._repeats.note(self._words(page, index), page)
+        return True
+
+    def _is_repeat(self, page: int, index: int) -> bool:
+        return self._repeats is not None and self._repeats.is_repeat(self._words(page, index), page)
+
+    def _words(self, page: int, index: int) -> str:
+        unit = self._pages[page].layout.units[index]
+        return self._pages[page].folded[unit.start : unit.end]
+
+    def _selection(self, page: int) -> Selection:
+        return self._drafts[page].selection(self._pages[page].matched)
+
+    def _bare_top(self, page: Matches) -> Selection:
+        """For a budget too small for any unit and its gap marks."""
+        room, words = min(self._page_limit, self._left), page.layout.words
+        end = last_pause(words, 0, room) if room < len(words) else len(words)
+        return Selection(
+            page.layout.text.content[:end], (Passage(0, end, None),) if end else (), page.matched
+        )

@@ -1,0 +1,132 @@
+"""Finds a page's blocks: headings, fences, table rows, list items and paragraphs."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import Literal, NamedTuple
+
+from vera_cli.passages.markup import plain_words
+from vera_cli.passages.types import Heading, Text
+
+_LONGEST_HEADING = 1000
+_BULLET = r"(?:[-*+•]|\d{1,3}[.)])[ \t]"
+_UNDERLINE = r" {0,3}(?:=+|-+)[ \t\r]*$"
+_BLOCK_START = re.compile(
+    rf"^(?:(?P<heading> {{0,3}}#{{1,6}}[ \t])|[ \t>]*(?:(?:{_BULLET} *)?(?P<fence>`{{3,}}(?=[^`\n]*$)|~{{3,}})"
+    rf"|(?P<row>\|)|(?P<item>{_BULLET})|(?P<paragraph>[^\s>]|[^\S\n \t][^\S\n]*\S)))",
+    re.MULTILINE,
+)
+_BLOCK_END = re.compile(
+    rf"\n(?:(?P<underline>{_UNDERLINE})| {{0,3}}#{{1,6}}[ \t]|[ \t>]*(?:\r?$|```|~~~|\||{_BULLET}))",
+    re.MULTILINE,
+)
+_FRONT_MATTER = re.compile(r"---\r?\n\w[\w-]*:.{0,5000}?\n---(?=\r?\n)", re.DOTALL)
+
+
+class Block(NamedTuple):
+    """Whole lines that belong together. A heading has its `level`, and a fence the mark that opens it."""
+
+    kind: Literal["heading", "fence", "row", "item", "paragraph"]
+    start: int
+    end: int
+    level: int = 0
+    fence: str = ""
+    closed: bool = True
+
+
+def find_headings(content: str) -> list[Heading]:
+    """The ATX and setext headings of a Markdown page."""
+    blocks = (block for block in _markdown_blocks(content) if block.kind == "heading")
+    headings = (
+        Heading(start, level, heading_text(content[start:end])) for _, start, end, level, *_ in blocks
+    )
+    return [heading for heading in headings if heading.text]
+
+
+def find_blocks(text: Text) -> Iterator[Block]:
+    """The blocks of a page in order. Only blank lines lie between them."""
+    if text.headings is None:
+        return _markdown_blocks(text.content)
+    return _plain_blocks(text.content, text.headings)
+
+
+def heading_text(source: str) -> str:
+    """The words of a Markdown heading."""
+    line, underlined, _ = source.strip().partition("\n")
+    if not underlined:
+        line = line.lstrip("#")
+        if line.rstrip("#").endswith((" ", "\t")):
+            line = line.rstrip("#")
+    return plain_words(line)
+
+
+def _markdown_blocks(content: str) -> Iterator[Block]:
+    position = 0
+    if front_matter := _FRONT_MATTER.match(content):
+        position = front_matter.end()
+        yield Block("paragraph", 0, position)
+    while found := _BLOCK_START.search(content, position):
+        start, kind = found.start(), found.lastgroup
+        if kind == "fence":
+            block = _fence(content, start, found["fence"])
+        elif kind == "heading" and (end := _line_end(content, start)) - start <= _LONGEST_HEADING:
+            block = Block("heading", start, end, found[0].count("#"))
+        else:
+            block = _running_text(content, found, len(content), setext=True)
+        position = block.end
+        yield block
+
+
+def _plain_blocks(content: str, headings: Sequence[Heading]) -> Iterator[Block]:
+    position = 0
+    for offset, level, _ in (*sorted(headings), Heading(len(content), 0, "")):
+        if not position <= offset <= len(content):
+            continue
+        if offset < len(content):
+            offset = max(position, content.rfind("\n", position, offset) + 1)
+        while found := _BLOCK_START.search(content, position, offset):
+            block = _running_text(content, found, offset, setext=False)
+            position = block.end
+            yield block
+        end = _line_end(content, offset)
+        if offset < end <= offset + _LONGEST_HEADING:
+            position = end
+            yield Block("heading", offset, end, level)
+
+
+def _running_text(content: str, found: re.Match[str], limit: int, setext: bool) -> Block:
+    start, kind = found.start(), found.lastgroup
+    if kind == "row":
+        return Block("row", start, _line_end(content, start))
+    after = _BLOCK_END.search(content, start, limit)
+    end = after.start() if after else limit
+    if kind == "item":
+        return Block("item", start, end)
+    if setext and after and after.lastgroup and _can_be_underlined(content[start:end]):
+        return Block("heading", start, after.end(), 1 if "=" in after[0] else 2)
+    return Block("paragraph", start, end)
+
+
+def _can_be_underlined(line: str) -> bool:
+    return (
+        len(line) <= _LONGEST_HEADING
+        and "\n" not in line
+        and not line.startswith((">", "    ", "\t", "---", "==="))
+    )
+
+
+def _fence(content: str, start: int, mark: str) -> Block:
+    position = _line_end(content, start)
+    indent = content.index(mark, start) - start
+    quoted = content.count(">", start, start + indent)
+    while (found := content.find(mark, position)) >= 0:
+        before = content[content.rfind("\n", 0, found) + 1 : found]
+        position = _line_end(content, found)
+        alone = not before.strip(" \t>") and not content[found:position].rstrip().strip(mark[0])
+        if alone and len(before) <= indent + 3 and before.count(">") == quoted:
+            return Block("fence", start, position, fence=mark)
+    return Block("fence", start, len(content), fence=mark, closed=False)
+
+
+def _line_end(content: str, position: int) -> int:
+    end = content.find("\n", position)
+    return end if end >= 0 else len(content)

@@ -1,0 +1,139 @@
+"""Turns a query into the strings to look for, in any language."""
+
+import re
+from typing import NamedTuple
+
+from vera_cli.passages.vocabulary import ASKING_FOR_NUMBER, QUESTION_WORDS, STOP_WORDS, SYNONYMS
+
+_MOST_TERMS = 64
+_LONGEST_QUERY = 2000
+_PAIRED = "\u3040-\u30fa\u30fc-\u30ff\u3400-\u9fff\uac00-\ud7af"  # kana, Han and Hangul
+_TRIPLED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff"  # Thai, Lao, Burmese and Khmer
+_LETTER = "(?:[^\\W_\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\ud7af]|[\u0300-\u036f\u064b-\u0652\u0900-\u0963\u0970-\u0dff])"
+_WORD = re.compile(f"{_LETTER}+")
+_NAME = re.compile(r"(?:(?<!\S)--?)?\w+(?:(?:[-._/]|::)\w+)*(?:\+\+|#)?", re.ASCII)
+_CAMEL_HUMP = re.compile(r"[A-Z]?[a-z]{3,}")
+_SUFFIX = re.compile(
+    r"(?:i[sz]ations?|ations?|ically|ated|ates?|ating|ments?|ities|ity|ness|ings?|ions?|ie[sd]|ive|ors?|ers?"
+    r"|al|ly|e[dsn]|(?<![su])s|[eyaoi])$"
+)
+_ARABIC_AFFIX = re.compile("^(?:[وفبك]?ال|لل)(?=...)|(?<=...)(?:ات|ون|ين|ان|ها|يه|ه|ي|ا)$")
+_FOLDED = tuple(
+    zip(
+        "àáâãäåąçćčèéêëęěìíîïıłñńòóôõöřśšşùúûüůýźżžёςάέήίόύώأإآىة’",
+        "aaaaaaaccceeeeeeiiiiilnnooooorsssuuuuuyzzzеσαεηιουωااايه'",
+        strict=True,
+    )
+)
+_SYNONYM_WEIGHT = 0.5
+_CHARACTER_WEIGHT = 0.4
+
+
+class Term(NamedTuple):
+    """A string to find in folded text, and where in a word it counts."""
+
+    stem: str
+    starts_word: bool = False
+    longest_ending: int | None = None  # how many more letters the word may have
+    weight: float = 1.0
+    stands_for: str | None = None  # the stem that this is a synonym of
+
+
+class Query(NamedTuple):
+    """What to look for."""
+
+    terms: tuple[Term, ...]
+    wants_number: bool
+
+
+def fold(text: str) -> str:
+    """`text` without case and the commonest accents, and with the same length."""
+    text = text.replace("İ", "i").lower()
+    if not text.isascii():
+        for marked, plain in _FOLDED:
+            text = text.replace(marked, plain)
+    return text
+
+
+def read_query(query: str) -> Query:
+    """The terms of a query in its own order, then its names, then synonyms."""
+    query = query[:_LONGEST_QUERY]
+    words = _content_words(query)
+    terms = [*map(_word_term, words), *_unspaced_terms(query), *_name_terms(query)]
+    if not terms:  # only signs, such as an operator
+        terms = [Term(fold(sign)) for sign in query.split()]
+    by_stem: dict[str, Term] = {}
+    for term in (*terms, *_synonym_terms(terms)):
+        by_stem.setdefault(term.stem, term)
+    asked = query.lower()
+    return Query(tuple(by_stem.values())[:_MOST_TERMS], any(cue in asked for cue in ASKING_FOR_NUMBER))
+
+
+def _content_words(query: str) -> list[str]:
+    words = _WORD.findall(query.replace("İ", "i").lower())
+    stop_words = max(STOP_WORDS, key=lambda language: len(language.intersection(words)))
+    return [word for word in words if word not in stop_words] or words
+
+
+def _word_term(word: str) -> Term:
+    word = fold(word)
+    if word.isdigit():
+        return Term(word, True, 0)
+    if "\u0590" <= word[0] <= "\u06ff":  # Hebrew and Arabic join small words to the front
+        return Term(_ARABIC_AFFIX.sub("", word), len(word) < 3)
+    stem = _stem(word)
+    if len(stem) <= 3:
+        return Term(stem, True, 0 if len(stem) < 3 else 4)
+    return Term(stem, len(stem) < 5)  # a long stem counts in a compound too
+
+
+def _stem(word: str) -> str:
+    if not word.isascii():
+        return word[: max(4, min(len(word) - 2, 6))]
+    suffix = _SUFFIX.search(word, 3 if word.endswith(("s", "ed", "ing")) else 4)
+    stem = word[: suffix.start()] if suffix else word
+    if suffix and len(stem) > 3 and stem[-1] == stem[-2] and stem[-1] not in "ls":
+        stem = stem[:-1]
+    return stem[:7]
+
+
+def _unspaced_terms(query: str) -> list[Term]:
+    """Overlapping pairs or triples of characters stand in for the words."""
+    if query.isascii():
+        return []
+    for word in QUESTION_WORDS:
+        query = query.replace(word, " ")
+    terms = []
+    for script, size in ((_PAIRED, 2), (_TRIPLED, 3)):
+        for run in re.findall(f"[{script}]+", query):
+            grams = [run[index : index + size] for index in range(max(1, len(run) - size + 1))]
+            terms += [Term(gram) for gram in grams if len(run) <= size or not _is_hiragana(gram)]
+    return terms + [Term(han, weight=_CHARACTER_WEIGHT) for han in query if "\u3400" <= han <= "\u9fff"]
+
+
+def _is_hiragana(gram: str) -> bool:
+    return all("\u3040" <= character <= "\u309f" for character in gram)
+
+
+def _name_terms(query: str) -> list[Term]:
+    """Names from code count whole, as well as by their parts."""
+    terms = []
+    for name in _NAME.findall(query):
+        if not name.isalnum() or (len(name) > 8 and not name[1:].islower()):
+            terms.append(Term(name.lower(), True))
+        if len(humps := _CAMEL_HUMP.findall(name)) > 1 and name.isalnum():
+            terms += [_word_term(hump)._replace(weight=_SYNONYM_WEIGHT) for hump in humps]
+    return terms
+
+
+_SYNONYM_TERMS = [{term.stem: term for term in map(_word_term, group)} for group in SYNONYMS]
+
+
+def _synonym_terms(terms: list[Term]) -> list[Term]:
+    return [
+        synonym._replace(weight=_SYNONYM_WEIGHT, stands_for=term.stem)
+        for term in terms
+        for group in _SYNONYM_TERMS
+        if term.stem in group
+        for synonym in group.values()
+    ]
