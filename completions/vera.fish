@@ -35,7 +35,9 @@ set -g __vera_options_with_values \
     'vera search:--provider-timeout' \
     'vera search:--hedge' \
     'vera search:--read' \
+    'vera search:--total-chars' \
     'vera search:--max-chars' \
+    'vera search:--find' \
     'vera search:--timeout' \
     'vera search:--site' \
     'vera search:--exclude-site' \
@@ -50,12 +52,14 @@ set -g __vera_options_with_values \
     'vera search:--format' \
     'vera search:--fields' \
     'vera fetch:--max-chars' \
+    'vera fetch:--find' \
     'vera fetch:--timeout' \
     'vera fetch:--offset' \
     'vera fetch:--extractor' \
     'vera fetch:--selector' \
     'vera fetch:--jobs' \
     'vera extract:--max-chars' \
+    'vera extract:--find' \
     'vera extract:--timeout' \
     'vera extract:--offset' \
     'vera extract:--extractor' \
@@ -124,7 +128,11 @@ complete -c vera -n "__vera_at 'vera search'" -l merge -d 'Ask every ready provi
 complete -c vera -n "__vera_at 'vera search'" -l no-rank -d 'Keep the provider\'s order'
 complete -c vera -n "__vera_at 'vera search'" -l metadata -d 'Visit every hit for its title, date and other details'
 complete -c vera -n "__vera_at 'vera search'" -l read -r -f -d 'Return the content of the first N readable hits'
+complete -c vera -n "__vera_at 'vera search'" -l total-chars -r -f -d 'One budget of N characters for all the pages that are read'
+complete -c vera -n "__vera_at 'vera search'" -l from-top -d 'Give the top of each page, instead of passages'
 complete -c vera -n "__vera_at 'vera search'" -l max-chars -r -f -d 'Cut each page after N characters; 0 keeps all'
+complete -c vera -n "__vera_at 'vera search'" -l find -r -f -d 'Give the passages that bear on TEXT, instead of the top or the query\'s'
+complete -c vera -n "__vera_at 'vera search'" -l no-links -d 'Keep the words of links, and drop their addresses'
 complete -c vera -n "__vera_at 'vera search'" -l timeout -r -f -d 'Time for each page\'s download, and again for reading it. By default 5 s, and 30 s for a large one'
 complete -c vera -n "__vera_at 'vera search'" -l allow-private -d 'Also read pages at private and local addresses'
 complete -c vera -n "__vera_at 'vera search'" -l no-allow-private -d 'Turn --allow-private off, whatever the settings say'
@@ -141,13 +149,16 @@ complete -c vera -n "__vera_at 'vera search'" -l output -r -F -d 'Write to this 
 complete -c vera -n "__vera_at 'vera search'" -l resume -d 'Do only the searches and pages that a batch\'s --output still lacks'
 complete -c vera -n "__vera_at 'vera search'" -l json -d 'Print JSON'
 complete -c vera -n "__vera_at 'vera search'" -l format -r -f -a 'table json jsonl tsv csv urls markdown' -d 'By default, table on a terminal and json otherwise'
-complete -c vera -n "__vera_at 'vera search'" -l fields -r -f -a '(__vera_commas rank title url snippet published favicon providers page id query provider page.url page.final_url page.title page.favicon page.description page.image page.site page.author page.published page.language page.content page.truncated page.total_chars page.next_offset page.error)' -d 'The fields of each result to print, such as title,url'
+complete -c vera -n "__vera_at 'vera search'" -l fields -r -f -a '(__vera_commas rank title url snippet published favicon providers page id query provider page.url page.final_url page.title page.favicon page.description page.image page.site page.author page.published page.language page.content page.truncated page.total_chars page.next_offset page.passages page.outline page.notices page.error)' -d 'The fields of each result to print, such as title,url'
 complete -c vera -n "__vera_at 'vera search'" -l no-header -d 'Leave out the header row of tsv and csv'
 complete -c vera -n "__vera_at 'vera search'" -s h -l help -d 'Show this message and exit'
 
 complete -c vera -n "__vera_at 'vera fetch'" -l max-chars -r -f -d 'Cut each page after N characters; 0 keeps all'
+complete -c vera -n "__vera_at 'vera fetch'" -l find -r -f -d 'Give the passages that bear on TEXT, instead of the top or the query\'s'
+complete -c vera -n "__vera_at 'vera fetch'" -l no-links -d 'Keep the words of links, and drop their addresses'
 complete -c vera -n "__vera_at 'vera fetch'" -l timeout -r -f -d 'Time for each page\'s download, and again for reading it. By default 5 s, and 30 s for a large one'
-complete -c vera -n "__vera_at 'vera fetch'" -l offset -r -f -d 'Skip N characters'
+complete -c vera -n "__vera_at 'vera fetch'" -l offset -r -f -d 'Skip N characters. By default, start at the address\'s #fragment'
+complete -c vera -n "__vera_at 'vera fetch'" -l outline -d 'Print the headings, each with its offset and size'
 complete -c vera -n "__vera_at 'vera fetch'" -l extractor -r -f -a 'auto readability' -d 'How to find the main content'
 complete -c vera -n "__vera_at 'vera fetch'" -l selector -r -f -d 'Take the content from these elements'
 complete -c vera -n "__vera_at 'vera fetch'" -l text -d 'Plain text instead of Markdown'
@@ -158,8 +169,11 @@ complete -c vera -n "__vera_at 'vera fetch'" -l json -d 'Print JSON'
 complete -c vera -n "__vera_at 'vera fetch'" -s h -l help -d 'Show this message and exit'
 
 complete -c vera -n "__vera_at 'vera extract'" -l max-chars -r -f -d 'Cut each page after N characters; 0 keeps all'
+complete -c vera -n "__vera_at 'vera extract'" -l find -r -f -d 'Give the passages that bear on TEXT, instead of the top or the query\'s'
+complete -c vera -n "__vera_at 'vera extract'" -l no-links -d 'Keep the words of links, and drop their addresses'
 complete -c vera -n "__vera_at 'vera extract'" -l timeout -r -f -d 'Time for each page\'s download, and again for reading it. By default 5 s, and 30 s for a large one'
-complete -c vera -n "__vera_at 'vera extract'" -l offset -r -f -d 'Skip N characters'
+complete -c vera -n "__vera_at 'vera extract'" -l offset -r -f -d 'Skip N characters. By default, start at the address\'s #fragment'
+complete -c vera -n "__vera_at 'vera extract'" -l outline -d 'Print the headings, each with its offset and size'
 complete -c vera -n "__vera_at 'vera extract'" -l extractor -r -f -a 'auto readability' -d 'How to find the main content'
 complete -c vera -n "__vera_at 'vera extract'" -l selector -r -f -d 'Take the content from these elements'
 complete -c vera -n "__vera_at 'vera extract'" -l text -d 'Plain text instead of Markdown'

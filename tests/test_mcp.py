@@ -99,7 +99,15 @@ async def call(client, tool, **arguments):
 async def choices(client):
     """The providers that web_search offers, or None if it is not offered."""
     tools = {tool.name: tool.input_schema for tool in (await client.list_tools()).tools}
-    assert list(tools["web_fetch"]["properties"]) == ["url", "max_chars", "offset", "selector"]
+    assert list(tools["web_fetch"]["properties"]) == [
+        "url",
+        "max_chars",
+        "find",
+        "no_links",
+        "offset",
+        "outline",
+        "selector",
+    ]
     return tools["web_search"]["properties"]["provider"]["enum"] if "web_search" in tools else None
 
 
@@ -435,7 +443,9 @@ async def test_search_takes_filters_and_reads_hits_in_one_lean_call(vera, serve)
     async with connect(vera) as client:
         private = await call(client, "web_search", query="q", read=1, site=["127.0.0.1"])
         vera.config.write_text("allow_private = true")
-        found = await call(client, "web_search", query="q", read=1, max_chars=11, **filters)
+        found = await call(
+            client, "web_search", query="q", read=1, max_chars=400, find="Paragraph 3", **filters
+        )
         part = await call(client, "web_fetch", url=web.url, selector="footer")
         assert (await call(client, "web_fetch", url=web.url, selector=""))["error"] is None
     assert "Only the user" in private["warnings"][0] and "--" not in json.dumps([private, found])
@@ -443,7 +453,8 @@ async def test_search_takes_filters_and_reads_hits_in_one_lean_call(vera, serve)
     sent = provider.requests[1].json
     assert (sent["excludeDomains"], sent["userLocation"]) == (["spam.example"], "DE")
     (page,) = [hit["page"] for hit in found["results"]]
-    assert (page["content"], page["next_offset"], len(page)) == ("Paragraph 0", 11, 6)
+    assert "Paragraph 3" in page["content"] and len(page["content"]) <= 400
+    assert list(page) == ["title", "content", "truncated", "total_chars", "next_offset", "passages", "error"]
     assert part["content"] == "All rights reserved"
 
 

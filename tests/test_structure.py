@@ -18,7 +18,7 @@ LAYERS = (
     "api",
     "search",
     "registry pages",
-    "providers extract store",
+    "providers extract passages store",
     "net",
     "sdk options",
     "runtime values",
@@ -96,13 +96,10 @@ def test_importing_a_package_imports_nothing():
 def test_a_new_page_option_needs_only_its_declaration_and_its_use(vera, serve):
     copy = shutil.copytree(PACKAGE, vera.folder / "copy/vera_cli")
     declaration = '    shout: Annotated[bool, Option(Switch(), "Loud.", False, for_agents="Loud.")]\n'
+    use = 'page = page._replace(content=page.content.upper()) if options["shout"] else page'
     for path, old, new in (
         (copy / "options.py", "    timeout: Annotated[", f"{declaration}    timeout: Annotated["),
-        (
-            copy / "pages/excerpt.py",
-            "[start:end]",
-            '[start:end].upper() if options["shout"] else page.content',
-        ),
+        (copy / "pages/excerpt.py", "    text = Text(", f"    {use}\n    text = Text("),
     ):
         assert path.read_text().count(old) == 1
         path.write_text(path.read_text().replace(old, new))

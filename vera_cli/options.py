@@ -10,7 +10,7 @@ from typing import Annotated, Any, Literal, NamedTuple, TypedDict, TypeVar, cast
 
 from vera_cli import limits
 from vera_cli.errors import VeraError
-from vera_cli.values import Choice, Day, Kind, ProviderIds, Seconds, Switch, Text, Texts, Whole
+from vera_cli.values import Choice, Day, Kind, ProviderIds, Seconds, Switch, Text, Texts, Whole, Words
 from vera_cli.wording import naming
 
 T = TypeVar("T", bound=Mapping[str, object])
@@ -41,6 +41,23 @@ class PageOptions(TypedDict, total=False):
             for_agents="Cut each page after this many characters; 0 keeps all.",
         ),
     ]
+    find: Annotated[
+        str | None,
+        Option(
+            Words("TEXT"),
+            "Give the passages that bear on TEXT, instead of the top or the query's.",
+            for_agents="A question or keywords. Gives the passages that bear on it, from all over the page.",
+        ),
+    ]
+    no_links: Annotated[
+        bool,
+        Option(
+            Switch(),
+            "Keep the words of links, and drop their addresses.",
+            default=False,
+            for_agents="Drop the addresses of links, to fit more text. Keep it the same when you read on.",
+        ),
+    ]
     timeout: Annotated[
         float | None,
         Option(
@@ -64,12 +81,20 @@ class ReadingOptions(PageOptions, total=False):
     """For a page that the user names, and not for the hits of a search."""
 
     offset: Annotated[
-        int,
+        int | None,
         Option(
             Whole(0),
-            "Skip N characters.",
-            default=0,
-            for_agents="Skip this many characters. To read on, give the next_offset of the last result.",
+            "Skip N characters. By default, start at the address's #fragment.",
+            for_agents="Start here: a next_offset, or the offset of a passage or of a heading.",
+        ),
+    ]
+    outline: Annotated[
+        bool,
+        Option(
+            Switch(),
+            "Print the headings, each with its offset and size.",
+            default=False,
+            for_agents="Give the headings, each with its offset and length, instead of the content.",
         ),
     ]
     extractor: Annotated[
@@ -177,6 +202,15 @@ class _AskingOptions(TypedDict, total=False):
             for_agents="Also return the content of this many hits, skipping any that cannot be read.",
         ),
     ]
+    total_chars: Annotated[
+        int | None,
+        Option(
+            Whole(0),
+            "One budget of N characters for all the pages that are read.",
+            for_agents="One budget of characters for all the pages, spent where the evidence is.",
+        ),
+    ]
+    from_top: Annotated[bool, Option(Switch(), "Give the top of each page, instead of passages.", False)]
 
 
 class SearchOptions(_AskingOptions, PageOptions, DownloadOptions, FilterOptions, total=False):
@@ -213,3 +247,8 @@ def checked(group: type[T], given: Mapping[str, object], settings: object = None
         else:
             values[name] = clean
     return cast(T, values)
+
+
+def options_in(group: type, options: Mapping[str, object]) -> dict[str, object]:
+    """Those of `options` that `group` has too."""
+    return {name: value for name, value in options.items() if name in group.__annotations__}

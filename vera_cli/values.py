@@ -4,6 +4,7 @@ from datetime import date
 from typing import Any, Protocol
 
 from vera_cli import limits
+from vera_cli.text import one_line
 
 
 class Kind(Protocol):
@@ -86,6 +87,14 @@ class Text:
 
     def clean(self, value: object) -> object | None:
         return value if isinstance(value, str) else None
+
+
+class Words(Text):
+    expected = f"some words, of at most {limits.QUERY_CHARS} characters"
+
+    def clean(self, value: object) -> object | None:
+        words = one_line(value) if isinstance(value, str) else ""
+        return words if 0 < len(words) <= limits.QUERY_CHARS else None
 
 
 class Day(Text):

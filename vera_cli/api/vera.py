@@ -20,6 +20,7 @@ from vera_cli.options import (
     SearchOptions,
     checked,
     declared,
+    options_in,
 )
 from vera_cli.pages.page import Page, Source
 from vera_cli.runtime.cancellation import CancelToken
@@ -200,7 +201,10 @@ class Vera:
         from vera_cli.search.setting_up import set_up_search
 
         def page_reader() -> "PageReader":
-            return self._page_reader(checked(FetchOptions, {}) | options, config)  # type: ignore[operator]
+            whole = {"max_chars": 0, "find": None, "offset": 0}  # the search cuts its pages together
+            return self._page_reader(
+                checked(FetchOptions, {**options_in(FetchOptions, options), **whole}), config
+            )
 
         return set_up_search(self.home, config, options, self._resources.network, page_reader, token)
 

@@ -1,6 +1,7 @@
 """What comes out of reading a document."""
 
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 
 class Article(NamedTuple):
@@ -15,3 +16,5 @@ class Article(NamedTuple):
     published: str | None = None  # YYYY-MM-DD
     language: str | None = None
     content: str | None = None
+    fragment_offset: int | None = None  # where in the content the address's fragment points
+    headings: Sequence[Sequence[Any]] | None = None  # offset, level and words, if the content is plain text

@@ -14,7 +14,8 @@ from vera_cli.extract.content.visibility import readable_copy, remove_hidden, vi
 from vera_cli.extract.engine import keep_content
 from vera_cli.extract.metadata.fields import read_metadata
 from vera_cli.extract.model.classifier import Model
-from vera_cli.extract.render.writer import render
+from vera_cli.extract.render.landmarks import line_of_first, offset_of_line, plain_headings, texts_from_anchor
+from vera_cli.extract.render.writer import Style, render
 
 if TYPE_CHECKING:
     from vera_cli.options import ReadingOptions
@@ -31,7 +32,7 @@ def read_html(
     metadata_only: bool = False,
     model: Model | None = None,
 ) -> Article:
-    """The page's metadata and content, as `reading` asks. Raises VeraError if there is nothing to read.
+    """The page's metadata and content, as `options` ask. Raises VeraError if there is nothing to read.
 
     `model` stands in for the shipped one, for cross-validation.
     """
@@ -40,22 +41,27 @@ def read_html(
     if metadata_only:
         _refuse_challenge(document)
         return article
-    base = base_url(document, url)
     selector, as_text = options.get("selector"), options.get("text", False)
-    if selector is not None:
-        content = render(_selected(document, selector), base, as_text)
-    else:
-        body = visible_body(document)
-        if options.get("extractor") == "readability":
-            body = _by_readability(body, article)
-        elif not keep_content(body, article, model):
-            body = _by_readability(visible_body(document), article)
-        content = render(body, base, as_text)
+    style = Style(base_url(document, url), as_text, links=not options.get("no_links"))
+    root = visible_body(document) if selector is None else _selected(document, selector)
+    fragment = (url or "").partition("#")[2].partition(":~:")[0]
+    anchored = texts_from_anchor(root, fragment) if fragment else []
+    if selector is None and (
+        options.get("extractor") == "readability" or not keep_content(root, article, model)
+    ):
+        root = _by_readability(visible_body(document), article)
+        anchored = texts_from_anchor(root, fragment) if fragment else []
+    line = line_of_first(anchored, root, lambda marked: render(marked, style))
+    content = render(root, style)
     check_barrier(document, content)
     if not content:
         where = "What the selector matches" if selector else "The page"
         raise VeraError("no_content", f"{where} has no readable text.")
-    return article._replace(content=content)
+    return article._replace(
+        content=content,
+        fragment_offset=None if line is None else offset_of_line(content, line),
+        headings=plain_headings(root, content) if as_text else None,
+    )
 
 
 def _refuse_challenge(document: Document) -> None:

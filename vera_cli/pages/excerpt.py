@@ -1,18 +1,114 @@
-"""The step after extraction: chooses the part of a page to give."""
+"""The step after extraction: chooses what to give of a page, which arrives here with its whole content."""
 
+import re
+from collections.abc import Sequence
+from urllib.parse import unquote, urlsplit
+
+from vera_cli.extract.article import Article
 from vera_cli.options import ReadingOptions
-from vera_cli.pages.page import Page
+from vera_cli.pages.page import Page, Section
+from vera_cli.passages.types import Heading, Selection, Text
+
+# These name the top, a route of a single-page site, or words for a browser to highlight.
+_NAMES_NO_SECTION = re.compile(r"(?:top|[/!].*)?", re.IGNORECASE)
 
 
-def excerpt(page: Page, options: ReadingOptions) -> Page:
-    """`page`, which has its whole content, with only the part that the options ask for."""
+def excerpt(page: Page, article: Article, options: ReadingOptions) -> Page:
+    """The outline, the passages, or the stretch of one page that the options ask for."""
     if page.content is None:
         return page
-    start, total = options["offset"], len(page.content)
-    end = start + options["max_chars"] if options["max_chars"] else total
+    text = Text(
+        page.content, None if article.headings is None else [Heading(*one) for one in article.headings]
+    )
+    if options["outline"]:
+        return _outline(page, text)
+    if options["find"] is not None and not options["offset"]:
+        return with_passages([page], [text], options["find"], options["max_chars"])[0]
+    start, fragment = options["offset"], urlsplit(page.final_url or "").fragment.partition(":~:")[0]
+    if start is None and not _NAMES_NO_SECTION.fullmatch(fragment):
+        start = _heading_named(fragment, text) if article.fragment_offset is None else article.fragment_offset
+        if start is None:
+            page = page._replace(
+                notices=(f"the content has no section #{fragment[:200]}, so this is its top",)
+            )
+    return stretch(page, start or 0, options["max_chars"] or None)
+
+
+def stretch(page: Page, start: int, size: int | None) -> Page:
+    """`size` characters of the content from `start` on, or all of them."""
+    total = len(content := page.content or "")
+    end = total if size is None else start + size
     return page._replace(
-        content=page.content[start:end],
+        content=content[start:end],
         truncated=end < total,
         total_chars=total,
         next_offset=end if end < total else None,
+    )
+
+
+def with_passages(
+    pages: Sequence[Page], texts: Sequence[Text], wanted: str, max_chars: int, total_chars: int = 0
+) -> list[Page]:
+    """Each page with the parts that bear on `wanted`. `total_chars` is one budget for them all."""
+    from vera_cli.passages.choosing import choose_passages
+
+    selections = choose_passages(texts, wanted, max_chars, total_chars)
+    cut = []
+    for page, selection in zip(pages, selections, strict=True):
+        size = sum(passage.length for passage in selection.passages) if total_chars else max_chars or None
+        cut.append(_selected(page, selection) if selection.matched else _unmatched(page, size, wanted))
+    return cut
+
+
+def _selected(page: Page, selection: Selection) -> Page:
+    total = len(page.content or "")
+    ends = [passage.offset + passage.length for passage in selection.passages] or [0]
+    cut = selection.content != page.content
+    # Reading on goes from the last passage, or if that ends the page, from the first gap.
+    first_gap = ends[0] if len(ends) > 1 and not selection.passages[0].offset else 0
+    return page._replace(
+        content=selection.content,
+        passages=selection.passages,
+        truncated=cut,
+        total_chars=total,
+        next_offset=(ends[-1] if ends[-1] < total else first_gap) if cut else None,
+    )
+
+
+def _unmatched(page: Page, size: int | None, wanted: str) -> Page:
+    top = stretch(page, 0, size)
+    given = ", so this is its top" if top.truncated and top.content else ""
+    return top._replace(passages=(), notices=(f"nothing in the page matches {wanted[:80]!r}{given}",))
+
+
+def _headings(text: Text) -> Sequence[Heading]:
+    from vera_cli.passages.structure import find_headings
+
+    return find_headings(text.content) if text.headings is None else text.headings
+
+
+def _outline(page: Page, text: Text) -> Page:
+    """A section runs to the next heading of its own level or above."""
+    sections: list[Section] = []
+    ends = [len(text.content)] * 7  # by level
+    for heading in reversed(_headings(text)):
+        sections.append(
+            Section(heading.level, heading.text, heading.offset, ends[heading.level] - heading.offset)
+        )
+        ends[heading.level :] = [heading.offset] * (7 - heading.level)
+    notices = () if sections else ("the content has no headings",)
+    return page._replace(
+        content=None, total_chars=len(text.content), outline=tuple(sections[::-1]), notices=notices
+    )
+
+
+def _heading_named(fragment: str, text: Text) -> int | None:
+    """The offset of the heading that `fragment` spells, the way that Markdown viewers name them."""
+
+    def letters(words: str) -> str:
+        return re.sub(r"[\W_]", "", words.casefold())
+
+    wanted = letters(unquote(fragment))
+    return next(
+        (heading.offset for heading in _headings(text) if wanted and letters(heading.text) == wanted), None
     )

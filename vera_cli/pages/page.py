@@ -1,12 +1,25 @@
 """A page as vera reports it."""
 
 import os
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from vera_cli.errors import VeraError
 from vera_cli.wording import Audience
 
+if TYPE_CHECKING:
+    from vera_cli.passages.types import Passage
+
+_ONLY_IF_SET = ("outline", "notices")
 Source = str | bytes | os.PathLike[str]  # a saved document: its path, its bytes or its HTML
+
+
+class Section(NamedTuple):
+    """A heading, and the stretch of the content that it heads."""
+
+    level: int
+    heading: str
+    offset: int
+    length: int
 
 
 class Page(NamedTuple):
@@ -26,8 +39,17 @@ class Page(NamedTuple):
     truncated: bool = False
     total_chars: int | None = None
     next_offset: int | None = None  # the `offset` that reads on from the cut
+    passages: "tuple[Passage, ...] | None" = None  # what `content` is made of, if it was chosen by a query
+    outline: tuple[Section, ...] | None = None
+    notices: tuple[str, ...] = ()
     error: VeraError | None = None
 
     def to_dict(self, audience: Audience = "command") -> dict[str, Any]:
         """What `--json` prints."""
-        return self._asdict() | {"error": self.error and self.error.to_dict(audience)}
+        data = self._asdict() | {
+            "passages": None if self.passages is None else [passage._asdict() for passage in self.passages],
+            "outline": None if self.outline is None else [section._asdict() for section in self.outline],
+            "notices": list(self.notices) or None,
+            "error": self.error and self.error.to_dict(audience),
+        }
+        return {name: value for name, value in data.items() if value is not None or name not in _ONLY_IF_SET}

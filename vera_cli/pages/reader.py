@@ -98,7 +98,7 @@ class _Visit:
 
     def _page(self, name: str, work: Callable[[], Article]) -> Page:
         try:
-            return excerpt(self._describing(name, work()), self._options)
+            return excerpt(self._describing(name, article := work()), article, self._options)
         except VeraError as failure:
             error = failure.reworded(one_line)
         except Exception as failure:  # whatever a site provokes, the rest of the list goes on
@@ -107,7 +107,8 @@ class _Visit:
 
     def _describing(self, name: str, article: Article) -> Page:
         favicon = article.favicon or (self._final_url and fallback_favicon(self._final_url))
-        return Page(name, self._final_url, **article._replace(favicon=favicon)._asdict())
+        told = {field: value for field, value in article._asdict().items() if field in Page._fields}
+        return Page(name, self._final_url, **told)._replace(favicon=favicon)
 
     def _download_and_read(self, typed: str, step_aside: StepAside) -> Article:
         self._config.refuse_if_readonly("fetch")

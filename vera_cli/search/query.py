@@ -28,6 +28,10 @@ class SearchPlan:
     merge: bool = False
     read: int = 0
     metadata: bool = False
+    find: str | None = None
+    from_top: bool = False
+    max_chars: int = limits.PAGE_CHARS
+    total_chars: int = 0
 
 
 def plan_search(options: SearchOptions) -> SearchPlan:
@@ -38,6 +42,11 @@ def plan_search(options: SearchOptions) -> SearchPlan:
             worded(lambda audience: f"Drop {option_name('hedge', audience)}."),
         )
     read = options["read"] or 0
+    if options["find"] and options["from_top"]:
+        raise _bad("find", "chooses passages, so it cannot be given with ", "from_top")
+    for name, given in (("find", options["find"]), ("total_chars", options["total_chars"])):
+        if given and not read:
+            raise _bad(name, "is about the pages that are read, so it needs ", "read")
     return SearchPlan(
         count=max(options["count"] or read or limits.DEFAULT_COUNT, read),
         providers=tuple(options["provider"]),
@@ -49,6 +58,10 @@ def plan_search(options: SearchOptions) -> SearchPlan:
         merge=options["merge"],
         read=read,
         metadata=options["metadata"],
+        find=options["find"],
+        from_top=options["from_top"],
+        max_chars=options["max_chars"],
+        total_chars=options["total_chars"] or 0,
     )
 
 
@@ -118,5 +131,8 @@ def _code(option: str, text: str | None, pattern: str, expected: str) -> str | N
     return code
 
 
-def _bad(option: str, problem: str) -> VeraError:
-    return VeraError("usage", naming(option, after=f" {problem}"))
+def _bad(option: str, problem: str, other: str = "") -> VeraError:
+    """`problem` may end by naming an `other` option."""
+    return VeraError(
+        "usage", worded(lambda to: f"{option_name(option, to)} {problem}{other and option_name(other, to)}")
+    )

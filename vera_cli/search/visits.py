@@ -12,6 +12,7 @@ from vera_cli.pages.page import Page
 from vera_cli.pages.reader import PageReader
 from vera_cli.runtime.cancellation import CancelToken
 from vera_cli.runtime.pool import POOL
+from vera_cli.search.excerpts import cut_pages
 from vera_cli.search.query import SearchPlan
 from vera_cli.search.results import Hit, SearchResult, unread_warning
 
@@ -46,13 +47,15 @@ class Visitor(NamedTuple):
         found.results = [
             _with_page(hits[at], read[at] if at < len(read) else _page(visits.get(at))) for at in shown
         ]
+        cut_pages(found, plan, self.token)
 
-    def revisit(self, found: SearchResult, owed: Mapping[int, bool]) -> None:
+    def revisit(self, found: SearchResult, owed: Mapping[int, bool], plan: SearchPlan) -> None:
         """Read the pages of just these ranks, each with or without content. No hit gives way to another."""
         hits = found.results
         visits = {rank - 1: self._start(hits[rank - 1], not content) for rank, content in owed.items()}
         found.results = [_with_page(hit, _page(visits.get(at))) for at, hit in enumerate(hits)]
         _note_failures(found, hits, {at: visit.result() for at, visit in visits.items() if owed[at + 1]})
+        cut_pages(found, plan, self.token, share=min(1.0, sum(owed.values()) / (plan.read or 1)))
 
     def _start(self, hit: Hit, metadata_only: bool) -> _PendingPage:
         def fetch() -> Page | None:

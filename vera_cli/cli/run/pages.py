@@ -48,7 +48,7 @@ def _print(pages: Iterable[Page], options: ReadingOptions, as_json: bool, many: 
                 elif not page.error:
                     text = page_text(page, titled=not (options["text"] or options["offset"]))
                     STDOUT.write(f"==> {page.url} <==\n\n{text}\n" if many else text)
-                if page.error:
-                    tell(f"vera: {page.url}: {page.error.text}")
+                for notice in (page.error.text,) if page.error else page.notices:
+                    tell(f"vera: {page.url}: {notice}")
                 codes.add(page.error.exit_code if page.error else 0)
     return 1 if len(codes) > 1 else max(codes, default=0)

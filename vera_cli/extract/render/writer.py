@@ -1,6 +1,7 @@
 """Writes a tree as Markdown or plain text, after undoing the markup that only serves a browser's layout."""
 
 import re
+from typing import NamedTuple
 from urllib.parse import urljoin
 
 from turbohtml import Element, Markdown, PlainText, Text
@@ -8,10 +9,14 @@ from turbohtml import Element, Markdown, PlainText, Text
 from vera_cli.extract.render.code_samples import simplify_code_sample
 from vera_cli.text import printable
 
-_MARKDOWN = Markdown(
-    tables=Markdown.Tables(cell_blocks="text"),
-    escaping=Markdown.Escaping(underscores=False),  # so that names from code can be searched for
-)
+_MARKDOWN = {
+    links: Markdown(
+        tables=Markdown.Tables(cell_blocks="text"),
+        escaping=Markdown.Escaping(underscores=False),  # so that names from code can be searched for
+        links=Markdown.Links(ignore=not links),
+    )
+    for links in (True, False)
+}
 _PLAIN = PlainText(layout="strict", bullet="- ")
 _HEADINGS = "h1, h2, h3, h4, h5, h6"
 _BLOCKS = f"{_HEADINGS}, p, div, ul, ol, table, pre, blockquote"
@@ -26,8 +31,15 @@ _BLANK_LINES = re.compile(r"\n{3,}")
 _CODE_OR_GAP = re.compile(r"(`{3,}).*?\1|\n{3,}|  \n(?:\\\n)+", re.DOTALL)
 
 
-def render(root: Element, base: str, as_text: bool) -> str:
-    """The tree as Markdown or plain text. Changes `root`. Links stay relative if `base` is empty."""
+class Style(NamedTuple):
+    base: str  # what links are relative to; they stay relative if it is empty
+    as_text: bool = False
+    links: bool = True
+
+
+def render(root: Element, style: Style) -> str:
+    """The tree as Markdown or plain text. Changes `root`."""
+    base, as_text, links = style
     root.remove("img, hr")
     for pre in root.select("pre:not(pre pre)"):
         simplify_code_sample(pre)
@@ -43,7 +55,8 @@ def render(root: Element, base: str, as_text: bool) -> str:
             _join_to_bullet(item)
         text = _BLANK_LINES.sub("\n\n", root.to_text(_PLAIN))
     else:
-        text = _CODE_OR_GAP.sub(lambda found: found[0] if found[1] else "\n\n", root.to_markdown(_MARKDOWN))
+        markdown = root.to_markdown(_MARKDOWN[links])
+        text = _CODE_OR_GAP.sub(lambda found: found[0] if found[1] else "\n\n", markdown)
     return printable(text).replace("\xad", "").strip("\n").rstrip()
 
 

@@ -26,7 +26,7 @@ def read_document(document: Document, options: "ReadingOptions", metadata_only: 
         return read_pdf(document.body, metadata_only)
     if document.kind == "html":
         return _read_page(document, options, metadata_only)
-    return _read_text(document, metadata_only)
+    return _read_text(document, options, metadata_only)
 
 
 def _read_page(document: Document, options: "ReadingOptions", metadata_only: bool) -> Article:
@@ -43,10 +43,14 @@ def _read_page(document: Document, options: "ReadingOptions", metadata_only: boo
     return read_html(page, document.url, options, metadata_only)
 
 
-def _read_text(document: Document, metadata_only: bool) -> Article:
+def _read_text(document: Document, options: "ReadingOptions", metadata_only: bool) -> Article:
     # A <meta charset> in text is only a quotation.
     encoding = html_encoding(document.content_type, re.sub(b"(?i)<meta", b"", document.body))
     _, text = html_to_unicode(f"text/plain; charset={encoding}", document.body)
     if not text.strip():
         raise VeraError("no_content", "the document has no readable text")
+    if options.get("no_links"):
+        from vera_cli.extract.render.markdown_links import without_links
+
+        text = without_links(text)
     return Article(content=None if metadata_only else printable(text))

@@ -1,0 +1,148 @@
+"""Finding one's way in a page: passages, fragments, the outline, and leaving out links."""
+
+import re
+
+import pytest
+from pdfs import make_pdf
+from servers import hits, reply
+
+from vera_cli.api import Vera
+
+ANSWER = "The sluice gauge is cleared of weed every Friday."
+FILLER = "<p>Part {} explains, at length, how the <a href=/h>harbour</a> fills and empties twice a day.</p>"
+
+
+def manual(answer=ANSWER, topic="Tides"):
+    def filler(name):
+        return "".join(FILLER.format(f"{topic} {name} {number}") for number in range(12))
+
+    return (
+        f"<!doctype html><title>{topic}</title><nav id=menu><a href=/>Home</a></nav>"
+        f"<main><h1 id=start>{topic}</h1>{filler('a')}<section id=boats><h2>Boats</h2>{filler('b')}"
+        f"<p><a name=old></a></p><h3>Café boats</h3>"
+        f"{filler('c')}</section><h2 id='écluse'>Locks</h2>{filler('d')}"
+        f"<dl><dt id=gauge.read><em>read</em>()</dt><dd><p>{answer}</p></dd></dl>{filler('e')}</main>"
+    )
+
+
+@pytest.fixture
+def url(vera, serve):
+    vera.env["VERA_ALLOW_PRIVATE"] = "1"
+    return serve(reply(manual(), headers={"Content-Type": "text/html; charset=utf-8"})).url + "/page"
+
+
+@pytest.fixture(scope="module")
+def library(tmp_path_factory):
+    with Vera(tmp_path_factory.mktemp("home")) as vera:
+        yield vera
+
+
+def test_read_gives_passages_whose_offsets_read_on(vera, serve, url):
+    vera.use(brave=serve(hits(url)))
+    command = ("search", "when is weed cleared site:127.0.0.1", "--read", "1", "--max-chars", "600")
+    page = vera(*command).json["results"][0]["page"]
+    assert ANSWER in page["content"] and len(page["content"]) <= 600 and page["truncated"]
+    whole = vera("fetch", url, "--json", "--max-chars", "0").json["content"]
+    parts = {one["heading"]: whole[one["offset"] : one["offset"] + one["length"]] for one in page["passages"]}
+    assert all(part in page["content"] for part in parts.values()) and page["total_chars"] == len(whole)
+    assert any(ANSWER in part for part in parts.values())
+    assert "[Passages at " in vera(*command, "--format", "markdown").out
+
+    top = vera(*command, "--from-top").json["results"][0]["page"]
+    assert (top["content"], top["next_offset"], top["passages"]) == (whole[:600], 600, None)
+    assert vera(*command[:4]).json["results"][0]["page"]["content"] == whole
+
+
+def test_find_replaces_the_query_and_says_when_nothing_matches(vera, serve, url):
+    vera.use(brave=serve(hits(f"{url}#boats")))
+    found = vera("search", "boats", "--read", "1", "--max-chars", "400", "--find", "weed").json
+    assert ANSWER in found["results"][0]["page"]["content"] and found["warnings"] == []
+    found = vera("search", "q", "--read", "1", "--max-chars", "400", "--find", "zebra").json
+    assert "nothing in the page matches" in found["warnings"][0]
+    assert found["results"][0]["page"]["content"].startswith("Part Tides a 0")
+    run = vera("fetch", url, "--max-chars", "400", "--find", "zebra")
+    assert (run.code, "Part Tides a 0" in run.out) == (0, True) and "matches 'zebra'" in run.err
+
+
+def test_find_works_on_every_kind_of_document(library):
+    lines = [f"Line {number} is about the harbour." for number in range(200)]
+    lines[150] = ANSWER
+    documents = [
+        "\n".join(lines).encode(),
+        make_pdf(["\n".join(lines[at : at + 40]) for at in range(0, 200, 40)]),
+    ]
+    for document in (*documents, manual()):
+        for text in (False, True):
+            page = library.extract(document, find="weed", max_chars=500, text=text)
+            assert ANSWER in page.content and len(page.content) <= 500
+    assert library.extract(manual(), find="weed", offset=5, max_chars=5).content == "Tides"
+
+
+@pytest.mark.parametrize("how", [[], ["--from-top"]])
+def test_total_chars_is_one_budget_for_all_pages(vera, serve, url, how):
+    other = serve({"/mirror": reply(manual()), "/moon": reply(manual("Nothing here.", "Moon"))}).url
+    vera.use(brave=serve(hits(f"{other}/moon", url, f"{other}/mirror")))
+    found = vera("search", "weed", "--read", "3", "--total-chars", "900", *how).json
+    contents = [hit["page"]["content"] for hit in found["results"]]
+    assert sum(map(len, contents)) <= 900
+    assert [len(text) for text in contents] == [300] * 3 if how else "".join(contents).count(ANSWER) == 1
+
+
+@pytest.mark.parametrize(
+    ("flags", "words"),
+    [
+        ("--find x", "needs --read"),
+        ("--total-chars 9", "needs --read"),
+        ("--read 1 --find x --from-top", "--from-top"),
+        ("--read 1 --find=", "--find must be some words"),
+    ],
+)
+def test_options_that_would_do_nothing_are_refused(vera, flags, words):
+    run = vera("search", "q", *flags.split())
+    assert run.code == 2 and words in run.err
+
+
+@pytest.mark.parametrize("options", [{}, {"text": True}, {"no_links": True}, {"selector": "main"}])
+def test_a_fragment_starts_at_its_section_or_definition(library, options):
+    def read(fragment, **more):
+        return library.extract(manual(), url=f"https://a.example/p{fragment}", **options, **more)
+
+    whole = read("", max_chars=0).content
+    starts = {"boats": "Boats", "old": "Café boats", "café-boats": "Café boats", "%C3%A9cluse": "Locks"}
+    for fragment, words in (starts | {"gauge.read": "read", "boats:~:text=x": "Boats"}).items():
+        page = read(f"#{fragment}", max_chars=50)
+        assert page.content.lstrip("#* ").startswith(words) and not page.notices, fragment
+        assert whole[page.next_offset - 50 : page.next_offset] == page.content
+    for fragment in ("", "top", "/route", "start"):
+        page = read(f"#{fragment}", max_chars=0)
+        assert (page.content, page.notices) == (whole, ())
+    assert read("#boats", offset=0, max_chars=0).content == whole
+
+
+def test_an_unknown_fragment_gives_the_top_with_a_notice(vera, url):
+    run = vera("fetch", f"{url}#absent", "--json")
+    assert (run.code, run.json["content"][:14]) == (0, "Part Tides a 0")
+    assert "no section #absent" in run.err and "#absent" in run.json["notices"][0]
+    assert vera("fetch", f"{url}#boats", "--json").json["content"].startswith("## Boats")
+
+
+@pytest.mark.parametrize("flags", [[], ["--text"], ["--no-links"]])
+def test_the_outline_leads_to_each_section(vera, url, flags):
+    outline = vera("fetch", url, "--outline", "--json", *flags).json["outline"]
+    assert [(one["level"], one["heading"]) for one in outline] == [
+        (2, "Boats"),
+        (3, "Café boats"),
+        (2, "Locks"),
+    ]
+    offset, size = re.search(r"(\d+) +(\d+)  ## Boats", vera("fetch", url, "--outline", *flags).out).groups()
+    section = vera("fetch", url, "--json", "--offset", offset, "--max-chars", size, *flags).json["content"]
+    assert section.lstrip("# ").startswith("Boats") and "Tides c 11" in section and "Locks" not in section
+
+
+def test_no_links_keeps_the_words(library):
+    page = library.extract(manual(), url="https://a.example/", no_links=True)
+    assert "how the harbour fills" in page.content and "](" not in page.content
+    kept = "`[a](/b)` and x[0](y)\n\n```\n[c](/d)\n```\n"
+    markdown = f'# T\n\n[![Build](b.svg)](https://a.example/x_(y) "t") [Guide](docs/guide.md#top) {kept}'
+    assert library.extract(markdown.encode(), no_links=True).content == f"# T\n\nBuild Guide {kept}"
+    assert "no headings" in library.extract(b"Ebb", outline=True).notices[0]
