@@ -18,6 +18,8 @@ from tests.programs import nginx, running
 from tests.servers import Server
 from training.corpus import Page, load_corpus
 
+_LONG_AGO = 1_700_000_000
+
 
 class Row(NamedTuple):
     job: str
@@ -67,6 +69,7 @@ class Bench(ExitStack):
         site = Path(tempfile.mkdtemp(dir=self.folder))
         for name, content in files.items():
             (site / name).write_bytes(content)
+            os.utime(site / name, (_LONG_AGO, _LONG_AGO))  # a file of this very second cannot be revalidated
         server = self.enter_context(running(nginx, site))
         return [f"{server.http}/{name}" for name in files]
 

@@ -12,7 +12,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from benchmarks.bench import Bench, Row
-from benchmarks.jobs import agents, batches, library, reading, searching, start_up
+from benchmarks.jobs import agents, batches, cache, library, reading, searching, start_up
 from benchmarks.processes import Measure, WrongOutput
 from benchmarks.venvs import PEERS, ROOT, Venvs
 from tests.programs import find_program
@@ -22,6 +22,7 @@ JOBS: dict[str, Callable[[Bench], list[Row]]] = {
     "fetch": reading.fetch,
     "read": reading.read,
     "pages": reading.pages,
+    "cache": cache.cache,
     "batch": batches.batch,
     "help": start_up.show_help,
     "tab": start_up.tab,

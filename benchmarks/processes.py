@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import signal
 import statistics
 import subprocess
@@ -31,6 +32,7 @@ class Command(NamedTuple):
     check: Callable[[IO[str]], object]  # gets stdout; the exit code is not enough, since peers fail with 0
     stdin: Path = Path(os.devnull)
     exit_codes: tuple[int, ...] = (0,)
+    keeps_cache: bool = False  # otherwise each run is a first read, with vera's cache on but empty
 
 
 class Measure(NamedTuple):
@@ -48,7 +50,14 @@ def alternate(commands: Sequence[Command], runs: int) -> list[Measure]:
     ]
 
 
+def empty_cache(env: dict[str, str]) -> None:
+    for folder in (".cache/vera", "Library/Caches/vera"):
+        shutil.rmtree(Path(env["HOME"], folder), ignore_errors=True)
+
+
 def run(command: Command, watch_memory: bool = True) -> Measure:
+    if not command.keeps_cache:
+        empty_cache(command.env)
     with command.stdin.open() as stdin, _scratch_file() as stdout, _scratch_file() as stderr:
         streams = {"stdin": stdin, "stdout": stdout, "stderr": stderr}
         began = time.perf_counter()

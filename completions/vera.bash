@@ -5,8 +5,8 @@ _vera_lookup() {
     kind=text words=''
     case $1 in
         'vera:options') kind=words words='--version -h --help' ;;
-        'vera:1') kind=words words='search fetch extract providers keys extension seen mcp completions' ;;
-        'vera search:options') kind=words words='-n --count -p --provider --deadline --provider-timeout --hedge --merge --no-rank --metadata --read --total-chars --from-top --max-chars --find --no-links --timeout --allow-private --no-allow-private --site --exclude-site --since --country --language --safe --new --jobs --batch --output --resume --json --format --fields --no-header -h --help' ;;
+        'vera:1') kind=words words='search fetch extract providers keys extension seen cache mcp completions' ;;
+        'vera search:options') kind=words words='-n --count -p --provider --deadline --provider-timeout --hedge --merge --no-rank --metadata --read --total-chars --from-top --max-chars --find --no-links --timeout --allow-private --no-allow-private --max-age --no-cache --site --exclude-site --since --country --language --safe --new --jobs --batch --output --resume --json --format --fields --no-header -h --help' ;;
         'vera search:-n' | 'vera search:--count') kind=text ;;
         'vera search:-p' | 'vera search:--provider') kind=listed words=providers ;;
         'vera search:--deadline') kind=text ;;
@@ -17,6 +17,7 @@ _vera_lookup() {
         'vera search:--max-chars') kind=text ;;
         'vera search:--find') kind=text ;;
         'vera search:--timeout') kind=text ;;
+        'vera search:--max-age') kind=text ;;
         'vera search:--site') kind=text ;;
         'vera search:--exclude-site') kind=text ;;
         'vera search:--since') kind=words words='day week month year' ;;
@@ -30,13 +31,14 @@ _vera_lookup() {
         'vera search:--format') kind=words words='table json jsonl tsv csv urls markdown' ;;
         'vera search:--fields') kind=commas words='rank title url snippet published favicon providers page id query provider page.url page.final_url page.title page.favicon page.description page.image page.site page.author page.published page.language page.content page.truncated page.total_chars page.next_offset page.passages page.outline page.notices page.error' ;;
         'vera search:'[0-9]*) kind=text ;;
-        'vera fetch:options') kind=words words='--max-chars --find --no-links --timeout --offset --outline --extractor --selector --text --allow-private --no-allow-private --jobs --json -h --help' ;;
+        'vera fetch:options') kind=words words='--max-chars --find --no-links --timeout --offset --outline --extractor --selector --text --allow-private --no-allow-private --max-age --no-cache --jobs --json -h --help' ;;
         'vera fetch:--max-chars') kind=text ;;
         'vera fetch:--find') kind=text ;;
         'vera fetch:--timeout') kind=text ;;
         'vera fetch:--offset') kind=text ;;
         'vera fetch:--extractor') kind=words words='auto readability' ;;
         'vera fetch:--selector') kind=text ;;
+        'vera fetch:--max-age') kind=text ;;
         'vera fetch:--jobs') kind=text ;;
         'vera fetch:'[0-9]*) kind=text ;;
         'vera extract:options') kind=words words='--max-chars --find --no-links --timeout --offset --outline --extractor --selector --text --url --jobs --json -h --help' ;;
@@ -86,6 +88,10 @@ _vera_lookup() {
         'vera seen forget:options') kind=words words='-h --help' ;;
         'vera seen forget:1') kind=listed words=alerts ;;
         'vera seen list:options') kind=words words='--json -h --help' ;;
+        'vera cache:options') kind=words words='-h --help' ;;
+        'vera cache:1') kind=words words='clear info' ;;
+        'vera cache clear:options') kind=words words='-h --help' ;;
+        'vera cache info:options') kind=words words='--json -h --help' ;;
         'vera mcp:options') kind=words words='-h --help' ;;
         'vera completions:options') kind=words words='-h --help' ;;
         'vera completions:1') kind=words words='bash zsh fish' ;;

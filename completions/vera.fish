@@ -24,6 +24,9 @@ set -g __vera_commands \
     'vera seen' \
     'vera seen forget' \
     'vera seen list' \
+    'vera cache' \
+    'vera cache clear' \
+    'vera cache info' \
     'vera mcp' \
     'vera completions'
 set -g __vera_options_with_values \
@@ -39,6 +42,7 @@ set -g __vera_options_with_values \
     'vera search:--max-chars' \
     'vera search:--find' \
     'vera search:--timeout' \
+    'vera search:--max-age' \
     'vera search:--site' \
     'vera search:--exclude-site' \
     'vera search:--since' \
@@ -57,6 +61,7 @@ set -g __vera_options_with_values \
     'vera fetch:--offset' \
     'vera fetch:--extractor' \
     'vera fetch:--selector' \
+    'vera fetch:--max-age' \
     'vera fetch:--jobs' \
     'vera extract:--max-chars' \
     'vera extract:--find' \
@@ -114,6 +119,7 @@ complete -c vera -n "__vera_at 'vera' 1" -a providers -d 'List and arrange searc
 complete -c vera -n "__vera_at 'vera' 1" -a keys -d 'Save and remove API keys'
 complete -c vera -n "__vera_at 'vera' 1" -a extension -d 'Install and remove extensions'
 complete -c vera -n "__vera_at 'vera' 1" -a seen -d 'Manage what search --new remembers'
+complete -c vera -n "__vera_at 'vera' 1" -a cache -d 'Manage the page cache'
 complete -c vera -n "__vera_at 'vera' 1" -a mcp -d 'Serve search and fetch to agents over MCP'
 complete -c vera -n "__vera_at 'vera' 1" -a completions -d 'Print a shell completion script'
 complete -c vera -n "__vera_at 'vera'" -l version -d 'Show the version and exit'
@@ -136,6 +142,8 @@ complete -c vera -n "__vera_at 'vera search'" -l no-links -d 'Keep the words of 
 complete -c vera -n "__vera_at 'vera search'" -l timeout -r -f -d 'Time for each page\'s download, and again for reading it. By default 5 s, and 30 s for a large one'
 complete -c vera -n "__vera_at 'vera search'" -l allow-private -d 'Also read pages at private and local addresses'
 complete -c vera -n "__vera_at 'vera search'" -l no-allow-private -d 'Turn --allow-private off, whatever the settings say'
+complete -c vera -n "__vera_at 'vera search'" -l max-age -r -f -d 'Take a cached page up to this old without asking; 0 always asks'
+complete -c vera -n "__vera_at 'vera search'" -l no-cache -d 'Neither use nor fill the page cache'
 complete -c vera -n "__vera_at 'vera search'" -l site -r -f -d 'Only this domain; can be repeated'
 complete -c vera -n "__vera_at 'vera search'" -l exclude-site -r -f -d 'Not this domain; can be repeated'
 complete -c vera -n "__vera_at 'vera search'" -l since -r -f -a 'day week month year' -d 'Only from the last day, week, month or year, or from YYYY-MM-DD'
@@ -164,6 +172,8 @@ complete -c vera -n "__vera_at 'vera fetch'" -l selector -r -f -d 'Take the cont
 complete -c vera -n "__vera_at 'vera fetch'" -l text -d 'Plain text instead of Markdown'
 complete -c vera -n "__vera_at 'vera fetch'" -l allow-private -d 'Also read pages at private and local addresses'
 complete -c vera -n "__vera_at 'vera fetch'" -l no-allow-private -d 'Turn --allow-private off, whatever the settings say'
+complete -c vera -n "__vera_at 'vera fetch'" -l max-age -r -f -d 'Take a cached page up to this old without asking; 0 always asks'
+complete -c vera -n "__vera_at 'vera fetch'" -l no-cache -d 'Neither use nor fill the page cache'
 complete -c vera -n "__vera_at 'vera fetch'" -l jobs -r -f -d 'Pages at once; by default enough for every core'
 complete -c vera -n "__vera_at 'vera fetch'" -l json -d 'Print JSON'
 complete -c vera -n "__vera_at 'vera fetch'" -s h -l help -d 'Show this message and exit'
@@ -258,6 +268,15 @@ complete -c vera -n "__vera_at 'vera seen forget' 1" -f -a '(__vera_listed alert
 
 complete -c vera -n "__vera_at 'vera seen list'" -l json -d 'Print JSON'
 complete -c vera -n "__vera_at 'vera seen list'" -s h -l help -d 'Show this message and exit'
+
+complete -c vera -n "__vera_at 'vera cache' 1" -a clear -d 'Remove every page from the cache'
+complete -c vera -n "__vera_at 'vera cache' 1" -a info -d 'Show where the cache is, and how much it holds'
+complete -c vera -n "__vera_at 'vera cache'" -s h -l help -d 'Show this message and exit'
+
+complete -c vera -n "__vera_at 'vera cache clear'" -s h -l help -d 'Show this message and exit'
+
+complete -c vera -n "__vera_at 'vera cache info'" -l json -d 'Print JSON'
+complete -c vera -n "__vera_at 'vera cache info'" -s h -l help -d 'Show this message and exit'
 
 complete -c vera -n "__vera_at 'vera mcp'" -s h -l help -d 'Show this message and exit'
 

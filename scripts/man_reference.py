@@ -20,7 +20,7 @@ _DOWNLOADING = ("search", "fetch", "mcp")
 _READING = (*_DOWNLOADING, "extract")
 _ONLINE = (*_SEARCHING, "fetch")
 _KEYED = (*_SEARCHING, "keys")
-_LISTING = ("search", "providers", "keys", "extension", "seen")
+_LISTING = ("search", "providers", "keys", "extension", "seen", "cache")
 _CONFIGURED = (*_ONLINE, "keys", "extension")
 
 EXIT_CODES = (
@@ -58,20 +58,26 @@ LIMITS = (
         f"{limits.REDIRECTS} redirects, and {limits.HOST_CONNECTIONS} connections to one host.",
         _DOWNLOADING,
     ),
+    Item(
+        "Page cache",
+        f"{limits.CACHE_MB} MB, or the cache_mb setting; 0 turns it off.",
+        (*_DOWNLOADING, "cache"),
+    ),
     Item("Input line", f"{limits.LINE_CHARS} characters.", ("search", "fetch")),
     Item("Key", f"{limits.KEY_CHARS} characters.", ("keys",)),
     Item("Extension", f"{limits.EXTENSION_SECONDS:g} seconds to load.", ("extension",)),
 )
 
 FILES_NOTE = (
-    "These are the paths on Linux, where XDG_CONFIG_HOME, XDG_DATA_HOME and XDG_STATE_HOME move them. "
-    "On macOS the files are in ~/Library/Application Support/vera. VERA_HOME puts them all in one folder."
+    "These are the paths on Linux, where XDG_CONFIG_HOME, XDG_DATA_HOME, XDG_STATE_HOME and XDG_CACHE_HOME "
+    "move them. On macOS the files are in ~/Library/Application Support/vera, and the cache in "
+    "~/Library/Caches/vera. VERA_HOME puts them all in one folder."
 )
 FILES = (
     Item(
         "~/.config/vera/config.toml",
         "The settings, and the order of the providers. A flag beats the environment, which beats this file.",
-        (*_CONFIGURED, "completions"),
+        (*_CONFIGURED, "cache", "completions"),
     ),
     Item("~/.local/share/vera/keys.json", "The saved keys, readable only by you.", _KEYED),
     Item(
@@ -84,6 +90,7 @@ FILES = (
         "Each provider's monthly use, pacing and cooldowns, and what search --new has seen.",
         (*_KEYED, "seen", "completions"),
     ),
+    Item("~/.cache/vera/", "The page cache, readable only by you.", (*_DOWNLOADING, "cache")),
 )
 
 
@@ -93,7 +100,7 @@ def _key_variables(provider_id: str) -> tuple[str, ...]:
 
 
 ENVIRONMENT = (
-    Item("VERA_HOME", "One folder for all of vera's files.", (*_CONFIGURED, "seen", "completions")),
+    Item("VERA_HOME", "One folder for all of vera's files.", (*_CONFIGURED, "seen", "cache", "completions")),
     Item(
         "VERA_MODE",
         "ask (the default), auto or readonly. Only ask confirms before it installs an extension. "

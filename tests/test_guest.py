@@ -14,13 +14,13 @@ HUNG_RESOLVER = "import socket\nsocket.getaddrinfo = lambda *a, **k: time.sleep(
 @pytest.fixture
 def program(vera, serve):
     """Runs code that has `vera`, `PAGE` and `SLOW`. Returns its output, and how long its exit took."""
-    web = serve({"/slow": drip_body, "*": reply(article())})
+    web, slow = serve(reply(article())), serve(drip_body)  # at one host, slow pages could take every turn
     answers = {"slow": stall, "read": hits(web.url, f"{web.url}/2")}
     vera.use(brave=serve(lambda handler: answers.get(handler.query, echo)(handler)))
     vera.env["VERA_ALLOW_PRIVATE"] = "1"
 
     def run(code, before=""):
-        start = f"import time\nPAGE, SLOW = {web.url!r}, {web.url + '/slow'!r}\n{before}\n"
+        start = f"import time\nPAGE, SLOW = {web.url!r}, {slow.url!r}\n{before}\n"
         text = f"{start}from vera_cli.api import Vera, VeraError\nvera = Vera()\n{code}\nprint(time.time())"
         reader, writer = os.pipe()  # a stdin that stays open
         command = [sys.executable, "-W", "error::ResourceWarning", vera.write("program.py", text)]

@@ -29,6 +29,7 @@ LEVELS = {name: level for level, names in enumerate(LAYERS) for name in names.sp
 # All that a front end may take from behind `Vera`: formats and start-up, and nothing that searches or reads.
 NOT_THE_WORK = {
     "pages.address",
+    "pages.cache.names",
     "pages.workers.launch",
     "search.batch.items",
     "search.batch.journal",

@@ -25,7 +25,7 @@ def main() -> NoReturn:
 
 def _run() -> int:
     words = sys.argv[1:]
-    if (words[:1] in (["fetch"], ["extract"]) or "--read" in words) and not {"-h", "--help"} & {*words}:
+    if _will_need_worker(words):
         from vera_cli.pages.workers.launch import launch_early
 
         launch_early()
@@ -57,6 +57,18 @@ def _run() -> int:
             tell(f"vera: internal error ({type(error).__name__}). VERA_DEBUG=1 shows where.")
         return error.exit_code if isinstance(error, VeraError) else 1
     return 0
+
+
+def _will_need_worker(words: list[str]) -> bool:
+    if {"-h", "--help"} & {*words}:
+        return False
+    if words[:1] != ["fetch"]:
+        return words[:1] == ["extract"] or "--read" in words
+    if {"-", "--no-cache"} & {*words}:
+        return True
+    from vera_cli.pages.cache.names import all_seem_cached
+
+    return not all_seem_cached(words[1:])
 
 
 def _stop(number: int, frame: object) -> NoReturn:

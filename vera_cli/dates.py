@@ -85,7 +85,7 @@ def parse_hit_date(text: str) -> str | None:
     with suppress(ValueError):  # the usual form, which needs no pattern compiled
         day = date.fromisoformat(text[:10])
         return None if day in (_UNSET_TIMESTAMP, date.min) else day.isoformat()
-    if moment := _moment_of_age(text.lower()) or _moment_of_header(text):
+    if moment := _moment_of_age(text.lower()) or moment_of_header(text):
         return None if moment.date() == _UNSET_TIMESTAMP else moment.date().isoformat()
     # Nothing says how to read 03/04/2025, and a wrong guess would let --since drop the hit.
     found = parse_date(text)
@@ -97,11 +97,11 @@ def retry_after_seconds(header: str) -> float | None:
     header = header.strip()
     if re.fullmatch(r"[0-9]+(\.[0-9]+)?", header):
         return float(header)
-    moment = _moment_of_header(header)
+    moment = moment_of_header(header)
     return max(moment.timestamp() - time.time(), 0.0) if moment else None
 
 
-def _moment_of_header(text: str) -> datetime | None:
+def moment_of_header(text: str) -> datetime | None:
     """A date as mail and HTTP write it. One without a zone is in UTC (RFC 9110, 5.6.7)."""
     from email.utils import parsedate_to_datetime
 

@@ -23,6 +23,9 @@ class Option(NamedTuple):
     short: str | None = None  # a one-letter flag
     setting: bool = False  # if it is not given, the config's setting of the same name applies
     for_agents: str | None = None  # its help in MCP, which offers only the options that have one
+    shapes_article: bool = (
+        True  # False if extraction ignores it, so that any value can share a cached article
+    )
 
 
 _COUNT = Whole(1, limits.MAX_COUNT)
@@ -39,6 +42,7 @@ class PageOptions(TypedDict, total=False):
             "Cut each page after N characters; 0 keeps all.",
             default=limits.PAGE_CHARS,
             for_agents="Cut each page after this many characters; 0 keeps all.",
+            shapes_article=False,
         ),
     ]
     find: Annotated[
@@ -47,6 +51,7 @@ class PageOptions(TypedDict, total=False):
             Words("TEXT"),
             "Give the passages that bear on TEXT, instead of the top or the query's.",
             for_agents="A question or keywords. Gives the passages that bear on it, from all over the page.",
+            shapes_article=False,
         ),
     ]
     no_links: Annotated[
@@ -65,6 +70,7 @@ class PageOptions(TypedDict, total=False):
             "Time for each page's download, and again for reading it. "
             f"By default {limits.PAGE_SECONDS:g} s, and {limits.LARGE_PAGE_SECONDS:g} s for a large one.",
             setting=True,
+            shapes_article=False,
         ),
     ]
 
@@ -73,7 +79,21 @@ class DownloadOptions(TypedDict, total=False):
     """For pages that come from the network."""
 
     allow_private: Annotated[
-        bool | None, Option(Switch(), "Also read pages at private and local addresses.", setting=True)
+        bool | None,
+        Option(
+            Switch(), "Also read pages at private and local addresses.", setting=True, shapes_article=False
+        ),
+    ]
+    max_age: Annotated[
+        float | None,
+        Option(
+            Seconds(zero_allowed=True, most=limits.MAX_AGE_SECONDS),
+            "Take a cached page up to this old without asking; 0 always asks.",
+            shapes_article=False,
+        ),
+    ]
+    no_cache: Annotated[
+        bool, Option(Switch(), "Neither use nor fill the page cache.", False, shapes_article=False)
     ]
 
 
@@ -86,6 +106,7 @@ class ReadingOptions(PageOptions, total=False):
             Whole(0),
             "Skip N characters. By default, start at the address's #fragment.",
             for_agents="Start here: a next_offset, or the offset of a passage or of a heading.",
+            shapes_article=False,
         ),
     ]
     outline: Annotated[
@@ -95,6 +116,7 @@ class ReadingOptions(PageOptions, total=False):
             "Print the headings, each with its offset and size.",
             default=False,
             for_agents="Give the headings, each with its offset and length, instead of the content.",
+            shapes_article=False,
         ),
     ]
     extractor: Annotated[
@@ -123,7 +145,9 @@ class ExtractOptions(ReadingOptions, total=False):
 
 
 class _ListOptions(TypedDict, total=False):
-    jobs: Annotated[int | None, Option(_JOBS, "Pages at once; by default enough for every core.")]
+    jobs: Annotated[
+        int | None, Option(_JOBS, "Pages at once; by default enough for every core.", shapes_article=False)
+    ]
 
 
 class FetchManyOptions(FetchOptions, _ListOptions, total=False):
@@ -139,11 +163,23 @@ class FilterOptions(TypedDict, total=False):
 
     site: Annotated[
         str | Sequence[str],
-        Option(Texts("DOMAIN"), "Only this domain; can be repeated.", (), for_agents="Only these domains."),
+        Option(
+            Texts("DOMAIN"),
+            "Only this domain; can be repeated.",
+            (),
+            for_agents="Only these domains.",
+            shapes_article=False,
+        ),
     ]
     exclude_site: Annotated[
         str | Sequence[str],
-        Option(Texts("DOMAIN"), "Not this domain; can be repeated.", (), for_agents="Not these domains."),
+        Option(
+            Texts("DOMAIN"),
+            "Not this domain; can be repeated.",
+            (),
+            for_agents="Not these domains.",
+            shapes_article=False,
+        ),
     ]
     since: Annotated[
         str | date | None,
@@ -151,19 +187,30 @@ class FilterOptions(TypedDict, total=False):
             Day("WHEN"),
             "Only from the last day, week, month or year, or from YYYY-MM-DD.",
             for_agents="Only recent pages: day, week, month, year, or a first day as YYYY-MM-DD.",
+            shapes_article=False,
         ),
     ]
     country: Annotated[
         str | None,
-        Option(Text("CC"), "Results for this country, such as DE.", for_agents="A country code such as DE."),
+        Option(
+            Text("CC"),
+            "Results for this country, such as DE.",
+            for_agents="A country code such as DE.",
+            shapes_article=False,
+        ),
     ]
     language: Annotated[
         str | None,
-        Option(Text("LL"), "Results in this language, such as de.", for_agents="A language code such as de."),
+        Option(
+            Text("LL"),
+            "Results in this language, such as de.",
+            for_agents="A language code such as de.",
+            shapes_article=False,
+        ),
     ]
     safe: Annotated[
         Literal["off", "moderate", "strict"] | None,
-        Option(Choice("off", "moderate", "strict"), "Safe search."),
+        Option(Choice("off", "moderate", "strict"), "Safe search.", shapes_article=False),
     ]
 
 
@@ -175,24 +222,41 @@ class _AskingOptions(TypedDict, total=False):
             f"Results to show; {limits.DEFAULT_COUNT} by default.",
             short="n",
             for_agents=f"The number of results: by default {limits.DEFAULT_COUNT}, or as many as are read.",
+            shapes_article=False,
         ),
     ]
     provider: Annotated[
         str | Sequence[str],
-        Option(ProviderIds("ID"), "Use this provider; repeat for an order.", (), short="p"),
+        Option(
+            ProviderIds("ID"), "Use this provider; repeat for an order.", (), short="p", shapes_article=False
+        ),
     ]
-    deadline: Annotated[float, Option(Seconds(), "Time for the whole search.", limits.SEARCH_SECONDS)]
-    provider_timeout: Annotated[float, Option(Seconds(), "Time for each provider.", limits.PROVIDER_SECONDS)]
+    deadline: Annotated[
+        float, Option(Seconds(), "Time for the whole search.", limits.SEARCH_SECONDS, shapes_article=False)
+    ]
+    provider_timeout: Annotated[
+        float, Option(Seconds(), "Time for each provider.", limits.PROVIDER_SECONDS, shapes_article=False)
+    ]
     hedge: Annotated[
         float | None,
-        Option(Seconds(zero_allowed=True), "Also start the next provider after this long. Can bill twice."),
+        Option(
+            Seconds(zero_allowed=True),
+            "Also start the next provider after this long. Can bill twice.",
+            shapes_article=False,
+        ),
     ]
     merge: Annotated[
-        bool, Option(Switch(), "Ask every ready provider and fuse the lists. Bills each.", False)
+        bool,
+        Option(
+            Switch(), "Ask every ready provider and fuse the lists. Bills each.", False, shapes_article=False
+        ),
     ]
-    no_rank: Annotated[bool, Option(Switch(), "Keep the provider's order.", False)]
+    no_rank: Annotated[bool, Option(Switch(), "Keep the provider's order.", False, shapes_article=False)]
     metadata: Annotated[
-        bool, Option(Switch(), "Visit every hit for its title, date and other details.", False)
+        bool,
+        Option(
+            Switch(), "Visit every hit for its title, date and other details.", False, shapes_article=False
+        ),
     ]
     read: Annotated[
         int | None,
@@ -200,6 +264,7 @@ class _AskingOptions(TypedDict, total=False):
             _COUNT,
             "Return the content of the first N readable hits.",
             for_agents="Also return the content of this many hits, skipping any that cannot be read.",
+            shapes_article=False,
         ),
     ]
     total_chars: Annotated[
@@ -216,13 +281,15 @@ class _AskingOptions(TypedDict, total=False):
 class SearchOptions(_AskingOptions, PageOptions, DownloadOptions, FilterOptions, total=False):
     """The keywords of `Vera.search`."""
 
-    new: Annotated[str | None, Option(Text("NAME"), "Print only hits not yet printed under NAME.")]
+    new: Annotated[
+        str | None, Option(Text("NAME"), "Print only hits not yet printed under NAME.", shapes_article=False)
+    ]
 
 
 class SearchManyOptions(SearchOptions, total=False):
     """The keywords of `Vera.search_many`."""
 
-    jobs: Annotated[int, Option(_JOBS, "Searches at once.", limits.JOBS)]
+    jobs: Annotated[int, Option(_JOBS, "Searches at once.", limits.JOBS, shapes_article=False)]
 
 
 def declared(group: type) -> dict[str, Option]:

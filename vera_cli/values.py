@@ -46,21 +46,19 @@ class Whole:
 
 
 class Seconds:
-    def __init__(self, zero_allowed: bool = False) -> None:
-        self.zero_allowed = zero_allowed
-        self.expected = (
-            f"a number of seconds, {'from' if zero_allowed else 'above'} 0 and up to {limits.MAX_SECONDS:g}"
-        )
+    def __init__(self, zero_allowed: bool = False, most: int = limits.MAX_SECONDS) -> None:
+        self.zero_allowed, self.most = zero_allowed, most
+        self.expected = f"a number of seconds, {'from' if zero_allowed else 'above'} 0 and up to {most}"
         self.schema = {
             "type": "number",
             "minimum" if zero_allowed else "exclusiveMinimum": 0,
-            "maximum": limits.MAX_SECONDS,
+            "maximum": most,
         }
 
     def clean(self, value: object) -> float | None:
         if isinstance(value, bool) or not isinstance(value, int | float):
             return None
-        return float(value) if 0 < value <= limits.MAX_SECONDS or (self.zero_allowed and value == 0) else None
+        return float(value) if 0 < value <= self.most or (self.zero_allowed and value == 0) else None
 
 
 class Choice:

@@ -12,7 +12,7 @@ from benchmarks import services
 from benchmarks.bench import Bench, Row
 from benchmarks.jobs.reading import expect_content, serve_pages
 from benchmarks.jobs.searching import QUERY, expect_five_hits
-from benchmarks.processes import Measure, PeakMemory, expect, started
+from benchmarks.processes import Measure, PeakMemory, empty_cache, expect, started
 
 Json = dict[str, Any]
 
@@ -55,7 +55,7 @@ def mcp(bench: Bench) -> list[Row]:
 
 
 @contextmanager
-def _connect(bench: Bench, env: dict[str, str]) -> Iterator[_Session]:
+def connect(bench: Bench, env: dict[str, str]) -> Iterator[_Session]:
     with started([bench.vera, "mcp"], env, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
         session = _Session(process)
         client = {"name": "benchmark", "version": "1"}
@@ -70,7 +70,7 @@ def _start_up(bench: Bench, env: dict[str, str]) -> Measure:
     times = []
     for _ in range(bench.runs or 5):
         began = time.perf_counter()
-        with _connect(bench, env) as session:
+        with connect(bench, env) as session:
             times.append(time.perf_counter() - began)
             megabytes = PeakMemory(session.pid).sample()
     return Measure(statistics.median(times), megabytes)
@@ -80,8 +80,9 @@ def _calls(
     bench: Bench, env: dict[str, str], tool: str, arguments: Json, check: Callable[[Json], None]
 ) -> list[Row]:
     times = []
-    with _connect(bench, env) as session:
+    with connect(bench, env) as session:
         for _ in range(1 + (bench.runs or 51)):
+            empty_cache(env)
             began = time.perf_counter()
             result = session.ask("tools/call", name=tool, arguments=arguments)
             times.append(time.perf_counter() - began)

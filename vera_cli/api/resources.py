@@ -1,4 +1,4 @@
-"""What one `Vera` owns: its state file, connections, queues of hosts and worker processes."""
+"""What one `Vera` owns: its state file, connections, queues of hosts, worker processes and cache."""
 
 import os
 import threading
@@ -12,6 +12,7 @@ from vera_cli.store.home import Home
 
 if TYPE_CHECKING:
     from vera_cli.net.transport import Network
+    from vera_cli.pages.cache.folder import CacheFolder
     from vera_cli.pages.hosts import Hosts
     from vera_cli.pages.workers.pool import WorkerPool
 
@@ -59,6 +60,11 @@ class Resources:
                 POOL.submit(answers.close)
             else:
                 answers.close()
+
+    def cache(self) -> "CacheFolder":
+        from vera_cli.pages.cache.folder import CacheFolder
+
+        return self._once("cache", lambda: CacheFolder(self.home.cache_path))
 
     def close(self, wait: bool = True) -> None:
         if self.process_id != os.getpid():  # a forked child must not end its parent's workers

@@ -29,6 +29,7 @@ from vera_cli.store.config import Config, load_config
 from vera_cli.store.home import Home
 
 if TYPE_CHECKING:
+    from vera_cli.pages.cache.folder import CacheInfo
     from vera_cli.pages.reader import PageReader
     from vera_cli.registry.catalog import Registry
     from vera_cli.search.batch.items import Item
@@ -151,9 +152,23 @@ class Vera:
         with self._token.child() as token:
             return verify_providers(self.registry(), provider, self._resources.network(), token)
 
+    def cache_info(self) -> "CacheInfo":
+        """Where the page cache is and how much it holds, as a dict."""
+        return self._resources.cache().info(load_config(self.home).cache_bytes)
+
+    def clear_cache(self) -> None:
+        """Remove every page from the cache, or raise `VeraError`."""
+        self._resources.cache().clear()
+
     def warm_up(self) -> None:
         """Load now what the first search and the first fetch would have to. It starts no process."""
-        for module in ("search.setting_up", "search.searcher", "pages.reader", "pages.download"):
+        for module in (
+            "search.setting_up",
+            "search.searcher",
+            "pages.reader",
+            "pages.cache.trail",
+            "pages.download",
+        ):
             importlib.import_module(f"vera_cli.{module}")
 
     @property
@@ -217,14 +232,20 @@ class Vera:
             config = Config(self.home.config_path, notices=(error.text,))  # a saved page can do without it
         self._pass_on(config.notices)
         options = checked(group, given, config)
-        return self._page_reader(options, config), options
+        # A fetch starts its worker once it knows that the cache does not have the page.
+        return self._page_reader(
+            options, config, warm_up=group in (ExtractOptions, ExtractManyOptions)
+        ), options
 
-    def _page_reader(self, options: FetchOptions, config: Config) -> "PageReader":
+    def _page_reader(self, options: FetchOptions, config: Config, warm_up: bool = True) -> "PageReader":
         workers = self._resources.workers()
-        workers.warm_up()
+        if warm_up:
+            workers.warm_up()
         from vera_cli.pages.reader import PageReader, PageServices
 
-        services = PageServices(workers, self._resources.hosts(), self._resources.network)
+        services = PageServices(
+            workers, self._resources.hosts(), self._resources.network, self._resources.cache
+        )
         return PageReader(options, services, config)
 
     def _pass_on(self, notices: Iterable[str]) -> None:

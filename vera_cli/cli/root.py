@@ -14,6 +14,7 @@ COMMANDS = {
     "keys": "Save and remove API keys.",
     "extension": "Install and remove extensions.",
     "seen": "Manage what search --new remembers.",
+    "cache": "Manage the page cache.",
     "mcp": "Serve search and fetch to agents over MCP.",
     "completions": "Print a shell completion script.",
 }

@@ -51,6 +51,25 @@ class Document(NamedTuple):
     refusal: str = ""  # the HTTP error that it came with; then the only question is whether it is a challenge
 
 
+class Redirect(NamedTuple):
+    location: str
+
+
+class NotModified:
+    """The answer to a conditional request, when the copy still holds."""
+
+
+class Head(NamedTuple):
+    """The start of any reply."""
+
+    status: int
+    headers: dict[str, str]  # by lower-case name
+
+    @property
+    def is_not_modified(self) -> bool:
+        return self.status == 304
+
+
 class Refresh(VeraError):
     """The document is only a stop on the way to `message`, an address. `kind` says what sort of stop."""
 

@@ -1,21 +1,20 @@
-"""The download of one page, over all its redirects and retries. Every hop is checked, and takes its turn."""
+"""The requests for one page, with their cookies and retries. Every hop is checked, and takes its turn."""
 
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 from http.cookiejar import CookieJar
 from typing import NamedTuple
-from urllib.parse import urlsplit
 
 from vera_cli import limits
 from vera_cli.errors import VeraError
 from vera_cli.net.transport import Interrupted, Network
-from vera_cli.pages.address import Login, redirected, without_login
+from vera_cli.pages.address import Login
 from vera_cli.pages.allowance import Allowance
-from vera_cli.pages.document import Document
-from vera_cli.pages.hosts import FIRST_PAUSE_SECONDS, Host, Hosts, Patience, StepAside, host_name
-from vera_cli.pages.request import PageRequest, Redirect, Refusal
+from vera_cli.pages.document import Document, Head, NotModified, Redirect
+from vera_cli.pages.hosts import FIRST_PAUSE_SECONDS, Host, Hosts, Patience, StepAside
+from vera_cli.pages.request import PageRequest, Refusal, Reply, has_cookies_for
 from vera_cli.runtime.cancellation import CancelToken, Expired
 from vera_cli.wording import allows_more
 
@@ -41,7 +40,6 @@ class Download:
 
     def __init__(
         self,
-        url: str,
         terms: Terms,
         hosts: Hosts,
         network: Network,
@@ -52,39 +50,26 @@ class Download:
         self._network = network
         self._raise_if_challenge = raise_if_challenge
         self._cookies = CookieJar()  # some sites redirect until the cookie they set comes back
-        self._logins: dict[tuple[str, str], Login] = {}
-        self._redirects = self._retries = self._refusals_of_its_own = 0
+        self._retries = self._refusals_of_its_own = 0
         self._refused_at = math.inf
-        self._go_to(url)
 
-    def document(self) -> Document:
-        while True:
-            match self._request():
-                case Document() as document:
-                    return document
-                case Redirect(location):
-                    self.follow(location)
+    def has_cookies_for(self, url: str) -> bool:
+        return has_cookies_for(url, self._cookies)
 
-    def follow(self, location: str) -> None:
-        """Make a redirect's target the next address to ask for."""
-        self._redirects += 1
-        if self._redirects > limits.REDIRECTS:
-            raise VeraError("http_error", f"more than {limits.REDIRECTS} redirects")
-        self._go_to(redirected(self._url, location))
-
-    def _go_to(self, url: str) -> None:
-        self._url, login = without_login(url)
-        if login:  # for this host only, and never from https down to http
-            for scheme in {urlsplit(url).scheme, "https"}:
-                self._logins[scheme, host_name(url)] = login
-
-    def _request(self) -> Document | Redirect | None:
-        """None after a passing failure, once it is time to ask again."""
-        host = self._hosts.serving(self._url)
-        login = self._logins.get((urlsplit(self._url).scheme, host_name(self._url)))
+    def reply(
+        self, url: str, login: Login | None, conditions: Mapping[str, str], on_head: Callable[[Head], None]
+    ) -> Document | Redirect | NotModified:
+        """What one address answers, once any passing failures are over."""
         request = PageRequest(
-            self._url, login, self._cookies, self._allow_private, self._allowance.note_arrival
+            url, login, self._cookies, self._allow_private, conditions, on_head, self._allowance.note_arrival
         )
+        while True:
+            if reply := self._request(request):
+                return reply
+
+    def _request(self, request: PageRequest) -> Document | Redirect | NotModified | None:
+        """None after a passing failure, once it is time to ask again."""
+        host = self._hosts.serving(request.url)
         try:
             with host.turn(self._token, self._patience, self._step_aside):
                 sent_at = time.monotonic()
@@ -107,7 +92,7 @@ class Download:
                 host.forget_pace()
             raise
 
-    def _tell_host(self, host: Host, reply: Document | Redirect | Refusal, sent_at: float) -> bool:
+    def _tell_host(self, host: Host, reply: Reply, sent_at: float) -> bool:
         """Lets the host learn from the reply, and says whether asking again may get a better one."""
         if not isinstance(reply, Refusal) or reply.status not in _BUSY:
             host.note_served(sent_at)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Generator, Iterable
 from contextlib import nullcontext
+from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from vera_cli import limits
@@ -16,6 +17,7 @@ from vera_cli.pages.excerpt import excerpt
 from vera_cli.pages.hosts import Hosts, Patience, StepAside, host_name
 from vera_cli.pages.page import Page, Source
 from vera_cli.pages.page_list import PageList
+from vera_cli.pages.route import Route
 from vera_cli.pages.saved import load_source, path_of
 from vera_cli.pages.workers.pool import CORES, WorkerPool
 from vera_cli.runtime.cancellation import CancelToken, Expired
@@ -25,6 +27,8 @@ from vera_cli.wording import allows_more, by_audience, naming
 
 if TYPE_CHECKING:
     from vera_cli.net.transport import Network
+    from vera_cli.pages.cache.folder import CacheFolder
+    from vera_cli.pages.cache.trail import Trail
     from vera_cli.pages.download import Download
 
 
@@ -34,6 +38,7 @@ class PageServices(NamedTuple):
     workers: WorkerPool
     hosts: Hosts
     network: Callable[[], "Network"]  # slow to load, and not needed for saved documents
+    cache: Callable[[], "CacheFolder"]
 
 
 class PageReader:
@@ -84,6 +89,7 @@ class _Visit:
         self._metadata_only = metadata_only
         self._in_list = in_list
         self._final_url: str | None = None
+        self._trail: Trail | None = None
 
     def fetch(self, typed: str, step_aside: StepAside) -> Page:
         return self._page(shown_address(typed), lambda: self._download_and_read(typed, step_aside))
@@ -115,12 +121,25 @@ class _Visit:
         if not (url := typed_address(typed)):
             hint = by_audience("For a saved page, use vera extract.", "For a saved page, use extract().", "")
             raise VeraError("usage", "not an http(s) address", hint)
+        allowance = Allowance(self._options["timeout"])
+        self._trail = self._start_trail()
+        start_download = partial(self._start_download, allowance, step_aside)
+        route = Route(url, start_download, self._trail, self._services.workers)
+        return self._read_through_refreshes(route, allowance)
+
+    def _start_trail(self) -> "Trail | None":
+        if self._options["no_cache"] or not self._config.cache_bytes:
+            return None
+        from vera_cli.pages.cache.trail import Trail
+
+        return Trail(self._services.cache(), self._config.cache_bytes, self._options, self._metadata_only)
+
+    def _start_download(self, allowance: Allowance, step_aside: StepAside, url: str) -> "Download":
         from vera_cli.net.tls import preload_tls
 
         preload_tls(url)
         from vera_cli.pages.download import Download, Terms
 
-        allowance = Allowance(self._options["timeout"])
         # A list has no deadline, and would rather wait for a host than lose its pages.
         longest = (
             limits.HOST_WAIT_SECONDS if self._in_list and not self._options["timeout"] else allowance.usual
@@ -132,17 +151,16 @@ class _Visit:
             self._token,
             step_aside,
         )
-        download = Download(url, terms, self._services.hosts, self._services.network(), self._read)
-        return self._read_through_refreshes(download, allowance)
+        return Download(terms, self._services.hosts, self._services.network(), self._read)
 
-    def _read_through_refreshes(self, download: "Download", allowance: Allowance) -> Article:
+    def _read_through_refreshes(self, route: Route, allowance: Allowance) -> Article:
         """A page with content of its own is read after all, if the one that it forwards to cannot be."""
         fallback, target = None, None
         while True:
             try:
                 if target:
-                    download.follow(target)
-                return self._read(document := download.document())
+                    route.follow(target)
+                return self._read(document := route.document())
             except Refresh as refresh:
                 self._final_url, target = None, refresh.message
                 fallback = fallback or (document if refresh.kind == Refresh.FROM_CONTENT else None)
@@ -155,6 +173,10 @@ class _Visit:
 
     def _read(self, document: Document) -> Article:
         self._final_url = document.url
+        extract = partial(self._read_in_worker, document)
+        return self._trail.article(document, extract) if self._trail else extract()
+
+    def _read_in_worker(self, document: Document) -> Article:
         seconds = reading_seconds(document, self._options["timeout"])
         try:
             return self._services.workers.read(

@@ -1,12 +1,12 @@
 """One request for a page, and what its reply amounts to: a document, a redirect or a refusal."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from http.cookiejar import CookieJar
 from typing import NamedTuple
 
 from requests import Response
-from requests.cookies import extract_cookies_to_jar
+from requests.cookies import extract_cookies_to_jar, get_cookie_header
 from urllib3.exceptions import HTTPError
 
 from vera_cli import __version__, limits
@@ -16,7 +16,17 @@ from vera_cli.net.compression import too_large
 from vera_cli.net.exchange import Exchange
 from vera_cli.net.transport import Network, body_chunks, prepare
 from vera_cli.pages.address import Login, header_address, request_target
-from vera_cli.pages.document import SNIFF_BYTES, Document, challenge, kind_of, one_content_type, size_limit
+from vera_cli.pages.document import (
+    SNIFF_BYTES,
+    Document,
+    Head,
+    NotModified,
+    Redirect,
+    challenge,
+    kind_of,
+    one_content_type,
+    size_limit,
+)
 from vera_cli.runtime.cancellation import CancelToken
 
 _HEADERS = {
@@ -28,10 +38,6 @@ _MAYBE_CHALLENGES = (401, 403, 405, 429, 503)
 _PARTIAL_CONTENT = 206
 
 
-class Redirect(NamedTuple):
-    location: str
-
-
 class Refusal(NamedTuple):
     status: int
     error: VeraError
@@ -39,25 +45,39 @@ class Refusal(NamedTuple):
     page: Document | None  # its body, where that may be a bot challenge
 
 
+Reply = Document | Redirect | NotModified | Refusal
+
+
+def has_cookies_for(url: str, cookies: CookieJar) -> bool:
+    return bool(cookies and get_cookie_header(cookies, prepare("GET", url, {})))  # type: ignore[no-untyped-call]
+
+
 class PageRequest(NamedTuple):
-    """`on_arrival` is told the size of each piece of the body."""
+    """`on_head` is told how the reply starts, and `on_arrival` the size of each piece of its body."""
 
     url: str
     login: Login | None
     cookies: CookieJar
     allow_private: bool
+    conditions: Mapping[str, str]
+    on_head: Callable[[Head], None]
     on_arrival: Callable[[int], None]
 
-    def send(self, network: Network, token: CancelToken) -> Document | Redirect | Refusal:
-        request = prepare("GET", self.url, _HEADERS, cookies=self.cookies, auth=self.login)
+    def send(self, network: Network, token: CancelToken) -> Reply:
+        request = prepare(
+            "GET", self.url, {**_HEADERS, **self.conditions}, cookies=self.cookies, auth=self.login
+        )
         exchange = Exchange(token, public_only=not self.allow_private, target=request_target(self.url))
         with network.send(request, exchange) as response:
             extract_cookies_to_jar(self.cookies, request, response.raw)  # type: ignore[no-untyped-call]
             status, headers = response.status_code, response.raw.headers
+            self.on_head(head := _head(response))
             if status in _REDIRECTS and "Location" in headers:
                 return Redirect(header_address(headers.getlist("Location")[0]))
             if headers.get("cf-mitigated") == "challenge" or "x-amzn-waf-action" in headers:
                 raise challenge(f"HTTP {status}")
+            if head.is_not_modified and self.conditions:
+                return NotModified()
             return self._document(response) if _is_whole(response) else self._refusal(response)
 
     def _refusal(self, response: Response) -> Refusal:
@@ -83,6 +103,13 @@ class PageRequest(NamedTuple):
         kind = kind or kind_of(content_type, self.url, bytes(body))
         refresh = header_address(headers.get("Refresh", ""))
         return Document(kind, bytes(body), self.url, content_type, from_web=True, refresh=refresh)
+
+
+def _head(response: Response) -> Head:
+    headers = {name.lower(): value for name, value in response.headers.items()}
+    if "refresh" in headers:
+        headers["refresh"] = header_address(headers["refresh"])
+    return Head(response.status_code, headers)
 
 
 def _is_whole(response: Response) -> bool:

@@ -51,11 +51,16 @@ class Config(NamedTuple):
     removed: tuple[str, ...] = ()
     allow_private: bool = False
     timeout: float | None = None
+    cache_mb: int = limits.CACHE_MB
     contact: str | None = None
     providers: Mapping[str, ProviderSettings] = {}
     ranking: Mapping[str, tuple[str, ...]] = {}
     extensions: Mapping[str, dict[str, Any]] = {}
     notices: tuple[str, ...] = ()
+
+    @property
+    def cache_bytes(self) -> int:
+        return self.cache_mb * limits.MB
 
     def settings_for(self, provider_id: str) -> ProviderSettings:
         settings = self.providers.get(provider_id, ProviderSettings())
@@ -124,6 +129,7 @@ def parse_config(text: str, path: Path) -> Config:
             "removed": _ids,
             "allow_private": _truth,
             "timeout": _seconds,
+            "cache_mb": _amount,
             "contact": _contact,
             "providers": lambda tables: {
                 _id(name): provider_settings(name, table) for name, table in _tables(tables).items()

@@ -29,6 +29,10 @@ class Home:
     def extensions_path(self) -> Path:
         return self._folder_for("data") / "extensions"
 
+    @cached_property
+    def cache_path(self) -> Path:
+        return self.folder / "cache" if self.folder else self._folder_for("cache")
+
     @property
     def state(self) -> "State":
         if not self._opened:

@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 
 import click
 
-from vera_cli import limits, values
+from vera_cli import values
 from vera_cli.cli.commands.parameters import PROVIDER_ID
 from vera_cli.options import Option, declared
 from vera_cli.wording import option_name
@@ -54,7 +54,7 @@ class _Seconds(click.FloatRange):
     name = "seconds"
 
     def __init__(self, kind: values.Seconds) -> None:
-        super().__init__(0, limits.MAX_SECONDS, min_open=not kind.zero_allowed)
+        super().__init__(0, kind.most, min_open=not kind.zero_allowed)
 
     def _describe_range(self) -> str:
-        return f"up to {self.max:g}" if self.min_open else f"0 to {self.max:g}"
+        return f"up to {self.max}" if self.min_open else f"0 to {self.max}"

@@ -1,0 +1,97 @@
+"""The way from an address to its document, over all redirects. A hop comes from the cache or the network."""
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import TYPE_CHECKING
+from urllib.parse import urlsplit
+
+from vera_cli import limits
+from vera_cli.errors import VeraError
+from vera_cli.pages.address import Login, redirected, without_login
+from vera_cli.pages.document import Document, Head, NotModified, Redirect
+from vera_cli.pages.hosts import host_name
+from vera_cli.pages.workers.pool import WorkerPool
+
+if TYPE_CHECKING:
+    from vera_cli.pages.cache.hop import Hop
+    from vera_cli.pages.cache.trail import Trail
+    from vera_cli.pages.download import Download
+
+
+class Route:
+    """`start_download` is called only if a request is needed, since the network's code is slow to load."""
+
+    def __init__(
+        self,
+        url: str,
+        start_download: Callable[[str], "Download"],
+        trail: "Trail | None",
+        workers: WorkerPool,
+    ) -> None:
+        self._start_download = start_download
+        self._trail = trail
+        self._workers = workers
+        self._logins: dict[tuple[str, str], Login] = {}
+        self._redirects = 0
+        self._has_asked = False
+        self._go_to(url)
+
+    def document(self) -> Document:
+        while True:
+            match self._reply():
+                case Document() as document:
+                    return document
+                case Redirect(location):
+                    self.follow(location)
+
+    def follow(self, location: str) -> None:
+        """Make a redirect's target the next address to ask for."""
+        self._redirects += 1
+        if self._redirects > limits.REDIRECTS:
+            raise VeraError("http_error", f"more than {limits.REDIRECTS} redirects")
+        self._go_to(redirected(self._url, location))
+
+    def _go_to(self, url: str) -> None:
+        self._url, login = without_login(url)
+        if login:  # for this host only, and never from https down to http
+            for scheme in {urlsplit(url).scheme, "https"}:
+                self._logins[scheme, host_name(url)] = login
+
+    @cached_property
+    def _download(self) -> "Download":
+        self._has_asked = True
+        return self._start_download(self._url)
+
+    def _reply(self) -> Document | Redirect | NotModified | None:
+        if self._trail and (self._logins or (self._has_asked and self._download.has_cookies_for(self._url))):
+            self._trail.abandon()
+            self._trail = None  # wherever credentials lead is personal too
+        if self._trail:
+            return self._reply_through(self._trail)
+        self._workers.warm_up()
+        login = self._logins.get((urlsplit(self._url).scheme, host_name(self._url)))
+        return self._download.reply(self._url, login, {}, lambda head: None)
+
+    def _reply_through(self, trail: "Trail") -> Document | Redirect | None:
+        def note_head(head: Head) -> None:
+            hop.note_head(head)
+            if head.status < 300:
+                self._workers.warm_up()
+
+        hop = trail.hop_to(self._url)
+        is_current = hop.needs_no_request()
+        if _will_need_worker(trail, hop, is_current):
+            self._workers.warm_up()
+        reply = hop.reply
+        if not is_current:
+            reply = hop.settle(self._download.reply(self._url, None, hop.conditions, note_head))
+        if reply:
+            trail.add(hop)
+        return reply
+
+
+def _will_need_worker(trail: "Trail", hop: "Hop", is_current: bool) -> bool:
+    """A guess, made before the request. A worker that starts for nothing takes a core from the read."""
+    if isinstance(hop.reply, Document) and (is_current or hop.conditions):
+        return not trail.has_article(hop, hop.reply)
+    return not isinstance(hop.reply, Redirect)
