@@ -8,7 +8,7 @@ import unicodedata
 
 Span = tuple[int, int]
 
-_SHORTEST_PIECE = 50
+_SHORTEST_PIECE = 80
 _FORCED_PIECE = 240
 _SENTENCE_END = re.compile(
     r"[.!?。！？।؟۔።။។]"

@@ -54,7 +54,8 @@ class Draft:
             return Selection("", (), matched)
         units, content = self.layout.units, self.layout.text.content
         titles = {heading.offset: heading.text for heading in self.layout.text.headings or ()}
-        parts, passages = [], []
+        parts: list[str] = []
+        passages = []
         last = -1
         for first, following in self._runs():
             if first:

@@ -9,6 +9,7 @@ from vera_cli.passages.structure import Block, find_blocks
 from vera_cli.passages.types import Text
 
 Kind = Literal["heading", "term", "frame", "prose", "item", "row", "code"]
+INTRODUCING = frozenset({"heading", "term", "frame"})
 
 _LONGEST_UNIT = 2500
 _LONGEST_TERM = 400

@@ -28,3 +28,10 @@ def plain_words(line: str) -> str:
 def blank_link_targets(content: str) -> str:
     """`content` with a NUL for each character of a link's target, so that offsets stay as they are."""
     return LINK_TARGET.sub(lambda found: "]".ljust(len(found[0]), "\0"), content)
+
+
+def blank_tags(content: str) -> str:
+    """`content` with spaces for the tags that stand for emphasis where Markdown's own marks would fail."""
+    for tag in ("<em>", "</em>", "<strong>", "</strong>"):
+        content = content.replace(tag, " " * len(tag))
+    return content

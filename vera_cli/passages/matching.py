@@ -3,6 +3,7 @@
 from bisect import bisect_right
 
 from vera_cli.passages.layout import Layout
+from vera_cli.passages.markup import blank_tags
 from vera_cli.passages.terms import Query, Term, fold
 
 Hits = dict[int, int]  # for each unit that holds a term, where it first does
@@ -13,7 +14,7 @@ class Matches:
 
     def __init__(self, layout: Layout, query: Query) -> None:
         self.layout = layout
-        self.folded = fold(layout.words)
+        self.folded = blank_tags(fold(layout.words))
         self._ends = [unit.end for unit in layout.units]
         self.hits = {term: self._find(term) for term in query.terms}
         self.matched = any(hits and term.weight == 1 for term, hits in self.hits.items())

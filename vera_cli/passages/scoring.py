@@ -4,43 +4,71 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from itertools import accumulate, pairwise
-from math import log
+from math import exp, log
 from operator import mul
-from typing import NamedTuple
+from typing import Generic, NamedTuple, TypeVar
 
-from vera_cli.passages.layout import Layout
+from vera_cli.passages.layout import INTRODUCING, Layout, Unit
 from vera_cli.passages.matching import Matches
 from vera_cli.passages.terms import Query, Term
 
-_DECAY = 0.7
+_DECAY = 0.55
 _PHRASE_REACH = 12
+_WEAK_MATCH = 0.1
 _DIGIT = re.compile(r"\d")
-_COST_EXPONENT = 1.0
-_OVERHEAD = 40
+_FULL_STOP = re.compile("[.。।]")
+_OVERHEAD = 100  # what a unit costs beyond its own length, in headings and gap marks
+_SPILL = 0.25
+_OPENING_SHARE = 0.04
+_OPENING_REACH = 1500
 
 
-class Signals(NamedTuple):
-    """One number for each unit, for each thing that speaks for it."""
-
-    own: list[float]  # the share of the query that it holds
-    phrases: list[float]  # terms side by side, as in the query
-    before: list[float]  # terms that it lacks and the unit before it has
-    after: list[float]
-    paragraph: list[float]
-    section: list[float]
-    heading: list[float]  # terms in its heading or its definition's term
-    under_heading: list[float]  # the same, fading with the distance from there
-    parents: list[float]
-    trail: list[float]  # matches further back, fading
-    approach: list[float]
-    early: list[float]
-    leads: list[float]  # how near it is to the start of its section
-    length: list[float]
-    code: list[float]
-    number: list[float]  # it has a figure, and the query asks for one
+T = TypeVar("T")
 
 
-WEIGHTS = (8.0, 2.0, 2.0, 1.0, 3.0, 2.0, 2.0, 2.0, 1.0, 0.5, 0.5, 0.3, 0.3, 0.6, -0.3, 1.0)
+class Signals(NamedTuple, Generic[T]):
+    """The things that speak for a unit or against it."""
+
+    own: T  # how much of the query it holds
+    relative: T  # the same, beside the page's best
+    phrases: T  # terms side by side, as in the query
+    before: T  # terms that it lacks and the unit before it has
+    after: T
+    paragraph: T
+    section: T
+    heading: T  # terms in its heading or its definition's term
+    parents: T  # terms in the headings above that
+    trail: T  # matches further back, fading with distance
+    approach: T  # and further on
+    early: T
+    links: T  # the share of it that is addresses
+    code: T
+    item: T
+    label: T  # it only names what follows
+    number: T  # it has a figure, and the query asks for one
+
+
+# Fitted as the logarithm of the odds, then rounded. The dislike of code and lists is halved, since the
+# questions were mostly on prose.
+WEIGHTS = Signals(
+    own=5.5,
+    relative=1.5,
+    phrases=0.8,
+    before=3.0,
+    after=1.6,
+    paragraph=1.9,
+    section=0.4,
+    heading=5.8,
+    parents=1.8,
+    trail=1.2,
+    approach=1.7,
+    early=0.3,
+    links=-2.5,
+    code=-0.8,
+    item=-0.6,
+    label=-2.0,
+    number=1.5,
+)
 
 
 def weigh_terms(pages: Sequence[Matches], query: Query) -> dict[Term, float]:
@@ -56,37 +84,65 @@ def weigh_terms(pages: Sequence[Matches], query: Query) -> dict[Term, float]:
 
 
 def score_units(page: Matches, query: Query, weights: dict[Term, float]) -> list[float]:
-    """For each unit, the logarithm of its odds of being the answer, a character."""
+    """For each unit, the logarithm of its odds of being the answer, divided by its cost."""
     rows = zip(*read_signals(page, query, weights), strict=True)
-    return [
-        sum(map(mul, row, WEIGHTS)) - _COST_EXPONENT * log(unit.end - unit.start + _OVERHEAD)
-        for row, unit in zip(rows, page.layout.units, strict=True)
-    ]
+    units = page.layout.units
+    odds = _favour_opening(_spill([exp(sum(map(mul, row, WEIGHTS))) for row in rows], units), page.layout)
+    return [log(odd / (unit.end - unit.start + _OVERHEAD)) for odd, unit in zip(odds, units, strict=True)]
 
 
-def read_signals(page: Matches, query: Query, weights: dict[Term, float]) -> Signals:
+def _spill(odds: list[float], units: list[Unit]) -> list[float]:
+    """An answer often runs over several sentences, so each shares in the odds of those beside it."""
+    spilt = odds.copy()
+    for index in range(1, len(units)):
+        if units[index].block != index:
+            spilt[index] += _SPILL * odds[index - 1]
+            spilt[index - 1] += _SPILL * odds[index]
+    return spilt
+
+
+def _favour_opening(odds: list[float], layout: Layout) -> list[float]:
+    """An opening sums its page up, so it may hold the answer whatever its words.
+
+    It is measured in running text, since a box of facts or a list of links often comes first.
+    """
+    per_character = _OPENING_SHARE * sum(odds) / _OPENING_REACH
+    read = 0
+    for index, unit in enumerate(layout.units):
+        if read > 4 * _OPENING_REACH:
+            break
+        in_paragraph = unit.block != index or _FULL_STOP.search(layout.words, unit.end - 6, unit.end)
+        if unit.kind == "prose" and in_paragraph:
+            odds[index] += per_character * (unit.end - unit.start) * exp(-read / _OPENING_REACH)
+            read += unit.end - unit.start
+    return odds
+
+
+def read_signals(page: Matches, query: Query, weights: dict[Term, float]) -> Signals[list[float]]:
     """Everything that a score is made of."""
     units, text = page.layout.units, page.folded
     holders = _holders(page, weights)
     own, before, after = _nearby(holders, len(units))
     heading, parents = _inherited(page.layout, own)
-    leads = [1 / (index - unit.owner) for index, unit in enumerate(units)]
-    return Signals(
+    best = max(own, default=0.0) + _WEAK_MATCH
+    kinds = [unit.kind for unit in units]
+    return Signals[list[float]](
         own=own,
+        relative=[score / best for score in own],
         phrases=_phrases(page, weights),
         before=before,
         after=after,
         paragraph=_shared(holders, [unit.block for unit in units], saturation=0.2),
         section=_shared(holders, [unit.owner for unit in units], saturation=1.2),
         heading=heading,
-        under_heading=list(map(mul, heading, leads)),
         parents=parents,
         trail=_fading(own),
         approach=_fading(own[::-1])[::-1],
         early=[-log(index + 2) for index in range(len(units))],
-        leads=leads,
-        length=[log(end - start - text.count("\0", start, end) + 10) for start, end, _, _, _, _ in units],
-        code=[unit.kind == "code" for unit in units],
+        links=[text.count("\0", start, end) / (end - start + 1) for start, end, _, _, _, _ in units],
+        code=[kind == "code" for kind in kinds],
+        item=[kind == "item" for kind in kinds],
+        label=[kind in INTRODUCING for kind in kinds],
         number=[query.wants_number and bool(_DIGIT.search(text, unit.start, unit.end)) for unit in units],
     )
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from vera_cli.passages.cutting import last_pause
 from vera_cli.passages.draft import Draft
+from vera_cli.passages.layout import INTRODUCING
 from vera_cli.passages.matching import Matches
 from vera_cli.passages.repeats import Repeats
 from vera_cli.passages.types import Passage, Selection
@@ -44,7 +45,7 @@ class Spending:
         """Take a page from its start, as far as there is room."""
         headings: list[int] = []  # wait for the text under them
         for index, unit in enumerate(self._pages[page].layout.units):
-            if unit.kind in ("heading", "term", "frame"):
+            if unit.kind in INTRODUCING:
                 headings.append(index)
             elif not self._is_repeat(page, index) and self._take(page, index, headings):
                 headings = []
@@ -62,7 +63,7 @@ class Spending:
         if index in self._drafts[page].chosen:
             return False
         units = self._pages[page].layout.units
-        if units[index].kind in ("heading", "term", "frame"):
+        if units[index].kind in INTRODUCING:
             # These come with what they introduce, unless that is nothing and they match themselves.
             following = units[index + 1] if index + 1 < len(units) else None
             if units[index].kind == "frame" or (following and following.owner == index):

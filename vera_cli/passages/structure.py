@@ -11,7 +11,8 @@ _LONGEST_HEADING = 1000
 _BULLET = r"(?:[-*+•]|\d{1,3}[.)])[ \t]"
 _UNDERLINE = r" {0,3}(?:=+|-+)[ \t\r]*$"
 _BLOCK_START = re.compile(
-    rf"^(?:(?P<heading> {{0,3}}#{{1,6}}[ \t])|[ \t>]*(?:(?:{_BULLET} *)?(?P<fence>`{{3,}}(?=[^`\n]*$)|~{{3,}})"
+    rf"^(?:(?P<heading> {{0,3}}#{{1,6}}[ \t])|[ \t>]*"
+    rf"(?:(?:{_BULLET} *)?(?P<fence>`{{3,}}(?=[^`\n]*$)|~{{3,}})"
     rf"|(?P<row>\|)|(?P<item>{_BULLET})|(?P<paragraph>[^\s>]|[^\S\n \t][^\S\n]*\S)))",
     re.MULTILINE,
 )

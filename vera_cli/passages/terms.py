@@ -9,8 +9,8 @@ _MOST_TERMS = 64
 _LONGEST_QUERY = 2000
 _PAIRED = "\u3040-\u30fa\u30fc-\u30ff\u3400-\u9fff\uac00-\ud7af"  # kana, Han and Hangul
 _TRIPLED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff"  # Thai, Lao, Burmese and Khmer
-_LETTER = "(?:[^\\W_\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\ud7af]|[\u0300-\u036f\u064b-\u0652\u0900-\u0963\u0970-\u0dff])"
-_WORD = re.compile(f"{_LETTER}+")
+_VOWEL_SIGNS = "\u0300-\u036f\u064b-\u0652\u0900-\u0963\u0970-\u0dff"  # \w leaves them out
+_WORD = re.compile(rf"(?:[^\W_{_PAIRED}{_TRIPLED}]|[{_VOWEL_SIGNS}])+")
 _NAME = re.compile(r"(?:(?<!\S)--?)?\w+(?:(?:[-._/]|::)\w+)*(?:\+\+|#)?", re.ASCII)
 _CAMEL_HUMP = re.compile(r"[A-Z]?[a-z]{3,}")
 _SUFFIX = re.compile(
@@ -25,7 +25,7 @@ _FOLDED = tuple(
         strict=True,
     )
 )
-_SYNONYM_WEIGHT = 0.5
+_SYNONYM_WEIGHT = 0.65
 _CHARACTER_WEIGHT = 0.4
 
 

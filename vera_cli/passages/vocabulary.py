@@ -64,17 +64,68 @@ ASKING_FOR_NUMBER = tuple(
 # Words that a question and its answer often use for the same thing.
 SYNONYMS = tuple(
     tuple(group.split())
-    for group in """
-    delete remove erase discard; folder directory; create make build construct generate; kill terminate abort;
-    stop prevent avoid disable; error exception failure; raise throw; argument parameter; option flag setting;
-    run execute invoke launch; start begin; end finish complete; change modify alter; get return retrieve obtain;
-    find search locate; check verify validate; show display print; big large; small little; fast quick speed;
-    maximum limit largest; minimum smallest; several multiple; same identical equal; duplicate repeat unique;
-    dictionary dict mapping; safe secure; empty clear; keep preserve retain; choose pick select; ignore suppress skip;
-    enable allow permit; need require; config configure; convert transform; join combine merge concatenate;
-    split separate divide; overwrite replace; save store write; load read; wait block; increase raise; reduce decrease;
-    frequent common; timeout deadline; price cost fee; buy purchase; die death; born birth; wrote author written;
-    found establish; locate situated; called named known; cause reason; result outcome; method approach technique;
-    dataset corpus; metric measure; evaluate assess; compare baseline; film movie; picture image photo
-    """.split(";")
+    for group in [
+        "\n    delete remove erase discard",
+        " folder directory",
+        " create make build construct generate",
+        " kill terminate abort",
+        "\n    stop prevent avoid disable",
+        " error exception failure",
+        " raise throw",
+        " argument parameter",
+        " option flag setting",
+        "\n    run execute invoke launch",
+        " start begin",
+        " end finish complete",
+        " change modify alter",
+        " get return retrieve obtain",
+        "\n    find search locate",
+        " check verify validate",
+        " show display print",
+        " big large",
+        " small little",
+        " fast quick speed",
+        "\n    maximum limit largest",
+        " minimum smallest",
+        " several multiple",
+        " same identical equal",
+        " duplicate repeat unique",
+        "\n    dictionary dict mapping",
+        " safe secure",
+        " empty clear",
+        " keep preserve retain",
+        " choose pick select",
+        " ignore suppress skip",
+        "\n    enable allow permit",
+        " need require",
+        " config configure",
+        " convert transform",
+        " join combine merge concatenate",
+        "\n    split separate divide",
+        " overwrite replace",
+        " save store write",
+        " load read",
+        " wait block",
+        " increase raise",
+        " reduce decrease",
+        "\n    frequent common",
+        " timeout deadline",
+        " price cost fee",
+        " buy purchase",
+        " die death",
+        " born birth",
+        " wrote author written",
+        "\n    found establish",
+        " locate situated",
+        " called named known",
+        " cause reason",
+        " result outcome",
+        " method approach technique",
+        "\n    dataset corpus",
+        " metric measure",
+        " evaluate assess",
+        " compare baseline",
+        " film movie",
+        " picture image photo\n    ",
+    ]
 )

@@ -1,0 +1,287 @@
+"""Choosing the passages of a page that bear on a query."""
+
+import json
+import random
+import re
+import textwrap
+import time
+from itertools import pairwise
+from statistics import mean
+
+import pytest
+
+from benchmarks import passages as benchmark
+from vera_cli.passages.choosing import choose_passages
+from vera_cli.passages.structure import find_headings
+from vera_cli.passages.types import Heading, Passage, Selection, Text
+
+GAP = "[…]"
+WORDS = "amber brook cedar dune ember fjord grove heath inlet jetty knoll ledge marsh nook oasis".split()  # noqa: SIM905
+
+
+def sentence(rng):
+    return " ".join(rng.choices(WORDS, k=rng.randint(5, 16))).capitalize() + "."
+
+
+def filler(paragraphs=20, seed=0):
+    rng = random.Random(seed)
+    return "\n\n".join(" ".join(sentence(rng) for _ in range(4)) for _ in range(paragraphs))
+
+
+def buried(part, seed=0):
+    return f"{filler(seed=seed)}\n\n{part}\n\n{filler(seed=seed + 100)}"
+
+
+def choose(content, query, max_chars=600, headings=None):
+    (selection,) = choose_passages([Text(content, headings)], query, max_chars)
+    check(content, selection, max_chars)
+    return selection
+
+
+def check(content, selection, max_chars):
+    assert len(selection.content) <= (max_chars or len(content))
+    assert bool(selection.passages) == bool(selection.content)
+    position = 0
+    for offset, length, _ in selection.passages:
+        assert length > 0 and 0 <= offset <= len(content) - length
+        position = selection.content.index(content[offset : offset + length], position) + length
+    for first, second in pairwise(selection.passages):
+        assert content[first.offset + first.length : second.offset].strip()
+
+
+def test_headings_are_found_outside_fences_without_their_marks():
+    content = (
+        "---\ntitle: x\n---\n\n# The *big* [one](http://a.test/x_(y)) #\n\n```sh\n# comment\n```\n\n"
+        "Under `__init__`\n===\n\ntext\n\n---\n\nSecond\n--\n#hashtag\n\n~~~\n```\n# no\n~~~\n### C# and max_size\n"
+    )
+    assert find_headings(content) == [
+        Heading(content.index("# The"), 1, "The big one"),
+        Heading(content.index("Under"), 1, "Under __init__"),
+        Heading(content.index("Second"), 2, "Second"),
+        Heading(content.index("### C#"), 3, "C# and max_size"),
+    ]
+
+
+@pytest.mark.parametrize("max_chars", [0, 100])
+def test_a_page_that_fits_comes_whole(max_chars):
+    page = "# Boats\n\nA kayak floats.\n"
+    assert choose(page, "kayaks", max_chars) == Selection(page, (Passage(0, len(page), "Boats"),), True)
+    assert not choose(page, "zebra", max_chars).matched
+    assert choose("", "zebra", max_chars) == Selection("", (), False)
+
+
+@pytest.mark.parametrize("query", ["zebra", "", "  ", "???"])
+def test_no_match_gives_the_top(query):
+    page = filler()
+    selection = choose(page, query)
+    assert not selection.matched
+    assert selection.content == f"{page[: selection.passages[0].length]}\n\n{GAP}"
+    assert selection.content.endswith(f".\n\n{GAP}") and len(selection.content) > 400
+
+
+def test_a_passage_comes_under_its_headings_after_the_opening():
+    part = f"## Watercraft for hire\n\n{filler(3)}\n\n### Prices\n\n{filler(3)}\n\nA kayak costs nine pounds."
+    selection = choose(f"# Lake\n\nAll about the lake.\n\n## Land\n\n{buried(part)}", "kayak cost", 800)
+    order = ["# Lake\n\nAll about the lake.", GAP, "## Watercraft", "### Prices", "nine pounds", GAP]
+    assert re.search(".*".join(map(re.escape, order)), selection.content, re.DOTALL)
+    assert selection.passages[-1].heading == "Prices"
+
+
+def test_plain_text_has_only_the_headings_it_is_given():
+    page = buried(f"Boats\n\n{filler(3)}\n\n# not a heading\n\nA kayak costs nine pounds.")
+    selection = choose(page, "kayak", headings=[Heading(page.index("Boats"), 2, "Boats")])
+    assert "Boats\n" in selection.content
+    assert selection.passages[-1].heading == "Boats"
+
+
+def test_a_row_comes_with_its_header():
+    rows = "\n".join(f"| part{number} | {number * 3} |" for number in range(300))
+    content = choose(buried(f"| Name | Mass |\n| --- | --- |\n{rows}"), "part170", 300).content
+    assert f"| Name | Mass |\n| --- | --- |\n{GAP}\n|" in content
+    assert "| part170 | 510 |" in content
+
+
+@pytest.mark.parametrize(
+    "term", ["boat.launch(*speed=3*)", "boat.launch(<em>speed</em>)", "`--launch`", "*class* boat.Launch"]
+)
+def test_a_definition_comes_with_its_term(term):
+    page = buried(f"boat.moor()\n\nTies up.\n\n{term}\n\n{filler(4)}\n\nIt fails at low tide.")
+    content = choose(page, "low tide", 400).content
+    assert term in content and "low tide" in content and "boat.moor" not in content
+
+
+def test_a_method_comes_with_its_class():
+    part = f"*class* boat.Kayak\n\n{filler(4)}\n\n> roll(*side*)\n>\n> Rights it after a capsize."
+    content = choose(buried(part), "capsize", 400).content
+    assert "*class* boat.Kayak" in content and "> roll(*side*)\n>\n> Rights it" in content
+
+
+@pytest.mark.parametrize("closing", ["\n```", ""])
+def test_a_long_fence_is_cut_by_lines_and_closed(closing):
+    lines = [f"    value{number} = compute({number})" for number in range(400)]
+    content = choose("Some code.\n\n```python\n" + "\n".join(lines) + closing, "value250").content
+    assert lines[250] in content
+    assert re.findall("^```.*", content, re.MULTILINE) == ["```python", "```"]
+    assert set(content.splitlines()) <= {*lines, "Some code.", "", GAP, "```python", "```"}
+
+
+def test_link_targets_do_not_match():
+    assert not choose(buried("See [the list](https://a.test/kayak_(boat)/kayak)."), "kayak").matched
+
+
+def test_abbreviations_links_and_code_do_not_end_a_sentence():
+    lead = "Some rather long words that come at the start of the sentence and go on for quite a while"
+    whole = (
+        f"{lead}, e.g. Those by Dr. Lee in [Boats. A Guide](a.html) or `a. B`, describe the kayak at length."
+    )
+    assert whole in choose(buried(f"{filler(1)} {whole} {filler(1)}"), "kayak", 320).content
+
+
+def test_hard_line_breaks_do_not_end_a_sentence():
+    answer = "The kayak, which was built in the winter by two brothers from the north, weighs twelve kilos."
+    page = textwrap.fill(buried(answer), 50)
+    assert answer in choose(page, "kayak weight", 400, headings=()).content.replace("\n", " ")
+
+
+@pytest.mark.parametrize("indent", [None, 2])
+def test_json_is_searched(indent):
+    page = json.dumps([{"id": number, "name": f"item{number}x"} for number in range(900)], indent=indent)
+    assert '"name": "item512x"' in choose(page, "item512x", headings=()).content
+
+
+@pytest.mark.parametrize(
+    ("query", "answer"),
+    [
+        ("how are retries configured", "Configuring a retry is easy."),
+        ("delete a folder", "This removes the directory of a folder."),
+        ("max_workers", "Pass max\\_workers to it."),
+        ("getUserName", "Read the user name."),
+        (":=", "Write a := b here."),
+        ("Wie hoch ist die Brücke?", "Die Hängebrücke misst 80 Meter."),
+        ("cafe", "Le CAFÉ ouvre tôt."),
+        ("istanbul", "İİİ İstanbul büyüktür."),
+        ("Где находится библиотека?", "Адрес библиотеки указан ниже."),
+        ("أين المكتبة؟", "توجد مكتبة في الوسط."),
+        ("पुस्तकालय कहाँ है?", "पुस्तकालय नदी के पास है।"),
+        ("图书馆几点开门", "图书馆早上九点开门。"),
+        ("図書館はいつ開きますか", "図書館は九時に開きます。"),
+        ("도서관은 어디에 있나요", "도서관이 강 옆에 있다."),
+        ("ห้องสมุดเปิดกี่โมง", "ห้องสมุดเปิดเก้าโมงเช้า"),
+        ("API", "这个API很好用。"),
+    ],
+)
+def test_a_query_finds_its_answer_in_other_forms_and_languages(query, answer):
+    selection = choose(buried(answer), query, 300)
+    assert selection.matched and answer in selection.content
+
+
+def test_a_short_word_does_not_match_inside_another():
+    assert not choose(buried("The cargo is going to Chicago in 12345."), "go 234").matched
+
+
+def test_the_total_goes_where_the_evidence_is():
+    answer = "A kayak costs nine pounds an hour at the north pier."
+    pages = [filler(seed=1), buried("One kayak sank.", seed=2), buried(answer, seed=3)]
+    chosen = choose_passages([Text(page) for page in pages], "kayak cost at the north pier", 0, 700)
+    assert [selection.matched for selection in chosen] == [False, True, True]
+    assert chosen[0].content == "" and answer in chosen[2].content
+    assert len(chosen[2].content) > len(chosen[1].content)
+
+
+def test_a_mirror_is_not_repeated_but_what_differs_is_given():
+    shared = "A kayak can be hired at the north pier on any day of the week."
+    pages = [buried(f"{shared}\n\nThe kayak costs {price} pounds an hour.") for price in (9, 9, 12)]
+    chosen = choose_passages([Text(page) for page in pages], "kayak", 1000, 1200)
+    assert sum(selection.content.count(shared) for selection in chosen) == 1
+    assert "9 pounds" in chosen[0].content and "12 pounds" in chosen[2].content
+    assert chosen[1].content == ""
+
+
+def test_pages_that_fit_the_total_come_whole():
+    pages = ["A kayak.", "A canoe."]
+    assert [each.content for each in choose_passages([*map(Text, pages)], "kayak", 10, 16)] == pages
+    assert choose_passages([], "kayak", 10, 16) == []
+
+
+def random_block(rng):
+    lines = [sentence(rng) for _ in range(rng.choice([1, 3, 30]))]
+    return rng.choice(
+        [
+            f"{'#' * rng.randint(1, 4)} {rng.choice(WORDS)}",
+            " ".join(lines),
+            " ".join(f"See [{line} Or not](https://a.test/{rng.choice(WORDS)}) now." for line in lines),
+            "\n".join(f"- {line} {sentence(rng)}" for line in lines),
+            "```text\n" + "\n".join(f"# {line}" for line in lines) + "\n```",
+            "| Key | Value |\n| --- | --- |\n" + "\n".join(f"| 1 | {line} |" for line in lines),
+            f"{rng.choice(WORDS)}.open(*path*)\n\n{lines[0]}",
+        ]
+    )
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_selections_are_well_formed(seed):
+    rng = random.Random(seed)
+    pages = ["\n\n".join(random_block(rng) for _ in range(30)) for _ in range(rng.randint(1, 3))]
+    max_chars, total = rng.randint(500, 4000), rng.choice([0, rng.randint(500, 6000)])
+    chosen = choose_passages(
+        [*map(Text, pages)], " ".join(rng.sample([*WORDS, "zebra"], 2)), max_chars, total
+    )
+    assert not total or sum(len(selection.content) for selection in chosen) <= total
+    for page, selection in zip(pages, chosen, strict=True):
+        check(page, selection, max_chars)
+        content, lines = selection.content, selection.content.splitlines()
+        assert re.fullmatch(r"(?:```text```)*", "".join(line for line in lines if line.startswith("```")))
+        assert content.count("[") - content.count(GAP) == len(re.findall(r"\]\(\S+\)", content))
+        assert "| 1 |" not in content.partition("| Key | Value |\n| --- | --- |")[0]
+        for line in filter(None, lines):
+            if line[0] in "-|#":
+                assert line in page.splitlines()
+            elif line[0].isupper():
+                assert line in page and line.endswith(".")
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_any_text_keeps_to_any_budget(seed):
+    rng = random.Random(seed)
+    scraps = [
+        *"\n\n\n \t\r\0#>|-=*`[]().。İ图ก\u00a0\u2028",
+        "```",
+        "~~~",
+        "](x)",
+        "# ",
+        "- ",
+        "Kayak ",
+        "f(x)",
+        "\n\n",
+    ]
+    for _ in range(30):
+        pages = [
+            "".join(rng.choices(scraps, k=rng.choice([0, 5, 80, 600]))) for _ in range(rng.randint(1, 3))
+        ]
+        given = [Heading(rng.randint(-5, 700), rng.randint(1, 6), "x") for _ in range(3)]
+        max_chars, total = (rng.choice([0, 1, rng.randint(2, 40), rng.randint(40, 500)]) for _ in range(2))
+        texts = [Text(page, rng.choice([None, None, (), given])) for page in pages]
+        chosen = choose_passages(texts, rng.choice(["kayak", "图", "x", "#", ""]), max_chars, total)
+        assert not total or sum(len(selection.content) for selection in chosen) <= total
+        for page, selection in zip(pages, chosen, strict=True):
+            check(page, selection, max_chars)
+
+
+@pytest.mark.parametrize(
+    "scrap",
+    ["a", "word ", "[", "](", "[a](b", "`", "*a ", " ", "\n", "> ", ". A", "a(", "图", "```\n", "# h\n", "|"],
+)
+def test_time_is_linear_on_monotonous_pages(scrap):
+    page = "Top.\n\n" + scrap * (200_000 // len(scrap)) + "\n\nA kayak."
+    start = time.process_time()
+    choose(page, "kayak " + " ".join(f"word{number}" for number in range(74)), 2000)
+    find_headings(page)
+    assert time.process_time() - start < 5
+
+
+def test_the_corpus_keeps_its_floor():
+    if not benchmark.CORPUS.exists():
+        pytest.skip("needs the questions in ../shared/corpus")
+    sets = benchmark.load_corpus(benchmark.CORPUS).values()
+    for budget, floor in ((1000, 0.65), (4000, 0.87)):
+        assert mean(benchmark.measure(questions, budget)[0] for questions in sets) >= floor
