@@ -20,10 +20,19 @@ def choose_passages(
     binds, it goes where the evidence is, no page repeats another, and a page may get nothing.
     """
     wanted = read_query(query)
-    sizes = [min(len(text.content), max_chars or len(text.content)) for text in texts]
-    if total_chars and (sum(sizes) > total_chars or sizes != [len(text.content) for text in texts]):
-        return _choose_together(texts, wanted, min(max_chars or total_chars, total_chars), total_chars)
-    return [_choose_alone(text, wanted, max_chars or len(text.content)) for text in texts]
+    lengths = [len(text.content) for text in texts]
+    page_limit = min(filter(None, (max_chars, total_chars)), default=max(lengths, default=0))
+    if not total_chars:
+        return [_choose_alone(text, wanted, page_limit) for text in texts]
+    if sum(min(length, page_limit) for length in lengths) > total_chars:
+        return _choose_together(texts, wanted, page_limit, total_chars)
+    # The total leaves room for every page, so those that fit come whole. The others still repeat nothing.
+    long = [text for text in texts if len(text.content) > page_limit]
+    cut = iter(_choose_together(long, wanted, page_limit, page_limit * len(long)) if long else ())
+    return [
+        next(cut) if len(text.content) > page_limit else _choose_alone(text, wanted, page_limit)
+        for text in texts
+    ]
 
 
 def _choose_alone(text: Text, query: Query, max_chars: int) -> Selection:
@@ -42,6 +51,7 @@ def _choose_together(texts: Sequence[Text], query: Query, page_limit: int, total
     for number, page in enumerate(pages):
         if not page.matched:
             spending.take_top(number)
+    spending.close_holes()
     return spending.selections()
 
 

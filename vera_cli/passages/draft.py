@@ -1,6 +1,6 @@
 """The units chosen from one page so far: what they cost, and how they read."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 
 from vera_cli.passages.layout import Layout
 from vera_cli.passages.structure import heading_text
@@ -20,18 +20,24 @@ class Draft:
         self.chosen: set[int] = set()
         self._wanted: set[int] = set()  # chosen for their own sake, and not as another's context
 
-    def add(self, index: int, companions: Iterable[int], room: int) -> bool:
-        """Take a unit and its companions, if together they add no more than `room` characters."""
-        fresh = {index, *companions} - self.chosen
-        cost = self.cost(fresh)
+    def add(self, wanted: Collection[int], context: Iterable[int], room: int) -> bool:
+        """Take units, what they need and their context, if that adds no more than `room` characters."""
+        needs = (need for index in wanted for need in self.layout.units[index].needs)
+        fresh = {*wanted, *needs, *context} - self.chosen
+        cost = self._cost(fresh)
         if cost > room:
             return False
         self.size += cost
         self.chosen |= fresh
-        self._wanted.add(index)
+        self._wanted.update(wanted)
         return True
 
-    def cost(self, fresh: set[int]) -> int:
+    def holes(self) -> list[int]:
+        """The units that are a whole gap by themselves."""
+        bounds = self.chosen | {-1, len(self.layout.units)} if self.chosen else set()
+        return sorted(index + 1 for index in bounds if index + 1 not in bounds and index + 2 in bounds)
+
+    def _cost(self, fresh: set[int]) -> int:
         """How much longer these units, none of them chosen yet, would make the text."""
         units, chosen = self.layout.units, self.chosen
         cost = 0 if chosen else len(_GAP) + len(self._closing_mark())

@@ -20,7 +20,7 @@ _SIGNATURE = re.compile(
     r"(?:(?:\*|<em>)[a-z ]+(?:\*|</em>) +\S"  # *class* name
     r"|\\?--?\w|\*\*[^*]+\*\*$|\*\*`|\[?`[^`]+`(?:\]\0+)?(?:$|,| \(| *:)"  # an option, or a name alone
     r"|(?:[\w\\*]+ ){0,3}[\w.:@*\\]+\((?:.*\)|.*(?:→|->))"  # a call
-    r"|[\w\\]+(?:[._][\w\\]+)+(?:$| =|:))"  # a dotted name
+    r"|[\w\\]+(?:[._][\w\\]+)+(?:$| =|:)|[a-z_][a-z0-9_\\]*$)"  # a name, dotted or in lower case
 )
 _TABLE_RULE = re.compile(r"[ \t>]*\|[ :|]*-[-:| \r]*$")
 
@@ -61,6 +61,30 @@ class Layout:
             owner = unit.owner
         return owners
 
+    def paragraph(self, index: int, longest: int) -> range:
+        """The units of a unit's paragraph, or only itself if that is over `longest` characters."""
+        units, first, last = self.units, self.units[index].block, index
+        limit = units[first].start + longest
+        while units[last].end <= limit and last + 1 < len(units) and units[last + 1].block == first:
+            last += 1
+        return range(first, last + 1) if units[last].end <= limit else range(index, index + 1)
+
+    def announces_next(self, index: int) -> bool:
+        """Whether a unit ends in a colon, and the next is what it leads up to."""
+        has_colon = self.words[self.units[index].end - 1] in ":："
+        return has_colon and index + 1 < len(self.units) and not self.is_label(index + 1)
+
+    def only_introduces(self, index: int) -> bool:
+        """Whether a unit is a frame, or the heading or term of what comes next."""
+        if self.units[index].kind == "frame":
+            return True
+        return index + 1 < len(self.units) and self.units[index + 1].owner == index
+
+    def is_label(self, index: int) -> bool:
+        """Whether a unit names something, and says nothing by itself."""
+        labels_next = index + 1 < len(self.units) and index in self.units[index + 1].needs
+        return labels_next or self.units[index].kind in INTRODUCING
+
     def heading_over(self, index: int) -> Unit | None:
         """The heading of the section that a unit is in, which may be the unit itself."""
         while index >= 0 and self.units[index].kind != "heading":
@@ -71,6 +95,8 @@ class Layout:
         previous = None
         for block, following in zip(blocks, [*blocks[1:], None], strict=False):
             needs, self._needs = self._needs, ()
+            if self._owners[-1][0] > _TERM_RANK:
+                self._leave_quoted_terms(block)
             if block.kind == "paragraph":
                 self._add_paragraph(block, following, needs)
             elif block.kind == "heading":
@@ -94,22 +120,33 @@ class Layout:
         self._add([(block.start, block.end)], kind)
         self._owners.append((rank, len(self.units) - 1))
 
+    def _leave_quoted_terms(self, block: Block) -> None:
+        """A nested definition is quoted, and ends with its quotation."""
+        rank = self._term_rank(block)
+        while self._owners[-1][0] > rank:
+            self._owners.pop()
+
+    def _term_rank(self, block: Block) -> int:
+        margin = self.words[block.start : block.start + 12]
+        return _TERM_RANK + margin.count(">", 0, len(margin) - len(margin.lstrip("> \t")))
+
     def _add_paragraph(self, block: Block, following: Block | None, needs: tuple[int, ...]) -> None:
-        """Markdown has no definition lists: a term is a line that is no sentence, with more after it."""
-        start, end = block.start, block.end
-        if end - start <= min(_LONGEST_TERM, self._longest) and following and following.kind != "heading":
-            source = self.words[start:end]
-            line = source.lstrip("> \t").rstrip()
-            if "\n" not in line and not line.endswith((".", "!", "?", "。", "।", ";", ",")):
-                if not line.endswith(":") and _SIGNATURE.match(line):
-                    depth = source.count(">", 0, source.find(line))
-                    self._add_owner(block, "term", _TERM_RANK + min(depth, 5))
-                    return
-                if len(line) <= _LONGEST_LABEL:
-                    self._add([(start, end)], "prose")
-                    self._needs = (len(self.units) - 1,)
-                    return
-        self._add(cut_prose(self.words, start, end, self._longest), "prose", needs)
+        """Markdown has no definition lists: a term or a label is a short line with more after it."""
+        line = self._short_line(block) if following and following.kind != "heading" else ""
+        if line and not line.endswith(":") and _SIGNATURE.match(line):
+            self._add_owner(block, "term", self._term_rank(block))
+        elif line and len(line) <= _LONGEST_LABEL:
+            self._needs = (len(self.units),)
+            self._add([(block.start, block.end)], "prose")
+        else:
+            self._add(cut_prose(self.words, block.start, block.end, self._longest), "prose", needs)
+
+    def _short_line(self, block: Block) -> str:
+        """A paragraph's text if it is one short line and no sentence."""
+        if block.end - block.start > min(_LONGEST_TERM, self._longest):
+            return ""
+        line = self.words[block.start : block.end].lstrip("> \t").rstrip()
+        return "" if "\n" in line or line.endswith((".", "!", "?", "。", "।", ";", ",")) else line
 
     def _add_row(
         self, block: Block, previous: Block | None, following: Block | None, needs: tuple[int, ...]

@@ -11,6 +11,7 @@ from typing import Generic, NamedTuple, TypeVar
 from vera_cli.passages.layout import INTRODUCING, Layout, Unit
 from vera_cli.passages.matching import Matches
 from vera_cli.passages.terms import Query, Term
+from vera_cli.passages.vocabulary import BACK_MATTER
 
 _DECAY = 0.55
 _PHRASE_REACH = 12
@@ -45,6 +46,7 @@ class Signals(NamedTuple, Generic[T]):
     code: T
     item: T
     label: T  # it only names what follows
+    back_matter: T
     number: T  # it has a figure, and the query asks for one
 
 
@@ -67,6 +69,7 @@ WEIGHTS = Signals(
     code=-0.8,
     item=-0.6,
     label=-2.0,
+    back_matter=-2.0,
     number=1.5,
 )
 
@@ -126,6 +129,11 @@ def read_signals(page: Matches, query: Query, weights: dict[Term, float]) -> Sig
     heading, parents = _inherited(page.layout, own)
     best = max(own, default=0.0) + _WEAK_MATCH
     kinds = [unit.kind for unit in units]
+    back_matter = {
+        index
+        for index, unit in enumerate(units)
+        if unit.kind == "heading" and text[unit.start : unit.end].strip("# ") in BACK_MATTER
+    }
     return Signals[list[float]](
         own=own,
         relative=[score / best for score in own],
@@ -143,6 +151,7 @@ def read_signals(page: Matches, query: Query, weights: dict[Term, float]) -> Sig
         code=[kind == "code" for kind in kinds],
         item=[kind == "item" for kind in kinds],
         label=[kind in INTRODUCING for kind in kinds],
+        back_matter=[unit.owner in back_matter for unit in units],
         number=[query.wants_number and bool(_DIGIT.search(text, unit.start, unit.end)) for unit in units],
     )
 

@@ -10,6 +10,10 @@ from vera_cli.passages.repeats import Repeats
 from vera_cli.passages.types import Passage, Selection
 
 _OPENING_SHARE = 0.1
+_OPENING_UNITS = 6
+_OPENING_START = 200  # a paragraph that starts later is no longer the opening
+_PARAGRAPH_SHARE = 0.06  # a paragraph this cheap is not worth cutting up
+_ANNOUNCED_SHARE = 0.25
 _MOST_MISFITS = 12  # after these, what still fits is scraps
 _RANK_STEP = 0.05  # between equals, the page listed first wins
 
@@ -22,7 +26,7 @@ class Spending:
         self._drafts = [Draft(page.layout) for page in pages]
         self._page_limit = page_limit
         self._left = total_limit
-        self._opening_limit = int(_OPENING_SHARE * min(page_limit, total_limit // len(pages)))
+        self._fair_share = min(page_limit, total_limit // len(pages))
         self._repeats = Repeats() if len(pages) > 1 else None
 
     def take_best(self, scores: dict[int, list[float]]) -> None:
@@ -47,10 +51,17 @@ class Spending:
         for index, unit in enumerate(self._pages[page].layout.units):
             if unit.kind in INTRODUCING:
                 headings.append(index)
-            elif not self._is_repeat(page, index) and self._take(page, index, headings):
+            elif not self._is_repeat(page, index) and self._take(page, [index], headings):
                 headings = []
             else:
                 break
+
+    def close_holes(self) -> None:
+        """Spend what is left on gaps of a single unit, which saves their marks."""
+        for page, draft in enumerate(self._drafts):
+            for index in draft.holes():
+                if draft.layout.units[index].kind != "frame" and not self._is_repeat(page, index):
+                    self._take(page, [index], draft.layout.context(index))
 
     def selections(self) -> list[Selection]:
         """What was taken from each page."""
@@ -60,53 +71,58 @@ class Spending:
         return selections
 
     def _is_worth_taking(self, page: int, index: int) -> bool:
-        if index in self._drafts[page].chosen:
+        layout, hits = self._pages[page].layout, self._pages[page].hits
+        if index in self._drafts[page].chosen or layout.only_introduces(index):
             return False
-        units = self._pages[page].layout.units
-        if units[index].kind in INTRODUCING:
-            # These come with what they introduce, unless that is nothing and they match themselves.
-            following = units[index + 1] if index + 1 < len(units) else None
-            if units[index].kind == "frame" or (following and following.owner == index):
-                return False
-            if not any(index in hits for hits in self._pages[page].hits.values()):
-                return False
+        if layout.is_label(index) and not any(index in units for units in hits.values()):
+            return False
         return not self._is_repeat(page, index)
 
     def _take_match(self, page: int, index: int) -> bool:
-        context = self._pages[page].layout.context(index)
-        if self._drafts[page].chosen:
-            return self._take(page, index, context)
-        # Where the budget is small, the best unit of all matters more than its headings.
-        shortest = len(context) if any(draft.chosen for draft in self._drafts) else 0
-        if not any(self._take(page, index, context[:kept]) for kept in range(len(context), shortest - 1, -1)):
+        draft, layout = self._drafts[page], self._pages[page].layout
+        context, is_first = layout.context(index), not draft.chosen
+        paragraph = layout.paragraph(index, int(_PARAGRAPH_SHARE * self._fair_share))
+        whole = len(paragraph) > 1 and not any(self._is_repeat(page, other) for other in paragraph)
+        if whole and self._take(page, paragraph, context):
+            index = paragraph[-1]
+        elif not self._take_alone(page, index, context):
             return False
-        self._take_opening(page)
+        if layout.announces_next(index) and not self._is_repeat(page, index + 1):
+            self._take(page, [index + 1], (), int(_ANNOUNCED_SHARE * self._fair_share))
+        if is_first:
+            self._take_opening(page)
         return True
+
+    def _take_alone(self, page: int, index: int, context: list[int]) -> bool:
+        """Take a unit without its paragraph. The best unit of all may go without its headings too."""
+        fewest = len(context) if any(draft.chosen for draft in self._drafts) else 0
+        return any(self._take(page, [index], context[:kept]) for kept in range(len(context), fewest - 1, -1))
 
     def _take_opening(self, page: int) -> None:
         """Take the title and the first paragraph, or as much of them as is cheap."""
-        draft = self._drafts[page]
-        limit = draft.size + self._opening_limit
-        for index, unit in enumerate(draft.layout.units):
-            if index and unit.kind != "prose":
+        draft, layout = self._drafts[page], self._pages[page].layout
+        limit = draft.size + int(_OPENING_SHARE * self._fair_share)
+        waiting = []
+        for index, unit in enumerate(layout.units[:_OPENING_UNITS]):
+            if unit.kind not in ("heading", "prose") or layout.units[unit.block].start > _OPENING_START:
                 break
-            if index in draft.chosen:
-                continue
-            if unit.kind not in ("heading", "prose") or self._is_repeat(page, index):
-                break
-            enough = unit.block == index and unit.start > 150
-            if enough or not self._take(page, index, (), limit - draft.size):
+            if layout.is_label(index) and (index or layout.text.content.startswith("##")):
+                waiting.append(index)
+            elif self._is_repeat(page, index) or not self._take(page, [index], waiting, limit - draft.size):
                 break
 
-    def _take(self, page: int, index: int, context: Sequence[int], most: int | None = None) -> bool:
+    def _take(
+        self, page: int, wanted: Sequence[int], context: Sequence[int], most: int | None = None
+    ) -> bool:
         draft = self._drafts[page]
         before = draft.size
         room = min(self._page_limit - before, self._left, self._left if most is None else most)
-        if not draft.add(index, (*context, *draft.layout.units[index].needs), room):
+        if not draft.add(wanted, context, room):
             return False
         self._left -= draft.size - before
         if self._repeats:
-            self._repeats.note(self._words(page, index), page)
+            for index in wanted:
+                self._repeats.note(self._words(page, index), page)
         return True
 
     def _is_repeat(self, page: int, index: int) -> bool:

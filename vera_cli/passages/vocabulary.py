@@ -54,78 +54,34 @@ QUESTION_WORDS = (
 )
 
 # How a question asks for a figure or a date.
-ASKING_FOR_NUMBER = tuple(
-    """when |how many|how much|how long|how old|how big|how large|what year|percent|number of|wann |wie viel\
-|jahr|combien|quand |cuánt|cuándo|когда|сколько|году|متى|كم |कब |कितन|多少|幾|几|何年|いつ|哪一年|何時|กี่|ปีใด|เมื่อ""".split(  # noqa: SIM905
-        "|"
-    )
+_ASKING_FOR_NUMBER = (
+    "when |how many|how much|how long|how old|how big|how large|how far|what year|percent|number of|wann "
+    "|wie viel|jahr|combien|quand |cuánt|cuándo|когда|сколько|году|متى|كم |कब |कितन|多少|幾|几|何年|いつ"
+    "|哪一年|何時|กี่|ปีใด|เมื่อ"
 )
+ASKING_FOR_NUMBER = _ASKING_FOR_NUMBER.split("|")
+
+# Sections that repeat a page's words and answer nothing.
+_BACK_MATTER = (
+    "references|bibliography|external links|further reading|see also|contents|table of contents"
+    "|einzelnachweise|literatur|weblinks|referencias|примечания|参考文献"
+)
+BACK_MATTER = frozenset(_BACK_MATTER.split("|"))
 
 # Words that a question and its answer often use for the same thing.
-SYNONYMS = tuple(
-    tuple(group.split())
-    for group in [
-        "\n    delete remove erase discard",
-        " folder directory",
-        " create make build construct generate",
-        " kill terminate abort",
-        "\n    stop prevent avoid disable",
-        " error exception failure",
-        " raise throw",
-        " argument parameter",
-        " option flag setting",
-        "\n    run execute invoke launch",
-        " start begin",
-        " end finish complete",
-        " change modify alter",
-        " get return retrieve obtain",
-        "\n    find search locate",
-        " check verify validate",
-        " show display print",
-        " big large",
-        " small little",
-        " fast quick speed",
-        "\n    maximum limit largest",
-        " minimum smallest",
-        " several multiple",
-        " same identical equal",
-        " duplicate repeat unique",
-        "\n    dictionary dict mapping",
-        " safe secure",
-        " empty clear",
-        " keep preserve retain",
-        " choose pick select",
-        " ignore suppress skip",
-        "\n    enable allow permit",
-        " need require",
-        " config configure",
-        " convert transform",
-        " join combine merge concatenate",
-        "\n    split separate divide",
-        " overwrite replace",
-        " save store write",
-        " load read",
-        " wait block",
-        " increase raise",
-        " reduce decrease",
-        "\n    frequent common",
-        " timeout deadline",
-        " price cost fee",
-        " buy purchase",
-        " die death",
-        " born birth",
-        " wrote author written",
-        "\n    found establish",
-        " locate situated",
-        " called named known",
-        " cause reason",
-        " result outcome",
-        " method approach technique",
-        "\n    dataset corpus",
-        " metric measure",
-        " evaluate assess",
-        " compare baseline",
-        " film movie",
-        " picture image photo\n    ",
-    ]
-)
+_SYNONYMS = """
+    delete remove erase discard; folder directory; create make build construct generate; kill terminate abort;
+    stop prevent avoid disable; error exception failure; raise throw; argument parameter; option flag setting;
+    run execute invoke launch; start begin; end finish complete; change modify alter; find search locate;
+    get return retrieve obtain; check verify validate; show display print; big large; small little;
+    fast quick speed; maximum limit largest; minimum smallest; several multiple; same identical equal;
+    duplicate repeat unique; dictionary dict mapping; safe secure; empty clear; keep preserve retain;
+    choose pick select; ignore suppress skip; enable allow permit; need require; config configure;
+    convert transform; join combine merge concatenate; split separate divide; overwrite replace;
+    save store write; load read; wait block; increase raise; reduce decrease; frequent common;
+    timeout deadline; price cost fee; buy purchase; die death; born birth; wrote author written;
+    found establish; locate situated; called named known; cause reason; result outcome;
+    method approach technique; dataset corpus; metric measure; evaluate assess; compare baseline; film movie;
+    picture image photo
+"""
+SYNONYMS = tuple(group.split() for group in _SYNONYMS.split(";"))
