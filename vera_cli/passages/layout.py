@@ -1,6 +1,7 @@
 """Cuts a page into units, the smallest parts worth giving, and notes what each cannot be read without."""
 
 import re
+from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from vera_cli.passages.cutting import Span, cut_anywhere, cut_prose
@@ -22,6 +23,7 @@ _SIGNATURE = re.compile(
     r"|(?:[\w\\*]+ ){0,3}[\w.:@*\\]+\((?:.*\)|.*(?:→|->))"  # a call
     r"|[\w\\]+(?:[._][\w\\]+)+(?:$| =|:)|[a-z_][a-z0-9_\\]*$)"  # a name, dotted or in lower case
 )
+_FULL_STOP = re.compile("[.。।]")
 _TABLE_RULE = re.compile(r"[ \t>]*\|[ :|]*-[-:| \r]*$")
 
 
@@ -60,6 +62,14 @@ class Layout:
                 break
             owner = unit.owner
         return owners
+
+    def running_text(self) -> Iterator[int]:
+        """The units that are sentences of paragraphs. A box of facts or a list of links often comes first."""
+        for index, (_, end, kind, block, _, _) in enumerate(self.units):
+            if kind == "prose":
+                continued = index + 1 < len(self.units) and self.units[index + 1].block == block
+                if continued or block != index or _FULL_STOP.search(self.words, end - 6, end):
+                    yield index
 
     def paragraph(self, index: int, longest: int) -> range:
         """The units of a unit's paragraph, or only itself if that is over `longest` characters."""

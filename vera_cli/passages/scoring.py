@@ -15,12 +15,10 @@ from vera_cli.passages.vocabulary import BACK_MATTER
 
 _DECAY = 0.55
 _PHRASE_REACH = 12
-_WEAK_MATCH = 0.1
 _DIGIT = re.compile(r"\d")
-_FULL_STOP = re.compile("[.。।]")
 _OVERHEAD = 100  # what a unit costs beyond its own length, in headings and gap marks
 _SPILL = 0.25
-_OPENING_SHARE = 0.04
+_OPENING_SHARE = 0.02
 _OPENING_REACH = 1500
 
 
@@ -31,7 +29,6 @@ class Signals(NamedTuple, Generic[T]):
     """The things that speak for a unit or against it."""
 
     own: T  # how much of the query it holds
-    relative: T  # the same, beside the page's best
     phrases: T  # terms side by side, as in the query
     before: T  # terms that it lacks and the unit before it has
     after: T
@@ -53,8 +50,7 @@ class Signals(NamedTuple, Generic[T]):
 # Fitted as the logarithm of the odds, then rounded. The dislike of code and lists is halved, since the
 # questions were mostly on prose.
 WEIGHTS = Signals(
-    own=5.5,
-    relative=1.5,
+    own=7.0,
     phrases=0.8,
     before=3.0,
     after=1.6,
@@ -64,7 +60,7 @@ WEIGHTS = Signals(
     parents=1.8,
     trail=1.2,
     approach=1.7,
-    early=0.3,
+    early=0.4,
     links=-2.5,
     code=-0.8,
     item=-0.6,
@@ -90,7 +86,8 @@ def score_units(page: Matches, query: Query, weights: dict[Term, float]) -> list
     """For each unit, the logarithm of its odds of being the answer, divided by its cost."""
     rows = zip(*read_signals(page, query, weights), strict=True)
     units = page.layout.units
-    odds = _favour_opening(_spill([exp(sum(map(mul, row, WEIGHTS))) for row in rows], units), page.layout)
+    odds = [exp(sum(map(mul, row, WEIGHTS))) for row in rows]
+    odds = _favour_opening(_spill(odds, units), page.layout)
     return [log(odd / (unit.end - unit.start + _OVERHEAD)) for odd, unit in zip(odds, units, strict=True)]
 
 
@@ -105,19 +102,15 @@ def _spill(odds: list[float], units: list[Unit]) -> list[float]:
 
 
 def _favour_opening(odds: list[float], layout: Layout) -> list[float]:
-    """An opening sums its page up, so it may hold the answer whatever its words.
-
-    It is measured in running text, since a box of facts or a list of links often comes first.
-    """
+    """An opening sums its page up, so it may hold the answer whatever its words."""
     per_character = _OPENING_SHARE * sum(odds) / _OPENING_REACH
     read = 0
-    for index, unit in enumerate(layout.units):
+    for index in layout.running_text():
+        size = layout.units[index].end - layout.units[index].start
+        odds[index] += per_character * size * exp(-read / _OPENING_REACH)
+        read += size
         if read > 4 * _OPENING_REACH:
             break
-        in_paragraph = unit.block != index or _FULL_STOP.search(layout.words, unit.end - 6, unit.end)
-        if unit.kind == "prose" and in_paragraph:
-            odds[index] += per_character * (unit.end - unit.start) * exp(-read / _OPENING_REACH)
-            read += unit.end - unit.start
     return odds
 
 
@@ -127,7 +120,6 @@ def read_signals(page: Matches, query: Query, weights: dict[Term, float]) -> Sig
     holders = _holders(page, weights)
     own, before, after = _nearby(holders, len(units))
     heading, parents = _inherited(page.layout, own)
-    best = max(own, default=0.0) + _WEAK_MATCH
     kinds = [unit.kind for unit in units]
     back_matter = {
         index
@@ -136,7 +128,6 @@ def read_signals(page: Matches, query: Query, weights: dict[Term, float]) -> Sig
     }
     return Signals[list[float]](
         own=own,
-        relative=[score / best for score in own],
         phrases=_phrases(page, weights),
         before=before,
         after=after,

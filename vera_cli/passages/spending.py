@@ -1,6 +1,7 @@
 """Spends a budget of characters on the best units of one or more pages."""
 
 from collections.abc import Sequence
+from itertools import chain
 
 from vera_cli.passages.cutting import last_pause
 from vera_cli.passages.draft import Draft
@@ -9,9 +10,7 @@ from vera_cli.passages.matching import Matches
 from vera_cli.passages.repeats import Repeats
 from vera_cli.passages.types import Passage, Selection
 
-_OPENING_SHARE = 0.1
-_OPENING_UNITS = 6
-_OPENING_START = 200  # a paragraph that starts later is no longer the opening
+_OPENING_SHARE = 0.08
 _PARAGRAPH_SHARE = 0.06  # a paragraph this cheap is not worth cutting up
 _ANNOUNCED_SHARE = 0.25
 _MOST_MISFITS = 12  # after these, what still fits is scraps
@@ -99,16 +98,14 @@ class Spending:
         return any(self._take(page, [index], context[:kept]) for kept in range(len(context), fewest - 1, -1))
 
     def _take_opening(self, page: int) -> None:
-        """Take the title and the first paragraph, or as much of them as is cheap."""
+        """Take the title and the first sentences, as far as they are cheap."""
         draft, layout = self._drafts[page], self._pages[page].layout
         limit = draft.size + int(_OPENING_SHARE * self._fair_share)
-        waiting = []
-        for index, unit in enumerate(layout.units[:_OPENING_UNITS]):
-            if unit.kind not in ("heading", "prose") or layout.units[unit.block].start > _OPENING_START:
+        has_title = layout.units[0].kind == "heading" or not layout.is_label(0)
+        for index in chain([0] if has_title else [], layout.running_text()):
+            if self._is_repeat(page, index):
                 break
-            if layout.is_label(index) and (index or layout.text.content.startswith("##")):
-                waiting.append(index)
-            elif self._is_repeat(page, index) or not self._take(page, [index], waiting, limit - draft.size):
+            if not self._take(page, [index], layout.context(index), limit - draft.size):
                 break
 
     def _take(
