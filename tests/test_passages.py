@@ -181,6 +181,14 @@ def test_a_query_finds_its_answer_in_other_forms_and_languages(query, answer):
     assert selection.matched and answer in selection.content
 
 
+def test_a_question_about_a_date_prefers_a_sentence_with_one():
+    others = "\n\n".join(f"The pier was built with care.[{number}]\n\n{filler(2)}" for number in range(9))
+    assert (
+        "1911"
+        in choose(buried(f"{others}\n\nThe pier was built in 1911."), "when was the pier built", 150).content
+    )
+
+
 def test_a_short_word_does_not_match_inside_another():
     assert not choose(buried("The cargo is going to Chicago in 12345."), "go 234").matched
 

@@ -1,6 +1,5 @@
 """Says how likely each unit of a page is to hold the answer, for what it costs to give."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 from itertools import accumulate, pairwise
@@ -15,9 +14,9 @@ from vera_cli.passages.vocabulary import BACK_MATTER
 
 _DECAY = 0.55
 _PHRASE_REACH = 12
-_DIGIT = re.compile(r"\d")
+_WEAK_MATCH = 0.1
 _OVERHEAD = 100  # what a unit costs beyond its own length, in headings and gap marks
-_SPILL = 0.25
+_SPILL = 0.15
 _OPENING_SHARE = 0.02
 _OPENING_REACH = 1500
 
@@ -29,6 +28,7 @@ class Signals(NamedTuple, Generic[T]):
     """The things that speak for a unit or against it."""
 
     own: T  # how much of the query it holds
+    relative: T  # the same, beside the page's best
     phrases: T  # terms side by side, as in the query
     before: T  # terms that it lacks and the unit before it has
     after: T
@@ -44,29 +44,29 @@ class Signals(NamedTuple, Generic[T]):
     item: T
     label: T  # it only names what follows
     back_matter: T
-    number: T  # it has a figure, and the query asks for one
+    number: T  # it has a year or an amount, and the query asks for one
 
 
-# Fitted as the logarithm of the odds, then rounded. The dislike of code and lists is halved, since the
-# questions were mostly on prose.
+# Each is a step in the logarithm of the odds. They are fitted on questions: see docs/passages.md.
 WEIGHTS = Signals(
-    own=7.0,
-    phrases=0.8,
+    own=5.5,
+    relative=1.2,
+    phrases=1.1,
     before=3.0,
-    after=1.6,
-    paragraph=1.9,
-    section=0.4,
-    heading=5.8,
-    parents=1.8,
+    after=1.1,
+    paragraph=1.7,
+    section=1.2,
+    heading=7.0,
+    parents=2.3,
     trail=1.2,
     approach=1.7,
-    early=0.4,
-    links=-2.5,
+    early=0.3,
+    links=-3.0,
     code=-0.8,
-    item=-0.6,
+    item=-0.3,
     label=-2.0,
-    back_matter=-2.0,
-    number=1.5,
+    back_matter=-1.4,
+    number=2.3,
 )
 
 
@@ -120,6 +120,7 @@ def read_signals(page: Matches, query: Query, weights: dict[Term, float]) -> Sig
     holders = _holders(page, weights)
     own, before, after = _nearby(holders, len(units))
     heading, parents = _inherited(page.layout, own)
+    best = max(own, default=0.0) + _WEAK_MATCH
     kinds = [unit.kind for unit in units]
     back_matter = {
         index
@@ -128,6 +129,7 @@ def read_signals(page: Matches, query: Query, weights: dict[Term, float]) -> Sig
     }
     return Signals[list[float]](
         own=own,
+        relative=[score / best for score in own],
         phrases=_phrases(page, weights),
         before=before,
         after=after,
@@ -143,7 +145,7 @@ def read_signals(page: Matches, query: Query, weights: dict[Term, float]) -> Sig
         item=[kind == "item" for kind in kinds],
         label=[kind in INTRODUCING for kind in kinds],
         back_matter=[unit.owner in back_matter for unit in units],
-        number=[query.wants_number and bool(_DIGIT.search(text, unit.start, unit.end)) for unit in units],
+        number=[bool(query.figure and query.figure.search(text, unit.start, unit.end)) for unit in units],
     )
 
 

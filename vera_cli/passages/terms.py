@@ -3,7 +3,13 @@
 import re
 from typing import NamedTuple
 
-from vera_cli.passages.vocabulary import ASKING_FOR_NUMBER, QUESTION_WORDS, STOP_WORDS, SYNONYMS
+from vera_cli.passages.vocabulary import (
+    ASKING_FOR_AMOUNT,
+    ASKING_FOR_DATE,
+    QUESTION_WORDS,
+    STOP_WORDS,
+    SYNONYMS,
+)
 
 _MOST_TERMS = 64
 _LONGEST_QUERY = 2000
@@ -25,6 +31,8 @@ _FOLDED = tuple(
         strict=True,
     )
 )
+_YEAR = re.compile(r"[12]\d\d\d(?!\d)")
+_AMOUNT = re.compile(r"\d(?<![\da-z\[-]\d)(?![\d, ]{0,20}\])")  # not part of a name, nor a citation
 _SYNONYM_WEIGHT = 0.65
 _CHARACTER_WEIGHT = 0.4
 
@@ -43,7 +51,7 @@ class Query(NamedTuple):
     """What to look for."""
 
     terms: tuple[Term, ...]
-    wants_number: bool
+    figure: re.Pattern[str] | None  # what the answer looks like, if it is a date or an amount
 
 
 def fold(text: str) -> str:
@@ -65,8 +73,13 @@ def read_query(query: str) -> Query:
     by_stem: dict[str, Term] = {}
     for term in (*terms, *_synonym_terms(terms)):
         by_stem.setdefault(term.stem, term)
-    asked = query.lower()
-    return Query(tuple(by_stem.values())[:_MOST_TERMS], any(cue in asked for cue in ASKING_FOR_NUMBER))
+    return Query(tuple(by_stem.values())[:_MOST_TERMS], _figure_asked_for(query.lower()))
+
+
+def _figure_asked_for(query: str) -> re.Pattern[str] | None:
+    if any(cue in query for cue in ASKING_FOR_DATE):
+        return _YEAR
+    return _AMOUNT if any(cue in query for cue in ASKING_FOR_AMOUNT) else None
 
 
 def _content_words(query: str) -> list[str]:

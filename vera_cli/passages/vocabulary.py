@@ -53,13 +53,17 @@ QUESTION_WORDS = (
     "ใคร",
 )
 
-# How a question asks for a figure or a date.
-_ASKING_FOR_NUMBER = (
-    "when |how many|how much|how long|how old|how big|how large|how far|what year|percent|number of|wann "
-    "|wie viel|jahr|combien|quand |cuánt|cuándo|когда|сколько|году|متى|كم |कब |कितन|多少|幾|几|何年|いつ"
-    "|哪一年|何時|กี่|ปีใด|เมื่อ"
+# How a question asks for a date, and for another figure.
+_ASKING_FOR_DATE = (
+    "when did|when was|when were|when is|when does|when will|what year|which year|what date|wann |jahr|quand "
+    "|cuándo|когда|году|متى|कब |何年|いつ|哪一年|何時|ปีใด|เมื่อใด"
 )
-ASKING_FOR_NUMBER = _ASKING_FOR_NUMBER.split("|")
+_ASKING_FOR_AMOUNT = (
+    "how many|how much|how long|how old|how big|how large|how far|percent|number of| rate|wie viel|combien"
+    "|cuánt|сколько|كم |कितन|多少|幾|几|กี่"
+)
+ASKING_FOR_DATE = _ASKING_FOR_DATE.split("|")
+ASKING_FOR_AMOUNT = _ASKING_FOR_AMOUNT.split("|")
 
 # Sections that repeat a page's words and answer nothing.
 _BACK_MATTER = (
