@@ -297,5 +297,5 @@ def test_the_corpus_keeps_its_floor():
     if not benchmark.CORPUS.exists():
         pytest.skip("needs the questions in ../shared/corpus")
     sets = benchmark.load_corpus(benchmark.CORPUS).values()
-    for budget, floor in ((1000, 0.65), (4000, 0.87)):
+    for budget, floor in ((1000, 0.65), (10000, 0.96)):
         assert mean(benchmark.measure(questions, budget)[0] for questions in sets) >= floor

@@ -39,7 +39,7 @@ class Spending:
         for _, page, index in ranked:
             if page in misfits and self._is_worth_taking(page, index) and not self._take_match(page, index):
                 misfits[page] += 1
-                if misfits[page] > _MOST_MISFITS:
+                if misfits[page] > _MOST_MISFITS or self._has_missed_its_turn(page):
                     del misfits[page]
             if not misfits:
                 break
@@ -68,6 +68,10 @@ class Spending:
         if not any(selection.content for selection in selections):
             selections[0] = self._bare_top(self._pages[0])
         return selections
+
+    def _has_missed_its_turn(self, page: int) -> bool:
+        """A page whose best unit found no room beside the others is not opened for a lesser one."""
+        return not self._drafts[page].chosen and any(draft.chosen for draft in self._drafts)
 
     def _is_worth_taking(self, page: int, index: int) -> bool:
         layout, hits = self._pages[page].layout, self._pages[page].hits
