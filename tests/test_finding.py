@@ -146,3 +146,9 @@ def test_no_links_keeps_the_words(library):
     markdown = f'# T\n\n[![Build](b.svg)](https://a.example/x_(y) "t") [Guide](docs/guide.md#top) {kept}'
     assert library.extract(markdown.encode(), no_links=True).content == f"# T\n\nBuild Guide {kept}"
     assert "no headings" in library.extract(b"Ebb", outline=True).notices[0]
+
+
+def test_a_comment_in_code_is_no_heading(library, tmp_path):
+    for name, headings in (("a.py", []), ("a.md", ["Tides"])):
+        (tmp_path / name).write_text("# Tides\n\nlevel = 3\n")
+        assert [one.heading for one in library.extract(tmp_path / name, outline=True).outline] == headings

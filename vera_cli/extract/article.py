@@ -17,4 +17,4 @@ class Article(NamedTuple):
     language: str | None = None
     content: str | None = None
     fragment_offset: int | None = None  # where in the content the address's fragment points
-    headings: Sequence[Sequence[Any]] | None = None  # offset, level and words, if the content is plain text
+    headings: Sequence[Sequence[Any]] | None = None  # offset, level and words; None if Markdown marks them

@@ -26,6 +26,8 @@ _TYPES_BY_SUFFIX = {
     "svg": "image/svg+xml",
 }
 
+_CODE_SUFFIXES = ("cfg", "conf", "ini", "json", "jsonl", "pl", "py", "r", "rb", "sh", "toml", "yaml", "yml")
+
 _PROLOGUE = r"(?:\s|<\?.*?\?>|<!--.*?-->)*+"
 _HTML_TAGS = (
     "html head body title meta link base script noscript style template iframe frameset header footer nav "
@@ -49,6 +51,7 @@ class Document(NamedTuple):
     from_web: bool = False  # and so can send its reader on to another address
     refresh: str = ""  # its Refresh header
     refusal: str = ""  # the HTTP error that it came with; then the only question is whether it is a challenge
+    path: str = ""  # of a saved one
 
 
 class Redirect(NamedTuple):
@@ -123,6 +126,15 @@ def one_content_type(values: list[str]) -> str | None:
         if re.fullmatch(r"[\w.+-]+/[\w.+-]+", media) and not adds_nothing:
             chosen = value.strip()
     return chosen
+
+
+def may_be_markdown(document: Document) -> bool:
+    """Whether a text's lines that start with `#` can be headings, and not comments."""
+    media = _media_type(document.content_type or "")
+    is_vague = media in (*_VAGUE_TYPES, "text/plain")
+    return "markdown" in media or (
+        is_vague and _suffix(document.path or document.url or "") not in _CODE_SUFFIXES
+    )
 
 
 def size_limit(kind: str) -> int:

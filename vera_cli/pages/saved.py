@@ -43,4 +43,4 @@ def _load(file: BinaryIO, name: str, url: str | None, content_type: str | None) 
     body = start + file.read(size_limit(kind) + 1 - len(start))
     if len(body) > size_limit(kind):
         raise VeraError("too_large", f"the file is over the limit of {size_limit(kind) // limits.MIB} MiB")
-    return Document(kind, body, url, content_type)
+    return Document(kind, body, url, content_type, path=name)

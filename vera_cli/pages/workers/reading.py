@@ -10,7 +10,7 @@ from vera_cli.extract.article import Article
 from vera_cli.extract.barriers import is_challenge
 from vera_cli.extract.html import parse_html, read_html
 from vera_cli.extract.refresh import find_forwarding
-from vera_cli.pages.document import Document, Refresh, challenge
+from vera_cli.pages.document import Document, Refresh, challenge, may_be_markdown
 from vera_cli.text import printable
 
 if TYPE_CHECKING:
@@ -23,7 +23,7 @@ def read_document(document: Document, options: "ReadingOptions", metadata_only: 
     if document.kind == "pdf":
         from vera_cli.extract.pdf import read_pdf
 
-        return read_pdf(document.body, metadata_only)
+        return read_pdf(document.body, metadata_only)._replace(headings=())
     if document.kind == "html":
         return _read_page(document, options, metadata_only)
     return _read_text(document, options, metadata_only)
@@ -49,8 +49,9 @@ def _read_text(document: Document, options: "ReadingOptions", metadata_only: boo
     _, text = html_to_unicode(f"text/plain; charset={encoding}", document.body)
     if not text.strip():
         raise VeraError("no_content", "the document has no readable text")
-    if options.get("no_links"):
+    is_markdown = may_be_markdown(document)
+    if is_markdown and options.get("no_links"):
         from vera_cli.extract.render.markdown_links import without_links
 
         text = without_links(text)
-    return Article(content=None if metadata_only else printable(text))
+    return Article(content=None if metadata_only else printable(text), headings=None if is_markdown else ())
