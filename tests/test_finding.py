@@ -123,6 +123,7 @@ def test_an_unknown_fragment_gives_the_top_with_a_notice(vera, url):
     run = vera("fetch", f"{url}#absent", "--json")
     assert (run.code, run.json["content"][:14]) == (0, "Part Tides a 0")
     assert "no section #absent" in run.err and "#absent" in run.json["notices"][0]
+    assert "has only" in vera("fetch", url, "--offset", "99999").err
     assert vera("fetch", f"{url}#boats", "--json").json["content"].startswith("## Boats")
 
 

@@ -31,6 +31,8 @@ def excerpt(page: Page, article: Article, options: ReadingOptions) -> Page:
             page = page._replace(
                 notices=(f"the content has no section #{fragment[:200]}, so this is its top",)
             )
+    elif start and start >= len(text.content):
+        page = page._replace(notices=(f"the content has only {len(text.content)} characters",))
     return stretch(page, start or 0, options["max_chars"] or None)
 
 

@@ -18,6 +18,8 @@ def redact(text: str, key: str | None) -> str:
     if not key or len(key) < _SHORTEST_SECRET:
         return text
     text = reading = _hide(text, key)
+    if not any(mark in text for mark in "%&\\<]\x1b"):  # as in most texts, nothing can be a disguise
+        return text
     for simplify in (*(unquote, decode_entities, _decode_backslashes) * _MOST_ENCODINGS, _drop_markup):
         if (simpler := simplify(reading)) != reading:
             reading = _hide(simpler, key)
