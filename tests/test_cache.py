@@ -217,11 +217,11 @@ def test_reading_on_needs_no_request_and_no_worker(library, serve, extractions, 
     whole = library.fetch(site.url).content
     site.routes["/b"] = page(title="Two")
     for offset in (10, 20):
-        move_clock(800)
+        move_clock(400)
         part = library.fetch(site.url, offset=offset, max_chars=10, timeout=9)
         assert (part.content, part.final_url) == (whole[offset : offset + 10], f"{site.url}/b")
     assert (len(site.requests), len(extractions)) == (3, 2)
-    move_clock(901)
+    move_clock(101)  # reading on has not made the fifteen minutes longer
     assert library.fetch(site.url, offset=30).title == "Two"
 
 

@@ -52,6 +52,7 @@ class Hop:
         self._body_name: str | None = None
         self._read_at = -math.inf
         self._is_new = False
+        self._is_on_borrowed_time = False
         self._began = time.time(), time.monotonic()
 
     def load(self) -> None:
@@ -81,9 +82,11 @@ class Hop:
         max_age = self._options["max_age"]
         if not self._copy or max_age == 0 or (age := self._copy.age) == math.inf:
             return False
-        if self._options["offset"] and 0 <= time.time() - self._read_at <= limits.READING_ON_SECONDS:
+        if age < (max_age or self._copy.fresh_seconds):
             return True
-        return age < (max_age or self._copy.fresh_seconds)
+        was_just_read = 0 <= time.time() - self._read_at <= limits.READING_ON_SECONDS
+        self._is_on_borrowed_time = bool(self._options["offset"]) and was_just_read
+        return self._is_on_borrowed_time
 
     def note_head(self, head: Head) -> None:
         """Any answer but a 304 ends the copy, whatever becomes of its body."""
@@ -131,7 +134,8 @@ class Hop:
             records[self.name] = _encoded(self._copy)
         if records:
             self._folder.save(records, self._limit_bytes)
-        self._folder.mark_used(*filter(None, (self._body_name, self.name)))
+        if not self._is_on_borrowed_time:  # or polling with an offset would keep a stale copy for ever
+            self._folder.mark_used(*filter(None, (self._body_name, self.name)))
 
     def forget(self) -> None:
         if self._body_name:
