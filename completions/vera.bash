@@ -29,7 +29,7 @@ _vera_lookup() {
         'vera search:--batch') kind=file ;;
         'vera search:--output') kind=file ;;
         'vera search:--format') kind=words words='table json jsonl tsv csv urls markdown' ;;
-        'vera search:--fields') kind=commas words='rank title url snippet published favicon providers page id query provider page.url page.final_url page.title page.favicon page.description page.image page.site page.author page.published page.language page.content page.truncated page.total_chars page.next_offset page.passages page.outline page.notices page.error' ;;
+        'vera search:--fields') kind=commas words='rank title url snippet published favicon providers page id query provider page.url page.final_url page.title page.favicon page.description page.image page.site page.author page.published page.language page.content page.truncated page.total_chars page.next_offset page.passages page.error' ;;
         'vera search:'[0-9]*) kind=text ;;
         'vera fetch:options') kind=words words='--max-chars --find --no-links --timeout --offset --outline --extractor --selector --text --allow-private --no-allow-private --max-age --no-cache --jobs --json -h --help' ;;
         'vera fetch:--max-chars') kind=text ;;

@@ -157,7 +157,7 @@ complete -c vera -n "__vera_at 'vera search'" -l output -r -F -d 'Write to this 
 complete -c vera -n "__vera_at 'vera search'" -l resume -d 'Do only the searches and pages that a batch\'s --output still lacks'
 complete -c vera -n "__vera_at 'vera search'" -l json -d 'Print JSON'
 complete -c vera -n "__vera_at 'vera search'" -l format -r -f -a 'table json jsonl tsv csv urls markdown' -d 'By default, table on a terminal and json otherwise'
-complete -c vera -n "__vera_at 'vera search'" -l fields -r -f -a '(__vera_commas rank title url snippet published favicon providers page id query provider page.url page.final_url page.title page.favicon page.description page.image page.site page.author page.published page.language page.content page.truncated page.total_chars page.next_offset page.passages page.outline page.notices page.error)' -d 'The fields of each result to print, such as title,url'
+complete -c vera -n "__vera_at 'vera search'" -l fields -r -f -a '(__vera_commas rank title url snippet published favicon providers page id query provider page.url page.final_url page.title page.favicon page.description page.image page.site page.author page.published page.language page.content page.truncated page.total_chars page.next_offset page.passages page.error)' -d 'The fields of each result to print, such as title,url'
 complete -c vera -n "__vera_at 'vera search'" -l no-header -d 'Leave out the header row of tsv and csv'
 complete -c vera -n "__vera_at 'vera search'" -s h -l help -d 'Show this message and exit'
 

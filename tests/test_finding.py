@@ -1,10 +1,11 @@
 """Finding one's way in a page: passages, fragments, the outline, and leaving out links."""
 
+import json
 import re
 
 import pytest
 from pdfs import make_pdf
-from servers import hits, reply
+from servers import article, hits, reply, stall
 
 from vera_cli.api import Vera
 
@@ -143,8 +144,9 @@ def test_the_outline_leads_to_each_section(vera, url, flags):
 def test_no_links_keeps_the_words(library):
     page = library.extract(manual(), url="https://a.example/", no_links=True)
     assert "how the harbour fills" in page.content and "](" not in page.content
-    kept = "`[a](/b)` and x[0](y)\n\n```\n[c](/d)\n```\n"
+    kept = "`[a](/b)` and x[0](y)\n\n- Run:\n  ```\n  [c](/d)\n  ```\n\n    [e](./f)\n"
     markdown = f'# T\n\n[![Build](b.svg)](https://a.example/x_(y) "t") [Guide](docs/guide.md#top) {kept}'
+    markdown += "[1]: https://a.example/\n"
     assert library.extract(markdown.encode(), no_links=True).content == f"# T\n\nBuild Guide {kept}"
     assert "no headings" in library.extract(b"Ebb", outline=True).notices[0]
 
@@ -153,3 +155,28 @@ def test_a_comment_in_code_is_no_heading(library, tmp_path):
     for name, headings in (("a.py", []), ("a.md", ["Tides"])):
         (tmp_path / name).write_text("# Tides\n\nlevel = 3\n")
         assert [one.heading for one in library.extract(tmp_path / name, outline=True).outline] == headings
+
+
+def test_a_search_knows_code_from_markdown_too(vera, serve, url):
+    code = "".join(f"# comment {number}\n\nlevel = {number}\n\n" for number in range(200)) + "weed = 1\n"
+    vera.use(brave=serve(hits(serve(reply(code, headers={"Content-Type": "text/x-python"})).url)))
+    page = vera("search", "weed", "--read", "1", "--max-chars", "300").json["results"][0]["page"]
+    assert "weed = 1" in page["content"] and {one["heading"] for one in page["passages"]} == {None}
+
+
+def test_a_slow_hit_and_a_huge_one_do_not_cost_the_others_their_passages(vera, serve, url):
+    web = serve({"/huge": reply("tide\n" * 300_000, headers={"Content-Type": "text/plain"}), "/slow": stall})
+    vera.use(brave=serve(hits(f"{web.url}/huge", url, f"{web.url}/slow")))
+    found = vera("search", "weed", "--read", "3", "--deadline", "3", "--max-chars", "500").json
+    assert ANSWER in found["results"][1]["page"]["content"] and "no time" in found["warnings"][-1]
+
+
+def test_total_chars_holds_across_a_resume(vera, serve, url):
+    web = serve(reply("", 404))
+    vera.use(brave=serve(hits(url, web.url)))
+    command = ("search", "--batch", "-", "--read", 2, "--total-chars", 2000, "--output", "out", "--resume")
+    vera(*command, stdin="harbour")
+    web.routes["*"] = reply(article("Moon", paragraphs=40))
+    vera(*command, stdin="harbour")
+    sizes = [len(hit["page"]["content"]) for hit in json.loads((vera.folder / "out").read_text())["results"]]
+    assert sum(sizes) <= 2000 and min(sizes) > 300

@@ -16,6 +16,7 @@ from vera_cli.extract.metadata.fields import read_metadata
 from vera_cli.extract.model.classifier import Model
 from vera_cli.extract.render.landmarks import line_of_first, offset_of_line, plain_headings, texts_from_anchor
 from vera_cli.extract.render.writer import Style, render
+from vera_cli.net.urls import fragment_of
 
 if TYPE_CHECKING:
     from vera_cli.options import ReadingOptions
@@ -44,7 +45,7 @@ def read_html(
     selector, as_text = options.get("selector"), options.get("text", False)
     style = Style(base_url(document, url), as_text, links=not options.get("no_links"))
     root = visible_body(document) if selector is None else _selected(document, selector)
-    fragment = (url or "").partition("#")[2].partition(":~:")[0]
+    fragment = fragment_of(url)
     anchored = texts_from_anchor(root, fragment) if fragment else []
     if selector is None and (
         options.get("extractor") == "readability" or not keep_content(root, article, model)

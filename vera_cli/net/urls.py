@@ -28,6 +28,11 @@ def web_url(value: object) -> str | None:
     return url if usable and "\\" not in parts.netloc else None
 
 
+def fragment_of(url: str | None) -> str:
+    """The place on the page that `url` names, without any words for a browser to highlight."""
+    return (url or "").partition("#")[2].partition(":~:")[0]
+
+
 def host_of(url: str) -> str:
     return _ascii_host(urlsplit(url).hostname or "")
 

@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Sequence
-from urllib.parse import unquote, urlsplit
+from urllib.parse import unquote
 
-from vera_cli.extract.article import Article
+from vera_cli.net.urls import fragment_of
 from vera_cli.options import ReadingOptions
 from vera_cli.pages.page import Page, Section
 from vera_cli.passages.types import Heading, Selection, Text
@@ -13,20 +13,18 @@ from vera_cli.passages.types import Heading, Selection, Text
 _NAMES_NO_SECTION = re.compile(r"(?:top|[/!].*)?", re.IGNORECASE)
 
 
-def excerpt(page: Page, article: Article, options: ReadingOptions) -> Page:
+def excerpt(page: Page, fragment_offset: int | None, options: ReadingOptions) -> Page:
     """The outline, the passages, or the stretch of one page that the options ask for."""
     if page.content is None:
         return page
-    text = Text(
-        page.content, None if article.headings is None else [Heading(*one) for one in article.headings]
-    )
+    text = _text(page)
     if options["outline"]:
         return _outline(page, text)
     if options["find"] is not None and not options["offset"]:
-        return with_passages([page], [text], options["find"], options["max_chars"])[0]
-    start, fragment = options["offset"], urlsplit(page.final_url or "").fragment.partition(":~:")[0]
+        return with_passages([page], options["find"], options["max_chars"])[0]
+    start, fragment = options["offset"], fragment_of(page.final_url)
     if start is None and not _NAMES_NO_SECTION.fullmatch(fragment):
-        start = _heading_named(fragment, text) if article.fragment_offset is None else article.fragment_offset
+        start = _heading_named(fragment, text) if fragment_offset is None else fragment_offset
         if start is None:
             page = page._replace(
                 notices=(f"the content has no section #{fragment[:200]}, so this is its top",)
@@ -48,13 +46,11 @@ def stretch(page: Page, start: int, size: int | None) -> Page:
     )
 
 
-def with_passages(
-    pages: Sequence[Page], texts: Sequence[Text], wanted: str, max_chars: int, total_chars: int = 0
-) -> list[Page]:
+def with_passages(pages: Sequence[Page], wanted: str, max_chars: int, total_chars: int = 0) -> list[Page]:
     """Each page with the parts that bear on `wanted`. `total_chars` is one budget for them all."""
     from vera_cli.passages.choosing import choose_passages
 
-    selections = choose_passages(texts, wanted, max_chars, total_chars)
+    selections = choose_passages([_text(page) for page in pages], wanted, max_chars, total_chars)
     cut = []
     for page, selection in zip(pages, selections, strict=True):
         size = sum(passage.length for passage in selection.passages) if total_chars else max_chars or None
@@ -81,6 +77,12 @@ def _unmatched(page: Page, size: int | None, wanted: str) -> Page:
     top = stretch(page, 0, size)
     given = ", so this is its top" if top.truncated and top.content else ""
     return top._replace(passages=(), notices=(f"nothing in the page matches {wanted[:80]!r}{given}",))
+
+
+def _text(page: Page) -> Text:
+    return Text(
+        page.content or "", None if page.headings is None else [Heading(*one) for one in page.headings]
+    )
 
 
 def _headings(text: Text) -> Sequence[Heading]:

@@ -1,6 +1,7 @@
 """A page as vera reports it."""
 
 import os
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from vera_cli.errors import VeraError
@@ -43,6 +44,7 @@ class Page(NamedTuple):
     outline: tuple[Section, ...] | None = None
     notices: tuple[str, ...] = ()
     error: VeraError | None = None
+    headings: Sequence[Sequence[Any]] | None = None  # as in Article; for choosing passages, and never printed
 
     def to_dict(self, audience: Audience = "command") -> dict[str, Any]:
         """What `--json` prints."""
@@ -52,4 +54,5 @@ class Page(NamedTuple):
             "notices": list(self.notices) or None,
             "error": self.error and self.error.to_dict(audience),
         }
+        del data["headings"]
         return {name: value for name, value in data.items() if value is not None or name not in _ONLY_IF_SET}

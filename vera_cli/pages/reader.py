@@ -104,7 +104,7 @@ class _Visit:
 
     def _page(self, name: str, work: Callable[[], Article]) -> Page:
         try:
-            return excerpt(self._describing(name, article := work()), article, self._options)
+            return excerpt(self._describing(name, article := work()), article.fragment_offset, self._options)
         except VeraError as failure:
             error = failure.reworded(one_line)
         except Exception as failure:  # whatever a site provokes, the rest of the list goes on

@@ -2,11 +2,11 @@
 
 import re
 from contextlib import suppress
+from itertools import accumulate
 
 from vera_cli import limits
 from vera_cli.pages.excerpt import stretch, with_passages
 from vera_cli.pages.page import Page
-from vera_cli.passages.types import Text
 from vera_cli.runtime.cancellation import CancelToken, Expired
 from vera_cli.search.query import SearchPlan
 from vera_cli.search.results import SearchResult
@@ -15,38 +15,48 @@ _OPERATORS = re.compile(r"(?<!\S)(?:-?(?:site|filetype|inurl):\S+|(?:OR|AND)(?!\
 _ALWAYS_QUICK_CHARS = limits.MIB  # takes less than the time that a search may run over its deadline
 
 
-def cut_pages(found: SearchResult, plan: SearchPlan, token: CancelToken, share: float = 1.0) -> None:
-    """The hits' pages come whole. They get this `share` of `total_chars`."""
+def cut_pages(
+    found: SearchResult, plan: SearchPlan, token: CancelToken, owed: int = 0, saved_chars: int = 0
+) -> None:
+    """The hits' pages come whole. In a batch, `total_chars` also covers pages that are owed or saved."""
     whole = {
         at: hit.page for at, hit in enumerate(found.results) if hit.page and hit.page.content is not None
     }
     if not whole:
         return
-    wanted = plan.find or _OPERATORS.sub("", found.query).strip() or found.query
-    total_chars = plan.total_chars and max(1, int(plan.total_chars * share))
     pages = list(whole.values())
-    cut = None if plan.from_top else _passages(pages, wanted, plan.max_chars, total_chars, token)
-    for at, page in zip(whole, cut or _tops(pages, plan.max_chars, total_chars), strict=True):
+    total = plan.total_chars and max(1, (plan.total_chars - saved_chars) * len(pages) // (len(pages) + owed))
+    if plan.from_top:
+        cut = _tops(pages, plan.max_chars, total)
+    else:
+        wanted = plan.find or _OPERATORS.sub("", found.query).strip() or found.query
+        cut = _passages_in_time(pages, wanted, plan.max_chars, total, token)
+    for at, page in zip(whole, cut, strict=True):
         hit = found.results[at]
         if page.truncated or plan.find:
             found.warnings += [f"{hit.url}: {notice}" for notice in page.notices]
         found.results[at] = hit._replace(page=page._replace(notices=()))
 
 
-def _passages(
+def _passages_in_time(
     pages: list[Page], wanted: str, max_chars: int, total: int, token: CancelToken
-) -> list[Page] | None:
-    """None if the pages are so long that the deadline came first."""
-    texts = [Text(page.content or "") for page in pages]
-
-    def choose() -> list[Page]:
-        return with_passages(pages, texts, wanted, max_chars, total)
-
+) -> list[Page]:
+    """If the deadline comes first, the longest pages give their tops, and the others still get passages."""
+    by_size = sorted(range(len(pages)), key=lambda at: len(pages[at].content or ""))
+    sizes = accumulate(len(pages[at].content or "") for at in by_size)
+    quick = sorted(at for at, size in zip(by_size, sizes, strict=True) if size < _ALWAYS_QUICK_CHARS)
+    if len(quick) == len(pages):
+        return with_passages(pages, wanted, max_chars, total)
     with suppress(Expired):
-        return (
-            choose() if sum(len(text.content) for text in texts) < _ALWAYS_QUICK_CHARS else token.run(choose)
-        )
-    return None
+        return token.run(lambda: with_passages(pages, wanted, max_chars, total))
+    notices = ("the deadline left no time to choose passages, so this is its top",)
+    cut = [page._replace(notices=notices) for page in _tops(pages, max_chars, total)]
+    left = total and max(1, sum(len(cut[at].content or "") for at in quick))
+    for at, page in zip(
+        quick, with_passages([pages[at] for at in quick], wanted, max_chars, left), strict=True
+    ):
+        cut[at] = page
+    return cut
 
 
 def _tops(pages: list[Page], max_chars: int, total: int) -> list[Page]:

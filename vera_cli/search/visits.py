@@ -47,15 +47,19 @@ class Visitor(NamedTuple):
         found.results = [
             _with_page(hits[at], read[at] if at < len(read) else _page(visits.get(at))) for at in shown
         ]
-        cut_pages(found, plan, self.token)
+        owed = sum(not hit.page or bool(hit.page.error) for hit in found.results[: plan.read])
+        cut_pages(found, plan, self.token, owed if keep_owed else 0)
 
-    def revisit(self, found: SearchResult, owed: Mapping[int, bool], plan: SearchPlan) -> None:
+    def revisit(
+        self, found: SearchResult, owed: Mapping[int, bool], plan: SearchPlan, saved_chars: int
+    ) -> None:
         """Read the pages of just these ranks, each with or without content. No hit gives way to another."""
         hits = found.results
         visits = {rank - 1: self._start(hits[rank - 1], not content) for rank, content in owed.items()}
         found.results = [_with_page(hit, _page(visits.get(at))) for at, hit in enumerate(hits)]
-        _note_failures(found, hits, {at: visit.result() for at, visit in visits.items() if owed[at + 1]})
-        cut_pages(found, plan, self.token, share=min(1.0, sum(owed.values()) / (plan.read or 1)))
+        read = {at: visit.result() for at, visit in visits.items() if owed[at + 1]}
+        failed = _note_failures(found, hits, read)
+        cut_pages(found, plan, self.token, len(failed), saved_chars)
 
     def _start(self, hit: Hit, metadata_only: bool) -> _PendingPage:
         def fetch() -> Page | None:

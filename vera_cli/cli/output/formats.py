@@ -12,7 +12,7 @@ from vera_cli.options import SearchOptions
 from vera_cli.text import one_line
 
 _RESULT_FIELDS = ("rank", "title", "url", "snippet", "published", "favicon", "providers", "page")
-FIELDS = (*_RESULT_FIELDS, "id", "query", "provider", *(f"page.{name}" for name in Page._fields))
+FIELDS = (*_RESULT_FIELDS, "id", "query", "provider", *(f"page.{name}" for name in Page("").to_dict()))
 _FORMULA_STARTS = tuple("=+-@＝＋－＠")
 
 Row = dict[str, Any]

@@ -2,18 +2,19 @@
 
 import re
 
-_ADDRESS = (
-    r"<?(?:https?:|mailto:|[./#]|[\w./-]+\.(?:md|html?|rst|png|svg|jpe?g|gif)\b)(?:[^()\s]|\([^()\s]*\))*+"
+_FENCED = r"^[ \t>]*+(?P<fence>```++|~~~++).*?(?:^[ \t>]*+(?P=fence)|\Z)"
+_INDENTED = r"^(?: {4}|\t)[ \t]*+(?![-*+] |\d+[.)] )[^\n]*"
+# A label may hold an image, as a badge does. After a name, as in `calls[0](x)`, brackets are code.
+_LINK = (
+    r"(?<![A-Za-z0-9_\]])!?\[(?P<label>(?:[^\[\]]|\[[^\[\]]*+\])*+)\]"
+    r'\((?:[^()\s]|\([^()\s]*+\))++(?: "[^"\n]*+")?\)'
 )
-# Code is matched only to be stepped over. A label may hold an image, as a badge does.
+_DEFINITION = r'^ {0,3}\[(?!\^)[^\[\]\n]++\]: +<?(?:https?:|[./#])\S*+(?: "[^"\n]*+")? *(?:\n|\Z)'
+# Code is matched only to be stepped over.
 _CODE_OR_LINK = re.compile(
-    r"^(?P<fence>```+|~~~+).*?(?:^(?P=fence)|\Z)|`[^`\n]*`"
-    rf'|!?\[(?P<label>(?:[^\[\]]|\[[^\[\]]*+\])*+)\]\({_ADDRESS}(?: "[^"\n]*")?\)',
-    re.MULTILINE | re.DOTALL,
+    rf"(?P<code>{_FENCED}|{_INDENTED}|`[^`\n]*+`)|{_LINK}|{_DEFINITION}", re.MULTILINE | re.DOTALL
 )
 
 
 def without_links(markdown: str) -> str:
-    return _CODE_OR_LINK.sub(
-        lambda found: found[0] if found["label"] is None else without_links(found["label"]), markdown
-    )
+    return _CODE_OR_LINK.sub(lambda found: found["code"] or without_links(found["label"] or ""), markdown)

@@ -1,6 +1,6 @@
 """The `receipt` in each JSON line of a batch, which says what has been done and what is still owed."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from typing import Any, NamedTuple
 
 from vera_cli.net.urls import web_url
@@ -110,6 +110,11 @@ class SavedLine:
 
     def owed_pages(self, wanted: PagesWanted) -> dict[int, bool]:
         return self.receipt().owed_pages(wanted, self._results)
+
+    def chars_besides(self, ranks: Container[int]) -> int:
+        """How much content the pages of the other ranks have."""
+        pages = (_page_of(result) for rank, result in enumerate(self._results, 1) if rank not in ranks)
+        return sum(len(str(page.get("content") or "")) for page in pages)
 
     def amended(self, found: SearchResult, wanted: PagesWanted) -> Json:
         """The line with the pages of `found` added, in the wanted fields and those that it had."""

@@ -109,7 +109,7 @@ class Batch:
         receipt = saved.receipt()
         found = SearchResult(item.query, [Hit("", url, "", None, "") for url in receipt.urls])
         with self._searcher.visitor(Clock(self._searcher.plan.deadline, stop)) as visitor:
-            visitor.revisit(found, item.owed_pages, self._searcher.plan)
+            visitor.revisit(found, item.owed_pages, self._searcher.plan, saved.chars_besides(item.owed_pages))
         if receipt.read:
             found.unread = None
         return found
