@@ -83,13 +83,21 @@ def _line_break(text: str, start: int, end: int, longest: int) -> int:
 
 def _sentences(text: str, start: int, end: int) -> list[Span]:
     spans = []
-    for found in _SENTENCE_END.finditer(text, start + _SHORTEST_PIECE // 2, end - _SHORTEST_PIECE // 3):
+    limit = end - (1 if text[end - 1] == ":" else _SHORTEST_PIECE // 3)
+    for found in _SENTENCE_END.finditer(text, start + _SHORTEST_PIECE // 2, limit):
         cut, resume = found.span(found.lastindex or 0)
         shortest = _SHORTEST_PIECE if found.lastindex == 1 else _SHORTEST_PIECE // 2
-        if cut - start >= shortest and _ends_sentence(text, start, found.start(), resume):
+        if (cut - start >= shortest or _announcement_follows(text, resume, end)) and _ends_sentence(
+            text, start, found.start(), resume
+        ):
             spans.append((start, cut))
             start = resume
     return [*spans, (start, end)]
+
+
+def _announcement_follows(text: str, start: int, end: int) -> bool:
+    """A last sentence such as "For example:" stands alone, so that it can go with its example."""
+    return text[end - 1] == ":" and end - start < _SHORTEST_PIECE and text.find(". ", start, end) < 0
 
 
 def _phrases(text: str, start: int, end: int) -> list[Span]:

@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 
 from vera_cli.passages.cutting import Span, cut_anywhere, cut_prose
 from vera_cli.passages.markup import blank_link_targets
+from vera_cli.passages.nesting import cut_nested, is_nested
 from vera_cli.passages.structure import Block, find_blocks
 from vera_cli.passages.types import Text
 
@@ -15,6 +16,7 @@ INTRODUCING = frozenset({"heading", "term", "frame"})
 _LONGEST_UNIT = 2500
 _LONGEST_TERM = 400
 _LONGEST_LABEL = 60
+_LONGEST_SCRAP = 20
 _VAGUE_HEADING = 16  # "Examples" and "Parameters" say little without their parent
 _TERM_RANK = 10  # below every heading
 _SIGNATURE = re.compile(
@@ -23,6 +25,7 @@ _SIGNATURE = re.compile(
     r"|(?:[\w\\*]+ ){0,3}[\w.:@*\\]+\((?:.*\)|.*(?:→|->))"  # a call
     r"|[\w\\]+(?:[._][\w\\]+)+(?:$| =|:)|[a-z_][a-z0-9_\\]*$)"  # a name, dotted or in lower case
 )
+_DEFINITION = re.compile(r"(?:[ \t]*@.*\n){0,5}[ \t]*(?:async def|def|class) \w+[(:].*(?=\n[ \t])")
 _FULL_STOP = re.compile("[.。।]")
 _TABLE_RULE = re.compile(r"[ \t>]*\|[ :|]*-[-:| \r]*$")
 
@@ -79,10 +82,20 @@ class Layout:
             last += 1
         return range(first, last + 1) if units[last].end <= limit else range(index, index + 1)
 
-    def announces_next(self, index: int) -> bool:
-        """Whether a unit ends in a colon, and the next is what it leads up to."""
-        has_colon = self.words[self.units[index].end - 1] in ":："
-        return has_colon and index + 1 < len(self.units) and not self.is_label(index + 1)
+    def announced(self, index: int) -> int | None:
+        """What a unit that ends in a colon leads up to. Of a long fence or a table, that is the start."""
+        units, following = self.units, index + 1
+        if self.words[units[index].end - 1] not in ":：":
+            return None
+        if following < len(units) and units[following].kind == "frame":
+            following += 1
+        return following if following < len(units) and not self.is_label(following) else None
+
+    def is_scrap(self, index: int) -> bool:
+        """Whether a unit is a few words that are no sentence, such as "Footnotes"."""
+        start, end, kind, block, _, _ = self.units[index]
+        is_short = kind == "prose" and block == index and end - start <= _LONGEST_SCRAP
+        return is_short and self.words[start:end].replace(" ", "").isalpha()
 
     def only_introduces(self, index: int) -> bool:
         """Whether a unit is a frame, or the heading or term of what comes next."""
@@ -106,7 +119,7 @@ class Layout:
         for block, following in zip(blocks, [*blocks[1:], None], strict=False):
             needs, self._needs = self._needs, ()
             if self._owners[-1][0] > _TERM_RANK:
-                self._leave_quoted_terms(block)
+                self._leave_nested_terms(block)
             if block.kind == "paragraph":
                 self._add_paragraph(block, following, needs)
             elif block.kind == "heading":
@@ -130,15 +143,15 @@ class Layout:
         self._add([(block.start, block.end)], kind)
         self._owners.append((rank, len(self.units) - 1))
 
-    def _leave_quoted_terms(self, block: Block) -> None:
-        """A nested definition is quoted, and ends with its quotation."""
+    def _leave_nested_terms(self, block: Block) -> None:
+        """A nested definition is quoted or indented, and ends where that does."""
         rank = self._term_rank(block)
         while self._owners[-1][0] > rank:
             self._owners.pop()
 
     def _term_rank(self, block: Block) -> int:
-        margin = self.words[block.start : block.start + 12]
-        return _TERM_RANK + margin.count(">", 0, len(margin) - len(margin.lstrip("> \t")))
+        margin = self.words[block.start : block.start + 40]
+        return _TERM_RANK + len(margin) - len(margin.lstrip("> \t"))
 
     def _add_paragraph(self, block: Block, following: Block | None, needs: tuple[int, ...]) -> None:
         """Markdown has no definition lists: a term or a label is a short line with more after it."""
@@ -148,8 +161,30 @@ class Layout:
         elif line and len(line) <= _LONGEST_LABEL:
             self._needs = (len(self.units),)
             self._add([(block.start, block.end)], "prose")
+        elif head := _DEFINITION.match(self.words, block.start, min(block.end, block.start + _LONGEST_TERM)):
+            self._add_definition(block, head.end())
         else:
-            self._add(cut_prose(self.words, block.start, block.end, self._longest), "prose", needs)
+            self._add_text(block.start, block.end, needs)
+
+    def _add_definition(self, block: Block, head_end: int) -> None:
+        """In source code, a function's first line owns all that is indented under it."""
+        rank = self._term_rank(block)
+        self._add_owner(block._replace(end=head_end), "term", rank)
+        self._owners[-1] = (rank + 1, self._owners[-1][1])
+        self._add_text(head_end + 1, block.end, ())
+
+    def _add_text(self, start: int, end: int, needs: tuple[int, ...]) -> None:
+        if not is_nested(self.words, start, end):
+            self._add(cut_prose(self.words, start, end, self._longest), "prose", needs)
+            return
+        owners = [self._owners[-1][1]]
+        for piece in cut_nested(self.words, start, end, self._longest):
+            del owners[piece.depth + 1 :]
+            index = len(self.units)
+            kind: Kind = "term" if piece.opens else "item"
+            self.units.append(Unit(piece.start, piece.end, kind, index, owners[-1], needs))
+            if piece.opens:
+                owners.append(index)
 
     def _short_line(self, block: Block) -> str:
         """A paragraph's text if it is one short line and no sentence."""
@@ -185,7 +220,10 @@ class Layout:
         if end - start <= self._longest * 2 // 3 or not 0 <= first < last:
             self._add([(start, end)], "code", needs)
             return
-        pieces = cut_anywhere(self.words, first + 1, last, self._longest)
+        if is_nested(self.words, first + 1, last):
+            pieces = [piece[:2] for piece in cut_nested(self.words, first + 1, last, self._longest)]
+        else:
+            pieces = cut_anywhere(self.words, first + 1, last, self._longest)
         opening = len(self.units)
         self._add([(start, first)], "frame")
         self._add(pieces, "code", (opening, opening + len(pieces) + 1) if block.closed else (opening,))

@@ -77,7 +77,7 @@ def weigh_terms(pages: Sequence[Matches], query: Query) -> dict[Term, float]:
     for term in query.terms:
         if count := sum(len(page.hits[term]) for page in pages):
             weights[term] = term.weight * log(1 + (units - count + 0.5) / (count + 0.5))
-    total = sum(weight for term, weight in weights.items() if not term.stands_for)
+    total = sum(weight for term, weight in weights.items() if not (term.stands_for or term.is_phrase))
     scale = (20 * max(total, 3)) ** 0.5  # a longer query gives more evidence, but not in proportion
     return {term: weight / scale for term, weight in weights.items()}
 

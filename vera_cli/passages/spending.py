@@ -13,6 +13,8 @@ from vera_cli.passages.types import Passage, Selection
 _OPENING_SHARE = 0.08
 _PARAGRAPH_SHARE = 0.06  # a paragraph this cheap is not worth cutting up
 _ANNOUNCED_SHARE = 0.25
+_BEST_EXAMPLE_SHARE = 0.6
+_LONGEST_ANNOUNCEMENT = 80
 _MOST_MISFITS = 12  # after these, what still fits is scraps
 _RANK_STEP = 0.05  # between equals, the page listed first wins
 
@@ -59,8 +61,12 @@ class Spending:
         """Spend what is left on gaps of a single unit, which saves their marks."""
         for page, draft in enumerate(self._drafts):
             for index in draft.holes():
-                if draft.layout.units[index].kind != "frame" and not self._is_repeat(page, index):
-                    self._take(page, [index], draft.layout.context(index))
+                layout = draft.layout
+                leads_on = layout.is_label(index) or layout.is_scrap(index)
+                if layout.units[index].kind == "frame" or (leads_on and index + 1 not in draft.chosen):
+                    continue
+                if not self._is_repeat(page, index):
+                    self._take(page, [index], layout.context(index))
 
     def selections(self) -> list[Selection]:
         """What was taken from each page."""
@@ -74,27 +80,58 @@ class Spending:
         return not self._drafts[page].chosen and any(draft.chosen for draft in self._drafts)
 
     def _is_worth_taking(self, page: int, index: int) -> bool:
-        layout, hits = self._pages[page].layout, self._pages[page].hits
+        layout = self._pages[page].layout
         if index in self._drafts[page].chosen or layout.only_introduces(index):
             return False
-        if layout.is_label(index) and not any(index in units for units in hits.values()):
+        if (layout.is_label(index) or layout.is_scrap(index)) and not self._has_match(page, index):
             return False
         return not self._is_repeat(page, index)
+
+    def _has_match(self, page: int, index: int) -> bool:
+        return any(index in units for units in self._pages[page].hits.values())
 
     def _take_match(self, page: int, index: int) -> bool:
         draft, layout = self._drafts[page], self._pages[page].layout
         context, is_first = layout.context(index), not draft.chosen
         paragraph = layout.paragraph(index, int(_PARAGRAPH_SHARE * self._fair_share))
+        if self._only_announces(page, index):
+            self._take_with_example(page, index, _ANNOUNCED_SHARE)
+            return True  # passing it over says nothing of the room that is left
+        last = paragraph[-1]
+        if self._only_announces(page, last):
+            paragraph = paragraph[:-1]
         whole = len(paragraph) > 1 and not any(self._is_repeat(page, other) for other in paragraph)
-        if whole and self._take(page, paragraph, context):
-            index = paragraph[-1]
-        elif not self._take_alone(page, index, context):
-            return False
-        if layout.announces_next(index) and not self._is_repeat(page, index + 1):
-            self._take(page, [index + 1], (), int(_ANNOUNCED_SHARE * self._fair_share))
+        if not (whole and self._take(page, paragraph, context)):
+            if not self._take_alone(page, index, context):
+                return False
+            last = index
+        if is_first:
+            self._take_best_example(page, index)
+        self._take_with_example(page, last, _ANNOUNCED_SHARE)
         if is_first:
             self._take_opening(page)
         return True
+
+    def _only_announces(self, page: int, index: int) -> bool:
+        """Whether a unit is like "For example:", which is worth nothing without the example."""
+        layout = self._pages[page].layout
+        is_short = layout.units[index].end - layout.units[index].start <= _LONGEST_ANNOUNCEMENT
+        return is_short and layout.announced(index) is not None and not self._has_match(page, index)
+
+    def _take_with_example(self, page: int, index: int, share: float) -> bool:
+        layout = self._pages[page].layout
+        example = layout.announced(index)
+        if example is None or self._is_repeat(page, example):
+            return False
+        return self._take(page, [index, example], layout.context(index), int(share * self._fair_share))
+
+    def _take_best_example(self, page: int, index: int) -> None:
+        """The code that the best paragraph leads up to may cost more than any other example."""
+        layout = self._pages[page].layout
+        last = layout.paragraph(index, self._fair_share)[-1]
+        example = layout.announced(last)
+        if example is not None and layout.units[example].kind == "code":
+            self._take_with_example(page, last, _BEST_EXAMPLE_SHARE)
 
     def _take_alone(self, page: int, index: int, context: list[int]) -> bool:
         """Take a unit without its paragraph. The best unit of all may go without its headings too."""

@@ -1,6 +1,7 @@
 """Turns a query into the strings to look for, in any language."""
 
 import re
+from itertools import pairwise
 from typing import NamedTuple
 
 from vera_cli.passages.vocabulary import (
@@ -18,6 +19,11 @@ _TRIPLED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff"  # Thai, Lao, Burmese and K
 _VOWEL_SIGNS = "\u0300-\u036f\u064b-\u0652\u0900-\u0963\u0970-\u0dff"  # \w leaves them out
 _WORD = re.compile(rf"(?:[^\W_{_PAIRED}{_TRIPLED}]|[{_VOWEL_SIGNS}])+")
 _NAME = re.compile(r"(?:(?<!\S)--?)?\w+(?:(?:[-._/]|::)\w+)*(?:\+\+|#)?", re.ASCII)
+_USED_AS_NAME = re.compile(
+    r"\b([a-z]+)\((?!s\))|\w\w(?:\.|::)([a-z]{2,})\b|\b(?:def|fn|func) ([a-z]+)\b"
+    r"|(?<!\w)[`\"'“‘](?:\w+ )?([a-z]+)[`\"'”’](?!\w)|\bwhat does ([a-z]+) (?:do|mean|return)\W*$"
+    r"|\bthe ([a-z]+) (?:function|method|keyword|statement|operator|command|clause|loop)\b"
+)
 _CAMEL_HUMP = re.compile(r"[A-Z]?[a-z]{3,}")
 _SUFFIX = re.compile(
     r"(?:i[sz]ations?|ations?|ically|ated|ates?|ating|ments?|ities|ity|ness|ings?|ions?|ie[sd]|ive|ors?|ers?"
@@ -35,6 +41,7 @@ _YEAR = re.compile(r"[12]\d\d\d(?!\d)")
 _AMOUNT = re.compile(r"\d(?<![\da-z\[-]\d)(?![\d, ]{0,20}\])")  # not part of a name, nor a citation
 _SYNONYM_WEIGHT = 0.65
 _CHARACTER_WEIGHT = 0.4
+_PHRASE_WEIGHT = 0.6
 
 
 class Term(NamedTuple):
@@ -45,6 +52,7 @@ class Term(NamedTuple):
     longest_ending: int | None = None  # how many more letters the word may have
     weight: float = 1.0
     stands_for: str | None = None  # the stem that this is a synonym of
+    is_phrase: bool = False
 
 
 class Query(NamedTuple):
@@ -64,14 +72,23 @@ def fold(text: str) -> str:
 
 
 def read_query(query: str) -> Query:
-    """The terms of a query in its own order, then its names, then synonyms."""
+    """The terms of a query in its own order, then its names, synonyms and phrases."""
     query = query[:_LONGEST_QUERY]
-    words = _content_words(query)
-    terms = [*map(_word_term, words), *_unspaced_terms(query), *_name_terms(query)]
+    lowered = query.replace("İ", "i").lower()
+    words = _WORD.findall(lowered)
+    stop_words = max(STOP_WORDS, key=lambda language: len(language.intersection(words)))
+    names = stop_words.intersection(map("".join, _USED_AS_NAME.findall(lowered)))
+    kept = {
+        place: Term(word, True, 0) if word in names else _word_term(word)
+        for place, word in enumerate(words)
+        if word in names or word not in stop_words
+    } or dict(enumerate(map(_word_term, words)))
+    calls = [Term(f"{name}(", True) for name in sorted(names)]  # rare, where the bare word is everywhere
+    terms = [*kept.values(), *_unspaced_terms(query), *_name_terms(query), *calls]
     if not terms:  # only signs, such as an operator
         terms = [Term(fold(sign)) for sign in query.split()]
     by_stem: dict[str, Term] = {}
-    for term in (*terms, *_synonym_terms(terms)):
+    for term in (*terms, *_synonym_terms(terms), *_phrase_terms(words, kept, names)):
         by_stem.setdefault(term.stem, term)
     return Query(tuple(by_stem.values())[:_MOST_TERMS], _figure_asked_for(query.lower()))
 
@@ -82,10 +99,18 @@ def _figure_asked_for(query: str) -> re.Pattern[str] | None:
     return _AMOUNT if any(cue in query for cue in ASKING_FOR_AMOUNT) else None
 
 
-def _content_words(query: str) -> list[str]:
-    words = _WORD.findall(query.replace("İ", "i").lower())
-    stop_words = max(STOP_WORDS, key=lambda language: len(language.intersection(words)))
-    return [word for word in words if word not in stop_words] or words
+def _phrase_terms(words: list[str], kept: dict[int, Term], names: frozenset[str]) -> list[Term]:
+    """Each word with the next, and the stop words between. Scoring sees to plain neighbours."""
+    return [
+        kept[last]._replace(
+            stem=fold(" ".join([*words[first:last], kept[last].stem])),
+            starts_word=True,
+            weight=_PHRASE_WEIGHT,
+            is_phrase=True,
+        )
+        for first, last in pairwise(kept)
+        if last - first > 1 or words[last] in names
+    ]
 
 
 def _word_term(word: str) -> Term:
