@@ -266,6 +266,9 @@ def test_any_text_keeps_to_any_budget(seed):
         "- ",
         "Kayak ",
         "f(x)",
+        "def f():\n  ",
+        "{\n  ",
+        "\n}",
         "\n\n",
     ]
     for _ in range(30):
@@ -299,3 +302,64 @@ def test_the_corpus_keeps_its_floor():
     sets = benchmark.load_corpus(benchmark.CORPUS).values()
     for budget, floor in ((1000, 0.65), (10000, 0.96)):
         assert mean(benchmark.measure(questions, budget)[0] for questions in sets) >= floor
+
+
+@pytest.mark.parametrize(
+    "query", ["def which", "tools.which", "which()", '"def which"', "`which`", "what does which do"]
+)
+def test_a_stop_word_that_is_a_name_is_looked_for(query):
+    others = [f'def step{number}(path):\n    """One of the tools, which walks."""' for number in range(60)]
+    page = "\n\n".join([*others[:40], "def which(command):\n    return find(command)", *others[40:]])
+    assert "def which(command):\n    return" in choose(page, query, 300, headings=()).content
+
+
+def test_a_stop_word_in_a_plain_question_is_not_looked_for():
+    assert not choose(buried("Call which(x) for the path."), "which zebra is the fastest").matched
+
+
+def test_the_words_of_the_query_standing_together_win():
+    others = "\n\n".join(f"Each year has a day for race {number}.\n\n{filler(1)}" for number in range(9))
+    answer = "The code J stands for the day of the year."
+    assert answer in choose(buried(f"{others}\n\n{answer}"), "what gives day of the year", 150).content
+
+
+def test_a_row_is_found_by_the_name_of_its_column():
+    others = "\n\n".join(f"A kayak went by at {number}.\n\n{filler(1)}" for number in range(9))
+    table = "| Boat | Draught |\n| --- | --- |\n" + "| yawl | 90 |\n" * 30 + "| kayak | 12 |"
+    assert "| kayak | 12 |" in choose(buried(f"{others}\n\n{table}"), "kayak draught", 150).content
+
+
+def packages(dependencies):
+    needs = {f"d{number}": "1.0" for number in range(dependencies)}
+    records = [{"name": f"pkg{number}", "needs": needs, "license": "MIT"} for number in range(100)]
+    records[77]["license"] = "Zlib"
+    return json.dumps({"packages": records}, indent=2)
+
+
+@pytest.mark.parametrize("query", ["Zlib", "which package has Zlib license"])
+@pytest.mark.parametrize("dependencies", [1, 12, 80])
+def test_a_field_comes_with_its_own_record(query, dependencies):
+    before, found, _ = choose(packages(dependencies), query, headings=()).content.partition('"Zlib"')
+    assert found and re.findall(r"pkg\d+", before)[-1] == "pkg77"
+
+
+def test_a_line_of_code_comes_under_its_own_function():
+    bodies = [f"def step{number}(x):\n    x += 1\n\n    return x * k{number}x" for number in range(90)]
+    before, found, _ = choose("\n\n".join(bodies), "k50x", 200, headings=()).content.partition("k50x")
+    assert found and re.findall(r"step\d+", before)[-1] == "step50"
+
+
+@pytest.mark.parametrize(("lines", "is_given"), [(25, True), (33, False)])
+def test_an_announcement_comes_with_its_example_or_not_at_all(lines, is_given):
+    lead = f"A kayak is launched from the slipway, with the paddle ready. {filler(1)[:100]}. Here is how:"
+    example = "```\n" + "push(harder)\n" * lines + "```"
+    content = choose(buried(f"{lead}\n\n{example}"), "kayak", 700 if is_given else 400).content
+    assert "A kayak" in content
+    assert (example in content) == is_given
+    assert ("Here is how:" in content) == ("push(" in content)
+
+
+def test_spare_room_is_not_spent_on_scraps():
+    page = f"{filler()}\n\n1. First.\n\n   `%Z`\n\n   A zone.\n\n2. A kayak floats.\n\nFootnotes"
+    assert "Footnotes" not in choose(page, "kayak", 600).content
+    assert "%Z" not in choose(page, "kayak", 70).content

@@ -10,7 +10,9 @@ _LONGEST_RECORD = 1000
 _OPENER = 120  # room for a record's first fields, which usually name it
 _LINE = re.compile(r"^([ \t]*)\S.*", re.MULTILINE)
 _OPENS_BLOCK = re.compile(
-    r"^([ \t]*)(?:(?:[^\s].*)?[{\[(]|(?:(?:async|class|def|for|if|while|with) .*|[a-z_][\w-]*):)\r?\n\1[ \t]+\S",
+    r"^([ \t]*)(?:(?:\S.*)?[{\[(]"  # a bracket
+    r"|(?:(?:async|class|def|for|if|while|with) .*|[a-z_][\w-]*):)"  # or a statement's or a key's colon
+    r"\r?\n\1[ \t]+\S",
     re.MULTILINE,
 )
 _SAMPLE = 600

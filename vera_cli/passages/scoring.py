@@ -30,11 +30,13 @@ class Signals(NamedTuple, Generic[T]):
     own: T  # how much of the query it holds
     relative: T  # the same, beside the page's best
     phrases: T  # terms side by side, as in the query
+    verbatim: T  # the same with stop words between them, exactly as in the query
     before: T  # terms that it lacks and the unit before it has
     after: T
     paragraph: T
     section: T
     heading: T  # terms in its heading or its definition's term
+    columns: T  # terms in its table's header
     parents: T  # terms in the headings above that
     trail: T  # matches further back, fading with distance
     approach: T  # and further on
@@ -52,11 +54,13 @@ WEIGHTS = Signals(
     own=5.5,
     relative=1.2,
     phrases=1.1,
+    verbatim=8.0,
     before=3.0,
     after=1.1,
     paragraph=1.7,
     section=1.2,
     heading=7.0,
+    columns=4.0,
     parents=2.3,
     trail=1.2,
     approach=1.7,
@@ -117,7 +121,7 @@ def _favour_opening(odds: list[float], layout: Layout) -> list[float]:
 def read_signals(page: Matches, query: Query, weights: dict[Term, float]) -> Signals[list[float]]:
     """Everything that a score is made of."""
     units, text = page.layout.units, page.folded
-    holders = _holders(page, weights)
+    holders = _holders(page, {term: weight for term, weight in weights.items() if not term.is_phrase})
     own, before, after = _nearby(holders, len(units))
     heading, parents = _inherited(page.layout, own)
     best = max(own, default=0.0) + _WEAK_MATCH
@@ -131,11 +135,13 @@ def read_signals(page: Matches, query: Query, weights: dict[Term, float]) -> Sig
         own=own,
         relative=[score / best for score in own],
         phrases=_phrases(page, weights),
+        verbatim=_verbatim(page, weights),
         before=before,
         after=after,
         paragraph=_shared(holders, [unit.block for unit in units], saturation=0.2),
         section=_shared(holders, [unit.owner for unit in units], saturation=1.2),
         heading=heading,
+        columns=[own[unit.needs[0]] if unit.kind == "row" and unit.needs else 0.0 for unit in units],
         parents=parents,
         trail=_fading(own),
         approach=_fading(own[::-1])[::-1],
@@ -184,6 +190,15 @@ def _phrases(page: Matches, weights: dict[Term, float]) -> list[float]:
             if page.folded.find(second.stem, position + 1, position + reach) >= 0:
                 phrases[index] += min(weights[first], weights[second])
     return phrases
+
+
+def _verbatim(page: Matches, weights: dict[Term, float]) -> list[float]:
+    scores = [0.0] * len(page.layout.units)
+    for term, weight in weights.items():
+        if term.is_phrase:
+            for index in page.hits[term]:
+                scores[index] += weight / len(page.hits[term]) ** 0.5  # a page repeats its own subject
+    return scores
 
 
 def _shared(holders: Holders, groups: list[int], saturation: float) -> list[float]:
