@@ -363,3 +363,8 @@ def test_spare_room_is_not_spent_on_scraps():
     page = f"{filler()}\n\n1. First.\n\n   `%Z`\n\n   A zone.\n\n2. A kayak floats.\n\nFootnotes"
     assert "Footnotes" not in choose(page, "kayak", 600).content
     assert "%Z" not in choose(page, "kayak", 70).content
+
+
+def test_a_name_that_occurs_once_beats_the_top_of_the_page():
+    page = json.dumps(json.loads(packages(12)), separators=(",", ":"))
+    assert '"Zlib"' in choose(page, "which package has Zlib license", headings=()).content

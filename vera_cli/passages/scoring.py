@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from heapq import nlargest
 from itertools import accumulate, pairwise
 from math import exp, log
 from operator import mul
@@ -17,6 +18,7 @@ _PHRASE_REACH = 12
 _WEAK_MATCH = 0.1
 _OVERHEAD = 100  # what a unit costs beyond its own length, in headings and gap marks
 _SPILL = 0.15
+_NUDGE = 1e-6
 _OPENING_SHARE = 0.02
 _OPENING_REACH = 1500
 
@@ -92,7 +94,23 @@ def score_units(page: Matches, query: Query, weights: dict[Term, float]) -> list
     units = page.layout.units
     odds = [exp(sum(map(mul, row, WEIGHTS))) for row in rows]
     odds = _favour_opening(_spill(odds, units), page.layout)
-    return [log(odd / (unit.end - unit.start + _OVERHEAD)) for odd, unit in zip(odds, units, strict=True)]
+    scores = [log(odd / (unit.end - unit.start + _OVERHEAD)) for odd, unit in zip(odds, units, strict=True)]
+    return _promote_lone_names(scores, page, query)
+
+
+def _promote_lone_names(scores: list[float], page: Matches, query: Query) -> list[float]:
+    """The only unit with a name from the query comes first or second, whatever holds the common words."""
+    lone = [
+        index
+        for term, hits in page.hits.items()
+        if term.stem in query.names and len(hits) == 1
+        for index in hits
+    ]
+    if lone:
+        runner_up = nlargest(2, scores)[-1]
+        for index in lone:
+            scores[index] = max(scores[index], runner_up + _NUDGE)
+    return scores
 
 
 def _spill(odds: list[float], units: list[Unit]) -> list[float]:

@@ -60,6 +60,7 @@ class Query(NamedTuple):
 
     terms: tuple[Term, ...]
     figure: re.Pattern[str] | None  # what the answer looks like, if it is a date or an amount
+    names: frozenset[str]  # the stems of words with a capital, the first word aside
 
 
 def fold(text: str) -> str:
@@ -90,7 +91,8 @@ def read_query(query: str) -> Query:
     by_stem: dict[str, Term] = {}
     for term in (*terms, *_synonym_terms(terms), *_phrase_terms(words, kept, names)):
         by_stem.setdefault(term.stem, term)
-    return Query(tuple(by_stem.values())[:_MOST_TERMS], _figure_asked_for(query.lower()))
+    capitalised = frozenset(_word_term(word).stem for word in _WORD.findall(query)[1:] if word[0].isupper())
+    return Query(tuple(by_stem.values())[:_MOST_TERMS], _figure_asked_for(query.lower()), capitalised)
 
 
 def _figure_asked_for(query: str) -> re.Pattern[str] | None:
