@@ -368,3 +368,9 @@ def test_spare_room_is_not_spent_on_scraps():
 def test_a_name_that_occurs_once_beats_the_top_of_the_page():
     page = json.dumps(json.loads(packages(12)), separators=(",", ":"))
     assert '"Zlib"' in choose(page, "which package has Zlib license", headings=()).content
+
+
+def test_a_line_to_sign_on_takes_no_time():
+    start = time.process_time()
+    assert "A kayak" in choose(buried(f"{'_' * 40} Signature\n\nA kayak floats."), "kayak").content
+    assert time.process_time() - start < 5

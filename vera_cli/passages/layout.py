@@ -23,7 +23,8 @@ _SIGNATURE = re.compile(
     r"(?:(?:\*|<em>)[a-z ]+(?:\*|</em>) +\S"  # *class* name
     r"|\\?--?\w|\*\*[^*]+\*\*$|\*\*`|\[?`[^`]+`(?:\]\0+)?(?:$|,| \(| *:)"  # an option, or a name alone
     r"|(?:[\w\\*]+ ){0,3}[\w.:@*\\]+\((?:.*\)|.*(?:→|->))"  # a call
-    r"|[\w\\]+(?:[._][\w\\]+)+(?:$| =|:)|[a-z_][a-z0-9_\\]*$)"  # a name, dotted or in lower case
+    r"|(?=[\w\\]+?[._][\w\\])[\w\\]++(?:\.[\w\\]++)*+(?:$| =|:)"  # a name with dots or underscores
+    r"|[a-z_][a-z0-9_\\]*$)"  # a name in lower case
 )
 _DEFINITION = re.compile(r"(?:[ \t]*@.*\n){0,5}[ \t]*(?:async def|def|class) \w+[(:].*(?=\n[ \t])")
 _FULL_STOP = re.compile("[.。।]")
