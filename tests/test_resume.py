@@ -122,7 +122,8 @@ def test_a_kill_before_tidying_leaves_each_repeat_of_a_query_its_own_answer(shop
     shop.run("aab", "--read 2", down="/")
     shop.vera.preload("import os\nos.replace = lambda *paths: os.kill(os.getpid(), 9)")
     for down in ("/2", "/b/2"):
-        assert shop.run("aab", "--read 2", down=down).code == -9
+        # The cache renames files too, which would bring the kill forward.
+        assert shop.run("aab", "--read 2 --no-cache", down=down).code == -9
     shop.vera.preload("")
     assert (shop.run("aaba", "--read 2").code, shop.bought) == (0, ["a"])
     assert shop.visited == ["/a/1", "/a/2", "/b/2"]
