@@ -15,7 +15,7 @@ ROOT = Path(__file__).resolve().parent.parent
 
 
 QUICK_TESTS = (
-    "addresses barriers dates docs documents features library metadata old_sqlite pdf properties "
+    "addresses barriers dates docs features library metadata old_sqlite pdf properties "
     "redaction stored structure terminal_output"
 )
 
