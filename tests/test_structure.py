@@ -100,7 +100,7 @@ def test_a_new_page_option_needs_only_its_declaration_and_its_use(vera, serve):
     use = 'page = page._replace(content=page.content.upper()) if options["shout"] else page'
     for path, old, new in (
         (copy / "options.py", "    timeout: Annotated[", f"{declaration}    timeout: Annotated["),
-        (copy / "pages/excerpt.py", "    text = _text(", f"    {use}\n    text = _text("),
+        (copy / "pages/excerpt.py", '    if options["outline"]:', f'    {use}\n    if options["outline"]:'),
     ):
         assert path.read_text().count(old) == 1
         path.write_text(path.read_text().replace(old, new))

@@ -15,22 +15,21 @@ _NAMES_NO_SECTION = re.compile(r"(?:top|[/!].*)?", re.IGNORECASE)
 
 def excerpt(page: Page, fragment_offset: int | None, options: ReadingOptions) -> Page:
     """The outline, the passages, or the stretch of one page that the options ask for."""
-    if page.content is None:
+    if (content := page.content) is None:
         return page
-    text = _text(page)
     if options["outline"]:
-        return _outline(page, text)
+        return _outline(page)
     if options["find"] is not None and not options["offset"]:
         return with_passages([page], options["find"], options["max_chars"])[0]
     start, fragment = options["offset"], fragment_of(page.final_url)
     if start is None and not _NAMES_NO_SECTION.fullmatch(fragment):
-        start = _heading_named(fragment, text) if fragment_offset is None else fragment_offset
+        start = _heading_named(fragment, page) if fragment_offset is None else fragment_offset
         if start is None:
             page = page._replace(
                 notices=(f"the content has no section #{fragment[:200]}, so this is its top",)
             )
-    elif start and start >= len(text.content):
-        page = page._replace(notices=(f"the content has only {len(text.content)} characters",))
+    elif start and start >= len(content):
+        page = page._replace(notices=(f"the content has only {len(content)} characters",))
     return stretch(page, start or 0, options["max_chars"] or None)
 
 
@@ -85,28 +84,28 @@ def _text(page: Page) -> Text:
     )
 
 
-def _headings(text: Text) -> Sequence[Heading]:
+def _headings(page: Page) -> Sequence[Heading]:
     from vera_cli.passages.structure import find_headings
 
+    text = _text(page)
     return find_headings(text.content) if text.headings is None else text.headings
 
 
-def _outline(page: Page, text: Text) -> Page:
+def _outline(page: Page) -> Page:
     """A section runs to the next heading of its own level or above."""
     sections: list[Section] = []
-    ends = [len(text.content)] * 7  # by level
-    for heading in reversed(_headings(text)):
+    total = len(page.content or "")
+    ends = [total] * 7  # by level
+    for heading in reversed(_headings(page)):
         sections.append(
             Section(heading.level, heading.text, heading.offset, ends[heading.level] - heading.offset)
         )
         ends[heading.level :] = [heading.offset] * (7 - heading.level)
     notices = () if sections else ("the content has no headings",)
-    return page._replace(
-        content=None, total_chars=len(text.content), outline=tuple(sections[::-1]), notices=notices
-    )
+    return page._replace(content=None, total_chars=total, outline=tuple(sections[::-1]), notices=notices)
 
 
-def _heading_named(fragment: str, text: Text) -> int | None:
+def _heading_named(fragment: str, page: Page) -> int | None:
     """The offset of the heading that `fragment` spells, the way that Markdown viewers name them."""
 
     def letters(words: str) -> str:
@@ -114,5 +113,5 @@ def _heading_named(fragment: str, text: Text) -> int | None:
 
     wanted = letters(unquote(fragment))
     return next(
-        (heading.offset for heading in _headings(text) if wanted and letters(heading.text) == wanted), None
+        (heading.offset for heading in _headings(page) if wanted and letters(heading.text) == wanted), None
     )
