@@ -44,7 +44,7 @@ class Journal:
     def saved_urls(self) -> Iterator[str]:
         with writing(self._path), self._path.open("rb") as file:
             for saved in filter(None, map(_parse, file)):
-                yield from filter(None, saved.receipt().urls)
+                yield from filter(None, saved.receipt.urls)
 
     def unfinished(self, items: Iterable[Item]) -> Iterator[Item]:
         """The items that are owed a search, and those that are owed pages, each with its saved line."""
@@ -134,7 +134,7 @@ class Journal:
         key = _key(saved.line.get("id"), saved.line["query"], saved.filters)
         owes_pages, replaced = False, None
         if self._wanted.read or self._wanted.metadata:
-            receipt = saved.receipt()
+            receipt = saved.receipt
             owes_pages = bool(saved.owed_pages(self._wanted))
             self.without_addresses += not (all(receipt.urls) or receipt.read or receipt.described)
         if isinstance(digest := saved.line.get("replaces"), str):

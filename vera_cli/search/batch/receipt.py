@@ -1,6 +1,7 @@
 """The `receipt` in each JSON line of a batch, which says what has been done and what is still owed."""
 
 from collections.abc import Container, Sequence
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from vera_cli.net.urls import web_url
@@ -97,6 +98,7 @@ class SavedLine:
         """Whether version 0.1 bought it, which knew no filters on a line of the input."""
         return "receipt" not in self.line or bool(dig(self.line, "receipt", "unfiltered"))
 
+    @cached_property
     def receipt(self) -> Receipt:
         stated = self.line.get("receipt")
         urls = _list(dig(stated, "urls"))
@@ -109,7 +111,7 @@ class SavedLine:
         return Receipt(self.answered, self.filters, [web_url(url) or "" for url in urls], read, described)
 
     def owed_pages(self, wanted: PagesWanted) -> dict[int, bool]:
-        return self.receipt().owed_pages(wanted, self._results)
+        return self.receipt.owed_pages(wanted, self._results)
 
     def chars_besides(self, ranks: Container[int]) -> int:
         """How much content the pages of the other ranks have."""
@@ -118,7 +120,7 @@ class SavedLine:
 
     def amended(self, found: SearchResult, wanted: PagesWanted) -> Json:
         """The line with the pages of `found` added, in the wanted fields and those that it had."""
-        before = self.receipt()
+        before = self.receipt
         results = [
             # An error says more than nothing, but less than the page that is there.
             _with_page(result, hit, wanted.fields)

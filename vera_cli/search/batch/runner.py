@@ -106,7 +106,7 @@ class Batch:
         return self._searcher.conclude(item.query, attempts, filters, asking.clock)
 
     def _read_owed_pages(self, item: Item, saved: SavedLine, stop: CancelToken) -> SearchResult:
-        receipt = saved.receipt()
+        receipt = saved.receipt
         found = SearchResult(item.query, [Hit("", url, "", None, "") for url in receipt.urls])
         with self._searcher.visitor(Clock(self._searcher.plan.deadline, stop)) as visitor:
             visitor.revisit(found, item.owed_pages, self._searcher.plan, saved.chars_besides(item.owed_pages))
