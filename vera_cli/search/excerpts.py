@@ -42,7 +42,7 @@ def _passages_in_time(
     pages: list[Page], wanted: str, max_chars: int, total: int, token: CancelToken
 ) -> list[Page]:
     """If the deadline comes first, the longest pages give their tops, and the others still get passages."""
-    by_size = sorted(range(len(pages)), key=lambda at: len(pages[at].content or ""))
+    by_size = _shortest_first(pages)
     sizes = accumulate(len(pages[at].content or "") for at in by_size)
     quick = sorted(at for at, size in zip(by_size, sizes, strict=True) if size < _ALWAYS_QUICK_CHARS)
     if len(quick) == len(pages):
@@ -64,7 +64,11 @@ def _tops(pages: list[Page], max_chars: int, total: int) -> list[Page]:
     if not total:
         return [stretch(page, 0, max_chars or None) for page in pages]
     tops = {}
-    for done, at in enumerate(sorted(range(len(pages)), key=lambda at: len(pages[at].content or ""))):
+    for done, at in enumerate(_shortest_first(pages)):
         tops[at] = stretch(pages[at], 0, min(total // (len(pages) - done), max_chars or total))
         total -= len(tops[at].content or "")
     return [tops[at] for at in range(len(pages))]
+
+
+def _shortest_first(pages: list[Page]) -> list[int]:
+    return sorted(range(len(pages)), key=lambda at: len(pages[at].content or ""))

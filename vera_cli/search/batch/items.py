@@ -28,15 +28,18 @@ class Item(NamedTuple):
     owed_pages: Mapping[int, bool] = {}  # their ranks, and whether each is wanted with content
 
     def filters_over(self, general: Filters) -> Filters:
-        own = {name: getattr(self.filters, name) for name in self.filters.in_use()}
+        own = self._filters_in_use()
         return general._replace(**own, period=(self.filters if "since" in own else general).period)
 
     def filters_as_json(self) -> dict[str, Any]:
         """Equal for lines that mean the same, on any day."""
-        own = {name: getattr(self.filters, name) for name in self.filters.in_use()}
+        own = self._filters_in_use()
         if "since" in own:
             own["since"] = self.filters.period or own["since"].isoformat()
         return {name: sorted(value) if name in _LISTS else value for name, value in own.items()}
+
+    def _filters_in_use(self) -> dict[str, Any]:
+        return {name: getattr(self.filters, name) for name in self.filters.in_use()}
 
 
 def parse_items(lines: Iterable[tuple[int, str]]) -> Iterator[Item]:
