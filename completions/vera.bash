@@ -6,7 +6,7 @@ _vera_lookup() {
     case $1 in
         'vera:options') kind=words words='--version -h --help' ;;
         'vera:1') kind=words words='search fetch extract providers keys extension seen cache mcp completions' ;;
-        'vera search:options') kind=words words='-n --count -p --provider --deadline --provider-timeout --hedge --merge --no-rank --metadata --read --total-chars --from-top --max-chars --find --no-links --timeout --allow-private --no-allow-private --max-age --no-cache --site --exclude-site --since --country --language --safe --new --jobs --batch --output --resume --json --format --fields --no-header -h --help' ;;
+        'vera search:options') kind=words words='-n --count -p --provider --deadline --provider-timeout --hedge --merge --no-rank --metadata --read --total-chars --from-top --max-chars --find --no-links --images --timeout --allow-private --no-allow-private --max-age --no-cache --site --exclude-site --since --country --language --safe --new --jobs --batch --output --resume --json --format --fields --no-header -h --help' ;;
         'vera search:-n' | 'vera search:--count') kind=text ;;
         'vera search:-p' | 'vera search:--provider') kind=listed words=providers ;;
         'vera search:--deadline') kind=text ;;
@@ -29,9 +29,9 @@ _vera_lookup() {
         'vera search:--batch') kind=file ;;
         'vera search:--output') kind=file ;;
         'vera search:--format') kind=words words='table json jsonl tsv csv urls markdown' ;;
-        'vera search:--fields') kind=commas words='rank title url snippet published favicon providers page id query provider page.url page.final_url page.title page.favicon page.description page.image page.site page.author page.published page.language page.content page.truncated page.total_chars page.next_offset page.passages page.error' ;;
+        'vera search:--fields') kind=commas words='rank title url snippet published favicon providers page id query provider page.url page.final_url page.title page.favicon page.description page.image page.site page.author page.published page.language page.content page.truncated page.total_chars page.next_offset page.next_page page.passages page.error' ;;
         'vera search:'[0-9]*) kind=text ;;
-        'vera fetch:options') kind=words words='--max-chars --find --no-links --timeout --offset --outline --extractor --selector --text --allow-private --no-allow-private --max-age --no-cache --jobs --json -h --help' ;;
+        'vera fetch:options') kind=words words='--max-chars --find --no-links --images --timeout --offset --outline --extractor --selector --text --allow-private --no-allow-private --max-age --no-cache --jobs --json -h --help' ;;
         'vera fetch:--max-chars') kind=text ;;
         'vera fetch:--find') kind=text ;;
         'vera fetch:--timeout') kind=text ;;
@@ -41,7 +41,7 @@ _vera_lookup() {
         'vera fetch:--max-age') kind=text ;;
         'vera fetch:--jobs') kind=text ;;
         'vera fetch:'[0-9]*) kind=text ;;
-        'vera extract:options') kind=words words='--max-chars --find --no-links --timeout --offset --outline --extractor --selector --text --url --jobs --json -h --help' ;;
+        'vera extract:options') kind=words words='--max-chars --find --no-links --images --timeout --offset --outline --extractor --selector --text --url --jobs --json -h --help' ;;
         'vera extract:--max-chars') kind=text ;;
         'vera extract:--find') kind=text ;;
         'vera extract:--timeout') kind=text ;;

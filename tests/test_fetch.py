@@ -48,6 +48,7 @@ def test_a_page_as_markdown_and_json(fetch, serve):
                 "content",
                 "total_chars",
                 "next_offset",
+                "next_page",
                 "passages",
                 "error",
             )

@@ -104,6 +104,7 @@ async def choices(client):
         "max_chars",
         "find",
         "no_links",
+        "images",
         "offset",
         "outline",
         "selector",

@@ -63,6 +63,15 @@ class PageOptions(TypedDict, total=False):
             for_agents="Drop the addresses of links, to fit more text. Keep it the same when you read on.",
         ),
     ]
+    images: Annotated[
+        bool,
+        Option(
+            Switch(),
+            "Keep pictures, with their addresses, alt text and captions.",
+            default=False,
+            for_agents="Keep pictures as Markdown images, with captions. Keep it the same when you read on.",
+        ),
+    ]
     timeout: Annotated[
         float | None,
         Option(

@@ -16,5 +16,7 @@ class Article(NamedTuple):
     published: str | None = None  # YYYY-MM-DD
     language: str | None = None
     content: str | None = None
+    next_page: str | None = None  # where the content goes on: the next page, or a frame
+    notices: Sequence[str] = ()  # what a reader should know about the content, such as a page that is missing
     fragment_offset: int | None = None  # where in the content the address's fragment points
     headings: Sequence[Sequence[Any]] | None = None  # offset, level and words; None if Markdown marks them

@@ -43,7 +43,7 @@ def read_html(
         _refuse_challenge(document)
         return article
     selector, as_text = options.get("selector"), options.get("text", False)
-    style = Style(base_url(document, url), as_text, links=not options.get("no_links"))
+    style = Style(base_url(document, url), as_text, not options.get("no_links"), options.get("images", False))
     root = visible_body(document) if selector is None else _selected(document, selector)
     fragment = fragment_of(url)
     anchored = texts_from_anchor(root, fragment) if fragment else []

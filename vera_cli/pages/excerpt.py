@@ -26,10 +26,10 @@ def excerpt(page: Page, fragment_offset: int | None, options: ReadingOptions) ->
         start = _heading_named(fragment, page) if fragment_offset is None else fragment_offset
         if start is None:
             page = page._replace(
-                notices=(f"the content has no section #{fragment[:200]}, so this is its top",)
+                notices=(*page.notices, f"the content has no section #{fragment[:200]}, so this is its top")
             )
     elif start and start >= len(content):
-        page = page._replace(notices=(f"the content has only {len(content)} characters",))
+        page = page._replace(notices=(*page.notices, f"the content has only {len(content)} characters"))
     return stretch(page, start or 0, options["max_chars"] or None)
 
 
@@ -75,7 +75,9 @@ def _selected(page: Page, selection: Selection) -> Page:
 def _unmatched(page: Page, size: int | None, wanted: str) -> Page:
     top = stretch(page, 0, size)
     given = ", so this is its top" if top.truncated and top.content else ""
-    return top._replace(passages=(), notices=(f"nothing in the page matches {wanted[:80]!r}{given}",))
+    return top._replace(
+        passages=(), notices=(*page.notices, f"nothing in the page matches {wanted[:80]!r}{given}")
+    )
 
 
 def _text(page: Page) -> Text:
@@ -101,7 +103,7 @@ def _outline(page: Page) -> Page:
             Section(heading.level, heading.text, heading.offset, ends[heading.level] - heading.offset)
         )
         ends[heading.level :] = [heading.offset] * (7 - heading.level)
-    notices = () if sections else ("the content has no headings",)
+    notices = page.notices if sections else (*page.notices, "the content has no headings")
     return page._replace(content=None, total_chars=total, outline=tuple(sections[::-1]), notices=notices)
 
 

@@ -40,6 +40,7 @@ class Page(NamedTuple):
     truncated: bool = False
     total_chars: int | None = None
     next_offset: int | None = None  # the `offset` that reads on from the cut
+    next_page: str | None = None  # where the content goes on: the next page, or a frame
     passages: "tuple[Passage, ...] | None" = None  # what `content` is made of, if it was chosen by a query
     outline: tuple[Section, ...] | None = None
     notices: tuple[str, ...] = ()

@@ -35,11 +35,12 @@ class Style(NamedTuple):
     base: str  # what links are relative to; they stay relative if it is empty
     as_text: bool = False
     links: bool = True
+    images: bool = False
 
 
 def render(root: Element, style: Style) -> str:
     """The tree as Markdown or plain text. Changes `root`."""
-    base, as_text, links = style
+    base, as_text, links, _ = style
     root.remove("img, hr")
     for pre in root.select("pre:not(pre pre)"):
         simplify_code_sample(pre)
