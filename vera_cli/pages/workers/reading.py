@@ -8,6 +8,7 @@ from w3lib.encoding import html_encoding, html_to_unicode
 from vera_cli.errors import VeraError
 from vera_cli.extract.article import Article
 from vera_cli.extract.barriers import is_challenge
+from vera_cli.extract.encoding import decode_html
 from vera_cli.extract.html import parse_html, read_html
 from vera_cli.extract.refresh import find_forwarding
 from vera_cli.pages.document import Document, Refresh, challenge, may_be_markdown
@@ -30,7 +31,7 @@ def read_document(document: Document, options: "ReadingOptions", metadata_only: 
 
 
 def _read_page(document: Document, options: "ReadingOptions", metadata_only: bool) -> Article:
-    page = parse_html(html_to_unicode(document.content_type, document.body)[1])
+    page = parse_html(decode_html(document.content_type, document.body))
     if document.refusal:
         if is_challenge(page):
             raise challenge(document.refusal)
