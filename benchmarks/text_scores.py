@@ -4,10 +4,16 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 
+_WORD = re.compile(r"\w+")
+_WORD_OR_HAN = re.compile(r"[\u3400-\u9fff]|[^\W\u3400-\u9fff]+")
 
-def overlap_f1(found: str, truth: str, shingle: int = 1) -> float:
-    """F1 of the multisets of lower-cased words, or of runs of `shingle` words."""
-    ours, theirs = _shingles(found, shingle), _shingles(truth, shingle)
+
+def overlap_f1(found: str, truth: str, shingle: int = 1, han_apart: bool = False) -> float:
+    """F1 of the multisets of lower-cased words, or of runs of `shingle` words.
+
+    With `han_apart`, each Han character is a word.
+    """
+    ours, theirs = _shingles(found, shingle, han_apart), _shingles(truth, shingle, han_apart)
     total = ours.total() + theirs.total()
     return 2 * (ours & theirs).total() / total if total else 1.0
 
@@ -23,6 +29,6 @@ def passage_f1(pages: Iterable[tuple[str, list[str], list[str]]]) -> float:
     return 2 * right / max(2 * right + wrong, 1)
 
 
-def _shingles(text: str, length: int) -> Counter[tuple[str, ...]]:
-    words = re.findall(r"\w+", text.lower())
+def _shingles(text: str, length: int, han_apart: bool) -> Counter[tuple[str, ...]]:
+    words = (_WORD_OR_HAN if han_apart else _WORD).findall(text.lower())
     return Counter(zip(*(words[offset:] for offset in range(length)), strict=False))

@@ -5,14 +5,16 @@ import json
 import tarfile
 import tempfile
 import zlib
+from itertools import product
 from operator import itemgetter
 from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
-from w3lib.encoding import html_to_unicode
+from vera_cli.extract.encoding import decode_html
 
-COLLECTIONS = ("wcxb", "snippets", "mozilla")
+COLLECTIONS = ("wcxb", "snippets", "mozilla", "magic", "manuals", "daniel")
+MEASURED_ONLY = "daniel"  # its licence rules out training, and so it shows how the model does on the unknown
 FOLDS = 5
 _SECOND_LEVELS = {"ac", "co", "com", "edu", "gov", "gv", "net", "or", "org"}
 
@@ -49,30 +51,26 @@ def short_digest(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()[:8]
 
 
-def load_corpus(folder: Path, skip_missing: bool = False) -> list[Page]:
-    """The pages of every collection in `folder`, which holds each as NAME.tar.xz or unpacked."""
+def load_corpus(*folders: Path) -> list[Page]:
+    """The pages of the collections that `folders` hold, each as NAME.tar.xz or unpacked."""
     pages = []
-    for name in COLLECTIONS:
-        packed = folder / f"{name}.tar.xz"
+    for name, folder in product(COLLECTIONS, folders):
         if unpacked := next(folder.glob(f"**/{name}/truth.jsonl"), None):
-            pages += _load_collection(unpacked.parent, skip_missing)
-        elif packed.exists() or not skip_missing:
+            pages += _load_collection(unpacked.parent)
+        elif (packed := folder / f"{name}.tar.xz").exists():
             with tempfile.TemporaryDirectory() as scratch, tarfile.open(packed) as archive:
                 archive.extractall(scratch, filter="data")
-                pages += _load_collection(Path(scratch, name), skip_missing)
+                pages += _load_collection(Path(scratch, name))
     return pages
 
 
-def _load_collection(folder: Path, skip_missing: bool) -> list[Page]:
-    # Only the snippets pages are saved in the encodings that they declare.
-    content_type = None if folder.name == "snippets" else "text/html; charset=utf-8"
+def _load_collection(folder: Path) -> list[Page]:
     pages = []
     with (folder / "truth.jsonl").open(encoding="utf-8") as lines:
         # Sorted, since the fitted weights depend on the order.
         for truth in sorted(map(json.loads, lines), key=itemgetter("id")):
             path = folder / "pages" / f"{truth['id']}.html"
-            if path.exists() or not skip_missing:
+            if path.exists():
                 data = path.read_bytes()
-                _, html = html_to_unicode(content_type, data)
-                pages.append(Page(folder.name, html, truth, short_digest(data)))
+                pages.append(Page(folder.name, decode_html(None, data), truth, short_digest(data)))
     return pages

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from training.corpus import FOLDS, Page
+from training.corpus import FOLDS, MEASURED_ONLY, Page
 from training.examples import prepare, shortened_copy
 from training.fit_forest import fit_forest, tabulate
 from training.fit_linear import LinearProblem
@@ -14,7 +14,7 @@ class Trainer:
     """Fits models to one corpus, sharing the work that they have in common."""
 
     def __init__(self, pages: list[Page]) -> None:
-        examples = prepare(pages)
+        examples = prepare([page for page in pages if page.collection != MEASURED_ONLY])
         self.problem = LinearProblem(examples)
         examples = examples + list(filter(None, map(shortened_copy, examples)))
         self.folds = [[example for example in examples if example.page.fold == fold] for fold in range(FOLDS)]

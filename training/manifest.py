@@ -58,17 +58,17 @@ def differences(found: Manifest, listed: Manifest) -> list[str]:
 
 def add_corpus_arguments(parser: argparse.ArgumentParser) -> None:
     """Declares what `load_checked_corpus` takes."""
-    parser.add_argument("corpus", type=Path, help="folder with the wcxb, snippets and mozilla collections")
+    parser.add_argument("corpus", type=Path, nargs="+", help="folders that hold the collections")
     parser.add_argument(
         "--allow-differences", action="store_true", help="go on even if the corpus differs from the manifest"
     )
 
 
-def load_checked_corpus(folder: Path, allow_differences: bool) -> list[Page]:
+def load_checked_corpus(folders: list[Path], allow_differences: bool) -> list[Page]:
     """The corpus, after naming on stderr each page that differs from the manifest. Exits unless allowed."""
-    pages = load_corpus(folder, skip_missing=True)
+    pages = load_corpus(*folders)
     if not pages:
-        sys.exit(f"{folder} holds no collection. training/README.md says how to make them.")
+        sys.exit(f"{folders[0]} holds no collection. training/README.md says how to make them.")
     if lines := differences(manifest_of(pages), read_manifest()):
         print(*lines, f"Differences from training/manifest.tsv: {len(lines)}.", sep="\n", file=sys.stderr)
         if not allow_differences:
@@ -82,7 +82,7 @@ def main() -> None:
     parser.add_argument("--write", action="store_true", help="make the manifest list this corpus")
     arguments = parser.parse_args()
     if arguments.write:
-        write_manifest(manifest_of(load_corpus(arguments.corpus)))
+        write_manifest(manifest_of(load_corpus(*arguments.corpus)))
     print(f"Checked {len(load_checked_corpus(arguments.corpus, arguments.allow_differences))} pages")
 
 
