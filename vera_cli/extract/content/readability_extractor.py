@@ -7,7 +7,6 @@ from readability import Document as Readability
 from readability.readability import Unparseable
 from turbohtml import Element, Text, parse_fragment
 
-from vera_cli.extract.render.code_samples import simplify_code_sample
 from vera_cli.text import printable
 
 # lxml silently drops the rest of a page at depth 256.
@@ -32,7 +31,6 @@ def find_content(body: Element) -> Element:
 
 def _unwrap_code_sample(pre: Element) -> None:
     """Lifts code out of its wrappers, since readability drops a `div` with little text."""
-    simplify_code_sample(pre)
     while (wrapper := pre.parent) and isinstance(wrapper, Element) and wrapper.tag == "div":
         if any(node != pre and node.text.strip() for node in wrapper):
             break

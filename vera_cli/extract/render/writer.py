@@ -6,7 +6,6 @@ from urllib.parse import urljoin
 
 from turbohtml import Element, Markdown, PlainText, Text
 
-from vera_cli.extract.render.code_samples import simplify_code_sample
 from vera_cli.text import printable
 
 _MARKDOWN = {
@@ -42,8 +41,6 @@ def render(root: Element, style: Style) -> str:
     """The tree as Markdown or plain text. Changes `root`."""
     base, as_text, links, _ = style
     root.remove("img, hr")
-    for pre in root.select("pre:not(pre pre)"):
-        simplify_code_sample(pre)
     for element in root.select(_RENDERED_INLINE):
         element.tag = "div"
     _tidy_links(root, base, as_text)

@@ -1,0 +1,43 @@
+"""Puts a page into its plain form."""
+
+from turbohtml import Element
+
+from vera_cli.extract.plain.code_blocks import flatten_code
+from vera_cli.extract.plain.emails import reveal_emails
+from vera_cli.extract.plain.formulas import write_formulas_as_tex
+from vera_cli.extract.plain.grids import make_tables
+from vera_cli.extract.plain.headings import remove_heading_tools
+from vera_cli.extract.plain.hidden import mark_hidden
+from vera_cli.extract.plain.icons import write_icons, write_ticks
+from vera_cli.extract.plain.inventory import Inventory
+from vera_cli.extract.plain.raised import write_raised_text
+from vera_cli.extract.plain.shadow import flatten_shadow_trees
+from vera_cli.extract.plain.style_rules import StyleSheet
+from vera_cli.extract.plain.styled_text import keep_line_breaks, mark_struck
+from vera_cli.extract.plain.tabs import label_tabs
+
+_NEVER_TEXT = (
+    "script", "style", "template", "title", "svg", "canvas", "iframe", "embed", "video", "audio", "map",
+    "select", "datalist", "input", "textarea", "noembed", "noframes", "rp", "rt",
+)  # fmt: skip
+
+
+def make_plain(root: Element, css: str = "") -> None:
+    """Rewrites the tree under `root`. Hidden elements are only marked. `css` is the page's own style."""
+    flatten_shadow_trees(root)
+    page = Inventory(root)
+    sheet = StyleSheet(css, page)
+    # These read scripts, drawings and form fields, so they come before those go.
+    write_formulas_as_tex(page)
+    write_icons(page)
+    write_ticks(page)
+    for element in list(root.iter_elements(_NEVER_TEXT)):
+        element.extract()
+    reveal_emails(page)
+    label_tabs(page, mark_hidden(page, sheet))
+    remove_heading_tools(page)
+    mark_struck(page, sheet)
+    write_raised_text(page, sheet)
+    flatten_code(page)
+    keep_line_breaks(page)
+    make_tables(page)

@@ -1,0 +1,92 @@
+"""Marks what a reader of the page would not see."""
+
+import re
+
+from turbohtml import Element, Node
+
+from vera_cli.extract.plain.inventory import HIDDEN, Inventory, class_of, has_text, text_beside, words_of
+from vera_cli.extract.plain.style_rules import StyleSheet
+
+_FOR_SCREEN_READERS = {
+    "sr-only", "visually-hidden", "visuallyhidden", "screen-reader-text", "screen-reader-only", "sr-text",
+    "screenreader-only", "visible-sr", "v-visible-sr", "show-for-sr", "is-sr-only", "element-invisible",
+    "offscreen", "a-offscreen", "u-visually-hidden", "u-sr-only", "assistive-text", "hidden-visually",
+    "govuk-visually-hidden", "usa-sr-only", "cdk-visually-hidden", "slds-assistive-text",
+}  # fmt: skip
+_HIDING_STYLE = re.compile(r"(?:^|;)\s*(?:display\s*:\s*none|visibility\s*:\s*hidden)")
+_NOT_DISPLAYED = re.compile(r"display\s*:\s*none")
+_DISPLAYED = re.compile(r"display\s*:\s*+(?!none)")
+_INVISIBLE = re.compile(r"visibility\s*:\s*hidden")
+_VISIBLE = re.compile(r"visibility\s*:\s*+(?!hidden)")
+# Readers do see these: after a click on a tab or a question, or once React has streamed them in.
+_REVEALED = (
+    "[role=tabpanel], [role=region][aria-labelledby], [class*=accordion i], [class*=collaps i], "
+    '[class*=toggle i][class*=content i], [class*=faq i], [hidden=until-found i], div[hidden][id^="S:"]'
+)
+# A script or a sheet that is not in the page may well show these.
+_OPENS_LATER = re.compile(
+    r"tab(?!le)|pane|slide|more|answer|spoil|expand|toggle|detail|content|descr|full|step|\w:\w|\bd-\w\w-",
+    re.I,
+)
+_STRUCTURE = "h1, h2, h3, h4, pre, table, article, main, p + p + p"
+_LONGEST_HIDDEN_BY_RULE = 1000
+_NOT_WORDS = re.compile(r"\W+")
+
+
+def mark_hidden(page: Inventory, sheet: StyleSheet) -> list[Element]:
+    """Returns the elements that are hidden from everyone, some of which may be closed tabs."""
+    hidden = page.root.select("[hidden]") + page.styled(_HIDING_STYLE)
+    hidden += [dialog for dialog in page.tagged("dialog") if "open" not in dialog.attrs]
+    for hides, shows in ((_NOT_DISPLAYED, _DISPLAYED), (_INVISIBLE, _VISIBLE)):
+        hidden += [
+            element
+            for element in sheet.elements_with(hides)
+            if _is_an_aside(element) and not sheet.may_have(element, shows)
+        ]
+    hidden = [element for element in hidden if has_text(element) or element.tag == "img" or len(element)]
+    for element in hidden:
+        if not element.matches(_REVEALED):
+            element.attrs[HIDDEN] = ""
+    for element in page.with_class(_FOR_SCREEN_READERS):
+        if not _stands_for_something_seen(element):
+            element.attrs[HIDDEN] = ""
+    return hidden
+
+
+def _is_an_aside(element: Element) -> bool:
+    """Whether so little would be lost that a style rule is evidence enough."""
+    return (
+        0 < len(words_of(element)) <= _LONGEST_HIDDEN_BY_RULE
+        and not _OPENS_LATER.search(f"{class_of(element)} {element.attr('id') or ''}")
+        and element.tag not in ("h1", "pre", "table", "article", "main", "tr", "td", "th", "dd")
+        and not element.select_one(_STRUCTURE)
+    )
+
+
+def _stands_for_something_seen(spoken: Element) -> bool:
+    """Whether text for screen readers is the only wording of an icon, or the fuller one of a figure."""
+    place = spoken.closest("td, [role=cell], [role=gridcell], p, a, button, label")
+    words = words_of(spoken)
+    if not words or len(words) > 80:
+        return False
+    if place and place.tag not in ("a", "button", "label"):
+        if place.tag != "p":
+            if len(place) < 10 and _NOT_WORDS.sub("", place.text) == _NOT_WORDS.sub("", words):
+                return True
+        elif text_beside(spoken, after=False) and text_beside(spoken, after=True)[:2].strip().isalnum():
+            spoken.text = f" {words} "
+            return not words.startswith("(") and not words.endswith(":")
+    for twin in (_beside(spoken.previous_sibling, False), _beside(spoken.next_sibling, True)):
+        if twin and twin.attr("aria-hidden") == "true":
+            seen = _NOT_WORDS.sub("", twin.text)
+            if seen[:1].isdigit() and seen in _NOT_WORDS.sub("", words):
+                twin.attrs[HIDDEN] = ""
+                spoken.text = f" {words} "
+                return True
+    return False
+
+
+def _beside(node: Node | None, after: bool) -> Element | None:
+    if node and type(node) is not Element and not node.text.strip():
+        node = node.next_sibling if after else node.previous_sibling
+    return node if type(node) is Element else None

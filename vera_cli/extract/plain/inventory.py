@@ -1,0 +1,128 @@
+"""What a page has in it, looked up once, so that a step costs nothing on a page that does not need it."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Set
+
+from turbohtml import Element, Node, Text
+
+HIDDEN = "data-vera-hidden"  # a reader would not see this element
+WHOLE = "data-vera-whole"  # this element makes sense only with all of its parts
+
+_TAGS = (
+    "math", "script", "img", "svg", "i", "input", "dialog", "sup", "sub", "pre", "code", "table", "xmp",
+    "listing", "mml:math", "m:math", "mjx-container", "math-renderer", "d-math",
+    "h1", "h2", "h3", "h4", "h5", "h6",
+)  # fmt: skip
+_TELLING_STYLES = (
+    "[style]:is([style*=none i], [style*=hidden i], [style*=line-through i], [style*=vertical-align i], "
+    "[style*=white-space i], [style*=table-row i], [style*=mono i], [style*=courier i])"
+)
+_PLAIN_NAME = re.compile(r"-?[A-Za-z_][\w-]*")
+_INLINE = frozenset((
+    "a", "abbr", "b", "bdi", "big", "cite", "code", "del", "em", "font", "i", "ins", "kbd", "label", "mark",
+    "nobr", "s", "samp", "small", "span", "strong", "sub", "sup", "time", "tt", "u", "var", "img", "svg",
+    "picture", "wbr",
+))  # fmt: skip
+_NEARBY = 12  # nodes; a bound keeps a long run of empty elements from costing its square
+
+
+class Inventory:
+    """The lists are as the page was at first, so an element in them may since have been taken out."""
+
+    def __init__(self, root: Element) -> None:
+        self.root = root
+        self.classes = set(" ".join(set(root.xpath_iter(".//@class"))).split())  # type: ignore[arg-type]
+        self._class_names = f" {' '.join(self.classes)} "
+        self._tags: dict[str, list[Element]] = defaultdict(list)
+        for element in root.iter_elements(_TAGS):
+            self._tags[element.tag].append(element)
+        self._roles: dict[str | None, list[Element]] = defaultdict(list)
+        for element in root.select("[role]"):
+            self._roles[element.attr("role")].append(element)
+        self._styles = [(e, (e.attr("style") or "").lower()) for e in root.select(_TELLING_STYLES)]
+        self._ids: dict[str | None, Element] | None = None
+
+    def tagged(self, *tags: str) -> list[Element]:
+        return [element for tag in tags for element in self._tags[tag]]
+
+    def with_role(self, *roles: str) -> list[Element]:
+        return [element for role in roles for element in self._roles[role]]
+
+    def styled(self, declaration: re.Pattern[str]) -> list[Element]:
+        return [element for element, style in self._styles if declaration.search(style)]
+
+    def with_class(self, names: Set[str]) -> list[Element]:
+        present = self.classes & names
+        return self.root.select(", ".join(f".{name}" for name in present)) if present else []
+
+    def classes_like(self, word: str, pattern: re.Pattern[str]) -> set[str]:
+        """The page's class names that hold `word`, which is quick to find, and are all of `pattern`."""
+        names, found = self._class_names, set()
+        at = names.find(word)
+        while at >= 0:
+            end = names.find(" ", at)
+            name = names[names.rfind(" ", 0, at) + 1 : end]
+            if pattern.fullmatch(name) and _PLAIN_NAME.fullmatch(name):
+                found.add(name)
+            at = names.find(word, end)
+        return found
+
+    def with_id(self, name: str) -> Element | None:
+        if self._ids is None:
+            self._ids = {element.attr("id"): element for element in reversed(self.root.select("[id]"))}
+        return self._ids.get(name)
+
+
+def words_of(node: Node) -> str:
+    return " ".join(node.text.split())
+
+
+def class_of(element: Element) -> str:
+    return element.attr("class") or ""
+
+
+def children_of(node: Node) -> list[Element]:
+    return [child for child in node if type(child) is Element]
+
+
+def parent_of(node: Node) -> Element | None:
+    parent = node.parent
+    return parent if type(parent) is Element else None
+
+
+def by_parent(elements: Iterable[Element]) -> dict[Element, list[Element]]:
+    groups = defaultdict(list)
+    for element in dict.fromkeys(elements):
+        if parent := parent_of(element):
+            groups[parent].append(element)
+    return groups
+
+
+def has_text(node: Node) -> bool:
+    return next(node.stripped_strings, None) is not None
+
+
+def replace(element: Element, *nodes: Node) -> None:
+    """Does nothing to an element that an earlier step took out."""
+    if element.parent:
+        element.replace_with(*nodes)
+
+
+def text_beside(node: Node, after: bool) -> str:
+    """The nearest run of text on the same line, up to the first that is not blank."""
+    blank = ""
+    for _ in range(_NEARBY):
+        if beside := node.next_sibling if after else node.previous_sibling:
+            node = beside
+            if type(node) is Element and node.tag not in _INLINE:
+                break
+            text = node.text if type(node) in (Text, Element) else ""
+            if text.strip():
+                return blank + text if after else text + blank
+            blank += text
+        elif (parent := parent_of(node)) and parent.tag in _INLINE:
+            node = parent
+        else:
+            break
+    return ""

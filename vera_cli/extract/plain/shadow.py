@@ -1,0 +1,32 @@
+"""Puts declarative shadow trees in place of their hosts' children, as a browser shows them."""
+
+from collections import defaultdict
+
+from turbohtml import Element, Node
+
+from vera_cli.extract.plain.inventory import has_text, parent_of
+
+
+def flatten_shadow_trees(root: Element) -> None:
+    """Needs a page parsed with its shadow roots left as templates, since a copy keeps only those."""
+    # Innermost first, so that each slot is filled by its own host.
+    for template in reversed(root.select("template[shadowrootmode], template[shadowroot]")):
+        if host := parent_of(template):
+            _flatten(host, template)
+
+
+def _flatten(host: Element, template: Element) -> None:
+    slotted: dict[str, list[Node]] = defaultdict(list)
+    for child in list(host):
+        if child != template:
+            name = child.attr("slot") if type(child) is Element else None
+            slotted[name or ""].append(child.extract())
+    for slot in template.select("slot:not([data-vera-filled])"):
+        nodes = slotted.pop(slot.attr("name") or "", [])
+        if any(type(node) is Element or has_text(node) for node in nodes):
+            slot.clear()
+            slot.extend(nodes)
+        slot.attrs["data-vera-filled"] = ""
+    for content in list(template):
+        host.extend([content] if type(content) is Element else list(content))
+    template.extract()

@@ -1,0 +1,100 @@
+"""Applies the simple rules of a page's own style sheets, where nothing on the page could undo them."""
+
+import re
+from collections.abc import Iterator
+
+from turbohtml import Document, Element
+
+from vera_cli.extract.plain.inventory import Inventory, class_of
+
+_COMMENT = re.compile(r"/\*.*?(?:\*/|\Z)", re.DOTALL)
+_COMPOUND = r"(?:[a-z][a-z0-9]*+)?(?:[.#]-?[A-Za-z_][\w-]*+)*+"
+_SIMPLE_SELECTOR = re.compile(rf"{_COMPOUND}(?:(?: > ?|> ?| ){_COMPOUND}){{0,3}}(?<=[\w-])", re.ASCII)
+_CLASS = re.compile(r"\.([\w-]+)")
+_NAME = re.compile(r"[.#][\w-]+")
+# Classes that a script changes as soon as the page is ready.
+_PASSING_STATE = re.compile(r"js\b|script|cloak|load|lazy|ready|reveal|anim|fade|wow|aos|init|wf-", re.I)
+_LONGEST_RULE = 3000
+_MOST_SELECTORS = 60  # each costs a pass over the page
+_MOST_LOOKUPS = 200  # each costs a pass over the style sheet
+
+
+def own_css(document: Document) -> str:
+    """The style that applies on any screen."""
+    styles = (style for style in document.iter_elements("style") if not style.closest("noscript, template"))
+    # A sheet for some screens can still show what another hides.
+    return "".join(
+        style.text if style.attr("media") in (None, "", "all", "screen") else f"@media x{{{style.text}}}"
+        for style in styles
+    )
+
+
+class StyleSheet:
+    """Pages carry hundreds of kilobytes of style, so this parses only around the declarations sought."""
+
+    def __init__(self, css: str, page: Inventory) -> None:
+        self._css = _COMMENT.sub("", css) if "/*" in css else css
+        self._page = page
+        self._undone: dict[tuple[str, re.Pattern[str]], bool] = {}
+
+    def elements_with(self, declaration: re.Pattern[str]) -> list[Element]:
+        """The elements that a simple, unconditional rule gives the declaration."""
+        selectors = list(dict.fromkeys(self._selectors(declaration)))[:_MOST_SELECTORS]
+        return self._page.root.select(", ".join(selectors)) if selectors else []
+
+    def may_have(self, element: Element, declaration: re.Pattern[str]) -> bool:
+        """Whether any rule that names the element, in whatever state or screen, makes the declaration."""
+        names = [f".{name}" for name in class_of(element).split()]
+        names += [f"#{name}"] if (name := element.attr("id")) else []
+        return bool(declaration.search(element.attr("style") or "")) or any(
+            self._is_declared_for(name, declaration) for name in names
+        )
+
+    def _selectors(self, declaration: re.Pattern[str]) -> Iterator[str]:
+        css, classes = self._css, self._page.classes
+        depth = counted = 0
+        for found in declaration.finditer(css):
+            earliest = max(0, found.start() - _LONGEST_RULE)
+            brace = css.rfind("{", earliest, found.start())
+            if brace < counted or css[found.start() - 1] == "-":
+                continue
+            start = max(css.rfind("}", earliest, brace), css.rfind(";", earliest, brace), earliest - 1) + 1
+            prelude = css[start:brace]
+            if (
+                "{" in prelude
+                or "(" in prelude
+                or ("#" not in prelude and classes.isdisjoint(_CLASS.findall(prelude)))
+            ):
+                continue
+            depth += css.count("{", counted, brace) - css.count("}", counted, brace)
+            counted = brace
+            if depth <= 0:
+                yield from filter(self._is_usable, (" ".join(part.split()) for part in prelude.split(",")))
+
+    def _is_usable(self, selector: str) -> bool:
+        return bool(
+            self._page.classes.issuperset(_CLASS.findall(selector))
+            and _SIMPLE_SELECTOR.fullmatch(selector)
+            and not selector.startswith(">")
+            and not re.search(r">\s*>", selector)
+            # `may_have` can follow only an element that the rule calls by name.
+            and _NAME.search(selector.replace(">", " ").rpartition(" ")[2])
+            and not _PASSING_STATE.search(selector)
+            and ("#" not in selector or all(map(self._page.with_id, re.findall(r"#([\w-]+)", selector))))
+        )
+
+    def _is_declared_for(self, name: str, declaration: re.Pattern[str]) -> bool:
+        key = name, declaration
+        if key not in self._undone:
+            self._undone[key] = len(self._undone) > _MOST_LOOKUPS or any(
+                declaration.search(block) for block in self._blocks_naming(name)
+            )
+        return self._undone[key]
+
+    def _blocks_naming(self, name: str) -> Iterator[str]:
+        css, end = self._css, 0
+        while (at := css.find(name, end)) >= 0:
+            end = at + len(name)
+            if not (css[end : end + 1].isalnum() or css[end : end + 1] in "-_"):
+                end = css.find("}", end) + 1 or len(css)
+                yield css[at:end]

@@ -1,0 +1,39 @@
+"""Turns styles that change what text says into tags: a line through it, and line breaks that show."""
+
+import re
+
+from turbohtml import Element, Text
+
+from vera_cli.extract.plain.inventory import Inventory, has_text
+from vera_cli.extract.plain.style_rules import StyleSheet
+
+_STRUCK = re.compile(r"text-decoration(?:-line)?\s*:[^;}]{0,60}line-through")
+_NOT_STRUCK = re.compile(r"text-decoration(?:-line)?\s*:\s*none")
+_STRUCK_CLASSES = {
+    "line-through", "text-decoration-line-through", "text-line-through", "strike", "strikethrough",
+    "strike-through", "text-strike", "a-text-strike", "is-strikethrough", "strikeout", "crossed-out",
+    "old-price", "price-old", "price--old", "was-price", "price-was", "compare-at-price",
+}  # fmt: skip
+_KEEPS_BREAKS = re.compile(r"white-space\s*:\s*(?:pre|break-spaces)")
+_KEEPS_BREAKS_CLASSES = {"whitespace-pre", "whitespace-pre-wrap", "whitespace-pre-line"}
+
+
+def mark_struck(page: Inventory, sheet: StyleSheet) -> None:
+    by_rule = [
+        element for element in sheet.elements_with(_STRUCK) if not sheet.may_have(element, _NOT_STRUCK)
+    ]
+    for element in dict.fromkeys(page.styled(_STRUCK) + page.with_class(_STRUCK_CLASSES) + by_rule):
+        for part in element.select("td, th, li") if element.tag in ("tr", "table", "ul", "ol") else [element]:
+            if has_text(part):
+                part.wrap_children(Element("del"))
+
+
+def keep_line_breaks(page: Inventory) -> None:
+    """Gives prose whose line breaks show, as in a chat or a comment, `<br>` for them."""
+    for element in page.styled(_KEEPS_BREAKS) + page.with_class(_KEEPS_BREAKS_CLASSES):
+        if element.closest("pre, code"):
+            continue
+        for node in list(element):
+            if type(node) is Text and "\n" in node.data.strip():
+                lines = node.data.split("\n")
+                node.replace_with(*[part for line in lines for part in (Element("br"), Text(line))][1:])

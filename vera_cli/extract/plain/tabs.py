@@ -1,0 +1,159 @@
+"""Lays out each set of tabs as its panels in turn, each after its own label."""
+
+import re
+from itertools import islice
+
+from turbohtml import Element, Node, Text
+
+from vera_cli.extract.plain.inventory import (
+    HIDDEN,
+    WHOLE,
+    Inventory,
+    by_parent,
+    children_of,
+    class_of,
+    has_text,
+    parent_of,
+    words_of,
+)
+
+_PANEL_CLASS = re.compile(
+    r"(?:.*[_-])?(?:tabs?|tabbed)[_-]*(?:pane|panel|content|block|body)|tabs?Panel.*|tabItem.*|.*tabs-tabpane",
+    re.I,
+)
+_POINTERS = ("aria-controls", "data-bs-target", "data-target", "href")
+_OWN_LABELS = ("data-title", "data-label", "data-tab-title", "label", "aria-label", "title", "data-tab")
+_CONTROLS = "button, label, a[href^='#'], a:not([href]), [role=tab], [class*=tab i], [data-tab]"
+_LONGEST_LABEL = 60
+_MOST_TABS = 40
+
+
+def label_tabs(page: Inventory, hidden: list[Element]) -> None:
+    panels = page.with_role("tabpanel")
+    tabs: dict[Element, Element] = {}
+    for tab in page.with_role("tab") + page.root.select("[data-toggle=tab], [data-bs-toggle=tab]"):
+        if panel := _panel_of(tab, page):
+            tabs.setdefault(panel, tab)
+    named = page.with_class(page.classes_like("tab", _PANEL_CLASS))
+    known = {*panels, *tabs, *named}
+    for parent in by_parent([*panels, *tabs, *named]):
+        group = [child for child in children_of(parent) if child in known]
+        if len(group) > 1 or group[0] in tabs:
+            _lay_out(group, [tabs.get(panel) for panel in group], page)
+    for parent, closed in by_parent(
+        e for e in hidden if e not in known and e.tag in ("div", "section", "pre")
+    ).items():
+        _lay_out_if_tabs(parent, closed, page)
+
+
+def _panel_of(tab: Element, page: Inventory) -> Element | None:
+    name = next(filter(None, map(tab.attr, _POINTERS)), "").removeprefix("#")
+    panel = page.with_id(name) if name else None
+    return panel if panel and panel not in tab.ancestors and panel != tab else None
+
+
+def _lay_out_if_tabs(parent: Element, closed: list[Element], page: Inventory) -> None:
+    """Tabs that do not say so: like elements of which one shows, after as many buttons."""
+    if len(parent) > 4 * _MOST_TABS or not has_text(closed[0]):
+        return
+    alike = [child for child in children_of(parent) if child.tag == closed[0].tag and has_text(child)]
+    group = alike[-len(closed) - 1 :]
+    if len(group) != len(closed) + 1 or not set(closed) < set(group):
+        return
+    strip = _strip_before(group)
+    if strip and all(tab.matches(_CONTROLS) or tab.select_one(_CONTROLS) for tab in strip):
+        _lay_out(group, list(strip), page)
+    elif all(_own_label(panel) and (panel.tag == "pre" or panel.select_one("pre")) for panel in group):
+        _lay_out(group, [None] * len(group), page)
+
+
+def _lay_out(panels: list[Element], tabs: list[Element | None], page: Inventory) -> None:
+    if not any(tabs):
+        tabs = [page.with_id(name) if (name := p.attr("aria-labelledby")) else None for p in panels]
+        tabs = [
+            tab if tab and panel not in tab.ancestors else None
+            for panel, tab in zip(panels, tabs, strict=True)
+        ]
+    if not all(tabs) or len(set(tabs)) < len(tabs):
+        tabs = list(_strip_before(panels)) or [
+            tab or _label_before(panel) for panel, tab in zip(panels, tabs, strict=True)
+        ]
+    elif len(panels) == 1 and tabs[0] and _shares_its_panel(tabs[0]):
+        return
+    whole = panels[0].wrap_siblings(Element("div", {WHOLE: ""}), until=panels[-1])
+    for panel, tab in zip(panels, tabs, strict=True):
+        panel.attrs.pop(HIDDEN, None)
+        label = words_of(tab.remove(f"[{HIDDEN}]")) if tab else _own_label(panel)
+        if tab and (len(label) > _LONGEST_LABEL or tab.select_one("h2, h3, h4")):
+            continue
+        if tab and parent_of(tab):
+            tab.extract()
+        if label and has_text(panel) and next(panel.stripped_strings) != label:
+            panel.insert_before(Element("p", None, [Element("strong", None, [Text(label)])]))
+    if not has_text(whole):
+        del whole.attrs[WHOLE]
+
+
+def _shares_its_panel(tab: Element) -> bool:
+    """Several tabs for one panel are filters."""
+    strip, name = parent_of(tab), tab.attr("aria-controls")
+    others = islice(strip, 2 * _MOST_TABS) if strip and name else ()
+    return any(
+        type(other) is Element and other != tab and other.attr("aria-controls") == name for other in others
+    )
+
+
+def _own_label(panel: Element) -> str:
+    label = next(filter(None, map(panel.attr, (*_OWN_LABELS, "data-language", "data-lang"))), "")
+    return label if len(label) <= _LONGEST_LABEL and not re.fullmatch(r"(?:tab.?)?\d+", label) else ""
+
+
+def _label_before(panel: Element) -> Element | None:
+    before = _shown_before(panel)
+    return before if before and before.tag == "label" else None
+
+
+def _shown_before(node: Node) -> Element | None:
+    shown = (
+        other for other in islice(node.previous_siblings, 8) if type(other) is Element and has_text(other)
+    )
+    return next(shown, None)
+
+
+def _strip_before(panels: list[Element]) -> list[Element]:
+    """The row of as many short labels as there are panels, just before them."""
+    count = len(panels)
+    start: Element | None = panels[0]
+    for _ in range(3):
+        if start is None or count > _MOST_TABS:
+            break
+        if before := _shown_before(start):
+            return _labels_in(before, count) or _labels_ending_at(before, count)
+        start = parent_of(start)
+    return []
+
+
+def _labels_in(strip: Element, count: int) -> list[Element]:
+    if len(strip) > 4 * _MOST_TABS:
+        return []
+    for selector in ("[role=tab]", "label", "li", "button", "a"):
+        labels = [
+            label
+            for label in strip.select(selector)
+            if has_text(label) and "copy" not in class_of(label).lower()
+        ]
+        if len(labels) == count:
+            break
+    else:
+        while len(labels := [child for child in children_of(strip) if has_text(child)]) == 1:
+            strip = labels[0]
+    fits = len(labels) == count > 1 and all(len(words_of(label)) <= _LONGEST_LABEL for label in labels)
+    return labels if fits else []
+
+
+def _labels_ending_at(last: Element, count: int) -> list[Element]:
+    """Labels that are the panels' own siblings."""
+    labels = [last]
+    while len(labels) <= count and (before := _shown_before(labels[-1])) and before.tag == last.tag:
+        labels.append(before)
+    return labels[::-1] if len(labels) == count > 1 and last.tag in ("label", "button", "a") else []
