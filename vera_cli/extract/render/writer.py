@@ -1,148 +1,237 @@
-"""Writes a tree as Markdown or plain text, after undoing the markup that only serves a browser's layout."""
+"""Writes a tree in the plain form as Markdown or plain text."""
 
 import re
-from typing import NamedTuple
-from urllib.parse import urljoin
+from collections.abc import Callable, Iterable, Iterator
 
-from turbohtml import Element, Markdown, PlainText, Text
+from turbohtml import Element, Node, Text
 
-from vera_cli.text import printable
+from vera_cli.extract.render import inline, tables
+from vera_cli.extract.render.inline import BOLD, ITALIC, STRUCK
+from vera_cli.extract.render.neighbours import gap_between
+from vera_cli.extract.render.outline import Numbering, OneLine, Outline
+from vera_cli.extract.render.run import Leave, Run
+from vera_cli.extract.render.signatures import set_signatures_as_code
+from vera_cli.extract.render.style import Style
+from vera_cli.text import one_line, printable
 
-_MARKDOWN = {
-    links: Markdown(
-        tables=Markdown.Tables(cell_blocks="text"),
-        escaping=Markdown.Escaping(underscores=False),  # so that names from code can be searched for
-        links=Markdown.Links(ignore=not links),
-    )
-    for links in (True, False)
-}
-_PLAIN = PlainText(layout="strict", bullet="- ")
-_HEADINGS = "h1, h2, h3, h4, h5, h6"
-_BLOCKS = f"{_HEADINGS}, p, div, ul, ol, table, pre, blockquote"
-_RENDERED_INLINE = "center, form, fieldset, legend, noscript, dialog, hgroup, search"
-_ONLY_IN_LAYOUT_TABLES = "table, pre, h1, h2, blockquote"
-_LONGEST_CELL = 1500
-_PERMALINK_SIGNS = " \t\n\xa0\u200b¶#§🔗\uf0c1\ufe0e"
-_LINK_SCHEME = re.compile(r"(?:https?|ftp|mailto|tel):|(?![^/?#]*:)", re.I)
-_PLAINLY_ABSOLUTE = re.compile(r"https?://[\w.-]+/\S*$")  # spares most links the cost of urljoin
-_BLANK_LINES = re.compile(r"\n{3,}")
-# A gap is a run of blank lines or of line breaks. Fenced code is matched only to be stepped over.
-_CODE_OR_GAP = re.compile(r"(`{3,}).*?\1|\n{3,}|  \n(?:\\\n)+", re.DOTALL)
+__all__ = ["Style", "render"]
 
-
-class Style(NamedTuple):
-    base: str  # what links are relative to; they stay relative if it is empty
-    as_text: bool = False
-    links: bool = True
-    images: bool = False
+_PLAIN_BLOCKS = frozenset((
+    "address", "article", "aside", "body", "caption", "center", "dd", "details", "dialog", "div", "dl",
+    "fieldset", "figcaption", "figure", "footer", "form", "header", "hgroup", "hr", "legend", "main", "nav",
+    "p", "search", "section", "summary", "tbody", "td", "tfoot", "th", "thead", "tr",
+))  # fmt: skip
+_LANGUAGE = re.compile(r"language-([\w+#-]+)")
+_CLOSING_HASHES = re.compile(r"(?:^| )(?=#+$)")
+_LONGEST_HEADING = 300
 
 
 def render(root: Element, style: Style) -> str:
     """The tree as Markdown or plain text. Changes `root`."""
-    base, as_text, links, _ = style
-    root.remove("img, hr")
-    for element in root.select(_RENDERED_INLINE):
-        element.tag = "div"
-    _tidy_links(root, base, as_text)
-    _remove_empty(root)
-    for table in root.select("table"):
-        _tidy_table(table, as_text)
-    _part_neighbours(root)
-    if as_text:
-        for item in root.select("li:has(> p, > div)"):
-            _join_to_bullet(item)
-        text = _BLANK_LINES.sub("\n\n", root.to_text(_PLAIN))
-    else:
-        markdown = root.to_markdown(_MARKDOWN[links])
-        text = _CODE_OR_GAP.sub(lambda found: found[0] if found[1] else "\n\n", markdown)
-    return printable(text).replace("\xad", "").strip("\n").rstrip()
+    _clear_of_controls(root)
+    if not style.as_text:
+        set_signatures_as_code(root)
+    writer = _Writer(style)
+    writer.walk([root])
+    return writer.outline.text()
 
 
-def _tidy_links(root: Element, base: str, as_text: bool) -> None:
-    for link in root.select("a"):
-        label = link.text.strip()
-        reference = (link.attr("href") or "").strip()
-        if not label.strip(_PERMALINK_SIGNS) and (not label or "#" in reference):
-            if label:
-                link.clear()
-            link.tag = "span"
-        elif not as_text:
-            _point_link(link, _absolute(reference, base))
+def _clear_of_controls(root: Element) -> None:
+    """Comes first, since taking a character out afterwards could join the two around it into markup."""
+    text = root.text
+    if "\xad" in text or len(printable(text)) < len(text):
+        for node in root.descendants:
+            if type(node) is Text:
+                node.data = printable(node.data.replace("\f", " ")).replace("\xad", "")
 
 
-def _point_link(link: Element, address: str | None) -> None:
-    link.attrs.pop("title", None)
-    if not address or ("#" in address and _is_own_heading_link(link)):
-        link.tag = "span"
-    elif link.select_one(_BLOCKS):
-        # Markdown cannot link a whole card, so the link moves to the card's heading or first text.
-        link.tag = "div"
-        heading = link.select_one(_HEADINGS)
-        texts = (node for node in (heading or link).descendants if type(node) is Text and node.data.strip())
-        if first := next(texts, None):
-            first.wrap(Element("a", {"href": address}))
-    else:
-        link.attrs["href"] = address
+class _Writer:
+    def __init__(self, style: Style) -> None:
+        self.style = style
+        self.outline = Outline()
+        self._run = run = Run(style)
+        self._lists = [Numbering(None)]
+        self._in_line = False
+        self._set_aside: list[Element] = []  # what a table's cells cannot hold, each after its label
+        self._labels = 0
+        self._handlers: dict[str, Callable[[Element], Leave]] = {
+            **dict.fromkeys(("h1", "h2", "h3", "h4", "h5", "h6"), self._heading),
+            **dict.fromkeys(("ul", "ol", "menu", "dir"), self._list),
+            **dict.fromkeys(("b", "strong"), lambda _: run.span(BOLD)),
+            **dict.fromkeys(("i", "em"), lambda _: run.span(ITALIC)),
+            **dict.fromkeys(("del", "s", "strike"), lambda _: run.span(STRUCK)),
+            **dict.fromkeys(("code", "kbd", "samp", "tt"), run.code),
+            "a": run.link,
+            "br": run.line_break,
+            "img": run.picture,
+            "q": run.quotation,
+            "li": self._item,
+            "dt": self._term,
+            "pre": self._code_block,
+            "table": self._table,
+            "blockquote": self._quotation,
+        }
 
+    def walk(self, nodes: Iterable[Node]) -> None:
+        """Visits every node, so it keeps its state in locals, and does not recurse, as pages nest deeply."""
+        run, handlers, end_block = self._run, self._handlers, self._end_block
+        pieces = run.pieces
+        children = iter(nodes)
+        leave: Leave = None
+        stack: list[tuple[Iterator[Node], Leave]] = []
+        while True:
+            for node in children:
+                if type(node) is Text:
+                    if not (text := node.data) or (not pieces and text.isspace()):
+                        continue
+                    if run.touching and (text[0].isalnum() or text[0] in "$€£"):
+                        pieces.append(gap_between(run.touching, node))
+                    pieces.append(text)
+                    run.touching = None if text[-1].isspace() else node
+                elif type(node) is Element:
+                    then: Leave = None
+                    if (tag := node.tag) in _PLAIN_BLOCKS:
+                        if pieces:
+                            end_block()
+                        then = True
+                    elif tag in handlers and (then := handlers[tag](node)) is False:
+                        continue
+                    stack.append((children, leave))
+                    children, leave = iter(node), then
+                    break
+            else:
+                if leave is True:
+                    if pieces:
+                        end_block()
+                elif leave:
+                    leave()
+                if not stack:
+                    return end_block()
+                children, leave = stack.pop()
 
-def _is_own_heading_link(link: Element) -> bool:
-    parent = link.parent
-    in_heading = isinstance(parent, Element) and parent.matches(_HEADINGS)
-    return in_heading and (link.attr("href") or "").startswith("#")
-
-
-def _absolute(reference: str, base: str) -> str | None:
-    try:
-        address = reference if _PLAINLY_ABSOLUTE.match(reference) else urljoin(base, reference)
-    except ValueError:
-        return None
-    return address if reference not in ("", "#") and _LINK_SCHEME.match(address) else None
-
-
-def _remove_empty(root: Element) -> None:
-    for element in reversed(root.select(f"li, tr, table, pre, blockquote, q, {_HEADINGS}")):
-        if next(element.stripped_strings, None) is None:
-            element.clear()
-            element.tag = "div"
-
-
-def _tidy_table(table: Element, as_text: bool) -> None:
-    rows = _own_rows(table) if not table.select_one(_ONLY_IN_LAYOUT_TABLES) else []
-    if (
-        len(rows) < 2
-        or table.attr("role") == "presentation"
-        or all(len(cells) < 2 for cells in rows)
-        or any(len(cell.text) > _LONGEST_CELL for cells in rows for cell in cells)
-    ):
-        for part in table.select(":scope > *, :scope > * > tr, :scope > * > tr > *"):
-            part.tag = "div"
-        table.tag = "div"
-    elif as_text:
-        # The renderer would pad every cell to the width of its column's longest.
-        lines = ("\t".join(" ".join(cell.to_text().split()) for cell in cells).strip() for cells in rows)
-        preformatted = Element("pre", None, [Text("\n".join(lines))])
-        table.replace_with(*table.select("caption"), preformatted)
-
-
-def _own_rows(table: Element) -> list[list[Element]]:
-    return [row.select("td, th") for row in table.select("tr")]
-
-
-def _join_to_bullet(item: Element) -> None:
-    """Puts an item's first paragraph beside its bullet, which the renderer would leave alone on a line."""
-    while True:
-        shown = (node for node in item if isinstance(node, Element | Text) and node.text.strip())
-        first = next(shown, None)
-        if not isinstance(first, Element) or first.tag not in ("p", "div"):
+    def _end_block(self) -> None:
+        if not self._run.pieces:
             return
-        if next(shown, None):
-            first.insert_after(Element("div"))
-        first.tag = "span"
-        item = first
+        for lines in self._run.take():
+            if self._in_line:
+                for line in lines:
+                    self.outline.add(line)
+            elif self.style.as_text:
+                self.outline.add("\n".join(lines), True)
+            else:
+                self.outline.add("  \n".join(map(inline.escaped_line, lines)), True)
 
+    def _line(self, element: Element) -> str:
+        """All that is in the element, on one line."""
+        outline, self.outline, self._in_line = self.outline, OneLine(), True
+        self.walk(element)
+        line, self.outline, self._in_line = self.outline.text(), outline, False
+        return line
 
-def _part_neighbours(root: Element) -> None:
-    """Adds the space that a style sheet puts between links or buttons that touch."""
-    for element in root.select("a + a, button, label, time"):
-        if type(element.previous_sibling) is Element:
-            element.insert_before(Text(" "))
+    def _heading(self, heading: Element) -> Leave:
+        self._end_block()
+        # A heading that was never closed holds the rest of the page.
+        is_unclosed = len(heading.text.strip()) > _LONGEST_HEADING and heading.select_one("p, br")
+        if self._in_line or is_unclosed or heading.select_one("pre, table"):
+            return True
+        if line := self._line(heading):
+            if not self.style.as_text:
+                line = "#" * int(heading.tag[1]) + " " + _CLOSING_HASHES.sub(r"\g<0>\\", line)
+            self.outline.add(line)
+        return False
+
+    def _term(self, term: Element) -> Leave:
+        self._end_block()
+        is_label = len(term.text) <= _LONGEST_HEADING and not term.select_one("code, tt, p, div, img")
+        close = self._run.span(BOLD) if is_label else None
+
+        def leave() -> None:
+            if callable(close):
+                close()
+            self._end_block()
+
+        return leave
+
+    def _list(self, element: Element) -> Leave:
+        self._end_block()
+        # A list straight inside another belongs to the item before it.
+        is_stray = (parent := element.parent) is not None and parent.matches("ul, ol")
+        if is_stray:
+            self.outline.enter("", " " * self._lists[-1].width)
+        self._lists.append(Numbering(element))
+
+        def leave() -> None:
+            self._end_block()
+            self._lists.pop()
+            if is_stray:
+                self.outline.leave()
+
+        return leave
+
+    def _item(self, item: Element) -> Leave:
+        self._end_block()
+        numbering = self._lists[-1]
+        marker = numbering.marker(item)
+        if not len(item):
+            return False
+        self.outline.enter(marker, " " * (marker.index(" ") + 1), numbering)
+        return self._leave_level
+
+    def _quotation(self, _: Element) -> Leave:
+        self._end_block()
+        if self.style.as_text:
+            return True
+        self.outline.enter("> ", "> ")
+        return self._leave_level
+
+    def _leave_level(self) -> None:
+        self._end_block()
+        self.outline.leave()
+
+    def _code_block(self, pre: Element) -> Leave:
+        self._end_block()
+        code = pre.text.strip("\n").rstrip()
+        if self._in_line and "\n" not in code:
+            return True
+        if self._in_line:
+            self._put_after_table(pre, "code")
+        elif code and self.style.as_text:
+            self.outline.add(code)
+        elif code:
+            inner = pre.select_one("code")
+            language = _LANGUAGE.match(inner.attr("class") or "") if inner else None
+            fence = inline.fence_for(code, 3)
+            self.outline.add(f"{fence}{language[1] if language else ''}\n{code}\n{fence}")
+        return False
+
+    def _table(self, table: Element) -> Leave:
+        self._end_block()
+        rows = tables.data_rows(table)
+        if not rows or (self._in_line and len(rows) < 2):
+            return True
+        if self._in_line:
+            self._put_after_table(table, "table")
+            return False
+        self.walk(child for child in table if type(child) is Element and child.tag == "caption")
+        if grid := tables.grid_of(rows, self._cell):
+            self.outline.add(tables.as_text(grid) if self.style.as_text else tables.as_markdown(grid, rows))
+        set_aside, self._set_aside = self._set_aside, []
+        self.walk(set_aside)
+        return False
+
+    def _cell(self, cell: Element) -> str:
+        if len(cell) == 1 and type(only := cell[0]) is Text and not self._run.is_in_span:
+            words = " ".join(only.data.split())
+            return words if self.style.as_text else inline.escaped(words)
+        line = self._line(cell)
+        if not line and (image := cell.select_one("img[alt]")):
+            alt = one_line(image.attr("alt") or "")
+            return alt if self.style.as_text else inline.escaped(alt)
+        return line
+
+    def _put_after_table(self, element: Element, kind: str) -> None:
+        """A row is one line, so what needs several follows the table, and the cell points to it."""
+        self._labels += 1
+        label = f"[{kind} {self._labels}]"
+        self.outline.add(label)
+        self._set_aside += (Element("p", None, [Text(label)]), element)

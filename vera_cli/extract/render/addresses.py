@@ -1,0 +1,76 @@
+"""Works out the address of a link or a picture, ready to go between Markdown's brackets."""
+
+import re
+from collections.abc import Iterator
+from urllib.parse import quote, urljoin
+
+from turbohtml import Element
+
+from vera_cli.text import printable
+
+_LINK_SCHEME = re.compile(r"(?:https?|ftp|mailto|tel):|(?![^/?#]*:)", re.I)
+_PLAINLY_ABSOLUTE = re.compile(r"https?://[\w.-]+/[!-~]*$")  # spares most links the cost of urljoin
+_ENDS_AN_ADDRESS = re.compile(r'[\s<>\\`|"]')
+_BRACKETS = re.compile(r"[()]")
+_PAIRED_BRACKETS = re.compile(r"[^()]*+(?:\([^()]*+\)[^()]*+)*+")
+_ENTITY = re.compile(r"&(?=#?\w+;)")
+_LAZY_SOURCES = (
+    "data-src", "data-lazy-src", "data-original", "data-lazy", "data-actualsrc", "data-original-src",
+    "data-orig-src", "data-url", "data-echo",
+)  # fmt: skip
+_SOURCE_SETS = ("data-srcset", "data-lazy-srcset", "srcset")
+_CANDIDATE = re.compile(r"[\s,]*+(\S+?)(?:,+(?:\s|$)|\s+(?:(\d{1,6}(?:\.\d+)?)[wx])?[^,]*|$)")
+_FILLER = re.compile(
+    r"/(?:[\w-]{0,20}[_-])?(?:spacer|blank|pixel|transparent|placeholder|lazy(?:load)?|loading|clear|1x1)"
+    r"\.(?:gif|png|svg)\b",
+    re.I,
+)
+_TINY_STYLE = re.compile(r"(?:^|[;\s])(?:width|height)\s*:\s*[012]px")
+
+
+def link_address(reference: str, base: str) -> str | None:
+    """None for an address that leads nowhere, or would run a script."""
+    if not _PLAINLY_ABSOLUTE.match(reference):
+        reference = re.sub("[\t\n]", "", printable(reference)).strip()
+        if reference in ("", "#"):
+            return None
+        try:
+            reference = urljoin(base, reference)
+        except ValueError:
+            return None
+        if not _LINK_SCHEME.match(reference):
+            return None
+    address = _ENDS_AN_ADDRESS.sub(_quoted, reference)
+    if ("(" in address or ")" in address) and not _PAIRED_BRACKETS.fullmatch(address):
+        address = _BRACKETS.sub(_quoted, address)
+    return _ENTITY.sub(r"\\&", address) if ";" in address else address
+
+
+def _quoted(found: re.Match[str]) -> str:
+    return quote(found[0])
+
+
+def picture_address(image: Element, base: str) -> str | None:
+    """None for a spacer or a tracking pixel, and for a picture that has no address."""
+    is_lazy = any(map(image.attr, (*_LAZY_SOURCES, *_SOURCE_SETS)))
+    sizes = {(image.attr(side) or "").removesuffix("px") for side in ("width", "height")}
+    if not is_lazy and (sizes & {"0", "1", "2"} or _TINY_STYLE.search(image.attr("style") or "")):
+        return None
+    addresses = (link_address(source, base) for source in _sources(image) if not _FILLER.search(f"/{source}"))
+    return next((found for found in addresses if found and not found.startswith(("mailto:", "tel:"))), None)
+
+
+def _sources(image: Element) -> Iterator[str]:
+    """The best first. Where a picture loads late, `src` is only a stand-in."""
+    yield from filter(None, map(image.attr, _LAZY_SOURCES))
+    yield from _largest(image)
+    yield image.attr("src") or ""
+    if (picture := image.parent) and picture.matches("picture"):
+        for source in picture.select("source"):
+            yield from _largest(source)
+
+
+def _largest(element: Element) -> Iterator[str]:
+    for candidates in filter(None, map(element.attr, _SOURCE_SETS)):
+        if found := _CANDIDATE.findall(candidates):
+            yield max(found, key=lambda candidate: float(candidate[1] or 1))[0]

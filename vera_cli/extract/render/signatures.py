@@ -1,0 +1,18 @@
+"""Sets the declarations in a reference manual as code, where stars and underscores need no escapes."""
+
+from turbohtml import Element, Text
+
+_SIGNATURES = (
+    "dt.sig, dt:has(> .descname), div.member-signature, div.type-signature, h3.code-header, h4.code-header, "
+    "div.tsd-signature, div.doc-signature"
+)
+
+
+def set_signatures_as_code(root: Element) -> None:
+    for signature in root.select(_SIGNATURES):
+        if signature.select_one("pre"):
+            continue
+        sources = [link.extract() for link in signature.select("a:has(.viewcode-link)")]
+        words = " ".join(signature.remove(".headerlink").to_text().split())
+        signature.clear()
+        signature.extend([Element("code", None, [Text(words)]), Text(" "), *sources])
