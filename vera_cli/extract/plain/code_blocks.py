@@ -43,6 +43,7 @@ _TOOL = re.compile(r"copy|clipboard|tool-?bar|tooltip|\bbuttons\b", re.I)
 _TOOL_LABEL = re.compile(
     r"copy(?: code| to clipboard)?|copied!?|(?:复制|複製)(?:代码)?|コピー|view raw", re.I
 )
+_ADVERTISEMENT = re.compile(r"\bcode-block-\d")  # as a WordPress plug-in names them
 _PROSE = "p, h1, h2, h3, h4, h5, h6, ul, ol, dl, table, blockquote"
 _LONGEST_TOOL_BAR = 120
 
@@ -123,8 +124,10 @@ def _is_sample(element: Element, is_styled_as_code: bool) -> bool:
         return False
     if is_styled_as_code or _PRESERVES.search(element.attr("style") or ""):
         return True
-    if text_beside(element, after=False) or text_beside(element, after=True):
-        return element.tag == "code" and len(element.select("br")) > 1
+    if text_beside(element, after=False) or text_beside(element, after=True) or element.closest("td"):
+        return len(element.select("br, div" if element.closest("td") else "code br")) > 1
+    if _ADVERTISEMENT.search(class_of(element)):
+        return False
     return has_lines or (element.tag == "code" and not element.closest("p, td, li, dt, a, h2, h3, h4, h5"))
 
 

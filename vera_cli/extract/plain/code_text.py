@@ -25,7 +25,7 @@ _NOT_CODE = (
 _MAYBE_NUMBERS = (
     "[class*=line i]:is([class*=num i], [class*=no i]), .ln, .lnt, .lnr, .gl, [class*=gutter], "
     "[class*=numbering], .hljs-ln-numbers, [style*=user-select], .select-none, [aria-hidden=true], "
-    "[unselectable], .code-line-number"
+    "[unselectable]"
 )
 _BLOCKS = "div, p, li, tr, pre"
 _LINES = (
@@ -50,6 +50,7 @@ def write_as_pre(pre: Element, language: str | None, keeps_white_space: bool) ->
         if not keeps_white_space:
             _collapse_white_space(pre)
         _break_lines(pre)
+        _remove_unnamed_numbers(pre)
     code = pre.text.replace("\xa0", " ").replace("\u200b", "")
     code = code[code.rfind("\n", 0, len(code) - len(code.lstrip())) + 1 :].rstrip()
     pre.clear()
@@ -62,6 +63,24 @@ def _remove_extras(pre: Element) -> None:
     for element in pre.select(_MAYBE_NUMBERS):
         if element.tag != "code" and is_numbering(" ".join(element.stripped_strings)):
             element.extract()
+
+
+def _remove_unnamed_numbers(pre: Element) -> None:
+    """Numbers that count the lines, and that only a style keeps from running into the code."""
+    if not next(pre.stripped_strings, "").isdecimal():
+        return
+    texts = [node for node in pre.descendants if type(node) is Text and node.data]
+    firsts = [texts[0], *(node for before, node in pairwise(texts) if before.data.endswith("\n"))]
+    numbers = [node for node in firsts if node.data.strip(" \xa0").isdecimal()]
+    text = pre.text
+    if (
+        len(numbers) == text.strip().count("\n") + 1 > 1
+        and is_numbering(" ".join(node.data for node in numbers))
+        and int(numbers[-1].data) - int(numbers[0].data) == len(numbers) - 1
+        and re.search(r"^ *+\d++[A-Za-z#<$]", text, re.MULTILINE)
+    ):
+        for node in numbers:
+            node.data = ""
 
 
 def _collapse_white_space(pre: Element) -> None:

@@ -6,13 +6,11 @@ from vera_cli.extract.plain.inventory import Inventory, replace
 
 
 def reveal_emails(page: Inventory) -> None:
-    for element in page.root.select('[data-cfemail], a[href*="/cdn-cgi/l/email-protection#"]'):
-        scrambled = element.attr("data-cfemail")
-        address = _unscrambled(scrambled or (element.attr("href") or "").rpartition("#")[2])
-        if address and scrambled:
+    for element in page.with_attribute("data-cfemail"):
+        if address := _unscrambled(element.attr("data-cfemail") or ""):
+            if (link := element.closest('a[href*="/email-protection#"]')) and link != element:
+                link.attrs["href"] = f"mailto:{address}"
             replace(element, Text(address))
-        elif address:
-            element.attrs["href"] = f"mailto:{address}"
 
 
 def _unscrambled(digits: str) -> str:

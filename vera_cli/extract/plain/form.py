@@ -24,8 +24,9 @@ _NEVER_TEXT = (
 
 def make_plain(root: Element, css: str = "") -> None:
     """Rewrites the tree under `root`. Hidden elements are only marked. `css` is the page's own style."""
-    flatten_shadow_trees(root)
     page = Inventory(root)
+    if flatten_shadow_trees(page):
+        page = Inventory(root)
     sheet = StyleSheet(css, page)
     # These read scripts, drawings and form fields, so they come before those go.
     write_formulas_as_tex(page)

@@ -8,7 +8,6 @@ from vera_cli.extract.plain.inventory import Inventory, class_of, parent_of, rep
 from vera_cli.extract.plain.mathml import tex_of_mathml
 
 _TEX_ATTRIBUTES = ("data-math", "data-tex", "data-latex", "data-formula", "data-equation")
-_HOLDERS = ", ".join(f"[{name}]" for name in (*_TEX_ATTRIBUTES, "data-mathml"))
 _WRAPPERS = ".katex, .mwe-math-element, mjx-container, .MathJax, .MathJax_CHTML, .MathJax_SVG"
 _DISPLAYS = (
     "[display=block], [display=true], .katex-display, .math-display, .math-block, .math.display, div.math, "
@@ -20,7 +19,7 @@ _IMAGE_CLASSES = {
     "ql-img-inline-formula", "ql-img-displayed-equation", "mwe-math-fallback-image-inline",
     "mwe-math-fallback-image-display",
 }  # fmt: skip
-_IMAGES = "img:is([src*=latex i], [src*='tex='], [src*=mathtex], [src*=mimetex])[alt]"
+_TYPESETTER = re.compile(r"latex|tex=|mathtex|mimetex|/equation|/math/")
 _DELIMITED = re.compile(r"\$\$(.+)\$\$|\\\[(.+)\\\]|\$([^$]+)\$|\\\((.+)\\\)|(\\begin\{.+\})")
 _STYLE_GROUP = re.compile(r"\{\\(?:display|text)style (.*)\}")
 
@@ -30,7 +29,7 @@ def write_formulas_as_tex(page: Inventory) -> None:
         if (kind := script.attr("type") or "").startswith("math/"):
             _remove_typeset_copies(script)
             _write(script, _from_markup(script.text) if "mml" in kind else script.text)
-    for holder in page.root.select(_HOLDERS):
+    for holder in page.with_attribute(*_TEX_ATTRIBUTES, "data-mathml"):
         # MathJax 4 also gives each part of a formula its own source.
         if not holder.closest("math, mjx-container"):
             _write_holder(holder)
@@ -49,8 +48,9 @@ def write_formulas_as_tex(page: Inventory) -> None:
             _write(image, image.attr("alt") or "")
         elif not element.select_one("code, p + p") and element.tag != "code" and not element.closest("pre"):
             _write_source(element)
-    for image in page.root.select(_IMAGES):
-        if re.search(r"[\\^_=]", alt := image.attr("alt") or ""):
+    for image in page.tagged("img"):
+        alt = image.attr("alt")
+        if alt and ("\\" in alt or "^" in alt or "=" in alt) and _TYPESETTER.search(image.attr("src") or ""):
             _write(image, alt)
 
 

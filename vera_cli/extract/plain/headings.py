@@ -6,7 +6,7 @@ from turbohtml import Node, Text
 
 from vera_cli.extract.plain.inventory import Inventory, class_of, words_of
 
-_EDIT_SECTIONS = {"mw-editsection", "editsection", "mw-editsection-like", "wiki-edit-section"}
+_TOOL_BOXES = {"mw-editsection", "editsection", "mw-editsection-like", "wiki-edit-section", "notable-traits"}
 _TOOL_LABEL = re.compile(
     r"\W*(?:|edit(?: source| section| this \w+)?|permalink.*|anchor(?: link)?|link|copy link.*"
     r"|(?:direct |permanent )?link (?:to|for) .*|section titled .*)\W*",
@@ -16,7 +16,7 @@ _TOOL_CLASS = re.compile("anchor|permalink|header-?link|hash-?link|heading-?link
 
 
 def remove_heading_tools(page: Inventory) -> None:
-    for section in page.with_class(_EDIT_SECTIONS):
+    for section in page.with_class(_TOOL_BOXES):
         section.extract()
     for heading in page.tagged("h1", "h2", "h3", "h4", "h5", "h6"):
         tools = list(heading.iter_elements(("a", "button")))

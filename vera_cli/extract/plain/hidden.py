@@ -1,10 +1,11 @@
 """Marks what a reader of the page would not see."""
 
 import re
+from itertools import islice
 
 from turbohtml import Element, Node
 
-from vera_cli.extract.plain.inventory import HIDDEN, Inventory, class_of, has_text, text_beside, words_of
+from vera_cli.extract.plain.inventory import HIDDEN, Inventory, class_of, text_beside, words_of
 from vera_cli.extract.plain.style_rules import StyleSheet
 
 _FOR_SCREEN_READERS = {
@@ -35,7 +36,7 @@ _NOT_WORDS = re.compile(r"\W+")
 
 def mark_hidden(page: Inventory, sheet: StyleSheet) -> list[Element]:
     """Returns the elements that are hidden from everyone, some of which may be closed tabs."""
-    hidden = page.root.select("[hidden]") + page.styled(_HIDING_STYLE)
+    hidden = page.with_attribute("hidden") + page.styled(_HIDING_STYLE)
     hidden += [dialog for dialog in page.tagged("dialog") if "open" not in dialog.attrs]
     for hides, shows in ((_NOT_DISPLAYED, _DISPLAYED), (_INVISIBLE, _VISIBLE)):
         hidden += [
@@ -43,7 +44,7 @@ def mark_hidden(page: Inventory, sheet: StyleSheet) -> list[Element]:
             for element in sheet.elements_with(hides)
             if _is_an_aside(element) and not sheet.may_have(element, shows)
         ]
-    hidden = [element for element in hidden if has_text(element) or element.tag == "img" or len(element)]
+    hidden = [element for element in hidden if len(element) or element.tag in ("img", "td", "th")]
     for element in hidden:
         if not element.matches(_REVEALED):
             element.attrs[HIDDEN] = ""
@@ -65,25 +66,35 @@ def _is_an_aside(element: Element) -> bool:
 
 def _stands_for_something_seen(spoken: Element) -> bool:
     """Whether text for screen readers is the only wording of an icon, or the fuller one of a figure."""
-    place = spoken.closest("td, [role=cell], [role=gridcell], p, a, button, label")
-    words = words_of(spoken)
-    if not words or len(words) > 80:
+    place = spoken.closest("td, th, [role=cell], [role=gridcell], p, a, button, label")
+    if (place and place.tag in ("a", "button", "label")) or not 0 < len(words := words_of(spoken)) <= 80:
         return False
-    if place and place.tag not in ("a", "button", "label"):
-        if place.tag != "p":
-            if len(place) < 10 and _NOT_WORDS.sub("", place.text) == _NOT_WORDS.sub("", words):
-                return True
-        elif text_beside(spoken, after=False) and text_beside(spoken, after=True)[:2].strip().isalnum():
+    if place and place.tag == "p":
+        if _is_icon_in_sentence(spoken, words):
             spoken.text = f" {words} "
-            return not words.startswith("(") and not words.endswith(":")
+            return True
+    elif place and _NOT_WORDS.sub("", "".join(islice(place.stripped_strings, 6))) == _NOT_WORDS.sub(
+        "", words
+    ):
+        return True
     for twin in (_beside(spoken.previous_sibling, False), _beside(spoken.next_sibling, True)):
-        if twin and twin.attr("aria-hidden") == "true":
+        if twin and twin.attr("aria-hidden") == "true" and twin.tag not in ("del", "ins", "s"):
             seen = _NOT_WORDS.sub("", twin.text)
             if seen[:1].isdigit() and seen in _NOT_WORDS.sub("", words):
                 twin.attrs[HIDDEN] = ""
                 spoken.text = f" {words} "
                 return True
     return False
+
+
+def _is_icon_in_sentence(spoken: Element, words: str) -> bool:
+    before, after = text_beside(spoken, after=False), text_beside(spoken, after=True)
+    return (
+        bool(before and after)
+        and before.rstrip()[-1].isalpha()
+        and words[0].isalpha()
+        and words[-1] not in ":."
+    )
 
 
 def _beside(node: Node | None, after: bool) -> Element | None:

@@ -4,13 +4,21 @@ import re
 
 from turbohtml import Element, Text
 
-from vera_cli.extract.plain.inventory import Inventory, class_of, has_text, replace, text_beside, words_of
+from vera_cli.extract.plain.inventory import (
+    Inventory,
+    by_place,
+    class_of,
+    has_text,
+    replace,
+    text_beside,
+    words_of,
+)
 
 _CELLS = "td, th, [role=cell], [role=gridcell]"
-_PLACES = f"{_CELLS}, p, li, dd, button, nav, pre, h1, h2, h3, h4, h5, h6"
+_PLACES = f"{_CELLS}, p, li, dd, button, nav, pre, li > a"
 _LABELLED = "[aria-label], [title], [data-tooltip], [data-title]"
 _TICK = r"check(?:mark)?|tick|yes|done|ok|true"
-_CROSS = r"times|xmark|x|cross|close|no|false|cancel|ban|clear"
+_CROSS = r"times|xmark|x|cross|close|no|false|cancel|ban"
 _ICON_NAME = re.compile(
     rf"(?:^|[\s/#_-])(?:({_TICK})|{_CROSS})"
     r"(?:[_-](?:circle|square|mark|icon|lg|sm|fill|o|alt|solid|outline|green|red|\d+))*+(?:$|[\s.])",
@@ -23,60 +31,62 @@ _FONTS = {
     "material-symbols-rounded",
 }
 _VERDICT = re.compile(r"yes|no|(?:not )?(?:included|supported|available)|[✓✔✗✘]", re.I)
-_EMOJI = re.compile(r"emoji|smil(?:ey|ie)|emoticon", re.I)
-_FILE_NAME = re.compile(r"\.(?:png|gif|jpe?g|svg|webp)\b|^(?:icon|image|img|spacer|bullet|\*)$", re.I)
+_EMOJI = re.compile(r"emoji|smil(?:ey|ie)|emoticon")
+_FILE_NAME = re.compile(r"[._](?:png|gif|jpe?g|svg|webp)\b|^(?:icon|image|img|spacer|bullet|\*)$", re.I)
 _LARGEST_ICON = 48
 _LONGEST_LABEL = 40
 
 
 def write_icons(page: Inventory) -> None:
-    for icon in page.with_class(_FONTS):
+    icons = page.with_class(_FONTS)
+    for icon in icons:
         # The text of these is the name of a glyph.
         icon.attrs["data-icon"] = words_of(icon)
         icon.clear()
-        _write_icon(icon)
-    for icon in page.tagged("img", "svg", "i") + page.with_role("img"):
-        if icon.tag in ("img", "svg") or not len(icon):
-            _write_icon(icon)
-    for table in page.tagged("table") + page.with_role("table", "grid"):
-        if not table.select_one("table"):
-            for icon in table.select(":is(td, [role=cell]) :is(span, em, div)[class]:empty"):
-                _write_icon(icon)
-            for cell in table.select("td:empty:is([aria-label], [title], [class])"):
-                cell.text = _label(cell) or _tick(cell)
-
-
-def _write_icon(icon: Element) -> None:
-    place = icon.closest(_PLACES)
-    if place is None or place.tag in ("button", "nav"):
-        if icon.tag == "img" and (emoji := _emoji(icon)):
-            replace(icon, Text(emoji))
-        return
-    if icon.tag == "img" and (emoji := _emoji(icon)):
-        replace(icon, Text(emoji))
-    elif place.tag in ("p", "li", "dd", "pre") or place.tag[0] == "h":
-        if words := _in_sentence(icon, place):
-            replace(icon, Text(words))
-    elif words := _in_cell(icon, place):
-        replace(icon, Text(f" {words} "))
+    for image in page.tagged("img"):
+        if emoji := _emoji(image):
+            replace(image, Text(emoji))
+    icons += page.tagged("img", "svg")
+    icons += [icon for icon in page.tagged("i") + page.with_role("img") if not len(icon)]
+    tables = [t for t in page.tagged("table") + page.with_role("table", "grid") if not t.select_one("table")]
+    for table in tables:
+        icons += table.select(":is(td, [role=cell]) :is(span, em, div)[class]:empty")
+    for place, found in by_place(icons, _PLACES).items():
+        if place.tag in ("button", "nav", "pre", "a"):
+            continue
+        for icon in found:
+            if (
+                words := _in_sentence(icon, place)
+                if place.tag in ("p", "li", "dd")
+                else _in_cell(icon, place)
+            ):
+                replace(icon, Text(words))
+    for table in tables:
+        for cell in table.select("td:empty:is([aria-label], [title], [class])"):
+            cell.text = _label(cell) or _tick(cell)
 
 
 def _emoji(image: Element) -> str:
     alt = image.attr("alt") or ""
     if 0 < len(alt) <= _LONGEST_LABEL and (
-        (len(alt) < 12 and alt[0] >= "\u2190" and not re.search(r"\w", alt)) or _EMOJI.search(class_of(image))
+        (len(alt) < 12 and alt[0] >= "\u2190" and not re.search(r"\w", alt))
+        or _EMOJI.search(class_of(image).lower())
     ):
         return f" {alt} " if alt[0].isalnum() else alt
     return ""
 
 
 def _in_sentence(icon: Element, place: Element) -> str:
-    if place.tag == "li" and not icon.closest("a"):
+    if (
+        place.tag == "li"
+        and not place.select_one("ul, button, label, :scope > a:only-child")
+        and not icon.closest("a")
+    ):
         # In a list of features, a cross turns the meaning round.
         label = _label(icon)
         verdict = label if _VERDICT.fullmatch(label) else _tick(icon)
-        if verdict and not text_beside(icon, after=False) and has_text(place):
-            return f"{verdict} "
+        if verdict and has_text(place) and not (text_beside(icon, False) and text_beside(icon, True)):
+            return f" {verdict} "
     if icon.attr("aria-hidden") == "true" or not (label := _label(icon)) or not _is_small(icon):
         return ""
     before, after = text_beside(icon, after=False), text_beside(icon, after=True)
@@ -89,24 +99,23 @@ def _in_sentence(icon: Element, place: Element) -> str:
 
 def _in_cell(icon: Element, cell: Element) -> str:
     label = _label(icon)
-    if len(cell) > 8:
-        return _in_sentence(icon, cell)
     if not label and (holder := icon.closest(f"{_LABELLED}, {_CELLS}")) and not has_text(holder):
         label = _label(holder)
-    if (label or _tick(icon)) and cell.select_one("table") is None:
-        own = len(words_of(icon))
-        if len(words_of(cell)) > own:
-            return (
-                label
-                if _VERDICT.fullmatch(label) and label not in cell.text[own:]
-                else _in_sentence(icon, cell)
-            )
-        if _VERDICT.fullmatch(label) or (_is_small(icon) and not icon.closest("a")):
-            return label or _tick(icon)
-    return ""
+    if not (label or _tick(icon)) or cell.select_one("table"):
+        return ""
+    others = words_of(cell).replace(words_of(icon), "", 1)
+    if _VERDICT.fullmatch(label) and label not in others:
+        return f" {label} "
+    if not others:
+        return f" {label or _tick(icon)} " if _is_small(icon) and not icon.closest("a") else ""
+    if not label and len(others) <= 2 * _LONGEST_LABEL and not icon.closest("a"):
+        return "" if cell.select_one("[class*=sr-], [class*=hidden], [class*=reader]") else f" {_tick(icon)} "
+    return _in_sentence(icon, cell)
 
 
 def _label(icon: Element) -> str:
+    if icon.attr("alt") == "":
+        return ""  # the page says that it is decoration
     label = icon.attr("alt") or icon.attr("aria-label") or icon.attr("title") or icon.attr("data-tooltip")
     if not label and icon.tag == "svg" and (title := icon.select_one("title")):
         label = title.text
@@ -123,7 +132,7 @@ def _tick(icon: Element) -> str:
     if icon.tag == "svg" and (use := icon.select_one("use")):
         names += f" #{(use.attr('href') or use.attr('xlink:href') or '').rpartition('#')[2]}"
     found = _ICON_NAME.search(names)
-    if not found or (icon.tag not in ("i", "svg", "img") and "clear" in found[0]):
+    if not found:
         return ""
     return "✓" if found[1] else "✗"
 
@@ -135,21 +144,23 @@ def _is_small(icon: Element) -> bool:
     return all(len(size) < 3 and int(size) <= _LARGEST_ICON for size in sizes) and not icon.attr("srcset")
 
 
+def _is_menu(place: Element) -> bool:
+    return place.select_one("ul a, label + a, a + label") is not None
+
+
 def write_ticks(page: Inventory) -> None:
     """Gives the boxes of task lists, and of tables, as `[x]` and `[ ]`."""
     boxes = [box for box in page.tagged("input") if (box.attr("type") or "").lower() == "checkbox"]
-    for box in boxes + page.with_role("checkbox"):
-        place = box.closest("li, td, p, form, nav")
-        if not place or place.tag in ("form", "nav") or text_beside(box, after=False) or has_text(box):
+    places = by_place(boxes + page.with_role("checkbox"), "li, td, p, form, nav")
+    for place, (box, *_) in places.items():
+        if place.tag in ("form", "nav") or text_beside(box, after=False) or has_text(box):
             continue
         ticked = "checked" in box.attrs or box.attr("aria-checked") == "true"
         # A box that can be changed and has a name belongs to a form or a menu.
-        if "disabled" in box.attrs or not (
-            box.attr("name") or box.attr("value") or place.select_one("ul, a")
-        ):
+        if "disabled" in box.attrs or not (box.attr("name") or box.attr("value") or _is_menu(place)):
             replace(box, Text("[x] " if ticked else "[ ] "))
-    for item in page.root.select("li[data-checked], li[aria-checked]:not([role^=menu])"):
+    for item in page.with_attribute("data-checked") + page.with_role("checkbox"):
         state = item.attr("data-checked") or item.attr("aria-checked")
         first = next((node for node in item.descendants if type(node) is Text and node.data.strip()), None)
-        if first and not first.data.startswith(("[x]", "[ ]")):
+        if first and item.tag == "li" and not first.data.startswith(("[x]", "[ ]")):
             first.data = ("[x] " if state in ("true", "checked") else "[ ] ") + first.data

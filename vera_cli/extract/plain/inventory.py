@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Set
+from typing import cast
 
 from turbohtml import Element, Node, Text
 
@@ -10,13 +11,22 @@ HIDDEN = "data-vera-hidden"  # a reader would not see this element
 WHOLE = "data-vera-whole"  # this element makes sense only with all of its parts
 
 _TAGS = (
-    "math", "script", "img", "svg", "i", "input", "dialog", "sup", "sub", "pre", "code", "table", "xmp",
-    "listing", "mml:math", "m:math", "mjx-container", "math-renderer", "d-math",
+    "template", "math", "script", "img", "svg", "i", "input", "dialog", "sup", "sub", "pre", "code", "table",
+    "xmp", "listing", "mml:math", "m:math", "mjx-container", "math-renderer", "d-math",
     "h1", "h2", "h3", "h4", "h5", "h6",
+)  # fmt: skip
+# A pass over the page costs about the same for many attributes as for one.
+_ATTRIBUTES = (
+    "hidden", "data-cfemail", "data-math", "data-tex", "data-latex", "data-formula", "data-equation",
+    "data-mathml", "data-checked",
 )  # fmt: skip
 _TELLING_STYLES = (
     "[style]:is([style*=none i], [style*=hidden i], [style*=line-through i], [style*=vertical-align i], "
-    "[style*=white-space i], [style*=table-row i], [style*=mono i], [style*=courier i])"
+    "[style*=white-space i], [style*=table-row], [style*=mono], [style*=ourier], [style*=onsolas])"
+)
+_ATTRIBUTES_SOUGHT = frozenset(_ATTRIBUTES)
+_NOTABLE = ", ".join(
+    (*(f"[{name}]" for name in _ATTRIBUTES), "[role]", "[data-toggle=tab]", "[data-bs-toggle=tab]")
 )
 _PLAIN_NAME = re.compile(r"-?[A-Za-z_][\w-]*")
 _INLINE = frozenset((
@@ -24,6 +34,7 @@ _INLINE = frozenset((
     "nobr", "s", "samp", "small", "span", "strong", "sub", "sup", "time", "tt", "u", "var", "img", "svg",
     "picture", "wbr",
 ))  # fmt: skip
+_MOST_IN_A_PLACE = 16
 _NEARBY = 12  # nodes; a bound keeps a long run of empty elements from costing its square
 
 
@@ -32,14 +43,19 @@ class Inventory:
 
     def __init__(self, root: Element) -> None:
         self.root = root
-        self.classes = set(" ".join(set(root.xpath_iter(".//@class"))).split())  # type: ignore[arg-type]
+        self.classes = set(" ".join(set(cast("list[str]", root.xpath(".//@class")))).split())
         self._class_names = f" {' '.join(self.classes)} "
         self._tags: dict[str, list[Element]] = defaultdict(list)
         for element in root.iter_elements(_TAGS):
             self._tags[element.tag].append(element)
         self._roles: dict[str | None, list[Element]] = defaultdict(list)
-        for element in root.select("[role]"):
-            self._roles[element.attr("role")].append(element)
+        self._attributes: dict[str, list[Element]] = defaultdict(list)
+        for element in root.select(_NOTABLE):
+            self._roles[
+                element.attr("role") or element.attr("data-toggle") or element.attr("data-bs-toggle")
+            ].append(element)
+            for name in _ATTRIBUTES_SOUGHT.intersection(element.attrs):
+                self._attributes[name].append(element)
         self._styles = [(e, (e.attr("style") or "").lower()) for e in root.select(_TELLING_STYLES)]
         self._ids: dict[str | None, Element] | None = None
 
@@ -48,6 +64,9 @@ class Inventory:
 
     def with_role(self, *roles: str) -> list[Element]:
         return [element for role in roles for element in self._roles[role]]
+
+    def with_attribute(self, *names: str) -> list[Element]:
+        return [element for name in names for element in self._attributes[name]]
 
     def styled(self, declaration: re.Pattern[str]) -> list[Element]:
         return [element for element, style in self._styles if declaration.search(style)]
@@ -96,6 +115,15 @@ def by_parent(elements: Iterable[Element]) -> dict[Element, list[Element]]:
     for element in dict.fromkeys(elements):
         if parent := parent_of(element):
             groups[parent].append(element)
+    return groups
+
+
+def by_place(elements: Iterable[Element], places: str) -> dict[Element, list[Element]]:
+    """The first few elements in each of the places. Callers look through a place once for each."""
+    groups: dict[Element, list[Element]] = defaultdict(list)
+    for element in elements:
+        if (place := element.closest(places)) and len(group := groups[place]) < _MOST_IN_A_PLACE:
+            group.append(element)
     return groups
 
 

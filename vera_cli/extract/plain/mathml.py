@@ -8,6 +8,7 @@ from turbohtml import Element, Text
 from vera_cli.extract.plain.inventory import children_of
 
 _INVISIBLE_OPERATORS = re.compile("[\u2061-\u2064]")
+_LONE_BRACKET = re.compile(r"\\left(\\?[(\[{|])\\right\.|\\left\.\\right(\\?[)\]}|])")
 _ARGUMENTS = {
     "mfrac": 2, "mroot": 2, "msup": 2, "msub": 2, "mover": 2, "munder": 2, "msubsup": 3, "munderover": 3,
 }  # fmt: skip
@@ -36,7 +37,7 @@ def _converted(formula: Element) -> str:
         tex = MathMLToLaTeX.convert(formula.html.replace("&nbsp;", " "))
     except Exception:  # the library has no base class for its errors, and recurses on depth
         tex = ""
-    return _INVISIBLE_OPERATORS.sub("", tex or symbols)
+    return _LONE_BRACKET.sub(lambda found: found[1] or found[2], _INVISIBLE_OPERATORS.sub("", tex or symbols))
 
 
 def _mend(element: Element) -> None:

@@ -20,6 +20,7 @@ _TRADE_MARK = re.compile(r"TM|SM|MD|MC|\(R\)|\(TM\)")
 _ONE_TERM = re.compile(r"[+−–-]?(?:\d+(?:[.,]\d+)*|[^\W_]+)|\d*[+−-]|\(.*\)")
 _WHOLE_PRICE = re.compile(r"[$€£¥₹]\s?\d[\d,. ]*$")
 _CURRENCY = re.compile(r"\s?(?:[$€£]|zł|kr|Kč|руб|₽|lei)")
+_PHRASE = re.compile(r"[^\W\d]{3} [^\W\d]{3}")
 _LONGEST = 40
 
 
@@ -46,7 +47,7 @@ def _write(element: Element) -> list[Element]:
     words = words_of(element)
     if not re.search(r"[\w+−-]", words) or element.tag not in ("sup", "sub"):
         return []
-    if len(words) > _LONGEST or words.count(" ") > 6:
+    if len(words) > _LONGEST or _PHRASE.search(words):
         _enclose(element, " ", " ")  # small print
         return []
     if element.tag == "sup":
@@ -65,7 +66,7 @@ def _signs(element: Element, words: str, before: str, after: str) -> tuple[str, 
     """What goes on the two sides of the raised or lowered words."""
     is_raised = element.tag == "sup"
     if is_raised:
-        if _ORDINAL.fullmatch(before[-1:] + words):
+        if _ORDINAL.fullmatch(before[-1:] + (words.lower() if len(words) == 2 else words)):
             return "", ""
         if _TRADE_MARK.fullmatch(words):
             return " ", ""

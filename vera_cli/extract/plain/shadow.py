@@ -4,15 +4,17 @@ from collections import defaultdict
 
 from turbohtml import Element, Node
 
-from vera_cli.extract.plain.inventory import has_text, parent_of
+from vera_cli.extract.plain.inventory import Inventory, has_text, parent_of
 
 
-def flatten_shadow_trees(root: Element) -> None:
-    """Needs a page parsed with its shadow roots left as templates, since a copy keeps only those."""
+def flatten_shadow_trees(page: Inventory) -> bool:
+    """Returns whether there were any. The parser must leave them as templates, which survive copying."""
+    templates = [t for t in page.tagged("template") if t.attr("shadowrootmode") or t.attr("shadowroot")]
     # Innermost first, so that each slot is filled by its own host.
-    for template in reversed(root.select("template[shadowrootmode], template[shadowroot]")):
+    for template in reversed(templates):
         if host := parent_of(template):
             _flatten(host, template)
+    return bool(templates)
 
 
 def _flatten(host: Element, template: Element) -> None:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 
 from turbohtml import Document, Element
 
@@ -14,7 +15,6 @@ _CLASS = re.compile(r"\.([\w-]+)")
 _NAME = re.compile(r"[.#][\w-]+")
 # Classes that a script changes as soon as the page is ready.
 _PASSING_STATE = re.compile(r"js\b|script|cloak|load|lazy|ready|reveal|anim|fade|wow|aos|init|wf-", re.I)
-_LONGEST_RULE = 3000
 _MOST_SELECTORS = 60  # each costs a pass over the page
 _MOST_LOOKUPS = 200  # each costs a pass over the style sheet
 
@@ -33,13 +33,18 @@ class StyleSheet:
     """Pages carry hundreds of kilobytes of style, so this parses only around the declarations sought."""
 
     def __init__(self, css: str, page: Inventory) -> None:
-        self._css = _COMMENT.sub("", css) if "/*" in css else css
+        self._css = css
         self._page = page
         self._undone: dict[tuple[str, re.Pattern[str]], bool] = {}
 
-    def elements_with(self, declaration: re.Pattern[str]) -> list[Element]:
-        """The elements that a simple, unconditional rule gives the declaration."""
-        selectors = list(dict.fromkeys(self._selectors(declaration)))[:_MOST_SELECTORS]
+    def elements_with(self, declaration: re.Pattern[str], word: str = "") -> list[Element]:
+        """The elements that a simple, unconditional rule gives the declaration.
+
+        `word` is a rare part of it, which is quicker to look for.
+        """
+        if word not in self._css:
+            return []
+        selectors = set(islice(self._selectors(declaration), _MOST_SELECTORS))
         return self._page.root.select(", ".join(selectors)) if selectors else []
 
     def may_have(self, element: Element, declaration: re.Pattern[str]) -> bool:
@@ -52,24 +57,29 @@ class StyleSheet:
 
     def _selectors(self, declaration: re.Pattern[str]) -> Iterator[str]:
         css, classes = self._css, self._page.classes
-        depth = counted = 0
+        depth = counted = seen = 0
+        in_comment = False
         for found in declaration.finditer(css):
-            earliest = max(0, found.start() - _LONGEST_RULE)
-            brace = css.rfind("{", earliest, found.start())
-            if brace < counted or css[found.start() - 1] == "-":
-                continue
-            start = max(css.rfind("}", earliest, brace), css.rfind(";", earliest, brace), earliest - 1) + 1
+            at = found.start()
+            brace = css.rfind("{", seen, at)
+            start, seen = css.rfind("}", seen, max(brace, 0)) + 1 or seen, at
             prelude = css[start:brace]
             if (
-                "{" in prelude
-                or "(" in prelude
+                brace < 0
+                or "{" in prelude
                 or ("#" not in prelude and classes.isdisjoint(_CLASS.findall(prelude)))
             ):
                 continue
-            depth += css.count("{", counted, brace) - css.count("}", counted, brace)
-            counted = brace
-            if depth <= 0:
-                yield from filter(self._is_usable, (" ".join(part.split()) for part in prelude.split(",")))
+            prelude = _COMMENT.sub("", prelude).rpartition(";")[2]
+            parts = prelude.split(",") if "(" not in prelude and css[at - 1] != "-" else ()
+            if usable := [selector for part in parts if self._is_usable(selector := " ".join(part.split()))]:
+                passed = css[counted:at]
+                opened, closed = passed.rfind("/*"), passed.rfind("*/")
+                in_comment = in_comment if opened == closed else opened > closed
+                depth += passed.count("{") - passed.count("}")
+                counted = at
+                if depth == 1 and not in_comment:
+                    yield from usable
 
     def _is_usable(self, selector: str) -> bool:
         return bool(

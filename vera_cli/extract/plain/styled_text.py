@@ -20,7 +20,9 @@ _KEEPS_BREAKS_CLASSES = {"whitespace-pre", "whitespace-pre-wrap", "whitespace-pr
 
 def mark_struck(page: Inventory, sheet: StyleSheet) -> None:
     by_rule = [
-        element for element in sheet.elements_with(_STRUCK) if not sheet.may_have(element, _NOT_STRUCK)
+        element
+        for element in sheet.elements_with(_STRUCK, "line-through")
+        if not sheet.may_have(element, _NOT_STRUCK)
     ]
     for element in dict.fromkeys(page.styled(_STRUCK) + page.with_class(_STRUCK_CLASSES) + by_rule):
         for part in element.select("td, th, li") if element.tag in ("tr", "table", "ul", "ol") else [element]:

@@ -23,7 +23,10 @@ _PANEL_CLASS = re.compile(
 )
 _POINTERS = ("aria-controls", "data-bs-target", "data-target", "href")
 _OWN_LABELS = ("data-title", "data-label", "data-tab-title", "label", "aria-label", "title", "data-tab")
-_CONTROLS = "button, label, a[href^='#'], a:not([href]), [role=tab], [class*=tab i], [data-tab]"
+_CONTROLS = (
+    "button, a[href^='#'], a:not([href]), [role=tab], [class*=tab i], [data-tab], [class*=tab i] > *, "
+    "li:has(> a[href^='#'], > button)"
+)
 _LONGEST_LABEL = 60
 _MOST_TABS = 40
 
@@ -31,7 +34,7 @@ _MOST_TABS = 40
 def label_tabs(page: Inventory, hidden: list[Element]) -> None:
     panels = page.with_role("tabpanel")
     tabs: dict[Element, Element] = {}
-    for tab in page.with_role("tab") + page.root.select("[data-toggle=tab], [data-bs-toggle=tab]"):
+    for tab in page.with_role("tab"):
         if panel := _panel_of(tab, page):
             tabs.setdefault(panel, tab)
     named = page.with_class(page.classes_like("tab", _PANEL_CLASS))
@@ -61,10 +64,15 @@ def _lay_out_if_tabs(parent: Element, closed: list[Element], page: Inventory) ->
     if len(group) != len(closed) + 1 or not set(closed) < set(group):
         return
     strip = _strip_before(group)
-    if strip and all(tab.matches(_CONTROLS) or tab.select_one(_CONTROLS) for tab in strip):
+    if strip and all(tab.matches(_CONTROLS) for tab in strip) and _are_alike(group):
         _lay_out(group, list(strip), page)
     elif all(_own_label(panel) and (panel.tag == "pre" or panel.select_one("pre")) for panel in group):
         _lay_out(group, [None] * len(group), page)
+
+
+def _are_alike(panels: list[Element]) -> bool:
+    classes = [set(class_of(panel).split()) for panel in panels]
+    return bool(set.intersection(*classes)) or sum(map(bool, classes)) < 2
 
 
 def _lay_out(panels: list[Element], tabs: list[Element | None], page: Inventory) -> None:

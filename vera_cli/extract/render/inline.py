@@ -46,11 +46,11 @@ def as_markdown(run: str, literals: list[str]) -> str:
     if not _MARKUP.search(run):
         return escaped(run)
     run = _settled(run)
-    if STRUCK[0] in run:
-        run = _SPANS[STRUCK].sub(_spaced_if_needed, run)
     for pair in (ITALIC, BOLD):
         if pair[0] in run:
             run = _SPANS[pair].sub(_emphasis_that_holds, run)
+    if STRUCK[0] in run:
+        run = _SPANS[STRUCK].sub(_spaced_if_needed, _settled(run))
     run = escaped(" ".join(run.split()))
     if LINK[0] in run:
         run = run.replace(f"!{LINK[0]}", f"\\!{LINK[0]}")

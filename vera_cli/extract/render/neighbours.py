@@ -11,6 +11,7 @@ _EDITORS_RUN = re.compile(
     r"[a-zA-Z]{1,2}\d+|.*(?:TextRun|Mso|Apple-|font|color|char|letter|drop-?cap).*", re.I
 )
 _CENTS = re.compile(r"fraction|cents|decimal", re.I)
+_WORD = re.compile(r"[^\W\d]{3}")
 _DEEPEST = 8
 
 
@@ -23,8 +24,9 @@ def gap_between(left: Node, right: Node) -> str:
     before, after = left.text, right.text
     last, first = before[-1:], after[:1]
     if closed and opened:
-        if closed[-1].tag == opened[-1].tag == "a" and closed[-1].attr("href") != opened[-1].attr("href"):
-            return " "
+        if closed[-1].tag == opened[-1].tag == "a":
+            is_one_name = closed[-1].attr("href") == opened[-1].attr("href") or last in ":."
+            return "" if is_one_name else " "
         if opened[-1].tag in _CONTROLS or closed[-1].tag in _CONTROLS:
             return " "
     names = [name for name in map(_name, closed + opened) if name]
@@ -32,12 +34,12 @@ def gap_between(left: Node, right: Node) -> str:
         if len(after.strip()) == 2 and any(_CENTS.search(_name(element)) for element in opened):
             return "."
         is_counter = len(before) == len(after) == 1 and len(names) == 2 and names[0] == names[1]
-        is_marked = names or any(element.tag in ("a", "small") for element in closed + opened)
+        is_marked = names or any(element.tag in ("a", "small") for element in opened)
         return " " if (is_marked and not is_counter) or _are_cells(closed, opened) else ""
     starts_anew = (
         (last.islower() and (first.isupper() or first.isdigit() or first in "$€£"))
-        or (last.isdigit() and (first.isalpha() or first in "$€£"))
-        or (last in ":%)" and (first.isalnum() or first in "$€£") and not before[-2:-1].isdigit())
+        or (last.isdigit() and (first.isupper() or _WORD.match(after) or first in "$€£"))
+        or (last in ":%)" and (first.isalnum() or first in "$€£") and before[-2:-1] not in "0123456789:")
     )
     is_apart = closed and opened and len(before) > 1 and (names or _are_cells(closed, opened))
     return " " if starts_anew and is_apart and first < "\u2e80" and not _is_token(opened) else ""
@@ -56,6 +58,8 @@ def _is_token(opened: list[Element]) -> bool:
 def _are_cells(closed: list[Element], opened: list[Element]) -> bool:
     """Whether two unstyled elements are in a row that has no text of its own."""
     if not closed or not opened or any("style" in e.attrs or "lang" in e.attrs for e in closed + opened):
+        return False
+    if closed[-1].tag == opened[-1].tag != "span":
         return False
     row = opened[-1].parent
     return (

@@ -20,7 +20,7 @@ _BLOCKS = (
     "h1", "h2", "h3", "h4", "h5", "h6", "p", "div", "ul", "ol", "li", "dl", "table", "pre", "blockquote",
     "section", "article", "figure", "header", "footer",
 )  # fmt: skip
-_NOT_IN_CODE = (*_BLOCKS, "br", "del", "s", "strike")
+_NOT_IN_CODE = (*_BLOCKS, "del", "s", "strike")
 _PERMALINK_SIGNS = " \t\n\xa0\u200b¶#§🔗\uf0c1\ufe0e\ufe0f↩"
 _PARAGRAPH_BREAK = re.compile(f"{BREAK}(?: ?{BREAK})+")
 
@@ -90,6 +90,8 @@ class Run:
         if self.style.as_text or next(element.iter_elements(_NOT_IN_CODE), None):
             return None
         text = element.text
+        if len(element) > 1:
+            text = f"{' ' * text[:1].isspace()}{element.to_text().strip()}{' ' * text[-1:].isspace()}"
         words = " ".join(text.split())
         if not words:
             return None

@@ -4,7 +4,7 @@ from turbohtml import Element, Text
 
 _SIGNATURES = (
     "dt.sig, dt:has(> .descname), div.member-signature, div.type-signature, h3.code-header, h4.code-header, "
-    "div.tsd-signature, div.doc-signature"
+    "div.tsd-signature, div.doc-signature, table.memname tr"
 )
 
 
@@ -14,5 +14,7 @@ def set_signatures_as_code(root: Element) -> None:
             continue
         sources = [link.extract() for link in signature.select("a:has(.viewcode-link)")]
         words = " ".join(signature.remove(".headerlink").to_text().split())
+        parts = [Element("code", None, [Text(words)]), Text(" "), *sources]
         signature.clear()
-        signature.extend([Element("code", None, [Text(words)]), Text(" "), *sources])
+        # Doxygen spreads a line over cells. One cell of it is a header, to keep the lines together.
+        signature.extend([Element("th", None, parts), Element("th")] if signature.tag == "tr" else parts)

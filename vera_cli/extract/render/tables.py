@@ -9,6 +9,7 @@ Rows = list[list[Element]]
 _LONGEST_CELL = 1500
 _LONGEST_CELL_UNDER_HEADER = 6000
 _LONGEST_REPEATED = 200
+_LONGEST_NAME = 100
 _WIDEST_SPAN = 100
 # Spans and short rows add cells that the page did not pay for.
 _MOST_ADDED_CELLS = 20  # for each real one
@@ -19,30 +20,44 @@ def data_rows(table: Element) -> Rows:
     if table.attr("role") in ("presentation", "none") or table.select_one("h1, :scope table table"):
         return []
     rows = [cells for row in _own_rows(table) if (cells := _children(row, ("td", "th")))]
-    has_header = any(sum(cell.tag == "th" for cell in cells) > 1 for cells in rows[:2]) or (
-        len(rows) > 1 and all(cells[0].tag == "th" for cells in rows[-2:])
+    body = [cells for cells in rows if not is_heading(cells)]
+    has_header = any(sum(cell.tag == "th" for cell in cells) > 1 for cells in body[:2]) or (
+        len(body) > 1 and all(cells[0].tag == "th" for cells in body[-2:])
     )
-    if not has_header and table.select_one("table, h2" if len(rows) > 2 else "table, h2, pre, blockquote"):
-        return [] if len(rows) < 3 or not _is_regular(rows) else rows
-    longest = _LONGEST_CELL_UNDER_HEADER if has_header else _LONGEST_CELL
-    has_columns = False
-    for cells in rows:
-        texts = [cell.text.strip() for cell in cells]
-        if len(cells) > 1 and any(
-            len(text) > longest and len(" ".join(text.split())) > longest for text in texts
-        ):
-            return []
-        has_columns = has_columns or len(texts) - texts.count("") > 1 or (has_header and len(texts) > 1)
-    if not has_header and any(len(cells) == 1 and len(cells[0].text) > 2 * _LONGEST_CELL for cells in rows):
+    if not has_header and _holds_pages(table, body):
         return []
-    return rows if has_columns else []
+    longest = _LONGEST_CELL_UNDER_HEADER if has_header else _LONGEST_CELL
+    has_columns, is_brief = False, not table.select_one("img")
+    for cells in body:
+        sizes = [len(cell.text.strip()) or _is_callout(cell) for cell in cells]
+        if max(sizes) > longest and max(len(" ".join(cell.text.split())) for cell in cells) > longest:
+            return []
+        has_columns = has_columns or len(sizes) - sizes.count(0) > 1 or (has_header and len(sizes) > 1)
+        is_brief = is_brief and len(sizes) > 1 and max(sizes) <= _LONGEST_NAME
+    return rows if has_columns or (is_brief and body) else []
 
 
-def _is_regular(rows: Rows) -> bool:
-    """Whether all rows have the same columns, and only short cells."""
-    return len({*map(len, rows)}) == 1 < len(rows[0]) and all(
-        len(cell.text) <= _LONGEST_CELL and not cell.select_one("h2") for cells in rows for cell in cells
-    )
+def _is_callout(cell: Element) -> bool:
+    """Whether the cell has a picture of a number."""
+    image = cell.select_one("img[alt]")
+    return bool(image and (image.attr("alt") or "").isdigit())
+
+
+def is_heading(cells: list[Element]) -> bool:
+    """Whether the row is a heading that divides the table."""
+    return len(cells) == 1 and cells[0].select_one("h2, h3, h4") is not None
+
+
+def _holds_pages(table: Element, rows: Rows) -> bool:
+    """Whether cells hold what the parts of a page would, in a table that is not plainly a grid."""
+    if not table.select_one("table, h2, pre, blockquote"):
+        return False
+    if any(cell.select_one("h2") for cells in rows for cell in cells):
+        return True
+    is_regular = len({*map(len, rows)}) == 1
+    if table.select_one("table"):
+        return len(rows) < 3 or not is_regular
+    return len(rows) < 2 and table.select_one("pre, blockquote") is not None
 
 
 def _children(element: Element, tags: tuple[str, ...]) -> list[Element]:

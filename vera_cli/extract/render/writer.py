@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
+from itertools import groupby
 
 from turbohtml import Element, Node, Text
 
@@ -213,10 +214,16 @@ class _Writer:
             self._put_after_table(table, "table")
             return False
         self.walk(child for child in table if type(child) is Element and child.tag == "caption")
-        if grid := tables.grid_of(rows, self._cell):
-            self.outline.add(tables.as_text(grid) if self.style.as_text else tables.as_markdown(grid, rows))
-        set_aside, self._set_aside = self._set_aside, []
-        self.walk(set_aside)
+        for is_heading, group in groupby(rows, tables.is_heading):
+            part = list(group)
+            if is_heading:
+                self.walk(cells[0] for cells in part)
+            elif grid := tables.grid_of(part, self._cell):
+                self.outline.add(
+                    tables.as_text(grid) if self.style.as_text else tables.as_markdown(grid, part)
+                )
+            set_aside, self._set_aside = self._set_aside, []
+            self.walk(set_aside)
         return False
 
     def _cell(self, cell: Element) -> str:
