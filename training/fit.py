@@ -6,6 +6,7 @@ from training.corpus import FOLDS, MEASURED_ONLY, Page
 from training.examples import prepare, shortened_copy
 from training.fit_forest import fit_forest, tabulate
 from training.fit_linear import LinearProblem
+from training.handicaps import with_handicaps
 from vera_cli.extract.model.features import feature_names
 from vera_cli.extract.model.linear import Linear
 
@@ -23,7 +24,9 @@ class Trainer:
     def fit(self, held_out: int | None = None) -> dict[str, Any]:
         """The contents of a model file. Neither stage sees a label from the fold that is held out."""
         folds = frozenset(range(FOLDS)) - {held_out}
-        tables = [tabulate(self.folds[fold], self._linear(folds - {fold})) for fold in sorted(folds)]
+        tables = [
+            tabulate(with_handicaps(self.folds[fold], self._linear(folds - {fold}))) for fold in sorted(folds)
+        ]
         return {
             "features": feature_names(),
             "linear": self._linear(folds)._asdict(),

@@ -1,5 +1,7 @@
 """Fits the boosted trees."""
 
+import random
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import lightgbm
@@ -11,10 +13,10 @@ from vera_cli.extract.model.features import Features
 from vera_cli.extract.model.forest import Split
 from vera_cli.extract.model.linear import Linear
 
-TREES = 90
+TREES = 130
 SETTINGS = {
     "objective": "cross_entropy",
-    "num_leaves": 16,
+    "num_leaves": 20,
     "learning_rate": 0.12,
     "max_bin": 63,
     "feature_fraction": 0.25,
@@ -27,6 +29,7 @@ SETTINGS = {
     "verbose": -1,
 }
 _LEAF_LEVELS = 127
+_LIGHTEST = 0.006  # a block's weight
 
 
 class Table(NamedTuple):
@@ -37,20 +40,24 @@ class Table(NamedTuple):
     weights: NDArray[np.float64]
 
 
-def tabulate(examples: list[Example], linear: Linear) -> Table:
+def tabulate(guessed: Iterable[tuple[Example, Linear]]) -> Table:
     """The table that the trees are fitted to.
 
-    `linear` must not have seen these pages, or the trees would learn to trust it too far.
+    No linear model must have seen its page, or the trees would learn to trust it too far.
     """
     rows, targets, weights = [], [], []
-    for _, _, layout, subject, labels in examples:
+    chooser = random.Random(0)
+    for (_, _, layout, subject, labels), linear in guessed:
         features = Features(layout, linear.guess(layout), subject)
-        features.candidates = [index for index in features.candidates if labels.weights[index]]
+        # Most blocks weigh next to nothing, and a sample of them stands for all.
+        features.candidates = [
+            index for index in features.candidates if chooser.random() * _LIGHTEST < labels.weights[index]
+        ]
         if features.candidates:
             columns = ([list(part.values()) for part in column] for column in features.parts().values())
             rows.append(np.hstack([np.array(column, np.float32) for column in columns]))
             targets += [labels.targets[index] for index in features.candidates]
-            weights += [labels.weights[index] for index in features.candidates]
+            weights += [max(labels.weights[index], _LIGHTEST) for index in features.candidates]
     return Table(np.concatenate(rows), np.array(targets), np.array(weights))
 
 

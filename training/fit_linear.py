@@ -14,7 +14,7 @@ from vera_cli.extract.model.linear import NEAR_DECAY, PAGE_TYPES, Linear, Weight
 
 Vector = NDArray[np.float64]
 
-_MERGED_TYPES = {"collection": "listing"}
+_MERGED_TYPES = {"collection": "listing", "documentation": "manual"}
 FEWEST_SITES = 8  # a clue seen on fewer would be a rule for particular sites
 PENALTIES = {"near": 0.2, "far": 0.4, "text": 0.12, "shape": 0.05}
 _PAGE_TYPE_PENALTY = 0.02

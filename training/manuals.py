@@ -44,6 +44,8 @@ def _sample(package: str, files: str, element: str, navigation: str) -> Iterator
         subprocess.run(["dpkg", "-x", *Path(scratch).glob("*.deb"), scratch], check=True)
         paths = sorted(path for path in Path(scratch).rglob(files) if not path.is_symlink())
         random.Random(package).shuffle(paths)
+        if index := next((path for path in paths if path.name.startswith("index.")), None):
+            paths.insert(0, paths.pop(paths.index(index)))  # so that lists of contents are seen too
         wanted = _PAGES_A_PACKAGE
         for path in paths:
             if wanted and len(data := path.read_bytes()) <= _LARGEST_FILE:

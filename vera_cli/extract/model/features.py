@@ -3,12 +3,15 @@
 A block's features come in parts: its own, its section's, its page's and so on. A part maps names to values.
 Blocks that share a part share one object, so that it is worked out and judged once.
 
-`totals` defines mass, prose and candidates. Throughout, *density* is mass over size, and a *share* is a
-fraction of the whole page's amount. Any change here needs `python -m training`.
+`totals` defines mass, prose and candidates, and `story` the story and runs. A *group* is a box that holds more
+blocks than any inside it. *Density* is mass over size, and a *share* is a fraction of the whole page's amount.
+Any change here needs `python -m training`.
 """
 
+import re
 from collections import Counter, defaultdict
 from itertools import compress
+from operator import sub
 
 from turbohtml import Element
 
@@ -16,6 +19,7 @@ from vera_cli.extract.content.blocks import HEADINGS, Block, Box, Layout
 from vera_cli.extract.content.subject import Subject
 from vera_cli.extract.model.forest import Part
 from vera_cli.extract.model.linear import Guess, Linear
+from vera_cli.extract.model.story import Runs, find_story
 from vera_cli.extract.model.totals import ELLIPSIS, ENDINGS, Totals
 
 _TAG_CODES = {
@@ -23,8 +27,11 @@ _TAG_CODES = {
     "tr": 7, "td": 7, "th": 7, "li": 8, "button": 10, "figcaption": 11,
 }  # fmt: skip
 _OTHER_TAG = 9
-_NEAR, _FAR = 3, 12  # blocks
+_NEAR = 3  # blocks
 _ABSENT = 1e4  # the distance to something that the page does not have
+_LABEL = 60  # a size of text
+_PRICE = re.compile(r"[$€£¥₹₽元]")
+_TIME = re.compile(r":\d\d|20[012]\d| ago")
 
 
 def feature_names() -> list[str]:
@@ -48,17 +55,31 @@ class Features:
         self.subject = subject
         self.totals = Totals(layout.blocks, guess.chances, subject.keywords)
         self.candidates = self.totals.candidates
+        boxes = self.boxes
+        self.around = around = [0]  # for each box, the group around it
+        for box in boxes[1:]:
+            parent = boxes[box.parent]
+            around.append(
+                around[box.parent] if parent.start == box.start and parent.end == box.end else box.parent
+            )
+        self.groups = [  # for each block, the innermost one
+            box if boxes[box := block.box].end - boxes[box].start > 1 else around[box]
+            for block in self.blocks
+        ]
+        self.story = find_story(self.totals, guess.chances, self.groups)
+        self.runs = Runs(self.totals, guess.chances)
 
     def parts(self) -> dict[str, list[Part]]:
         """For each kind of part, that part of every candidate."""
         own_boxes = [self.blocks[index].box for index in self.candidates]
-        inner, middle, outer = self._group_parts(own_boxes)
+        inner, middle, outer = self._group_parts()
         return {
             "block": self._block_parts(),
             "inner": inner,
             "middle": middle,
             "outer": outer,
             "branch": self._branch_parts(own_boxes),
+            "kinship": self._kinship_parts(),
             "peers": self._peer_parts(own_boxes),
             "section": self._section_parts(),
             "page": [self._page_part()] * len(own_boxes),
@@ -73,14 +94,16 @@ class Features:
         page_mass, mass_before_headline = totals.page_mass, totals.mass_before[headline or 0]
         # Padded, so that a neighbour or a window may lie past either end of the page.
         chances = [*guess.chances, 0.0]
-        mass = [0.0] * _FAR + totals.mass_before + [page_mass] * _FAR
-        size = [0] * _FAR + totals.size_before + [totals.page_size] * _FAR
+        mass = [0.0] * _NEAR + totals.mass_before + [page_mass] * _NEAR
+        size = [0] * _NEAR + totals.size_before + [totals.page_size] * _NEAR
+        runs, first, last = self.runs, self.story.start, self.story.end - 1
+        rest = list(map(sub, totals.size_before, totals.mass_before))
         parts: list[Part] = []
         for index in self.candidates:
             text, own_size, linked, box, tag, _, _ = blocks[index]
-            start = index + _FAR
+            start = index + _NEAR
             end = start + 1
-            back, near, far = start - _NEAR, end + _NEAR, end + _FAR
+            back, near = start - _NEAR, end + _NEAR
             parts.append({
                 # The first guess, and what it was made of.
                 "previous_chance": chances[index - 1],
@@ -97,31 +120,29 @@ class Features:
                 "tag": _TAG_CODES.get(tag, _OTHER_TAG),
                 "copies": copies[text],  # blocks with this text, itself included
                 "blocks_since_first_copy": totals.since_first_copy[index],
-                # The _NEAR or _FAR blocks on one side.
+                # The _NEAR blocks on one side.
                 "density_near_before": (mass[start] - mass[back]) / (size[start] - size[back] + 1),
                 "density_near_after": (mass[near] - mass[end]) / (size[near] - size[end] + 1),
-                "density_far_after": (mass[far] - mass[end]) / (size[far] - size[end] + 1),
                 # Its place. A distance is negative above the headline or summary.
                 "mass_share_before": mass[start] / page_mass,
                 "mass_share_after": 1 - mass[end] / page_mass,
                 "mass_since_headline": mass[start] - mass_before_headline,
                 "blocks_since_headline": _ABSENT if headline is None else index - headline,
                 "blocks_since_summary": _ABSENT if summary is None else index - summary,
+                "blocks_since_story": index - first if index < first else index - last if index > last else 0,
+                # The text between it and the story that is expected not to be content.
+                "rest_to_story": rest[first] - rest[index + 1] if index < first else rest[index] - rest[last + 1] if index > last else -1,
+                # As fractions of the best run's worth.
+                "run_after": runs.after[index] / runs.best,
+                "run_through": (runs.before[index] + runs.worth[index] + runs.after[index]) / runs.best,
             })  # fmt: skip
         return parts
 
-    def _group_parts(self, own_boxes: list[int]) -> list[list[Part]]:
-        """The three innermost groups around the block. A group holds more blocks than the box inside it."""
-        boxes = self.boxes
-        groups = [0]  # for each box, the one around it
-        for box in boxes[1:]:
-            parent = boxes[box.parent]
-            groups.append(
-                groups[box.parent] if parent.start == box.start and parent.end == box.end else box.parent
-            )
-        inner = [box if boxes[box].end - boxes[box].start > 1 else groups[box] for box in own_boxes]
-        middle = [groups[box] for box in inner]
-        outer = [groups[box] for box in middle]
+    def _group_parts(self) -> list[list[Part]]:
+        """The three innermost groups around the block."""
+        inner = [self.groups[index] for index in self.candidates]
+        middle = [self.around[box] for box in inner]
+        outer = [self.around[box] for box in middle]
         parts = {box: self._group_part(box) for box in {*inner, *middle, *outer}}
         return [[parts[box] for box in level] for level in (inner, middle, outer)]
 
@@ -147,6 +168,36 @@ class Features:
             / totals.page_keywords,
             "best_name_score": self.guess.best_name[box],  # high inside an "article-body", however deep
         }
+
+    def _kinship_parts(self) -> list[Part]:
+        """How the block's innermost group stands to the story's."""
+        around, size_before = self.around, self.totals.size_before
+        story, start, end, prose = self.story
+        known = {
+            story: (story, 0)
+        }  # by group, the innermost one around the story too, and the steps up to it
+        group = story
+        while group:
+            group = around[group]
+            known[group] = group, 0
+        own_groups = [self.groups[index] for index in self.candidates]
+        parts: dict[int, Part] = {}
+        for own in set(own_groups):
+            path = [own]
+            while path[-1] not in known:
+                path.append(around[path[-1]])
+            common, steps = known[path.pop()]
+            for group in reversed(path):
+                steps += 1
+                known[group] = common, steps
+            box = self.boxes[common]
+            parts[own] = {
+                "prose_ratio": prose.get(own, 0) / prose[story],
+                "common_size_ratio": (size_before[box.end] - size_before[box.start])
+                / (size_before[end] - size_before[start]),
+                "steps": steps,
+            }
+        return [parts[group] for group in own_groups]
 
     def _branch_parts(self, own_boxes: list[int]) -> list[Part]:
         """Where the block's ancestors leave the trunk: the boxes that hold over half of the page's mass."""
@@ -235,6 +286,11 @@ class Features:
         """The whole page, since what counts as content depends on what kind of page it is."""
         totals, in_comments = self.totals, self.subject.comments
         mass, size = totals.page_mass, totals.page_size
+        group, start, end, prose = self.story
+        story_mass = totals.mass_before[end] - totals.mass_before[start]
+        headline = self.subject.headline
+        tags = Counter([block.tag for block in self.blocks])
+        labels = "\n".join([block.text for block in self.blocks if block.size < _LABEL])
         return {
             "mass": mass,
             "density": mass / size,
@@ -245,6 +301,21 @@ class Features:
             "comments_size_share": sum(compress(totals.sizes, in_comments)) / size,
             "has_author": self.subject.has_author,
             "has_date": self.subject.has_date,
+            "headings": sum(map(tags.__getitem__, HEADINGS)),
+            "buttons": tags["button"],
+            "prices": len(_PRICE.findall(labels)),
+            "times": len(_TIME.findall(labels)),
+            "best_run": self.runs.best,
+            "story_prose": prose[group],
+            "story_blocks": end - start,
+            "story_mass_share": story_mass / mass,
+            "story_density": story_mass / (totals.size_before[end] - totals.size_before[start]),
+            "story_keyword_share": (totals.keywords_before[end] - totals.keywords_before[start])
+            / totals.page_keywords,
+            "size_from_headline_to_story": _ABSENT
+            if headline is None
+            else totals.size_before[start] - totals.size_before[headline],
+            "rival_story": sorted([0.0, *prose.values()])[-2] / prose[group],
             # How much its markup looks like that of each type of page, in log-odds.
             **{f"{page_type}_score": score for page_type, score in self.guess.page_types.items()},
         }

@@ -8,7 +8,7 @@ from vera_cli.extract.content.blocks import Layout
 from vera_cli.extract.model.clues import box_names, markup_clues, shape_clue, text_clues
 
 NEAR_DECAY = 0.6  # of the "near" weights, with each step from a block up to the root
-PAGE_TYPES = ("article", "forum", "listing", "product", "service")
+PAGE_TYPES = ("article", "forum", "listing", "manual", "product", "service")
 _BEYOND_RESCUE = -4.5  # log-odds below which a block's wording is not worth reading
 _ZEROS = repeat(0.0)
 

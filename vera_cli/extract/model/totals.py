@@ -32,6 +32,7 @@ class Totals:
         prose = [block.size if block.size > _SHORTEST_PROSE and block.linked < 0.5 else 0 for block in blocks]
         first_copy = dict(zip(reversed(texts), reversed(range(len(texts))), strict=True))
 
+        self.prose = prose
         self.sizes = sizes = [block.size for block in blocks]
         self.masses = list(map(mul, chances, sizes))
         self.since_first_copy = [index - first_copy[text] for index, text in enumerate(texts)]
