@@ -138,6 +138,8 @@ TABS = {
     "first closed": "<div><button>Ebb</button><button>Flood</button></div><div hidden>Falls</div><div>Rises</div>",
     "text after": """<div><div><button>Ebb</button><button>Flood</button></div><div class=p>Falls</div>
         <div class=p hidden>Rises</div><div class=foot></div></div>""",
+    "only the labels": """<div class=tabs><label>Ebb</label><label>Flood</label></div>
+        <div><div class=active>Falls</div><div>Rises</div></div>""",
 }  # fmt: skip
 
 
@@ -237,6 +239,21 @@ def test_a_note_starts_with_its_mark():
         ("<span class=katex><math><annotation encoding=application/x-tex>x^2</annotation></math>x2</span>", "$x^2$"),
         ('<span class=MathJax_Preview>x2</span><span class=MathJax>x2</span><script type="math/tex">x^2</script>', "$x^2$"),
         ("<mjx-container><mjx-math>2</mjx-math><math><msqrt><mn>2</mn></msqrt></math></mjx-container>", r"$\sqrt{2}$"),
+        (
+            "<mjx-container><mjx-math><mjx-msup><mjx-mi><mjx-c class=mjx-c1D465></mjx-c></mjx-mi><mjx-script><mjx-mn>"
+            "<mjx-c class=mjx-c32></mjx-c></mjx-mn></mjx-script></mjx-msup></mjx-math></mjx-container>",
+            "$x^{2}$",
+        ),
+        (
+            "<mjx-container><svg><g data-mml-node=msqrt><g><g data-mml-node=mn><use data-c=32 /></g></g>"
+            "<g data-mml-node=mo><use data-c=221A /></g></g></svg></mjx-container>",
+            r"$\sqrt{2}$",
+        ),
+        (
+            "<span class=katex><span class=katex-html><span class=mfrac><span><span><span class=vlist><span>4</span>"
+            "<span></span><span>1</span></span></span></span></span></span></span>",
+            r"$\frac{1}{4}$",
+        ),
         ('<span data-latex="x^2"><span class=katex>x2</span></span>', "$x^2$"),
         (r'<span class="math notranslate">\(x^2\)</span>', "$x^2$"),
         ('<img class=formulaInl alt="$ x^2 $" src=f.png>', "$x^2$"),
@@ -285,6 +302,7 @@ def test_a_heading_loses_its_tools(tool):
     ("css", "shows"),
     [
         (".x{display:none}", False),
+        (".x{position:absolute;left:-9999px}", False),
         ("/* a */ a, div > p.x { color: red; display : none !important }", False),
         ("@media print{a{color:red}} #y{visibility:hidden}", False),
         ("@media (max-width:9px){a{color:red} .x{display:none}}", True),

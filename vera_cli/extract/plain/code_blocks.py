@@ -1,6 +1,7 @@
 """Finds code, however it is built, and leaves each sample as one `<pre>` without its tool bar."""
 
 import re
+from itertools import islice
 
 from turbohtml import Element
 
@@ -46,6 +47,7 @@ _TOOL_LABEL = re.compile(
 _ADVERTISEMENT = re.compile(r"\bcode-block-\d")  # as a WordPress plug-in names them
 _PROSE = "p, h1, h2, h3, h4, h5, h6, ul, ol, dl, table, blockquote"
 _LONGEST_TOOL_BAR = 120
+_MOST_BESIDE = 12
 
 
 def flatten_code(page: Inventory) -> None:
@@ -136,9 +138,12 @@ def _remove_tools(pre: Element, language: str | None) -> None:
     inner = pre
     for _ in range(3):
         wrapper = parent_of(inner)
-        if wrapper is None or wrapper.tag not in ("div", "figure", "span", "td") or len(wrapper) > 12:
+        if wrapper is None or wrapper.tag not in ("div", "figure", "span", "td"):
             return
-        others = [node for node in wrapper if node != inner and has_text(node)]
+        beside = [*islice(inner.previous_siblings, _MOST_BESIDE), *islice(inner.next_siblings, _MOST_BESIDE)]
+        if len(beside) >= _MOST_BESIDE:
+            return
+        others = list(filter(has_text, beside))
         for other in others:
             if type(other) is not Element:
                 return

@@ -6,6 +6,7 @@ from turbohtml import Element, Text, parse_fragment
 
 from vera_cli.extract.plain.inventory import Inventory, class_of, parent_of, replace, words_of
 from vera_cli.extract.plain.mathml import tex_of_mathml
+from vera_cli.extract.plain.typeset import mathml_of_mathjax, tex_of_katex
 
 _TEX_ATTRIBUTES = ("data-math", "data-tex", "data-latex", "data-formula", "data-equation")
 _WRAPPERS = ".katex, .mwe-math-element, mjx-container, .MathJax, .MathJax_CHTML, .MathJax_SVG"
@@ -38,7 +39,13 @@ def write_formulas_as_tex(page: Inventory) -> None:
     for container in page.tagged("mjx-container"):
         if container.parent:
             source = container.select_one("[data-latex]")
-            _write(container, (source and source.attr("data-latex")) or container.attr("aria-label") or "")
+            _write(
+                container,
+                (source and source.attr("data-latex")) or _from_markup(mathml_of_mathjax(container)),
+            )
+    for drawing in page.with_class({"katex"}):
+        if drawing.select_one(":scope > .katex-html"):
+            _write(drawing, tex_of_katex(drawing))
     for element in page.tagged("math-renderer", "d-math"):
         _write(element, element.text)
     for element in page.with_class(_SOURCE_CLASSES | _IMAGE_CLASSES):

@@ -2,16 +2,17 @@
 
 import re
 
-from turbohtml import Node, Text
+from turbohtml import Element, Node, Text
 
 from vera_cli.extract.plain.inventory import Inventory, class_of, words_of
 
 _TOOL_BOXES = {"mw-editsection", "editsection", "mw-editsection-like", "wiki-edit-section", "notable-traits"}
-_TOOL_LABEL = re.compile(
-    r"\W*(?:|edit(?: source| section| this \w+)?|permalink.*|anchor(?: link)?|link|copy link.*"
-    r"|(?:direct |permanent )?link (?:to|for) .*|section titled .*)\W*",
+_SURELY_A_TOOL = re.compile(
+    r"[#¶§🔗\ufe0e\ufe0f]+|\[ ?edit[ \w]*\]|\W*(?:permalink|anchor link|copy link|section titled "
+    r"|(?:direct |permanent )?link (?:to|for) (?:this|head|sect)|direct link to ).*",
     re.I,
 )
+_MAYBE_A_TOOL = re.compile(r"\W*(?:|edit(?: source| section| this \w+)?|anchor|link)\W*", re.I)
 _TOOL_CLASS = re.compile("anchor|permalink|header-?link|hash-?link|heading-?link|edit|copy", re.I)
 
 
@@ -23,15 +24,18 @@ def remove_heading_tools(page: Inventory) -> None:
         words = words_of(heading) if tools else ""
         for tool in tools:
             label = words_of(tool)
-            if not label or label == words or len(label) > 200 or not _TOOL_LABEL.fullmatch(label):
-                continue
-            address = tool.attr("href") or ""
-            named = _TOOL_CLASS.search(class_of(tool)) or "edit" in address.lower()
-            if (named or address.startswith("#") or label.startswith("[")) and not tool.closest("sup"):
+            if label and label != words and len(label) < 200 and _is_tool(tool, label):
                 before, after = tool.previous_sibling, tool.next_sibling
                 if before and after and before.text.endswith("[") and after.text.startswith("]"):
                     _trim_brackets(before, after)
                 tool.extract()
+
+
+def _is_tool(tool: Element, label: str) -> bool:
+    if _SURELY_A_TOOL.fullmatch(label):
+        return tool.closest("code") is None
+    is_named = _TOOL_CLASS.search(class_of(tool)) or re.search(r"[=/]edit\b", tool.attr("href") or "")
+    return bool(is_named and _MAYBE_A_TOOL.fullmatch(label))
 
 
 def _trim_brackets(before: Node, after: Node) -> None:

@@ -19,6 +19,8 @@ _NOT_DISPLAYED = re.compile(r"display\s*:\s*none")
 _DISPLAYED = re.compile(r"display\s*:\s*+(?!none)")
 _INVISIBLE = re.compile(r"visibility\s*:\s*hidden")
 _VISIBLE = re.compile(r"visibility\s*:\s*+(?!hidden)")
+_OFF_SCREEN = re.compile(r"left\s*:\s*-9999")
+_ON_SCREEN = re.compile(r"left\s*:\s*+(?!-9999)")
 # Readers do see these: after a click on a tab or a question, or once React has streamed them in.
 _REVEALED = (
     "[role=tabpanel], [role=region][aria-labelledby], [class*=accordion i], [class*=collaps i], "
@@ -48,7 +50,12 @@ def mark_hidden(page: Inventory, sheet: StyleSheet) -> list[Element]:
     for element in hidden:
         if not element.matches(_REVEALED):
             element.attrs[HIDDEN] = ""
-    for element in page.with_class(_FOR_SCREEN_READERS):
+    off_screen = page.styled(_OFF_SCREEN) + [
+        element
+        for element in sheet.elements_with(_OFF_SCREEN, "-999")
+        if not sheet.may_have(element, _ON_SCREEN)
+    ]
+    for element in page.with_class(_FOR_SCREEN_READERS) + list(filter(_is_an_aside, off_screen)):
         if not _stands_for_something_seen(element):
             element.attrs[HIDDEN] = ""
     return hidden

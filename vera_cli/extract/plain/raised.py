@@ -1,6 +1,7 @@
 """Writes superscripts and subscripts on the line, so that they cannot fuse with what they follow."""
 
 import re
+from itertools import islice
 
 from turbohtml import Element, Text
 
@@ -52,7 +53,11 @@ def _write(element: Element) -> list[Element]:
         return []
     if element.tag == "sup":
         link = element.closest("a")
-        if links := element.select("a") or ([link] if link and words_of(link) == words else []):
+        if links := element.select("a") or (
+            [link]
+            if link and list(islice(link.stripped_strings, 4)) == list(element.stripped_strings)
+            else []
+        ):
             return links
         if _NOTE_CLASS.search(class_of(element)) or words[0] == "[":
             write_note_mark(element)

@@ -21,6 +21,17 @@ _PANEL_CLASS = re.compile(
     r"(?:.*[_-])?(?:tabs?|tabbed)[_-]*(?:pane|panel|content|block|body)|tabs?Panel.*|tabItem.*|.*tabs-tabpane",
     re.I,
 )
+_STRIP_CLASSES = {
+    "tabs",
+    "tab-list",
+    "tab-nav",
+    "tabs-nav",
+    "tab-buttons",
+    "tab-labels",
+    "tab-bar",
+    "nav-tabs",
+}
+_SHOWN = re.compile(r"\b(?:active|selected|current)\b")
 _POINTERS = ("aria-controls", "data-bs-target", "data-target", "href")
 _OWN_LABELS = ("data-title", "data-label", "data-tab-title", "label", "aria-label", "title", "data-tab")
 _CONTROLS = (
@@ -47,6 +58,8 @@ def label_tabs(page: Inventory, hidden: list[Element]) -> None:
         e for e in hidden if e not in known and e.tag in ("div", "section", "pre")
     ).items():
         _lay_out_if_tabs(parent, closed, page)
+    for strip in page.with_role("tablist") + page.with_class(_STRIP_CLASSES):
+        _lay_out_after(strip, page)
 
 
 def _panel_of(tab: Element, page: Inventory) -> Element | None:
@@ -60,14 +73,41 @@ def _lay_out_if_tabs(parent: Element, closed: list[Element], page: Inventory) ->
     if len(parent) > 4 * _MOST_TABS or not has_text(closed[0]):
         return
     alike = [child for child in children_of(parent) if child.tag == closed[0].tag and has_text(child)]
-    group = alike[-len(closed) - 1 :]
-    if len(group) != len(closed) + 1 or not set(closed) < set(group):
+    first = alike.index(closed[0])
+    # The one that shows is just before the closed ones, or among or after them.
+    for start in (first - 1, first):
+        group = alike[max(start, 0) : start + len(closed) + 1]
+        if len(group) != len(closed) + 1 or not set(closed) < set(group):
+            continue
+        labels = _strip_before(group)
+        if labels and all(label.matches(_CONTROLS) for label in labels) and _are_alike(group):
+            return _lay_out(group, list(labels), page)
+        if all(_own_label(panel) and _has_code(panel) for panel in group):
+            return _lay_out(group, [None] * len(group), page)
+
+
+def _lay_out_after(strip: Element, page: Inventory) -> None:
+    """Tabs of which only the row of labels says so, and whose panels a sheet elsewhere hides."""
+    count = max(len(strip.select(selector)) for selector in ("label", "li", "button", "a"))
+    labels = _labels_in(strip, count) if count <= _MOST_TABS else []
+    if not labels or strip.select_one("a[href]:not([href^='#'])"):
         return
-    strip = _strip_before(group)
-    if strip and all(tab.matches(_CONTROLS) for tab in strip) and _are_alike(group):
-        _lay_out(group, list(strip), page)
-    elif all(_own_label(panel) and (panel.tag == "pre" or panel.select_one("pre")) for panel in group):
-        _lay_out(group, [None] * len(group), page)
+    beside = islice(strip.next_siblings, 4 * count)
+    following = [node for node in beside if type(node) is Element and has_text(node)]
+    inside = [child for child in children_of(following[0]) if has_text(child)] if following else []
+    for panels in (following[:count], inside):
+        if len(panels) != count or any(
+            panel.tag not in ("div", "section", "pre") or WHOLE in panel.attrs for panel in panels
+        ):
+            continue
+        targets = [(link.attr("href") or "")[1:] for link in strip.select("a")]
+        shown = sum(bool(_SHOWN.search(class_of(panel))) for panel in panels)
+        if targets == [panel.attr("id") for panel in panels] or shown == 1 or all(map(_has_code, panels)):
+            return _lay_out(panels, list(labels), page)
+
+
+def _has_code(panel: Element) -> bool:
+    return panel.tag == "pre" or panel.select_one("pre") is not None
 
 
 def _are_alike(panels: list[Element]) -> bool:
@@ -98,17 +138,15 @@ def _lay_out(panels: list[Element], tabs: list[Element | None], page: Inventory)
             tab.extract()
         if label and has_text(panel) and next(panel.stripped_strings) != label:
             panel.insert_before(Element("p", None, [Element("strong", None, [Text(label)])]))
-    if not has_text(whole):
+    if len(panels) < 2:
         del whole.attrs[WHOLE]
 
 
 def _shares_its_panel(tab: Element) -> bool:
     """Several tabs for one panel are filters."""
-    strip, name = parent_of(tab), tab.attr("aria-controls")
-    others = islice(strip, 2 * _MOST_TABS) if strip and name else ()
-    return any(
-        type(other) is Element and other != tab and other.attr("aria-controls") == name for other in others
-    )
+    name = tab.attr("aria-controls")
+    others = islice(tab.next_siblings, 4) if name else ()
+    return any(type(other) is Element and other.attr("aria-controls") == name for other in others)
 
 
 def _own_label(panel: Element) -> str:

@@ -21,6 +21,9 @@ _SPACE_INSIDE = re.compile(
 )
 _EMPTY_OR_REOPENED = re.compile("\x01\x02|\x03\x04|\x05\x06|\x02\x01|\x04\x03|\x06\x05")
 _SPANS = {pair: re.compile(f"{pair[0]}([^{pair[1]}]*){pair[1]}") for pair in (BOLD, ITALIC, STRUCK, LINK)}
+# One kind of emphasis inside the other is read back reliably only around whole words.
+_TANGLED = re.compile("(?<! )[\x01\x03]|[\x02\x04](?![.,:;]? )")
+_WHOLLY_STARRED = re.compile(f"[\x01\x03][^{_STARS}]*[\x02\x04]")
 _MAY_BE_SYNTAX = re.compile(r"[\\`*<&_~\]]")
 _SYNTAX = re.compile(
     r"`|\\(?![^\W_]| [^\W_])|(?<! )\*|\*(?! )|<(?=[A-Za-z/!?\x01-\x12]|[^\s<>]*@)|&(?=#?\w+;)"
@@ -145,7 +148,9 @@ def _emphasis_that_holds(found: re.Match[str]) -> str:
     """Stars between punctuation and a letter are read as stars. So the punctuation moves out, or they go."""
     run, start, end, inner = found.string, found.start(), found.end(), found[1]
     before, after = run[start - 1 : start], run[end : end + 1]
-    if before in ("", " ") and after in ("", " ") and inner[0].isalnum():
+    if _TANGLED.search(inner) and not _WHOLLY_STARRED.fullmatch(inner):
+        inner = re.sub(f"[{_STARS}]", "", inner)
+    elif before in ("", " ") and after in ("", " ") and inner[0].isalnum():
         return found[0]
     touches = before in (BOLD[1], ITALIC[1]) or after in (BOLD[0], ITALIC[0])
     before, after = run[max(0, start - 2) : start].rstrip(_STARS)[-1:], run[end : end + 2].lstrip(_STARS)[:1]

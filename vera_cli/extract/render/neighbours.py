@@ -62,8 +62,9 @@ def _are_cells(closed: list[Element], opened: list[Element]) -> bool:
     if closed[-1].tag == opened[-1].tag != "span":
         return False
     row = opened[-1].parent
+    beside = [*islice(closed[-1].previous_siblings, 6), *islice(opened[-1].next_siblings, 6)]
     return (
         type(row) is Element
         and row.tag in ("div", "li", "a", "dd")
-        and not any(type(node) is Text and node.data.strip() for node in islice(row, 20))
+        and not any(type(node) is Text and node.data.strip() for node in beside)
     )
