@@ -11,7 +11,7 @@ _BYLINE = {"author", "authors", "byline", "date", "dateline", "meta", "posted", 
 _CAPTION = {"caption", "credit", "credits", "figcaption"}
 _NAVIGATION = {
     "bottomlang", "breadcrumb", "breadcrumbs", "button", "feedback", "footer", "menu", "nav", "navbar", "navfooter",
-    "navheader", "navigation", "next", "pager", "pagination", "prev", "previous", "toolbar",
+    "navheader", "navigation", "navigationbar", "printfooter", "next", "pager", "pagination", "prev", "previous", "toolbar",
 }  # fmt: skip
 _PROMOTION = {
     "ad", "ads", "adsbygoogle", "advert", "advertisement", "advertising", "affiliate", "banner", "bio", "comment",
@@ -21,16 +21,28 @@ _PROMOTION = {
 }  # fmt: skip
 # What a page of prose leaves out, and a reference page keeps.
 _EXTRAS = {"carousel", "contents", "gallery", "player", "pullquote", "slideshow", "toc", "video"}
-_NEVER_CONTENT = _NAVIGATION | _PROMOTION
-_NOT_THE_STORY = _NEVER_CONTENT | _BYLINE | _CAPTION | _EXTRAS
+_BARS = {"address", "button", "div", "footer", "table", "ul"}
+_NO_ILLUSTRATION = _NAVIGATION | _PROMOTION | _BYLINE | {"avatar", "icon", "logo", "sidebar"}
+_NOT_THE_STORY = _NAVIGATION | _PROMOTION | _BYLINE | _CAPTION | _EXTRAS
 
 
-def is_furniture(element: Element, in_manual: bool = False) -> bool:
-    """In a manual an ID is made of a heading's words, and a class may name a token or a part of an API."""
-    if in_manual:
-        return element.tag in ("div", "table", "ul", "footer", "form", "button", "address") and not _NAVIGATION.isdisjoint(_words(f"{element.tag} {element.attr('class') or ''}"))
-    name = f"{element.tag} {element.attr('class') or ''} {element.attr('id') or '' if element.tag == 'div' else ''}"
-    return not _NOT_THE_STORY.isdisjoint(_words(name))
+def is_furniture(element: Element) -> bool:
+    # The ID of a section or a heading is made of its own words.
+    name = element.attr("id") if element.tag == "div" else None
+    return not _NOT_THE_STORY.isdisjoint(_words(f"{element.tag} {element.attr('class') or ''} {name or ''}"))
+
+
+def is_around_the_story(element: Element) -> bool:
+    """Whether a picture in the element is the site's or an advertiser's, and no illustration."""
+    return not _NO_ILLUSTRATION.isdisjoint(_words(f"{element.tag} {element.attr('class') or ''}"))
+
+
+def is_navigation(element: Element) -> bool:
+    """Stricter, for manuals, where a name may be that of a token or of a part of an API."""
+    return element.tag in _BARS and (
+        element.attr("id") in _NAVIGATION
+        or not _NAVIGATION.isdisjoint(_words(f"{element.tag} {element.attr('class') or ''}"))
+    )
 
 
 def is_byline(element: Element) -> bool:

@@ -2,8 +2,9 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from operator import attrgetter
 
-from vera_cli.extract.content.blocks import HEADINGS, Box
+from vera_cli.extract.content.blocks import Box
 from vera_cli.extract.content.furniture import is_furniture
 from vera_cli.extract.content.selection import LINE, RUNNING_TEXT, Selection, span
 from vera_cli.extract.content.wholes import is_structure
@@ -12,6 +13,7 @@ _EVIDENT = {"blockquote", "dl", "ol", "pre", "table", "ul"}
 _RULED_OUT = 0.02  # a chance
 _PLAUSIBLE = 0.15
 _FLOW = 200
+_QUOTATION = "blockquote, aside, [class*=quote i]"
 _INTERACTIVE = "button, form, iframe"
 
 
@@ -25,11 +27,25 @@ def fill_holes(page: Selection) -> None:
     body = page.box_around(0.8)
     totals = page.kept_size_before()
     is_dense = totals[body.end] - totals[body.start] > 0.6 * page.size(body)
+    said = "\n".join(page.blocks[index].text for index in chosen)
+
+    def is_repeat(box: Box) -> bool:
+        longest = max(page.blocks[box.start : box.end], key=attrgetter("size"))
+        return longest.text[5:45] in said
+
     for number, parent, box in _pieces(page, totals):
         in_flow = parent in flows
         between = totals[parent.start] < totals[box.start] and totals[box.end] < totals[parent.end]
-        in_body = is_dense and body.start <= box.start and box.end <= body.end and totals[body.start] < totals[box.start] and totals[box.end] < totals[body.end]
+        in_body = (
+            is_dense
+            and body.start <= box.start
+            and box.end <= body.end
+            and totals[body.start] < totals[box.start]
+            and totals[box.end] < totals[body.end]
+        )
         if not (in_flow or in_body):
+            continue
+        if box.element.matches(_QUOTATION) and is_repeat(box):
             continue
         inside = _inside(page, number)
         is_text = in_flow and between and _reads_as_text(page, box)
@@ -41,9 +57,17 @@ def fill_holes(page: Selection) -> None:
                 skipped = part.end
             elif (part.tag in _EVIDENT or part.tag == "div") and is_structure(page, part):
                 skipped = part.end
-                if (part.tag == "pre" or page.link_share(part) < (0.5 if part.tag == "table" else 0.4)) and (in_flow or part.tag in ("table", "pre", "div", "dl")):
+                if (part.tag == "pre" or page.link_share(part) < (0.5 if part.tag == "table" else 0.4)) and (
+                    in_flow or part.tag in ("table", "pre", "div")
+                ):
                     page.mark(span(part), True)
-            elif is_text and part.end - part.start == 1 and not any(is_furniture(b.element) for b in inside if b.start == part.start and b.end == part.end):
+            elif (
+                is_text
+                and part.end - part.start == 1
+                and not any(
+                    is_furniture(b.element) for b in inside if b.start == part.start and b.end == part.end
+                )
+            ):
                 kept[part.start] = page.blocks[part.start].tag != "button"
 
 

@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from vera_cli.extract.article import Article
-from vera_cli.extract.content.blocks import HEADINGS, Block, Layout
+from vera_cli.extract.content.blocks import HEADINGS, Block, Box, Layout
 
 _WORD = re.compile(r"[\u2e80-\u9fff]|[^\W\u2e80-\u9fff]+")
 _LONGEST = 300
@@ -19,6 +19,8 @@ class Subject(NamedTuple):
     has_author: bool
     has_date: bool
     comments: list[bool]  # for each block, whether it is in a comments area
+    main: Box | None = None  # the element that the page declares to be its main one
+    is_title: bool = False  # whether the headline says no more than the title, and so can be left out
 
 
 def find_subject(layout: Layout, article: Article) -> Subject:
@@ -33,7 +35,19 @@ def find_subject(layout: Layout, article: Article) -> Subject:
         bool(article.author),
         bool(article.published),
         _find_comments(layout, headline or 0),
+        _find_main(layout.boxes),
+        headline is not None and _repeats(blocks[headline].text, title),
     )
+
+
+def _find_main(boxes: list[Box]) -> Box | None:
+    element = boxes[0].element.select_one("main, [role=main]")
+    return next((box for box in boxes if box.element == element), None) if element else None
+
+
+def _repeats(heading: str, title: str) -> bool:
+    words = set(_WORD.findall(heading.lower()))
+    return 2 * len(words.intersection(_WORD.findall(title.lower()))) >= len(words)
 
 
 def _find_comments(layout: Layout, headline: int) -> list[bool]:

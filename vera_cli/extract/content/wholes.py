@@ -14,6 +14,7 @@ from vera_cli.extract.render.tables import data_rows
 _LISTS = {"dl", "ol", "ul"}
 _ALWAYS_WHOLE = {"blockquote", "details", "figure", "pre"}
 _MAYBE_WHOLE = _LISTS | _ALWAYS_WHOLE | {"table", "div"}
+_ONLY_IN_POSTS = "button, article, time, [class*=avatar i], [class*=comment i]:not(pre *)"
 _ENOUGH = 0.3  # of a structure's text
 _MOST_OF_A_SERIES = 0.7
 _LONGEST_MARK = 12
@@ -26,7 +27,11 @@ def is_structure(page: Selection, box: Box) -> bool:
         return bool(data_rows(box.element))
     if box.tag in _LISTS or box.tag in ("figure", "details"):
         running = sum(page.sizes[index] for index in span(box) if page.blocks[index].tag in RUNNING_TEXT)
-        return (running > 0.8 * page.size(box) or box.tag == "details") and not page.subject.comments[box.start] and not box.element.select_one("button, article, time")
+        return (
+            (running > 0.8 * page.size(box) or box.tag == "details")
+            and not page.subject.comments[box.start]
+            and not box.element.select_one(_ONLY_IN_POSTS)
+        )
     return box.tag in _ALWAYS_WHOLE or (box.tag == "div" and WHOLE in box.element.attrs)
 
 
@@ -35,7 +40,13 @@ def settle_structures(page: Selection) -> None:
     settled = 0
     for box in page.boxes:
         kept = totals[box.end] - totals[box.start]
-        if kept and box.tag in _MAYBE_WHOLE and box.start >= settled and kept < (size := page.size(box)) and is_structure(page, box):
+        if (
+            kept
+            and box.tag in _MAYBE_WHOLE
+            and box.start >= settled
+            and kept < (size := page.size(box))
+            and is_structure(page, box)
+        ):
             page.mark(span(box), kept > _ENOUGH * min(size, totals[-1]))
             settled = box.end
 
@@ -50,7 +61,9 @@ def complete_series(page: Selection) -> None:
             series[make].append((index, box.parent))
     for (_, own, outer), members in series.items():
         holders = {parent for index, parent in members if page.kept[index]}
-        if (own or outer) and len(holders) >= max(3, _MOST_OF_A_SERIES * len({parent for _, parent in members})):
+        if (own or outer) and len(holders) >= max(
+            3, _MOST_OF_A_SERIES * len({parent for _, parent in members})
+        ):
             page.mark((index for index, parent in members if parent not in holders), True)
 
 
@@ -62,7 +75,9 @@ def keep_notes(page: Selection) -> None:
         return
     block_of = {node: index for index, block in enumerate(page.blocks) for node in block.nodes}
     box_of = {box.element: box for box in page.boxes}
-    targets = {element.attr("id") or element.attr("name"): element for element in root.select("[id], a[name]")}
+    targets = {
+        element.attr("id") or element.attr("name"): element for element in root.select("[id], a[name]")
+    }
     for mark in marks:
         source = block_of.get(_first_text(mark))
         target = targets.get(unquote((mark.attr("href") or "")[1:]))

@@ -15,6 +15,11 @@ from vera_cli.extract.model.linear import Linear
 MODEL_PATH = os.path.join(os.path.dirname(__file__), "model.json")
 
 
+class Verdict(NamedTuple):
+    chances: list[float]  # for each block, that it is content
+    manual_score: float  # how much the page's markup looks like a manual's, in log-odds
+
+
 class Model(NamedTuple):
     """Both stages, as `python -m training` fitted them."""
 
@@ -32,14 +37,13 @@ class Model(NamedTuple):
                 )
         return cls(Linear(**data["linear"]), build_forest(**data["forest"]))
 
-    def chances(self, layout: Layout, subject: Subject) -> list[float]:
-        """For each block, the chance that it is content."""
+    def judge(self, layout: Layout, subject: Subject) -> Verdict:
         features = Features(layout, self.linear.guess(layout), subject)
         judged = self.forest.chances(list(features.parts().values()))
         chances = [0.0] * len(layout.blocks)
         for index, chance in zip(features.candidates, judged, strict=True):
             chances[index] = chance
-        return chances
+        return Verdict(chances, features.guess.page_types["manual"])
 
 
 @cache

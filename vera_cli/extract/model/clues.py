@@ -7,6 +7,7 @@ from vera_cli.extract.content.blocks import Block, Box
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _LETTERS_ONLY = bytes(code if chr(code).isalpha() else ord(" ") for code in range(256))
 _MOST_NAME_WORDS = 12
+_LONGEST_PLAIN_WORD = 5
 # A word, a pair of Chinese or Japanese characters, or a sign. Of a number only the last digit is kept.
 _TEXT_PART = re.compile(r"[^\W\d\u2e80-\u9fff]+|[\u2e80-\u9fff]{1,2}|[^\s\d]|\d(?!\d)")
 _OPENING = 48  # characters
@@ -30,12 +31,15 @@ def box_names(boxes: list[Box]) -> list[str]:
 
 
 def markup_clues(name: str) -> list[str]:
-    """The clues in a box's name: its words, `<tag` and `.first-class`."""
+    """The clues in a box's name: its words, their `star-` and `-ends`, `<tag` and `.first-class`."""
     tag, classes, other = name.split("\n", 2)
     words = f"{other[:60]} {classes[:100]} {tag if '-' in tag else ''}"
     if not words.islower():
         words = _HUMP.sub(" ", words).lower()
     clues = words.encode("ascii", "ignore").translate(_LETTERS_ONLY).decode().split()[:_MOST_NAME_WORDS]
+    for word in clues[:]:
+        if len(word) > _LONGEST_PLAIN_WORD:  # as in "navfooter" and "rightbar"
+            clues += word[:4] + "-", "-" + word[-4:]
     clues.append("<" + tag)
     if classes:
         clues.append("." + classes.partition(" ")[0])

@@ -209,14 +209,19 @@ class Features:
             "mass_share": 0.0,  # of the outermost ancestor that is off the trunk
             "depth": 0,  # steps from the fork, not counting mere wrappers
             "headline_mass_share": 1.0,  # of the innermost ancestor that also holds the headline
+            "in_main": 0,  # 1 inside the main landmark, -1 outside it, 0 if there is none
             "in_article": 0,  # 1 if the nearest <article> holds the headline, -1 if it does not, 0 if none
         }
+        main = self.subject.main
+        root["in_main"] = -1 if main else 0
         parts = [root]
         for box in boxes[1:]:
             start, end, parent, part = box.start, box.end, boxes[box.parent], parts[box.parent]
             only_wraps = parent.start == start and parent.end == end
-            if not only_wraps or box.tag == "article":
+            if not only_wraps or box.tag == "article" or box is main:
                 part = part.copy()
+                if box is main:
+                    part["in_main"] = 1
                 share = (totals.mass_before[end] - totals.mass_before[start]) / totals.page_mass
                 has_headline = start <= headline < end
                 if has_headline:

@@ -1,0 +1,82 @@
+"""Drops what looks like content and is not: second copies, captions, the byline and bare headings."""
+
+from itertools import compress
+
+from vera_cli.extract.content.blocks import HEADINGS
+from vera_cli.extract.content.furniture import is_byline, is_caption
+from vera_cli.extract.content.selection import LINE, Selection, span
+
+_LONG_REPEAT = 800  # a size of text
+_FEWEST_REPEATS = 5
+_PLAUSIBLE = 0.15
+
+
+def drop_second_copies(page: Selection) -> None:
+    """Some pages hold their text once for each width of screen."""
+    containers: dict[str, int] = {}
+    runs: list[list[int]] = [[]]
+    for index in page.chosen():
+        block = page.blocks[index]
+        container = page.boxes[block.box].parent
+        if containers.setdefault(block.text, container) != container:
+            runs[-1].append(index)
+        elif runs[-1]:
+            runs.append([])
+    for run in runs:
+        if (
+            len({page.blocks[index].text for index in run}) >= _FEWEST_REPEATS
+            and sum(page.sizes[index] for index in run) > _LONG_REPEAT
+        ):
+            page.mark(run, False)
+
+
+def drop_footer(page: Selection) -> None:
+    """On a page with little to say, the small print after the main landmark can pass for prose."""
+    if (main := page.subject.main) and any(page.kept[main.start : main.end]) and any(page.kept[main.end :]):
+        for box in page.boxes:
+            if box.start >= main.end and (box.tag == "footer" or box.element.has_class("footer")):
+                page.mark(span(box), False)
+
+
+def captions(page: Selection) -> list[int]:
+    """The blocks that are the captions of pictures."""
+    return sorted(
+        {
+            index
+            for box in page.boxes
+            if page.blocks[box.start].after_image and box.end - box.start <= 3 and is_caption(box.element)
+            for index in span(box)
+        }
+    )
+
+
+def drop_captions(page: Selection) -> None:
+    """A caption goes with its picture, unless captions are much of what the page says."""
+    found = [index for index in captions(page) if page.kept[index]]
+    if sum(page.sizes[index] for index in found) < sum(compress(page.sizes, page.kept)) / 3:
+        page.mark(found, False)
+
+
+def drop_byline(page: Selection) -> None:
+    """A story's one byline is in its metadata. In a listing, every entry has one."""
+
+    def is_one(index: int) -> bool:
+        return page.sizes[index] < LINE and is_byline(page.boxes[page.blocks[index].box].element)
+
+    chosen = page.chosen()
+    if any(map(is_one, chosen[:2])) and len(bylines := list(filter(is_one, chosen))) == 1 < len(chosen):
+        page.kept[bylines[0]] = False
+
+
+def settle_headings(page: Selection) -> None:
+    """A heading goes with the text under it."""
+    blocks, kept = page.blocks, page.kept
+    for index in reversed(range(len(blocks) - 1)):
+        block, following = blocks[index], blocks[index + 1]
+        if block.tag in HEADINGS or block.tag == "dt":
+            if kept[index + 1]:
+                kept[index] |= page.chances[index] > _PLAUSIBLE and (
+                    following.tag not in HEADINGS or following.tag > block.tag > "h1"
+                )
+            elif not block.linked and not any(kept[index + 1 : index + 5]):
+                kept[index] = False
