@@ -53,8 +53,8 @@ SPANS = """<table><tr><th>Port<th>Summer<th>Winter<tr><td rowspan=2>Leith<td col
 def test_spans_keep_columns_in_line():
     rows = [
         ["Port", "Summer", "Winter"],
-        ["Leith", "4", "4"],
-        ["Leith", "5", "6"],
+        ["Leith", "4", "←"],
+        ["↑", "5", "6"],
         ["All", "", "7"],
         ["", "8|9", ""],
     ]

@@ -22,7 +22,8 @@ _ATTRIBUTES = (
 )  # fmt: skip
 _TELLING_STYLES = (
     "[style]:is([style*=none i], [style*=hidden i], [style*=line-through i], [style*=vertical-align i], "
-    "[style*=white-space i], [style*=table-row], [style*='-999'], [style*=mono], [style*=ourier], [style*=onsolas])"
+    "[style*=white-space i], [style*=table-row], [style*='-999'], "
+    "[style*=mono], [style*=ourier], [style*=onsolas])"
 )
 _ATTRIBUTES_SOUGHT = frozenset(_ATTRIBUTES)
 _NOTABLE = ", ".join(

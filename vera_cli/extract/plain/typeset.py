@@ -11,7 +11,8 @@ from vera_cli.extract.plain.inventory import children_of, class_of
 _TOKENS = {"mi", "mn", "mo", "mtext"}
 _GROUPS = {"math", "mrow", "texatom", "mstyle", "mpadded", "menclose", "mfenced"}
 _SCHEMATA = {
-    "mfrac", "msqrt", "mroot", "msup", "msub", "msubsup", "mover", "munder", "munderover", "mtable", "mtr", "mtd",
+    "mfrac", "msqrt", "mroot", "msup", "msub", "msubsup", "mover", "munder", "munderover", "mtable",
+    "mtr", "mtd",
 }  # fmt: skip
 _CODE_POINT = re.compile(r"(?:^|\bmjx-c)([0-9A-F]{2,5})\b")
 _HEIGHT = re.compile(r"translate\([^,)]*, ?(-?\d+)")
@@ -32,7 +33,9 @@ def _parts(element: Element) -> list[Element]:
     parts, waiting = [], children_of(element)[::-1]
     while waiting:
         child = waiting.pop()
-        if (kind := _kind(child)) in _TOKENS or kind in _GROUPS or kind in _SCHEMATA:
+        if child.matches("mjx-munderover > mjx-box > mjx-munder"):
+            waiting += children_of(child)[::-1]  # it only places the base and what is under it
+        elif (kind := _kind(child)) in _TOKENS or kind in _GROUPS or kind in _SCHEMATA:
             parts.append(child)
         elif kind not in ("surd", "defs"):
             waiting += children_of(child)[::-1]

@@ -153,7 +153,7 @@ def _emphasis_that_holds(found: re.Match[str]) -> str:
     elif before in ("", " ") and after in ("", " ") and inner[0].isalnum():
         return found[0]
     touches = before in (BOLD[1], ITALIC[1]) or after in (BOLD[0], ITALIC[0])
-    before, after = run[max(0, start - 2) : start].rstrip(_STARS)[-1:], run[end : end + 2].lstrip(_STARS)[:1]
+    before, after = run[max(0, start - 4) : start].rstrip(_STARS)[-1:], run[end : end + 4].lstrip(_STARS)[:1]
     in_word = _is_letter(before) or _is_letter(after)
     if touches or (in_word and (ITALIC[0] in inner or BOLD[0] in inner)):
         return inner

@@ -50,8 +50,8 @@ def plain_headings(root: Element, content: str) -> list[tuple[int, int, str]]:
     headings, at = [], 0
     padded = f"\n{content}\n"
     for heading in root.select("h1, h2, h3, h4, h5, h6"):
-        words = " ".join(heading.text.replace("\xad", "").split())
-        if (found := padded.find(f"\n{words}\n", at)) >= 0:
+        words = " ".join(heading.to_text().split())
+        if words and (found := padded.find(f"\n{words}\n", at)) >= 0:
             headings.append((found, int(heading.tag[1]), words))
             at = found + len(words)
     return headings

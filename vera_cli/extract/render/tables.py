@@ -8,7 +8,6 @@ Rows = list[list[Element]]
 
 _LONGEST_CELL = 1500
 _LONGEST_CELL_UNDER_HEADER = 6000
-_LONGEST_REPEATED = 200
 _LONGEST_NAME = 100
 _WIDEST_SPAN = 100
 # Spans and short rows add cells that the page did not pay for.
@@ -27,19 +26,20 @@ def data_rows(table: Element) -> Rows:
     if not has_header and _holds_pages(table, body):
         return []
     longest = _LONGEST_CELL_UNDER_HEADER if has_header else _LONGEST_CELL
+    is_titled = has_header or len(body) < len(rows)
     has_columns, is_brief = False, not table.select_one("img")
     for cells in body:
-        sizes = [len(cell.text.strip()) or _is_callout(cell) for cell in cells]
+        sizes = [len(cell.text.strip()) or is_callout(cell) for cell in cells]
         if max(sizes) > longest and max(len(" ".join(cell.text.split())) for cell in cells) > longest:
             return []
-        has_columns = has_columns or len(sizes) - sizes.count(0) > 1 or (has_header and len(sizes) > 1)
+        has_columns = has_columns or len(sizes) - sizes.count(0) > 1 or (is_titled and len(sizes) > 1)
         is_brief = is_brief and len(sizes) > 1 and max(sizes) <= _LONGEST_NAME
     return rows if has_columns or (is_brief and body) else []
 
 
-def _is_callout(cell: Element) -> bool:
-    """Whether the cell has a picture of a number."""
-    image = cell.select_one("img[alt]")
+def is_callout(cell: Element) -> bool:
+    """Whether the cell has DocBook's picture of a number, which leads to a line of a code sample."""
+    image = cell.select_one("a[href^='#'] > img[alt]")
     return bool(image and (image.attr("alt") or "").isdigit())
 
 
@@ -71,7 +71,7 @@ def _own_rows(table: Element) -> list[Element]:
 
 
 def grid_of(rows: Rows, write_cell: Callable[[Element], str]) -> list[list[str]]:
-    """The text in each row and column. A cell that spans several says the same in each."""
+    """The text in each row and column. Where a cell spans several, the others point to it."""
     grid = []
     spare = _MOST_ADDED_CELLS * sum(map(len, rows))
     hanging: dict[int, tuple[int, str]] = {}  # by column, the last row that a cell reaches and its text
@@ -89,14 +89,13 @@ def grid_of(rows: Rows, write_cell: Callable[[Element], str]) -> list[list[str]]
             if not cell.attr("colspan") and not cell.attr("rowspan"):
                 line.append(text)
                 continue
-            again = text if len(text) <= _LONGEST_REPEATED else ""
             width = max(1, min(_span(cell, "colspan") or 1, _WIDEST_SPAN, spare))
             spare -= width - 1
-            # What starts a row and spans columns is its label, and needs saying once.
-            texts = [text] + [again if line else ""] * (width - 1)
+            # What starts a row and spans columns is its label, and no value of theirs.
+            texts = [text] + ["←" if text and line else ""] * (width - 1)
             if (height := _span(cell, "rowspan")) != 1:
                 group, last = _group(cells), number + (height or len(rows)) - 1
-                hanging |= {len(line) + n: (last, said and (again or "↑")) for n, said in enumerate(texts)}
+                hanging |= {len(line) + n: (last, said and "↑") for n, said in enumerate(texts)}
             line += texts
         if hanging:
             spare -= _fill(line, hanging, number, spare)

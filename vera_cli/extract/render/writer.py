@@ -231,7 +231,7 @@ class _Writer:
             words = " ".join(only.data.split())
             return words if self.style.as_text else inline.escaped(words)
         line = self._line(cell)
-        if not line and (image := cell.select_one("img[alt]")):
+        if not line and (image := cell.select_one("img[alt]")) and not tables.is_callout(cell):
             alt = one_line(image.attr("alt") or "")
             return alt if self.style.as_text else inline.escaped(alt)
         return line
