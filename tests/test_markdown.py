@@ -37,6 +37,10 @@ def read_back(markdown):
         ("<ol reversed><li>a<li>b</ol>", "2. a\n1. b"),
         ("<ol type=a><li>x<li>y</ol><ol type=I start=4><li>z</ol>", "- a. x\n- b. y\n\n- IV. z"),
         ("<ul><li>a<ol><li>b<pre>c</pre></ol><li>d</ul>", "- a\n  1. b\n\n     ```\n     c\n     ```\n- d"),
+        (
+            '<dt class="sig">f()<a href="s"><span class="viewcode-link">[source]</span></a>',
+            "`f()` ([source](https://a.example/d/s))",
+        ),
         ("<blockquote><p>a<p>b</blockquote>", "> a\n>\n> b"),
         ("<dl><dt>Neap<dd>Small<dt><code>-v</code><dd>Loud</dl>", "**Neap**\n\nSmall\n\n`-v`\n\nLoud"),
         ('<dl><dt class="sig"><em>class </em>Tide(<em>*a</em>)<dd>One</dl>', "`class Tide(*a)`\n\nOne"),

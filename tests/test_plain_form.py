@@ -352,3 +352,9 @@ def test_cost_is_linear(unit, around):
         return time.process_time() - start
 
     assert cost(3000) < 40 * cost(200) + 0.03
+
+
+def test_a_style_rule_does_not_hide_a_slide_or_an_answer():
+    slide = "<div class=x><div><div><div>Second</div></div></div></div>"
+    answer = "<div class=x data-testid=accordion-0>Yes</div>"
+    assert read(f"<p>{'Words. ' * 5}</p>{slide}{answer}", ".x{display:none}").endswith("Second\n\nYes")

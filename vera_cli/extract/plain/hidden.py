@@ -5,7 +5,7 @@ from itertools import islice
 
 from turbohtml import Element, Node
 
-from vera_cli.extract.plain.inventory import HIDDEN, Inventory, class_of, text_beside, words_of
+from vera_cli.extract.plain.inventory import HIDDEN, Inventory, class_of, has_text, text_beside, words_of
 from vera_cli.extract.plain.style_rules import StyleSheet
 
 _FOR_SCREEN_READERS = {
@@ -24,14 +24,14 @@ _ON_SCREEN = re.compile(r"left\s*:\s*+(?!-9999)")
 # Readers do see these: after a click on a tab or a question, or once React has streamed them in.
 _REVEALED = (
     "[role=tabpanel], [role=region][aria-labelledby], [class*=accordion i], [class*=collaps i], "
+    "[id*=accordion i], [data-testid*=accordion i], "
     '[class*=toggle i][class*=content i], [class*=faq i], [hidden=until-found i], div[hidden][id^="S:"]'
 )
 # A script or a sheet that is not in the page may well show these.
 _OPENS_LATER = re.compile(
     r"tab(?!le)|pane|slide|more|answer|spoil|expand|toggle|detail|content|descr|full|step|\w:\w|\bd-\w\w-",
-    re.I,
 )
-_STRUCTURE = "h1, h2, h3, h4, pre, table, article, main, p + p + p"
+_STRUCTURE = "h1, h2, h3, h4, pre, table, article, main, p + p + p, :scope > div > div > div"
 _LONGEST_HIDDEN_BY_RULE = 1000
 _NOT_WORDS = re.compile(r"\W+")
 
@@ -64,10 +64,11 @@ def mark_hidden(page: Inventory, sheet: StyleSheet) -> list[Element]:
 def _is_an_aside(element: Element) -> bool:
     """Whether so little would be lost that a style rule is evidence enough."""
     return (
-        0 < len(words_of(element)) <= _LONGEST_HIDDEN_BY_RULE
-        and not _OPENS_LATER.search(f"{class_of(element)} {element.attr('id') or ''}")
+        has_text(element)
+        and not _OPENS_LATER.search(f"{class_of(element)} {element.attr('id') or ''}".lower())
         and element.tag not in ("h1", "pre", "table", "article", "main", "tr", "td", "th", "dd")
         and not element.select_one(_STRUCTURE)
+        and len(words_of(element)) <= _LONGEST_HIDDEN_BY_RULE
     )
 
 

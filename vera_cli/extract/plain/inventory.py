@@ -52,11 +52,11 @@ class Inventory:
         self._roles: dict[str | None, list[Element]] = defaultdict(list)
         self._attributes: dict[str, list[Element]] = defaultdict(list)
         for element in root.select(_NOTABLE):
-            self._roles[
-                element.attr("role") or element.attr("data-toggle") or element.attr("data-bs-toggle")
-            ].append(element)
-            for name in _ATTRIBUTES_SOUGHT.intersection(element.attrs):
-                self._attributes[name].append(element)
+            role = element.attr("role") or element.attr("data-toggle") or element.attr("data-bs-toggle")
+            self._roles[role].append(element)
+            if role in (None, "math", "presentation") or "hidden" in element.attrs:
+                for name in _ATTRIBUTES_SOUGHT.intersection(element.attrs):
+                    self._attributes[name].append(element)
         self._styles = [(e, (e.attr("style") or "").lower()) for e in root.select(_TELLING_STYLES)]
         self._ids: dict[str | None, Element] | None = None
 

@@ -116,6 +116,8 @@ def _are_alike(panels: list[Element]) -> bool:
 
 
 def _lay_out(panels: list[Element], tabs: list[Element | None], page: Inventory) -> None:
+    if panels[0].matches("[aria-roledescription=slide i], .slick-slide, .swiper-slide, .splide__slide"):
+        return  # the labels of slides are only numbers
     if not any(tabs):
         tabs = [page.with_id(name) if (name := p.attr("aria-labelledby")) else None for p in panels]
         tabs = [

@@ -1,6 +1,6 @@
 """Sets the declarations in a reference manual as code, where stars and underscores need no escapes."""
 
-from turbohtml import Element, Text
+from turbohtml import Element, Node, Text
 
 _SIGNATURES = (
     "dt.sig, dt:has(> .descname), div.member-signature, div.type-signature, h3.code-header, h4.code-header, "
@@ -14,7 +14,10 @@ def set_signatures_as_code(root: Element) -> None:
             continue
         sources = [link.extract() for link in signature.select("a:has(.viewcode-link)")]
         words = " ".join(signature.remove(".headerlink").to_text().split())
-        parts = [Element("code", None, [Text(words)]), Text(" "), *sources]
+        parts: list[Node] = [Element("code", None, [Text(words)])]
+        for link in sources:
+            link.text = link.text.strip("[] ")
+            parts += (Text(" ("), link, Text(")"))
         signature.clear()
         # Doxygen spreads a line over cells. One cell of it is a header, to keep the lines together.
         signature.extend([Element("th", None, parts), Element("th")] if signature.tag == "tr" else parts)
