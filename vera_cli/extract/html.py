@@ -1,25 +1,39 @@
 """Reads an HTML page into an Article: its metadata, and its main content as Markdown or text."""
 
 import copy
+import re
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from turbohtml import Document, Element, SelectorSyntaxError, parse
+from turbohtml import Document, Element, SelectorSyntaxError, Text, parse
 
 from vera_cli.errors import VeraError
+from vera_cli.extract.addresses import base_url
 from vera_cli.extract.article import Article
-from vera_cli.extract.barriers import check_barrier
+from vera_cli.extract.barriers.check import refuse_challenge, refuse_closed_page, refuse_unfilled_page
+from vera_cli.extract.barriers.shells import is_script_notice, only_waits, without_script_notices
 from vera_cli.extract.content.blocks import read_layout
 from vera_cli.extract.content.subject import find_subject
 from vera_cli.extract.content.visibility import readable_copy, remove_hidden, visible_body
+from vera_cli.extract.elsewhere import in_a_frame
 from vera_cli.extract.engine import keep_content
+from vera_cli.extract.frames import main_frame, only_frame
+from vera_cli.extract.metadata.access import is_for_subscribers
 from vera_cli.extract.metadata.fields import read_metadata
 from vera_cli.extract.model.classifier import Model
+from vera_cli.extract.pagination import find_next_page
 from vera_cli.extract.render.landmarks import line_of_first, offset_of_line, plain_headings, texts_from_anchor
 from vera_cli.extract.render.writer import Style, render
+from vera_cli.extract.screen import MOST_TEXT, read_screen
 from vera_cli.net.urls import fragment_of
 
 if TYPE_CHECKING:
     from vera_cli.options import ReadingOptions
+
+_LINK_TARGET = re.compile(r"\]\([^()\s]*\)")
+_FOR_SUBSCRIBERS = "the publisher keeps this page for subscribers, so the content may be only its start"
+_FROM_DATA = "the page does not show this text until its JavaScript runs, so it comes from the page's data"
+_IN_A_FRAME = "most of the page is in a frame, which is named as the next page"
 
 
 def parse_html(html: str) -> Document:
@@ -40,50 +54,84 @@ def read_html(
     document = parse_html(html) if isinstance(html, str) else html
     article = read_metadata(document, url)
     if metadata_only:
-        _refuse_challenge(document)
+        refuse_challenge(document)  # a shell still has metadata of its own, but a challenge has not
         return article
     selector, as_text = options.get("selector"), options.get("text", False)
     style = Style(base_url(document, url), as_text, not options.get("no_links"), options.get("images", False))
-    root = visible_body(document) if selector is None else _selected(document, selector)
     fragment = fragment_of(url)
-    anchored = texts_from_anchor(root, fragment) if fragment else []
-    if selector is None and (
-        options.get("extractor") == "readability" or not keep_content(root, article, model)
-    ):
-        root = _by_readability(visible_body(document), article)
+
+    def main_content(body: Callable[[Document], Element]) -> Article:
+        root = body(document)
         anchored = texts_from_anchor(root, fragment) if fragment else []
-    line = line_of_first(anchored, root, lambda marked: render(marked, style))
-    content = render(root, style)
-    check_barrier(document, content)
-    if not content:
+        if options.get("extractor") == "readability" or not keep_content(root, article, model):
+            root = _by_readability(body(document), article)
+            anchored = texts_from_anchor(root, fragment) if fragment else []
+        return _written(root, anchored, article, style)
+
+    if selector is not None:
+        found = _written_whole(_selected(document, selector), fragment, article, style)
+    elif is_script_notice(document, (found := main_content(visible_body)).content or ""):
+        found = main_content(lambda page: without_script_notices(visible_body(page)))
+    article = found._replace(
+        next_page=find_next_page(document, url, style.base),
+        notices=(_FOR_SUBSCRIBERS,) if is_for_subscribers(document) else (),
+    )
+    content = article.content or ""
+    if selector is not None:
+        _check_selection(document, content)
+    elif _is_little(content):
+        article = _behind_little_text(document, article, url, style)
+    if not article.content:
         where = "What the selector matches" if selector else "The page"
         raise VeraError("no_content", f"{where} has no readable text.")
+    return article
+
+
+def _is_little(content: str) -> bool:
+    """Addresses do not count: a menu is long in Markdown, and has little to read."""
+    return len(content) <= 4 * MOST_TEXT and len(_LINK_TARGET.sub("", content)) <= MOST_TEXT
+
+
+def _written(root: Element, anchored: list[Text], article: Article, style: Style) -> Article:
+    line = line_of_first(anchored, root, lambda marked: render(marked, style))
+    content = render(root, style)
     return article._replace(
         content=content,
         fragment_offset=None if line is None else offset_of_line(content, line),
-        headings=plain_headings(root, content) if as_text else None,
+        headings=plain_headings(root, content) if style.as_text else None,
     )
 
 
-def _refuse_challenge(document: Document) -> None:
-    """Raises if the page is a bot challenge.
-
-    An empty JavaScript shell still has metadata of its own, but a challenge has only the challenge's.
-    """
-    try:
-        check_barrier(document, "")
-    except VeraError as error:
-        if error.kind == "blocked":
-            raise
+def _written_whole(root: Element, fragment: str, article: Article, style: Style) -> Article:
+    return _written(root, texts_from_anchor(root, fragment) if fragment else [], article, style)
 
 
-def base_url(document: Document, url: str | None) -> str:
-    """The address that the page's links are relative to, as a browser resolves `<base>`. It may be empty."""
-    try:
-        base = document.base_url(url or "")
-    except ValueError:
-        base = ""
-    return base if base.lower().startswith(("http://", "https://")) else url or ""
+def _behind_little_text(document: Document, article: Article, url: str | None, style: Style) -> Article:
+    """A page with little to read may be a wall, or keep its content in its data or in a frame."""
+    refuse_challenge(document)
+    if (screen := read_screen(document)) is None:
+        return article
+    refuse_closed_page(screen)
+    if _FOR_SUBSCRIBERS not in article.notices and document.select_one("script:not([src]), [data-page]"):
+        from vera_cli.extract.embedded.story import find_story
+
+        if story := find_story(screen, article, url):
+            article = article._replace(title=story.title or article.title, notices=(_FROM_DATA,))
+            return _written_whole(story.root, fragment_of(url), article, style)
+    if frame := only_frame(screen, style.base):
+        raise in_a_frame(frame)
+    refuse_unfilled_page(screen, article.content or "")
+    if frame := main_frame(screen, style.base):
+        return article._replace(next_page=frame, notices=(*article.notices, _IN_A_FRAME))
+    return article
+
+
+def _check_selection(document: Document, content: str) -> None:
+    """Whoever names an element wants its text, so only a challenge or a placeholder is refused."""
+    refuse_challenge(document)
+    if only_waits(content) and (screen := read_screen(document)):
+        refuse_closed_page(screen)
+        refuse_unfilled_page(screen, content)
 
 
 def _selected(document: Document, selector: str) -> Element:
@@ -93,7 +141,7 @@ def _selected(document: Document, selector: str) -> Element:
     except SelectorSyntaxError as error:
         raise VeraError("usage", f"The CSS selector is not valid: {error}") from None
     if not matches:
-        check_barrier(document, "")
+        _check_selection(document, "")
         raise VeraError("no_content", f"Nothing on the page matches the selector {selector!r}.")
     chosen = set(matches)
     outermost = [match for match in matches if chosen.isdisjoint(match.ancestors)]

@@ -8,8 +8,9 @@ from urllib.parse import urldefrag, urljoin
 
 from turbohtml import Document
 
-from vera_cli.extract.barriers import is_challenge, shown_text
-from vera_cli.extract.html import base_url
+from vera_cli.extract.addresses import base_url
+from vera_cli.extract.barriers.challenges import is_challenge
+from vera_cli.extract.screen import shown_text
 
 _DIRECTIVE = re.compile(
     r"""\s*(\d{1,9})[\d.]*[\s;,]+(?:url\s*=\s*)?(?:"([^"]*)|'([^']*)|(.*))""", re.IGNORECASE | re.DOTALL

@@ -87,12 +87,14 @@ async def _call_tool(
     if call.name not in TOOLS:
         raise MCPError(types.INVALID_PARAMS, f"unknown tool {call.name!r}. Known: {', '.join(TOOLS)}.")
     async with slots:
-        result = await _in_pool(vera, partial(TOOLS[call.name], call.arguments or {}))
-    text = printable(json.dumps(result, ensure_ascii=False, separators=(",", ":")))
+        reply = await _in_pool(vera, partial(TOOLS[call.name], call.arguments or {}))
+    structured, text = (
+        printable(json.dumps(one, ensure_ascii=False, separators=(",", ":"))) for one in reply
+    )
     return types.CallToolResult(
         content=[types.TextContent(type="text", text=text)],
-        structured_content=json.loads(text),
-        is_error=bool(result["error"]),
+        structured_content=json.loads(structured),
+        is_error=bool(reply.structured["error"]),
     )
 
 

@@ -7,6 +7,7 @@ from urllib.parse import unquote
 from vera_cli.net.urls import fragment_of
 from vera_cli.options import ReadingOptions
 from vera_cli.pages.page import Page, Section
+from vera_cli.passages.edges import clean_end, margins
 from vera_cli.passages.types import Heading, Selection, Text
 
 # These name the top, a route of a single-page site, or words for a browser to highlight.
@@ -33,12 +34,19 @@ def excerpt(page: Page, fragment_offset: int | None, options: ReadingOptions) ->
     return stretch(page, start or 0, options["max_chars"] or None)
 
 
-def stretch(page: Page, start: int, size: int | None) -> Page:
-    """`size` characters of the content from `start` on, or all of them."""
+def stretch(page: Page, start: int, size: int | None, is_budget: bool = False) -> Page:
+    """Up to `size` characters of the content from `start` on, or all of them.
+
+    A link that is longer than `size` comes whole, so that paging goes on, unless the size `is_budget`.
+    """
     total = len(content := page.content or "")
-    end = total if size is None else start + size
+    is_markdown = page.headings is None
+    end = total if size is None else clean_end(content, start, start + size, is_markdown)
+    if is_budget and size is not None and end > start + size:
+        end = start
     return page._replace(
         content=content[start:end],
+        margins=margins(content, start, end) if is_markdown else ("", ""),
         truncated=end < total,
         total_chars=total,
         next_offset=end if end < total else None,
@@ -65,6 +73,7 @@ def _selected(page: Page, selection: Selection) -> Page:
     first_gap = ends[0] if len(ends) > 1 and not selection.passages[0].offset else 0
     return page._replace(
         content=selection.content,
+        margins=page.margins if cut else stretch(page, 0, None).margins,
         passages=selection.passages,
         truncated=cut,
         total_chars=total,
@@ -73,7 +82,7 @@ def _selected(page: Page, selection: Selection) -> Page:
 
 
 def _unmatched(page: Page, size: int | None, wanted: str) -> Page:
-    top = stretch(page, 0, size)
+    top = stretch(page, 0, size, is_budget=True)
     given = ", so this is its top" if top.truncated and top.content else ""
     return top._replace(
         passages=(), notices=(*page.notices, f"nothing in the page matches {wanted[:80]!r}{given}")

@@ -46,6 +46,12 @@ class Page(NamedTuple):
     notices: tuple[str, ...] = ()
     error: VeraError | None = None
     headings: Sequence[Sequence[Any]] | None = None  # as in Article; for choosing passages, and never printed
+    margins: tuple[str, str] = ("", "")  # what a cut leaves `content` short of, at its start and its end
+
+    @property
+    def whole_content(self) -> str | None:
+        """`content` to show by itself: a code fence that a cut runs through is opened and closed."""
+        return self.content and self.content.join(self.margins)
 
     def to_dict(self, audience: Audience = "command") -> dict[str, Any]:
         """What `--json` prints."""
@@ -55,5 +61,5 @@ class Page(NamedTuple):
             "notices": list(self.notices) or None,
             "error": self.error and self.error.to_dict(audience),
         }
-        del data["headings"]
+        del data["headings"], data["margins"]
         return {name: value for name, value in data.items() if value is not None or name not in _ONLY_IF_SET}

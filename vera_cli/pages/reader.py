@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from vera_cli import limits
 from vera_cli.errors import VeraError, describe
 from vera_cli.extract.article import Article
+from vera_cli.extract.elsewhere import ContentElsewhere
 from vera_cli.net.urls import fallback_favicon, web_url
 from vera_cli.options import FetchOptions
 from vera_cli.pages.address import shown_address, typed_address, without_login
@@ -103,13 +104,15 @@ class _Visit:
         return self._page(name, lambda: self._read(load_source(source, url and without_login(url)[0])))
 
     def _page(self, name: str, work: Callable[[], Article]) -> Page:
+        next_page = None
         try:
             return excerpt(self._describing(name, article := work()), article.fragment_offset, self._options)
         except VeraError as failure:
             error = failure.reworded(one_line)
+            next_page = failure.next_page if isinstance(failure, ContentElsewhere) else None
         except Exception as failure:  # whatever a site provokes, the rest of the list goes on
             error = VeraError("unreadable", one_line(describe(failure)))
-        return self._describing(name, Article())._replace(error=error)
+        return self._describing(name, Article(next_page=next_page))._replace(error=error)
 
     def _describing(self, name: str, article: Article) -> Page:
         favicon = article.favicon or (self._final_url and fallback_favicon(self._final_url))

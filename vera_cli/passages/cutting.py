@@ -6,6 +6,8 @@ The text has its link targets blanked, so no cut falls in one.
 import re
 import unicodedata
 
+from vera_cli.passages.markup import unbreakable
+
 Span = tuple[int, int]
 
 _SHORTEST_PIECE = 80
@@ -60,6 +62,9 @@ def cut_anywhere(text: str, start: int, end: int, longest: int) -> list[Span]:
 def last_pause(text: str, start: int, room: int) -> int:
     """The best place to stop within `room` characters of `start`."""
     limit = start + room
+    for first, last in unbreakable(text, start, limit + 10, is_markdown=False):
+        if start < first < limit < last:
+            return first
     for pause in _PAUSES:
         found = text.rfind(pause, start + room // 3 + 1, limit)
         if found >= 0 and _link_start(text, start, found) < 0:

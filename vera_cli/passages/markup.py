@@ -1,12 +1,14 @@
 """Markdown's inline marks: what in a line is not its words."""
 
 import re
+from collections.abc import Iterator
 
 _ADDRESS = r"\([^()\n]{0,2000}(?:\([^()\n]{0,200}\)[^()\n]{0,2000}){0,4}\)"
 LINK_TARGET = re.compile(rf"\]{_ADDRESS}")
 _LINK = re.compile(rf"!?\[((?:\\.|[^\[\]\\]|\[[^\[\]]*\])*)\]{_ADDRESS}")
 _LITERAL = re.compile(r"(?<!`)(`+)(?!`)(.+?)(?<!`)\1(?!`)|\\([!-/:-@\[-`{-~])")
 _EMPHASIS = re.compile(r"(\*{1,3}|~~)(?=[^\s*])(.+?)(?<=[^\s*])\1|(?<!\w)(_{1,3})(?=[^\s_])(.+?)\3(?!\w)")
+_BARE_ADDRESS = r"<?(?:https?|ftp)://[^\s\0<>\u3000-\u303f\uff00-\uffef]{1,2500}>?"
 _TAG = re.compile(r"</?(?:em|strong|b|i)>")
 _MARKS = re.compile(r"[\[\\`*_~<]")
 # Marks that stand for themselves wait as Unicode's noncharacters while the others are removed.
@@ -23,6 +25,13 @@ def plain_words(line: str) -> str:
             line = _EMPHASIS.sub(lambda found: found[2] or found[4], line)
         line = line.translate(_SHOW)
     return " ".join(line.split())
+
+
+def unbreakable(text: str, start: int, end: int, is_markdown: bool = True) -> Iterator[tuple[int, int]]:
+    """The spans that a cut would spoil: addresses and, in Markdown, links, code and escapes."""
+    marked = rf"\\.|(?<!`)(`++)[^\n]{{1,200}}?(?<!`)\1(?!`)|!?\[(?:\\.|[^\[\]\\]|\[[^\[\]]*\])*+\]{_ADDRESS}|"
+    for found in re.compile(marked * is_markdown + _BARE_ADDRESS).finditer(text, start, end):
+        yield found.span()
 
 
 def blank_link_targets(content: str) -> str:

@@ -12,7 +12,7 @@ _BULLET = r"(?:[-*+•]|\d{1,3}[.)])[ \t]"
 _UNDERLINE = r" {0,3}(?:=+|-+)[ \t\r]*$"
 _BLOCK_START = re.compile(
     rf"^(?:(?P<heading> {{0,3}}#{{1,6}}[ \t])|[ \t>]*"
-    rf"(?:(?:{_BULLET} *)?(?P<fence>`{{3,}}(?=[^`\n]*$)|~{{3,}})"
+    rf"(?:(?:{_BULLET}[ >]*){{0,4}}(?P<fence>`{{3,}}(?=[^`\n]*$)|~{{3,}})"
     rf"|(?P<row>\|)|(?P<item>{_BULLET})|(?P<paragraph>[^\s>]|[^\S\n \t][^\S\n]*\S)))",
     re.MULTILINE,
 )
@@ -20,6 +20,7 @@ _BLOCK_END = re.compile(
     rf"\n(?:(?P<underline>{_UNDERLINE})| {{0,3}}#{{1,6}}[ \t]|[ \t>]*(?:\r?$|```|~~~|\||{_BULLET}))",
     re.MULTILINE,
 )
+_FENCE_MARK = re.compile("```|~~~")
 _FRONT_MATTER = re.compile(r"---\r?\n\w[\w-]*:.{0,5000}?\n---(?=\r?\n)", re.DOTALL)
 
 
@@ -48,6 +49,18 @@ def find_blocks(text: Text) -> Iterator[Block]:
     if text.headings is None:
         return _markdown_blocks(text.content)
     return _plain_blocks(text.content, text.headings)
+
+
+def find_fences(content: str) -> Iterator[Block]:
+    """The fenced code of a Markdown page, found without reading the other blocks."""
+    position = 0
+    while mark := _FENCE_MARK.search(content, position):
+        found = _BLOCK_START.match(content, content.rfind("\n", 0, mark.start()) + 1)
+        if found and found.lastgroup == "fence":
+            yield (fence := _fence(content, found.start(), found["fence"]))
+            position = fence.end
+        else:
+            position = _line_end(content, mark.end())
 
 
 def heading_text(source: str) -> str:

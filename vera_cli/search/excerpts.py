@@ -32,10 +32,11 @@ def cut_pages(
         wanted = plan.find or _OPERATORS.sub("", found.query).strip() or found.query
         cut = _passages_in_time(pages, wanted, plan.max_chars, total, token)
     for at, page in zip(whole, cut, strict=True):
-        hit = found.results[at]
-        if page.truncated or plan.find:
-            found.warnings += [f"{hit.url}: {notice}" for notice in page.notices]
-        found.results[at] = hit._replace(page=page._replace(notices=()))
+        hit, own = found.results[at], whole[at].notices
+        # That nothing matched is no news about a page that came whole.
+        told = page.notices if page.truncated or plan.find else own
+        found.warnings += [f"{hit.url}: {notice}" for notice in told]
+        found.results[at] = hit._replace(page=page._replace(notices=own))
 
 
 def _passages_in_time(
@@ -49,8 +50,8 @@ def _passages_in_time(
         return with_passages(pages, wanted, max_chars, total)
     with suppress(Expired):
         return token.run(lambda: with_passages(pages, wanted, max_chars, total))
-    notices = ("the deadline left no time to choose passages, so this is its top",)
-    cut = [page._replace(notices=notices) for page in _tops(pages, max_chars, total)]
+    notice = "the deadline left no time to choose passages, so this is its top"
+    cut = [page._replace(notices=(*page.notices, notice)) for page in _tops(pages, max_chars, total)]
     left = total and max(1, sum(len(cut[at].content or "") for at in quick))
     for at, page in zip(
         quick, with_passages([pages[at] for at in quick], wanted, max_chars, left), strict=True
@@ -65,7 +66,8 @@ def _tops(pages: list[Page], max_chars: int, total: int) -> list[Page]:
         return [stretch(page, 0, max_chars or None) for page in pages]
     tops = {}
     for done, at in enumerate(_shortest_first(pages)):
-        tops[at] = stretch(pages[at], 0, min(total // (len(pages) - done), max_chars or total))
+        share = min(total // (len(pages) - done), max_chars or total)
+        tops[at] = stretch(pages[at], 0, share, is_budget=True)
         total -= len(tops[at].content or "")
     return [tops[at] for at in range(len(pages))]
 

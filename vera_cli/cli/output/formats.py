@@ -6,7 +6,7 @@ from typing import Any
 from vera_cli.api import Page, SearchResult
 from vera_cli.cli.output.console import Output
 from vera_cli.cli.output.destination import Printing
-from vera_cli.cli.output.page_text import cut_mark
+from vera_cli.cli.output.page_text import escaped, hit_text
 from vera_cli.errors import VeraError
 from vera_cli.options import SearchOptions
 from vera_cli.text import one_line
@@ -72,12 +72,7 @@ class Formatter:
             self._header_due = False
         if self.name == "tsv":  # a leading quote would start a quoted cell, and hide a formula or a row's end
             return "".join("\t".join(_defuse(cell, '"') for cell in row) + "\n" for row in rows)
-        import csv
-        import io
-
-        text = io.StringIO()
-        csv.writer(text, lineterminator="\n").writerows([_defuse(cell) for cell in row] for row in rows)
-        return text.getvalue()
+        return "".join((",".join(_quoted(_defuse(cell)) for cell in row) or '""') + "\n" for row in rows)
 
     def _table(self, found: SearchResult, output: Output) -> str:
         from vera_cli.cli.output import result_table, table
@@ -91,18 +86,18 @@ class Formatter:
         return f"{output.style(found.query, underline=True)}\n\n{text}\n" if self.batch else text
 
     def _markdown(self, found: SearchResult) -> str:
-        blocks = [f"# {_escape(found.query)}"] if self.batch else []
+        blocks = [f"# {escaped(found.query)}"] if self.batch else []
         for rank, (hit, row) in enumerate(zip(found.results, found.rows(self.fields), strict=True), 1):
             target = re.sub(r"[()<>\\]", lambda mark: f"%{ord(mark[0]):02X}", hit.url)
-            link = f"[{_escape(hit.title)}]({target})"
+            link = f"[{escaped(hit.title)}]({target})"
             if self.fields:
-                cells = (f"<{target}>" if name == "url" else _escape(_cell(row, name)) for name in row)
+                cells = (f"<{target}>" if name == "url" else escaped(_cell(row, name)) for name in row)
                 blocks.append(f"{rank}. {' · '.join(filter(None, cells))}")
             elif hit.page and hit.page.content:
-                blocks.append(f"## {rank}. {link}\n\n{hit.page.content.rstrip()}\n{cut_mark(hit.page)}")
+                blocks.append(f"## {rank}. {link}\n\n{hit_text(hit.page)}")
             else:
                 notes = filter(None, (hit.published, ", ".join(hit.providers)))
-                snippet = f": {_escape(hit.snippet)}" if hit.snippet else ""
+                snippet = f": {escaped(hit.snippet)}" if hit.snippet else ""
                 blocks.append(f"{rank}. {link}{''.join(f' ({note})' for note in notes)}{snippet}")
         return "".join(f"{block.rstrip()}\n\n" for block in blocks)
 
@@ -122,5 +117,6 @@ def _defuse(cell: str, *also: str) -> str:
     return f"'{cell}" if cell.startswith((*_FORMULA_STARTS, *also)) else cell
 
 
-def _escape(text: str) -> str:
-    return re.sub(r"[\\`*_\[\]<>]|&(?=#?\w+;)", r"\\\g<0>", text)
+def _quoted(cell: str) -> str:
+    """The csv module would leave a semicolon bare, and many spreadsheets start a new cell at one."""
+    return '"' + cell.replace('"', '""') + '"' if re.search('[,;"]', cell) else cell

@@ -1,17 +1,44 @@
 """A page in output other than JSON."""
 
+import re
+
 from vera_cli.api import Page
+
+_TOP_CHARS = 1000
 
 
 def page_text(page: Page, titled: bool) -> str:
-    content = (page.content or "") if page.outline is None else _outline(page)
-    heading = f"# {page.title}"
-    title = f"{heading}\n\n" if titled and page.title and content != heading else ""
+    content = (page.whole_content or "") if page.outline is None else _outline(page)
+    title = f"# {escaped(page.title)}\n\n" if titled and page.title and not _shows_title(page) else ""
     line_end = "" if content[-1:] in ("", "\n") else "\n"
-    return title + content + line_end + cut_mark(page, f"Read on with --offset {page.next_offset}")
+    return title + content + line_end + _last_lines(page, f"Read on with --offset {page.next_offset}")
 
 
-def cut_mark(page: Page, advice: str = "--max-chars allows more") -> str:
+def hit_text(page: Page) -> str:
+    """The page of a search's hit."""
+    return f"{(page.whole_content or '').rstrip()}\n{_last_lines(page, '--max-chars allows more')}"
+
+
+def escaped(text: str) -> str:
+    """One line of text, as Markdown that reads the same."""
+    return re.sub(r"[\\`*\[\]<>]|(?<![^\W_])_|_(?![^\W_])|&(?=#?\w+;)|~(?=.*~)|#$", r"\\\g<0>", text)
+
+
+def _shows_title(page: Page) -> bool:
+    """Whether the content has the headline itself, as that of a selector may."""
+    top = (page.content or "")[:_TOP_CHARS]
+    if not top.startswith("#") and "\n# " not in top:
+        return False
+    from vera_cli.passages.structure import find_headings
+
+    return any(one.text == page.title and (one.level == 1 or not one.offset) for one in find_headings(top))
+
+
+def _last_lines(page: Page, advice: str) -> str:
+    return _cut_mark(page, advice) + (f"\n[Next page: <{page.next_page}>]\n" if page.next_page else "")
+
+
+def _cut_mark(page: Page, advice: str) -> str:
     """The line that ends a page that was cut."""
     if not page.truncated:
         return ""

@@ -2,7 +2,7 @@
 
 from vera_cli.api import Hit, SearchResult
 from vera_cli.cli.output.console import Output
-from vera_cli.cli.output.page_text import cut_mark
+from vera_cli.cli.output.page_text import hit_text
 from vera_cli.cli.output.table import paragraph
 
 _INDENT = " " * 4
@@ -35,7 +35,7 @@ def _hit(rank: int, hit: Hit, output: Output) -> str:
         f"{_INDENT}{line}\n" for line in lines
     )
     if hit.page and hit.page.content:
-        text += f"\n{hit.page.content.rstrip()}\n{cut_mark(hit.page)}"
+        text += f"\n{hit_text(hit.page)}"
     return text + "\n"
 
 

@@ -47,7 +47,7 @@ def read_metadata(document: Document, url: str | None) -> Article:
         ]
 
     address = _first_url([url or "", *links("canonical"), *tagged("og:url")], None)
-    # Not `html.base_url`, which would escape and normalise the addresses that are reported here.
+    # Not `addresses.base_url`, which would escape and normalise the addresses that are reported here.
     base = _first_url((base.attr("href") or "" for base in elements["base"][:1]), address) or address
     site_names = tagged("og:site_name") + linked.site_names() + tagged("application-name")
     headings = [(h1, first_texts(h1, 12)) for h1 in elements["h1"][:8] or document.select("h2")[:8]]

@@ -7,7 +7,7 @@ from w3lib.encoding import html_encoding, html_to_unicode
 
 from vera_cli.errors import VeraError
 from vera_cli.extract.article import Article
-from vera_cli.extract.barriers import is_challenge
+from vera_cli.extract.barriers.challenges import is_challenge
 from vera_cli.extract.encoding import decode_html
 from vera_cli.extract.html import parse_html, read_html
 from vera_cli.extract.refresh import find_forwarding

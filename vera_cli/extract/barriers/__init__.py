@@ -1,0 +1,1 @@
+"""Recognises pages that stand in place of the content. Start at `check`."""

@@ -1,0 +1,124 @@
+"""Finds the next page of the same content.
+
+Sites also mark the next article or chapter as "next". So the address has to be this page's own, with its
+page number one higher.
+"""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+from urllib.parse import parse_qsl, unquote, urlsplit
+
+from turbohtml import Document, Element
+
+from vera_cli.extract.addresses import address_to_name
+
+_MOST_LINKS = 60
+_PAGE = r"(?:paged?|pg|pagina|seite|strona|sayfa|page_?(?:no|num|number|index)|pn)"
+_OFFSETS = ("start", "offset", "from", "skip", "st")
+_CURSORS = ("after", "cursor", "pagetoken")
+_IDLE_PARAMETER = r"utm_.*|fbclid|gclid|ref|sid|phpsessid"
+_NEXT_PAGE = (
+    r"next page|nächste seite|page suivante|página siguiente|próxima página|pagina successiva|volgende pagina"
+    r"|następna strona|следующая страница|下一?[页頁]|次の?ページ|다음 ?페이지"
+)
+_NEXT = r"next|older|more|continue|weiter|nächste|suivant|siguiente|próxim|далее|次へ|다음|^[›»>→]+$"
+_SERIES = r"(?:chapter|ch|chap|kapitel|lesson|part|step|section|episode|day|week|vol|issue|v|\d\.)\W?$"
+
+
+class _Place(NamedTuple):
+    """One way to read an address: as page `number` of `content`, with `counter` before the number."""
+
+    content: tuple[str, ...]
+    number: int
+    counter: str  # "page", "offset", "cursor", a separator, or nothing where the address has no number
+
+
+def find_next_page(document: Document, url: str | None, base: str) -> str | None:
+    if not (own := url or _stated_address(document)):
+        return None
+    here = list(_places(own))
+    found: list[tuple[int, str]] = []
+    for link in _links(document, here):
+        if target := address_to_name(link.attr("href"), base or own):
+            found += [
+                (there.number, target)
+                for there in _places(target)
+                for place in here
+                if place.content == there.content and _follows(place, there, link)
+            ]
+    return min(found, key=lambda pair: pair[0])[1] if found else None
+
+
+def _stated_address(document: Document) -> str | None:
+    link = document.select_one("link[rel~=canonical i]")
+    return address_to_name(link.attr("href"), "") if link else None
+
+
+def _links(document: Document, here: list[_Place]) -> list[Element]:
+    """The few links that could lead on. Reading every link would cost a good part of the page's time."""
+    words = re.findall("[A-Za-z]{2,}|[0-9]{4,}", here[-1].content[1].rpartition("/")[2])
+    stem = max((word for word in words if word != "page"), key=len, default="page")
+    starts = ", ".join(f'[href^="{start}"]' for start in ("?", "/?", *{place.number + 1 for place in here}))
+    links = document.select(f'link[rel~=next i], a:is([rel~=next i], [href*="{stem}"], {starts})')
+    numbered = (
+        link for link in links if link.attr("rel") or re.match(r"[^#]*[\d=]", link.attr("href") or "")
+    )
+    return [link for link in numbered if _has_pager_label(link)][:_MOST_LINKS]
+
+
+def _has_pager_label(link: Element) -> bool:
+    return _is_marked_next(link) or len(link.text.strip()) < 30
+
+
+def _places(url: str) -> Iterator[_Place]:
+    parts = urlsplit(url)
+    host = (parts.hostname or "").removeprefix("www.")
+    path = _bare(re.sub(r"\.(?:s?html?|php|aspx?|jsp)$", "", unquote(parts.path)))
+    pairs = sorted(pair for pair in parse_qsl(parts.query)[:30] if not re.fullmatch(_IDLE_PARAMETER, pair[0]))
+
+    def content(path: str, without: str = "") -> tuple[str, ...]:
+        return host, path, *(f"{name}={value}" for name, value in pairs if name != without)
+
+    for name, value in pairs:
+        key, is_number = name.lower(), re.fullmatch("[0-9]{1,6}", value)
+        if key in _CURSORS:
+            yield _Place(content(path, name), 0, "cursor")
+        elif is_number and (key in ("p", *_OFFSETS) or re.fullmatch(_PAGE, key)):
+            counter = "offset" if key in _OFFSETS else "=" if key == "p" else "page"
+            yield _Place(content(path, name), int(value), counter)
+    for found in list(re.finditer(rf"(?i)[-_/,.]({_PAGE}[-_/]?|p)?([0-9]{{1,3}})(?=$|[-_/,])", path))[-2:]:
+        before = path[: found.start()]
+        if found[1] or not re.search(_SERIES, before + found[0][0], re.I):
+            counter = "page" if found[1] else found[0][0]
+            yield _Place(content(_bare(before + path[found.end() :])), int(found[2]), counter)
+    yield _Place(content(path), 1, "")
+
+
+def _bare(path: str) -> str:
+    return path.removesuffix("/index").rstrip("/")
+
+
+def _follows(here: _Place, there: _Place, link: Element) -> bool:
+    label = " ".join(link.text.split()).lower()
+    says_next = _is_marked_next(link) or bool(re.search(_NEXT, label))
+    says_page = label.strip("[] ") in (str(there.number), f"page {there.number}") or bool(
+        re.search(_NEXT_PAGE, f"{label} {link.attr('aria-label') or ''}".lower())
+    )
+    if there.counter == "cursor":
+        return _is_marked_next(link)
+    if there.counter == "offset":
+        start = here.number if here.counter else 0
+        return there.number > start and (says_next or says_page or label.isdigit())
+    if there.counter == "page" and not here.counter and there.number == 1:  # some count from zero
+        return _is_marked_next(link) or label == "2"
+    if not there.counter or there.number != here.number + 1:
+        return False
+    if there.counter == "page":
+        return says_next or says_page or label.isdigit()
+    # A bare number may be an article's, and `-2` is how a second post of the same name is told apart.
+    return says_page or (says_next and not here.counter and there.counter != "-")
+
+
+def _is_marked_next(link: Element) -> bool:
+    return "next" in f"{link.attr('rel')} {link.attr('class')} {link.attr('aria-label')}".lower()
