@@ -86,7 +86,10 @@ def test_total_chars_is_one_budget_for_all_pages(vera, serve, url, how):
     found = vera("search", "weed", "--read", "3", "--total-chars", "900", *how).json
     contents = [hit["page"]["content"] for hit in found["results"]]
     assert sum(map(len, contents)) <= 900
-    assert [len(text) for text in contents] == [300] * 3 if how else "".join(contents).count(ANSWER) == 1
+    if how:  # evenly, but for a link that a cut would spoil
+        assert all(250 < len(text) < 350 for text in contents)
+    else:
+        assert "".join(contents).count(ANSWER) == 1
 
 
 @pytest.mark.parametrize(

@@ -476,3 +476,20 @@ async def test_a_refused_call_does_not_repeat_a_password(vera, serve):
     async with connect(vera) as client:
         page = await call(client, "web_fetch", url=url.replace("//", "//ann:hunter2@"), offset=-1)
     assert (page["error"]["kind"], page["url"]) == ("usage", url.replace("//", "//ann:***@"))
+
+
+async def test_the_text_has_whole_markdown_and_names_the_next_page(vera, serve):
+    closed = '<script type=application/ld+json>{"isAccessibleForFree": false}</script>'
+    code = "<pre>" + "level = read(gauge)\n" * 60 + "</pre></article>"
+    url = serve(
+        reply(article(paragraphs=1).replace("</article>", code) + closed + "<a href=?page=2>2</a>")
+    ).url
+    vera.use(brave=serve(hits(url)))
+    vera.env["VERA_ALLOW_PRIVATE"] = "1"
+    async with connect(vera) as client:
+        result = await client.call_tool("web_fetch", {"url": url, "max_chars": 400})
+        found = await call(client, "web_search", query="tides", read=1)
+    part = result.structured_content["content"]
+    assert part.count("```") == 1 and json.loads(result.content[0].text)["content"] == f"{part}```"
+    for page in (result.structured_content, found["results"][0]["page"]):
+        assert page["next_page"].endswith("?page=2") and "subscribers" in page["notices"][0]

@@ -115,7 +115,7 @@ from vera_cli.api import Vera
 from vera_cli.mcp.tools import describe_tools, web_fetch
 schemas = [tool["inputSchema"]["properties"]["shout"]["type"] for tool in describe_tools(["brave"])]
 asked = {{"url": {url!r}, "shout": True}}
-pages = Vera().fetch(**asked).content, web_fetch(asked, Vera())["content"]
+pages = Vera().fetch(**asked).content, web_fetch(asked, Vera()).structured["content"]
 print(json.dumps([*schemas, *(page.isupper() for page in pages)]))"""
     done = subprocess.run([sys.executable, "-c", program], env=vera.env, cwd=vera.folder, capture_output=True)
     assert json.loads(done.stdout) == ["boolean", "boolean", True, True], done.stderr

@@ -1,4 +1,4 @@
-"""The error for a page whose content is at another address. It loads no parser, as the caller needs it too."""
+"""The error for a page whose content is at another address. Unlike `frames`, this loads no parser."""
 
 from vera_cli.errors import VeraError
 

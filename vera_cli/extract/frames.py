@@ -51,7 +51,7 @@ def _best(frames: list[Element], base: str) -> str | None:
         label = _label(frame)
         return bool(re.search(_MAIN, label)) - bool(re.search(_SIDE, label)), _height(frame)
 
-    addresses = (address_to_name(_source(frame), base) for frame in reversed(sorted(frames, key=rank)))
+    addresses = (address_to_name(_source(frame), base) for frame in sorted(frames, key=rank)[::-1])
     return next(filter(None, addresses), None)
 
 

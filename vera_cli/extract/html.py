@@ -24,13 +24,15 @@ from vera_cli.extract.model.classifier import Model
 from vera_cli.extract.pagination import find_next_page
 from vera_cli.extract.render.landmarks import line_of_first, offset_of_line, plain_headings, texts_from_anchor
 from vera_cli.extract.render.writer import Style, render
-from vera_cli.extract.screen import MOST_TEXT, read_screen
+from vera_cli.extract.screen import MOST_TEXT, read_screen, weight
 from vera_cli.net.urls import fragment_of
 
 if TYPE_CHECKING:
     from vera_cli.options import ReadingOptions
 
-_LINK_TARGET = re.compile(r"\]\([^()\s]*\)")
+_LONGEST_TEASER = 1200
+_LINK = re.compile(r"\[[^\[\]]*\]\([^()\s]*\)")
+_LONG_WALL = re.compile("cookie|consent|partner|404")
 _FOR_SUBSCRIBERS = "the publisher keeps this page for subscribers, so the content may be only its start"
 _FROM_DATA = "the page does not show this text until its JavaScript runs, so it comes from the page's data"
 _IN_A_FRAME = "most of the page is in a frame, which is named as the next page"
@@ -81,6 +83,8 @@ def read_html(
         _check_selection(document, content)
     elif _is_little(content):
         article = _behind_little_text(document, article, url, style)
+    elif len(content) <= MOST_TEXT:
+        refuse_challenge(document)
     if not article.content:
         where = "What the selector matches" if selector else "The page"
         raise VeraError("no_content", f"{where} has no readable text.")
@@ -88,8 +92,13 @@ def read_html(
 
 
 def _is_little(content: str) -> bool:
-    """Addresses do not count: a menu is long in Markdown, and has little to read."""
-    return len(content) <= 4 * MOST_TEXT and len(_LINK_TARGET.sub("", content)) <= MOST_TEXT
+    """Whether it could be a wall or a teaser. Links do not count, and a consent page may run longer."""
+    if len(content) > 4 * MOST_TEXT:
+        return False
+    amount = weight(_LINK.sub("", content))
+    return amount <= _LONGEST_TEASER or (
+        amount <= MOST_TEXT and _LONG_WALL.search(content.lower()) is not None
+    )
 
 
 def _written(root: Element, anchored: list[Text], article: Article, style: Style) -> Article:
@@ -128,7 +137,8 @@ def _behind_little_text(document: Document, article: Article, url: str | None, s
 
 def _check_selection(document: Document, content: str) -> None:
     """Whoever names an element wants its text, so only a challenge or a placeholder is refused."""
-    refuse_challenge(document)
+    if len(content) <= MOST_TEXT:
+        refuse_challenge(document)
     if only_waits(content) and (screen := read_screen(document)):
         refuse_closed_page(screen)
         refuse_unfilled_page(screen, content)

@@ -6,6 +6,7 @@ page number one higher.
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 from typing import NamedTuple
 from urllib.parse import parse_qsl, unquote, urlsplit
 
@@ -23,7 +24,9 @@ _NEXT_PAGE = (
     r"|następna strona|следующая страница|下一?[页頁]|次の?ページ|다음 ?페이지"
 )
 _NEXT = r"next|older|more|continue|weiter|nächste|suivant|siguiente|próxim|далее|次へ|다음|^[›»>→]+$"
-_SERIES = r"(?:chapter|ch|chap|kapitel|lesson|part|step|section|episode|day|week|vol|issue|v|\d\.)\W?$"
+_PAGER_LABEL = re.compile(rf"^\W*(?:\w+ )?\d{{1,4}}\W*$|{_NEXT}|{_NEXT_PAGE}")
+_COMMENT_PAGER = "#comments .pager, [class*=comment-pag], [class*=comments-pag], .comment-navigation"
+_SERIES = r"(?:chapter|ch|chap|kapitel|lesson|step|section|episode|day|week|vol|issue|v|\d\.)\W?$"
 
 
 class _Place(NamedTuple):
@@ -40,13 +43,17 @@ def find_next_page(document: Document, url: str | None, base: str) -> str | None
     here = list(_places(own))
     found: list[tuple[int, str]] = []
     for link in _links(document, here):
-        if target := address_to_name(link.attr("href"), base or own):
-            found += [
-                (there.number, target)
-                for there in _places(target)
-                for place in here
-                if place.content == there.content and _follows(place, there, link)
-            ]
+        target = address_to_name(link.attr("href"), base or own)
+        if not target or link.closest(_COMMENT_PAGER):
+            continue
+        found += [
+            (there.number, target)
+            for there in _places(target)
+            for place in here
+            if place.content == there.content and _follows(place, there, link)
+        ]
+        if _goes_on_under(own, target, link):
+            found.append((0, target))
     return min(found, key=lambda pair: pair[0])[1] if found else None
 
 
@@ -57,18 +64,33 @@ def _stated_address(document: Document) -> str | None:
 
 def _links(document: Document, here: list[_Place]) -> list[Element]:
     """The few links that could lead on. Reading every link would cost a good part of the page's time."""
-    words = re.findall("[A-Za-z]{2,}|[0-9]{4,}", here[-1].content[1].rpartition("/")[2])
-    stem = max((word for word in words if word != "page"), key=len, default="page")
-    starts = ", ".join(f'[href^="{start}"]' for start in ("?", "/?", *{place.number + 1 for place in here}))
-    links = document.select(f'link[rel~=next i], a:is([rel~=next i], [href*="{stem}"], {starts})')
-    numbered = (
-        link for link in links if link.attr("rel") or re.match(r"[^#]*[\d=]", link.attr("href") or "")
-    )
-    return [link for link in numbered if _has_pager_label(link)][:_MOST_LINKS]
+    stems = {f'[href*="{_stem(place)}"]' for place in here}
+    starts = {f'[href^="{start}"]' for start in ("?", "/?", *(place.number + 1 for place in here))}
+    links = document.select(f"link[rel~=next i], a:is([rel~=next i], {', '.join(stems | starts)})")
+    return list(islice(filter(_has_pager_label, links), _MOST_LINKS))
+
+
+def _stem(place: _Place) -> str:
+    """A part of the address that a link to another of its pages has too."""
+    words = re.findall("[A-Za-z]{2,}|[0-9]{4,}", place.content[1].rpartition("/")[2])
+    return max(words, key=len, default="page")
 
 
 def _has_pager_label(link: Element) -> bool:
-    return _is_marked_next(link) or len(link.text.strip()) < 30
+    label = link.text.strip().lower()
+    return _is_marked_next(link) or (len(label) < 40 and _PAGER_LABEL.search(label) is not None)
+
+
+def _goes_on_under(own: str, target: str, link: Element) -> bool:
+    """A page with a name for a number is known by its pager, which says "Page 1 of 3" or the like."""
+    pager = link.parent
+    if link.tag != "a" or pager is None or not _is_marked_next(link):
+        return False
+    is_under = target.startswith(re.split("[?#]", own)[0].rstrip("/") + "/")
+    return (
+        is_under
+        and re.search(r"(?i)\b(?:page|seite|página) 1 ?(?:of|von|sur|de|/) ?\d", pager.text) is not None
+    )
 
 
 def _places(url: str) -> Iterator[_Place]:
@@ -84,8 +106,8 @@ def _places(url: str) -> Iterator[_Place]:
         key, is_number = name.lower(), re.fullmatch("[0-9]{1,6}", value)
         if key in _CURSORS:
             yield _Place(content(path, name), 0, "cursor")
-        elif is_number and (key in ("p", *_OFFSETS) or re.fullmatch(_PAGE, key)):
-            counter = "offset" if key in _OFFSETS else "=" if key == "p" else "page"
+        elif is_number and not re.search(f"^{_SERIES}", key):
+            counter = "offset" if key in _OFFSETS else "page" if re.fullmatch(_PAGE, key) else "="
             yield _Place(content(path, name), int(value), counter)
     for found in list(re.finditer(rf"(?i)[-_/,.]({_PAGE}[-_/]?|p)?([0-9]{{1,3}})(?=$|[-_/,])", path))[-2:]:
         before = path[: found.start()]
@@ -117,7 +139,17 @@ def _follows(here: _Place, there: _Place, link: Element) -> bool:
     if there.counter == "page":
         return says_next or says_page or label.isdigit()
     # A bare number may be an article's, and `-2` is how a second post of the same name is told apart.
-    return says_page or (says_next and not here.counter and there.counter != "-")
+    if there.counter == "-":
+        return says_page
+    return says_page or (says_next and (not here.counter or _first_page_is_bare(here, link)))
+
+
+def _first_page_is_bare(here: _Place, link: Element) -> bool:
+    """Page 2 leads back to an address without a number, as the second of numbered articles does not."""
+    document = list(link.ancestors)[-1]
+    back = document.select_one("[rel~=prev i], link[rel~=canonical i]") if here.number > 1 else None
+    path = _bare(urlsplit(address_to_name(back.attr("href"), "https://host/") or "").path) if back else None
+    return path == here.content[1]
 
 
 def _is_marked_next(link: Element) -> bool:

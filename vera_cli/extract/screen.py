@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 from turbohtml import Document, Element, Node, Text
 
 MOST_TEXT = 2500
-_MOST_ELEMENTS = 3000
+_MOST_ELEMENTS = 1500
 _UNSEEN = frozenset({"script", "style", "title", "noscript", "noframes", "iframe", "template"})
 _NOT_TEXT = _UNSEEN | {"svg", "select", "textarea", "canvas", "video", "audio", "object"}
 _INLINE = frozenset(
@@ -128,7 +128,7 @@ def read_screen(document: Document) -> Screen | None:
                 runs[-1][0].append(node.data)
             elif not node.data.isspace():
                 runs.append(([node.data], role, holder, in_banner))
-            length += len(node.data.strip()) if role == "text" and not in_banner else 0
+            length += weight(node.data.strip()) if role == "text" and not in_banner else 0
         elif type(node) is Element and not _is_skipped(node, name := _name(node)):
             elements += 1
             if node.tag == "iframe":
@@ -159,7 +159,10 @@ def _name(element: Element) -> str:
 
 def _is_skipped(element: Element, name: str) -> bool:
     if element.tag in _CHROME_TAGS or element.attr("role") in _CHROME_ROLES or _CHROME_NAME.search(name):
-        return not element.select_one("main, article, h1")
+        is_login_bar = element.select_one("[type=password i]") and not element.select_one("a")
+        return not (
+            element.select_one("main, article, h1") or (is_login_bar and "nav" in f"{element.tag} {name}")
+        )
     if element.tag == "header" or name in ("header", "site-header"):
         return not element.closest("main, article") and not element.select_one("h1:not(:has(a))")
     return "hidden" in element.attrs or bool(_HIDING_STYLE.search(element.attr("style") or ""))

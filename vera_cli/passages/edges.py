@@ -12,7 +12,7 @@ _REACH = 5000  # a link that is longer than this may be cut
 
 
 def clean_end(content: str, start: int, end: int, is_markdown: bool) -> int:
-    """`end`, moved back out of any link, address or line of code, or if that leaves nothing, on past a link."""
+    """`end`, moved back out of a link, an address or a line of code, or on past it if nothing is left."""
     if not start < end < len(content):
         return end
     if is_markdown and (fence := _fence_around(content, end)):

@@ -21,6 +21,7 @@ _AGREES = (
     r"|godk[äe]nn?|godta|hyväksy|elfogad|kabul|setuju|terima|chấp nhận|đồng ý|αποδοχή|συμφωνώ|принять"
     r"|принимаю|согла[сш]|прийняти|قبول|أوافق|אישור|स्वीकार|ยอมรับ|同意|接受|受け入れ|許可|동의|수락)"
 )
+_CONSENT_FORM = "form[action*=consent i]"
 _CONSENT_MARKUP = ", ".join(
     f"[{attribute}*={word} i]"
     for attribute in ("id", "name", "value", "class")
@@ -36,8 +37,9 @@ def is_consent_page(screen: Screen) -> bool:
     choices = [line for line in screen.lines if line.role in ("control", "link") and weight(line.text) < 50]
     if not choices or screen.has_samples or screen.amount("link") > _FEW_LINKS:
         return False
-    said = [line for line in screen.lines if line.role == "text"]
-    if not any(mentions(_TRACKING, line.text) or line.in_banner for line in said):
+    in_consent_form = any(line.holder.closest(_CONSENT_FORM) for line in choices)
+    said = (line for line in screen.lines if line.role == "text")
+    if not (in_consent_form or any(line.in_banner or mentions(_TRACKING, line.text) for line in said)):
         return False
     if not (agreeing := [line for line in choices if _agrees(line)]):
         return False
@@ -45,13 +47,18 @@ def is_consent_page(screen: Screen) -> bool:
         return screen.amount("text") < 20 and not screen.sentences and len(screen.having("heading")) < 2
     if any(mentions(_EXPLAINS, name) for name in screen.names):
         return False
-    # One opening sentence on another subject is the page's own, with an unnamed banner under it.
+    # A sentence on another subject, at the very start or after the buttons, is the page's own.
+    after = screen.lines[screen.lines.index(agreeing[-1]) :]
+    if any(line.is_sentence and not mentions(_PRIVACY, line.text) for line in after):
+        return False
     on_topic = [mentions(_PRIVACY, line.text) for line in screen.sentences]
-    in_consent_form = any(line.holder.closest("form[action*=consent i]") for line in agreeing)
-    return all(on_topic) or ((on_topic[0] or in_consent_form) and 2 * sum(on_topic) >= len(on_topic))
+    if not any(on_topic):  # in a language that is not listed
+        return in_consent_form
+    is_mostly = 2 * sum(on_topic) >= len(on_topic)
+    return is_mostly and (on_topic[0] or 3 * sum(on_topic) >= 2 * len(on_topic) > 6)
 
 
 def _agrees(line: Line) -> bool:
     holder = line.holder
-    is_marked = holder.matches(_CONSENT_MARKUP) or holder.closest("form[action*=consent i]")
+    is_marked = holder.matches(_CONSENT_MARKUP) or holder.closest(_CONSENT_FORM)
     return bool(is_marked and line.role == "control") or mentions(_AGREES, line.text)

@@ -9,7 +9,7 @@ _MISSING_MARKUP = (
     "body.error404, body.page-404, body.error-404, meta[name=prerender-status-code][content='404'], "
     "meta[name=next-error][content=not-found]"
 )
-_ERROR = r"(?:http |error |fehler |erreur |errore? |fout |błąd |chyba |hata |ошибка |помилка |错误 ?|エラー ?|오류 )"
+_ERROR = r"(?:(?:http|error|fehler|erreur|errore|erro|fout|błąd|chyba|hata|ошибка|错误|エラー|오류) ?)"
 _NUMBER = rf"{_ERROR}{{0,2}}(?:404|410)(?:[ -]?(?:error|fehler|错误|エラー))?"
 _SORRY = r"(?:(?:o+ps|whoops|sorry|uh.oh|hmm+|we.re sorry|ups|oups|lo sentimos|извините|抱歉|对不起)\W+)?"
 _MISSING = (
@@ -24,14 +24,20 @@ _MISSING = (
     r"|الصفحة غير موجودة|صفحه (?:پیدا|یافت) نشد|ה(?:דף|עמוד) לא נמצא|(?:पेज|पृष्ठ) नहीं मिला"
     r"|ไม่พบหน้า\S{0,15}|[页頁网網][面页頁](?:不存在|未找到|找不到|没有找到|走丢)了?|(?:找不到"
     r"|未找到).{0,4}[页頁]面?|ページが見つかりません(?:でした)?|페이지를 찾을 수 없(?:습니다|음)"
+    r"|bladsy nie gevind nie|تعذر العثور على الصفحة|səhifə tapılmadı|страница(?:та)? н(?:е е|ије) \w+ена"
+    r"|পৃষ্ঠা পাওয়া যায়নি|no s.ha (?:pogut trobar|trobat) la pàgina|pàgina no trobada|lehte ei leitud"
+    r"|páxina non atopada|דף לא (?:קיים|נמצא)|nincs ilyen oldal|(?:ha)?laman tidak di(?:temukan|jumpai)"
+    r"|síða fannst ekki|lapa nav atrasta|puslapis nerastas|fan[tn] ikkj?e sid(?:en|a)|pagină inexistentă"
+    r"|stránka (?:nebola )?(?:ne)?nájdená|strani ni mogoče najti|stranica nije pronađena|s.u gjet faqe"
+    r"|ukurasa haujapatikana|сторінка не знайдена|không tìm thấy trang nào|ez da orririk aurkitu"
 )
 _APOLOGY = (
     r"(?:can.?t|cannot|could ?n.t|could not|unable to) (?:seem to )?(?:find|locate) (?:th(?:e|at"
     r"|is) (?:\w+ )?(?:page|article)|what you)|(?:(?:page|article|content|url|resource) (?:that )?you(?:.re"
     r"| are| were| have|.ve)? (?:looking for|requested|trying to \w+|asked for)|(?:this|that"
     r"|the requested) (?:page|url|article)(?: /\S*)?) (?:\w+ ){0,2}(?:does ?n.t exist|does not exist"
-    r"|(?:can.?t|cannot|could ?n.t|not) (?:be )?found|no longer (?:exists|available)|been (?:re)?moved"
-    r"|been deleted|(?:n.t|not) (?:here|available))|(?:this|that) page can.t be found"
+    r"|(?:can.?t|cannot|could ?n.t|not) (?:be )?found|no longer (?:exists|available)"
+    r"|(?:n.t|not) (?:here|available))|(?:this|that) page can.t be found"
     r"|seite [^.]{0,40}(?:nicht gefunden|existiert (?:leider )?nicht)|page [^.]{0,40}(?:n.existe p"
     r"|introuvable)|página [^.]{0,40}(?:no|não) (?:existe|se (?:ha )?enc|foi encontrada)"
     r"|pagina [^.]{0,40}(?:non esiste|bestaat niet)|страниц[аы] [^.]{0,40}не (?:существует|найдена)"
@@ -72,7 +78,8 @@ def is_not_found(screen: Screen) -> bool:
         return is_all and amount < 200 and _has_number_and_way_home(screen)
     if _explains(screen):
         return is_brief and says(_APOLOGY, opening) is not None and not screen.document.select_one("article")
-    return is_brief or says(_APOLOGY, opening) is not None
+    offers_a_way_on = bool(screen.having("link") or screen.fields)
+    return (is_brief and (amount < 200 or offers_a_way_on)) or says(_APOLOGY, opening) is not None
 
 
 def is_server_failure(screen: Screen) -> bool:

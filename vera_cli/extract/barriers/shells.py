@@ -50,6 +50,8 @@ def is_shell(screen: Screen, content: str) -> bool:
     document = screen.document
     said = [line for line in screen.having("text") if not _is_placeholder(line)]
     scripted = document.select_one(_SCRIPTS) is not None
+    if scripted and _is_frame_around_mount_point(screen, said):
+        return not _has_unshown_text(screen, content)
     if said:
         return _is_notice(screen, said, scripted)
     if screen.amount("link") > _FEW_LINKS or len(screen.having("heading")) > 2:
@@ -58,17 +60,15 @@ def is_shell(screen: Screen, content: str) -> bool:
         return False
     if not scripted:
         return any(map(asks_for_scripts, _fallbacks(screen) + screen.names[:1])) and not screen.having("link")
-    if screen.having("text") or any(map(_is_empty, document.select(_MOUNT_POINTS)[:5])):
+    if screen.having("text") or _has_empty(screen, _MOUNT_POINTS):
         return True
     if screen.having("link") or screen.headline:
-        return asks_for_scripts(screen.headline) or (
-            not screen.having("link") and any(map(_is_empty, document.select(_BUSY)[:5]))
-        )
+        return asks_for_scripts(screen.headline) or (not screen.having("link") and _has_empty(screen, _BUSY))
     if any(line.in_banner for line in screen.lines) or screen.having("control"):
         return False
     # All that is left is menus. A site map is that too, but has no empty place for its content.
     has_little = len(shown_text(document) or "." * _LONGEST_NOTICE) < _FEW_LINKS or not content
-    return has_little or any(map(_is_empty, document.select(_PLACES_FOR_CONTENT)[:5]))
+    return has_little or _has_empty(screen, _PLACES_FOR_CONTENT)
 
 
 def only_waits(text: str) -> bool:
@@ -93,6 +93,14 @@ def without_script_notices(root: Element) -> Element:
 
 def _is_plea(fallback: str) -> bool:
     return len(fallback) <= _LONGEST_NOTICE and mentions("javascript|자바스크립트", fallback)
+
+
+def _is_frame_around_mount_point(screen: Screen, said: list[Line]) -> bool:
+    """Where the header and the footer are plain `<div>`s, they show as links and a few scraps."""
+    if screen.having("heading") or screen.amount("link") > 3 * _FEW_LINKS or screen.amount("text") > 80:
+        return False
+    has_own = any(line.is_sentence or line.holder.tag != "div" for line in said)
+    return not has_own and _has_empty(screen, _MOUNT_POINTS)
 
 
 def _is_notice(screen: Screen, said: list[Line], scripted: bool) -> bool:
@@ -132,5 +140,6 @@ def _fallbacks(screen: Screen) -> list[str]:
     return [text for text in texts if text]
 
 
-def _is_empty(element: Element) -> bool:
-    return not element.to_text().strip() and not element.select_one("img, video, canvas")
+def _has_empty(screen: Screen, selector: str) -> bool:
+    places = screen.document.select(selector)[:5]
+    return any(not one.to_text().strip() and not one.select_one("img, video, canvas") for one in places)

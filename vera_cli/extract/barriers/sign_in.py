@@ -3,10 +3,12 @@
 from turbohtml import Element
 
 from vera_cli.extract.barriers.phrases import is_only, mentions, says
+from vera_cli.extract.metadata.access import is_for_subscribers
 from vera_cli.extract.screen import Line, Screen, weight
 
 _LONGEST_SIGN_IN = 900
 _LONGEST_OFFER = 700
+_LONGEST_BARE_OFFER = 80
 _FEW_LINKS = 200
 _SIGN_IN = (
     r"(?:sign|log)(?:ed|ging|ing)?[ -]?(?:in|on)(?:to)?\b|anmeld(?:en|ung)|einloggen|melden sie sich"
@@ -22,9 +24,9 @@ _SIGN_IN_NAME = (
     r"|(?:password )?protected(?: (?:page|area|content))?|members only"
 )
 _ABOUT_ACCOUNTS = (
-    rf"{_SIGN_IN}|account|pass(?:word|wort|code)|credentials|\btoken|sign[ -]?up|regist|members?\b|session"
-    r"|terms of|konto|compte|mot de passe|cuenta|contraseña|senha|wachtwoord|hasł|парол|密码|密碼|パスワード"
-    r"|비밀번호"
+    rf"{_SIGN_IN}|account|pass(?:word|wort|code)|credentials|authenticat|\btoken|sign[ -]?up|regist"
+    r"|members?\b|session|terms of|konto|compte|mot de passe|cuenta|contraseña|senha|wachtwoord|hasł|парол"
+    r"|密码|密碼|パスワード|비밀번호"
 )
 _ABOUT_PAYING = (
     r"subscri|premium|paywall|unlimited|full access|free (?:trial|articles?)|cancel any|(?:per|a"
@@ -49,8 +51,11 @@ _DEMAND = (
     r"|[请請]先?登[录入錄]|仅限.{0,4}(?:会员|订阅|订户)|会員限定|ログインが必要|ログインしてください"
     r"|(?:구독자|회원) 전용|로그인이 필요|للمشتركين فقط"
 )
-_PAYWALL_MARKUP = "[class*=paywall i], [id*=paywall i], [class*=regwall i]"
-_NAME_FIELD = "[type=email], [autocomplete~=username], [name*=user i], [name*=login i], [name*=email i], [name=identifier]"
+_PAYWALL_MARKUP = ":is([class*=paywall i], [id*=paywall i], [class*=regwall i]):not(body, html, :has(h1))"
+_NAME_FIELD = (
+    "[type=email], [autocomplete~=username], [name*=user i], [name*=login i], [name*=email i], "
+    "[name=identifier]"
+)
 _OTHER_WAY_IN = "[href*=oauth i], [href*=sso i], [href*=saml i], [href*=auth i], [href*=login i], form button"
 
 
@@ -61,35 +66,33 @@ def is_sign_in(screen: Screen) -> bool:
     password = next((field for field in screen.fields if field.matches("[type=password i]")), None)
     if password is None:
         return _is_sign_in_without_password(screen)
+    form = password.closest("form")
+    if _is_form_with_its_instructions(screen, form):
+        return True
     if screen.has_samples and screen.amount("text") > 100 and not _is_named_for_it(screen):
         return False
-    form = password.closest("form")
     buttons = _buttons(screen, form)
     if _is_named_for_it(screen) or any(name.casefold().startswith(buttons) for name in _own_names(screen)):
         return not screen.document.select_one("article pre, pre code")
-    others = [line for line in screen.sentences if not _is_about_signing_in(line, form, buttons)]
-    scraps = sum(weight(line.text) for line in screen.having("text") if not line.is_sentence)
-    return not others and scraps < 150 and screen.amount("link") < _FEW_LINKS
+    others = [line for line in screen.having("text") if not _is_about_signing_in(line, form, buttons)]
+    if any(line.is_sentence or (screen.headline and line.holder.tag != "div") for line in others):
+        return False
+    return sum(weight(line.text) for line in others) < 150 and screen.amount("link") < _FEW_LINKS
 
 
 def is_paywall(screen: Screen) -> bool:
     """Whether the page has an offer and none of the story. With a teaser, it is read."""
     if screen.amount("text") > _LONGEST_OFFER or screen.has_samples or screen.amount("link") > _FEW_LINKS:
         return False
-    if not all(mentions(f"{_ABOUT_PAYING}|{_ABOUT_ACCOUNTS}", line.text) for line in screen.sentences):
+    # The story behind a wall is often marked like the offer, so markup counts only for a few words.
+    is_bare = screen.amount("text") < _LONGEST_BARE_OFFER
+    unmarked = [line for line in screen.sentences if not (is_bare and line.holder.closest(_PAYWALL_MARKUP))]
+    if not all(mentions(f"{_ABOUT_PAYING}|{_ABOUT_ACCOUNTS}", line.text) for line in unmarked):
         return False
-    own = (line.text for line in screen.lines if not line.in_banner and line.role != "link")
-    if says(_DEMAND, " ".join(line.text for line in screen.lines)) or any(
-        says(_DEMAND, text) for text in own
-    ):
-        return not any(mentions(r"^(?:how|why|what)\b", name) for name in screen.names) or _is_marked(screen)
-    return _is_marked(screen)
-
-
-def _is_marked(screen: Screen) -> bool:
-    return bool(screen.sentences) and all(
-        line.holder.closest(f":is({_PAYWALL_MARKUP}):not(body, html, :has(h1))") for line in screen.sentences
-    )
+    own = [line.text for line in screen.lines if not line.in_banner]
+    if any(says(_DEMAND, text) for text in (" ".join(own), *own)):
+        return not any(mentions(r"^(?:how|why|what)\b|help|faq", name) for name in screen.names)
+    return is_bare and not unmarked and (bool(screen.sentences) or is_for_subscribers(screen.document))
 
 
 def _is_sign_in_without_password(screen: Screen) -> bool:
@@ -102,6 +105,13 @@ def _is_sign_in_without_password(screen: Screen) -> bool:
     return all(mentions(_ABOUT_ACCOUNTS, line.text) for line in screen.sentences) and any(
         way.matches(_OTHER_WAY_IN) or way.tag == "button" for way in ways
     )
+
+
+def _is_form_with_its_instructions(screen: Screen, form: Element | None) -> bool:
+    if form is None or not screen.sentences or screen.lines[0].holder.closest("form") != form:
+        return False
+    on_topic = sum(mentions(_ABOUT_ACCOUNTS, line.text) for line in screen.sentences)
+    return 3 * on_topic > 2 * len(screen.sentences) and not screen.document.select_one("h1, h2, article")
 
 
 def _own_names(screen: Screen) -> list[str]:

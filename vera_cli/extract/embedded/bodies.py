@@ -1,7 +1,9 @@
 """Writes a story's body as HTML, whether it is stored as HTML, Markdown, plain text or an editor's blocks."""
 
 import html
+import json
 import re
+from contextlib import suppress
 from typing import Any
 
 _DEEPEST = 30
@@ -51,6 +53,9 @@ _MARKS = {
 
 
 def body_html(body: object) -> str:
+    if isinstance(body, str) and body.startswith(("{", "[")):  # blocks, stored as a string
+        with suppress(ValueError, RecursionError):
+            body = json.loads(body)
     return _text_html(body) if isinstance(body, str) else _Blocks().html(body, 0, "")
 
 
@@ -87,6 +92,8 @@ class _Blocks:
             if within in ("pre", "code"):
                 return html.escape(node)
             return _inline_html(node) if within else _text_html(node)
+        if isinstance(node, list) and len(node) == 4 and node[0] in ("$", "$r") and type(node[3]) is dict:
+            node = {"type": node[1], "children": node[3].get("children")}  # an element of React's
         if isinstance(node, list):
             return "".join(self._member(one, depth + 1, within) for one in node)
         return self._block(node, depth + 1, within) if isinstance(node, dict) else ""

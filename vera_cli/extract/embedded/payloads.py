@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import islice
 from typing import Any
 from urllib.parse import unquote
 
@@ -12,15 +13,11 @@ from turbohtml import Document
 SHORTEST_STORY = 250
 _MOST_ASSIGNMENTS = 8
 _DECODER = json.JSONDecoder(strict=False)
-_BODY_KEY = (
-    r"(?:[bB]ody|[cC]ontent|[hH][tT][mM][lL]|[tT]ext|locks|arkdown|aragraphs|elements)\\?[\"']?\s*:|%22"
-)
 _STRING = r""""(?:[^"\\]++|\\.)*+"|'(?:[^'\\]++|\\.)*+'"""
-_ASSIGNMENT = (
-    r"(?:(?:__|[sS]tate|STATE|[dD]ata|DATA|[cC]ontext|[cC]ontent|[pP]rops|[aA]rticle|[pP]ost)[\"'\]]{0,2}\s*="
-    r"|\}?\breturn(?=\s*\{\s*(?:layout|data)\b)|\bdata:(?=\s*\[))"
-    r"\s*(?:(?=[{\[])|(?P<parse>JSON\.parse\(\s*(?P<encoded>decodeURIComponent\()?))"
-)
+_ASSIGNMENT = r"=\s*(?:(?=[{\[])|(?P<parse>JSON\.parse\(\s*(?P<encoded>decodeURIComponent\()?))"
+_HOLDER = r"(?i)(?:__|state|data|context|content|props|article|post|story|store)[\"'\]]{0,2}\s*$"
+_NUXT_OR_SVELTE = r"return(?=\s*\{\s*(?:layout|data)\b)\s*|data:\s*(?=\[)"
+_BODY_WORDS = ("ody", "ontent", "html", "HTML", "Html", "text", "Text", "locks", "arkdown", "aragraphs")
 _TOKEN = rf"(?s){_STRING}|[A-Za-z_$][\w$]*+(?:\([^()]{{0,80}}\))?|![01]|-?[\d.][\w.+-]*|[{{}}\[\]:,]"
 _FLIGHT_PUSH = "self.__next_f.push("
 
@@ -33,7 +30,7 @@ def payloads(document: Document) -> Iterator[object]:
         if source.startswith(_FLIGHT_PUSH):
             chunk = _json_at(source, len(_FLIGHT_PUSH))
             flight += [part for part in chunk[1:] if isinstance(part, str)] if isinstance(chunk, list) else []
-        elif len(source) < SHORTEST_STORY or not re.search(_BODY_KEY, source):
+        elif len(source) < SHORTEST_STORY or not any(word in source for word in _BODY_WORDS):
             continue
         elif "json" not in (script.attr("type") or "").lower():
             yield from _assigned(source)
@@ -54,7 +51,15 @@ def _json_at(source: str, start: int) -> Any:
 
 
 def _assigned(source: str) -> Iterator[object]:
-    for _, found in zip(range(_MOST_ASSIGNMENTS), re.finditer(_ASSIGNMENT, source), strict=False):
+    if "__NUXT__" in source or "__sveltekit" in source:
+        for found in islice(re.finditer(_NUXT_OR_SVELTE, source), _MOST_ASSIGNMENTS):
+            yield _json_at(_literal_as_json(source, found.end()), 0)
+    assignments = (
+        found
+        for found in re.finditer(_ASSIGNMENT, source)
+        if re.search(_HOLDER, source[max(0, found.start() - 12) : found.start()])
+    )
+    for found in islice(assignments, _MOST_ASSIGNMENTS):
         if not found["parse"]:
             yield _json_at(source, found.end()) or _json_at(_literal_as_json(source, found.end()), 0)
         elif string := re.compile(_STRING, re.S).match(source, found.end()):

@@ -58,7 +58,7 @@ def find_records(data: object) -> Iterator[Record]:
         seen.add(id(node))
         if isinstance(node, list):
             members = [one for one in node if isinstance(one, dict | list)]
-            is_many = len(members) > 1
+            is_many = len(members) > 1 and sum(map(_could_be_story, members)) > 1
             inner = Record([], "", [], False, outer.is_restricted) if is_many else outer
             pending += [(one, depth + 1, inner, in_list or is_many) for one in reversed(members)]
         elif isinstance(node, dict):
@@ -68,6 +68,12 @@ def find_records(data: object) -> Iterator[Record]:
             for key, value in reversed(node.items()):
                 if isinstance(value, dict | list) and value and not _OTHER_THINGS.search(key):
                     pending.append((value, depth + 1, _handed_down(record, key, in_list), in_list))
+
+
+def _could_be_story(member: object) -> bool:
+    """JSON-LD lists a page's article with its site, its author and so on."""
+    kind = member.get("@type") if isinstance(member, dict) else None
+    return kind is None or re.search(_WORK, str(kind)[:200]) is not None
 
 
 def _handed_down(record: Record, key: str, in_list: bool) -> Record:

@@ -17,7 +17,9 @@ from vera_cli.extract.screen import Screen, weight
 from vera_cli.text import one_line
 
 _MOST_RECORDS = 30
-_LONGEST_STANDFIRST = 300
+_LONGEST_STANDFIRST = 220
+_LONGEST_SITE_NAME = 20
+_LONGEST_TEASER = 1200
 _SAMPLE = 40
 
 
@@ -27,12 +29,15 @@ class Story(NamedTuple):
 
 
 def find_story(screen: Screen, article: Article, url: str | None) -> Story | None:
+    if sum(weight(line.text) for line in screen.sentences) > _LONGEST_TEASER:
+        return None
     names = {_letters(name) for name in (*screen.names[:1], article.title or "")} - {""}
     path = _path(url or "")
     records = (record for data in payloads(screen.document) for record in find_records(data))
     found: list[tuple[bool, int, Story]] = []
     # A story that nothing names is taken only on a page that names no other.
-    is_blank = not screen.headline and not screen.sentences
+    is_untitled = article.title == article.site or weight(article.title or "") <= _LONGEST_SITE_NAME
+    is_blank = is_untitled and not (screen.headline or screen.sentences) and bool(path or not url)
     for record in islice((one for one in records if _may_be_own(one, names, path)), _MOST_RECORDS):
         if record.is_restricted or (root := _richest_body(record)) is None:
             continue
@@ -83,7 +88,7 @@ def _richest_body(record: Record) -> Element | None:
     best = max(roots, key=_worth)
     text = " ".join(best.text.split())
     in_links = sum(len(link.text) for link in best.select("a"))
-    is_prose = len(re.findall(r"[.!?。！？।؟]|[ก-๛] ", text)) > 1 and not text.startswith(("{", "[{"))
+    is_prose = len(re.findall(r"[.!?。！？।؟]|[ก-๛] ", text)) > 1 and not text.startswith(("{", "[{", "[["))
     return best if is_prose and weight(text) >= SHORTEST_STORY and 2 * in_links < len(text) else None
 
 
