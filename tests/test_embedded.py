@@ -22,7 +22,8 @@ POST = {"title": TITLE, "body": HTML}
 
 def page(scripts, shown=f"<h1>{TITLE}</h1>", title=TITLE):
     menu = "<nav><a href=/news>News</a> <a href=/boats>Boats</a></nav>"
-    return f"<title>{title}</title>{menu}<main>{shown}<div id=app></div></main>{scripts}<script src=/a.js></script>"
+    main = f"<main>{shown}<div id=app></div></main>"
+    return f"<title>{title}</title>{menu}{main}{scripts}<script src=/a.js></script>"
 
 
 def data(value, attributes="type=application/json"):
@@ -46,7 +47,8 @@ CARRIERS = {
     "by its slug": data({"all": [{"slug": "ferry", "html": OTHER}, {"slug": "six-winters", "html": HTML}]}),
     "state": f"<script>window.__INITIAL_STATE__ = {json.dumps({'items': {'17': POST}})};start()</script>",
     "parsed string": f"<script>window.__DATA__=JSON.parse({json.dumps(json.dumps(POST))})</script>",
-    "literal": f"<script>var pageData = {{user: undefined, post: {{title: '{TITLE}', content: '{HTML}',}}}}</script>",
+    "literal": f"<script>var pageData = {{user: undefined, "
+    f"post: {{title: '{TITLE}', content: '{HTML}',}}}}</script>",
     "Nuxt 2": "<script>window.__NUXT__=(function(a,b){return {layout:'default',"
     f"data:[{{article:{{id:7,title:a,draft:!1,body:{json.dumps(HTML)}}}}}]}}}}('{TITLE}',null))</script>",
     "Nuxt 3": data(
@@ -60,6 +62,8 @@ CARRIERS = {
 BODIES = {
     "lines": "\n".join(PARAGRAPHS),
     "strings": PARAGRAPHS,
+    "sections": [{"paragraphs": PARAGRAPHS[:2]}, {"paragraphs": PARAGRAPHS[2:]}],
+    "blocks in a string": json.dumps([["$r", "p", None, {"children": one}] for one in PARAGRAPHS]),
     "WordPress": {"rendered": HTML},
     "typed": [{"type": "text", "content": one} for one in PARAGRAPHS] + [{"type": "promo", "html": OTHER}],
     "Editor.js": {"blocks": [{"type": "paragraph", "data": {"text": one}} for one in PARAGRAPHS]},

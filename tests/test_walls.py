@@ -53,6 +53,9 @@ BLOCKED = {
     "<p>Oder lesen Sie ohne Werbung.</p><a href=/ok>Akzeptieren und weiter</a>",
     "consent by its form": "<p>Tunatumia vidakuzi kukupa huduma.</p>"
     "<form action=/consent><button>Kubali</button><button>Kataa</button></form>",
+    "consent by its buttons": "<p>Mēs un partneri izmantojam sīkdatnes.</p><button>Piekrītu</button>"
+    "<button>Noraidīt</button>",
+    "paywall with a slogan": site("<h2>Subscribe to read this story</h2><p>Support local reporting.</p>"),
     "only a banner": f"<div id=onetrust-banner-sdk>{BANNER}</div>",
     "forbidden": "<title>403 Forbidden</title><center><h1>403 Forbidden</h1></center><hr>"
     "<center>nginx</center>",
@@ -103,6 +106,15 @@ REAL = {
     "about 404": site("<h1>404 Not Found</h1><p>This status code says that the server has no such page.</p>"),
     "about 404 in Swedish": site(f"<article><h1>404</h1>{STORY * 3}</article>"),
     "a withdrawn page": site("<p>This page has been removed for copyright reasons.</p>"),
+    "help beside a login box": site(
+        f"<main><h1>Lost card</h1><p>Ask for a new account.</p></main>{LOGIN_BOX}"
+    ),
+    "a command named login": site("<h1>Login</h1><p>This starts a session.</p><button>Copy</button>"),
+    "about cookies": site(f"<main><h1>Storage</h1><p>A cookie holds a little data.</p></main>{BANNER}"),
+    "404 in a sentence": site(
+        "<h1>404</h1><p>Länkar som leder till en sida med 404 kallas ofta för brutna eller döda länkar.</p>"
+    ),
+    "named like a menu": f"<div class=menu><h2>Lunch</h2><p>Soup and bread.</p></div>{SCRIPT}",
     "a car": site("<h1>Peugeot 404</h1><p>A family car of the sixties.</p><a href=/>Home</a>"),
     "an exception": site("<h1>NotFound</h1><p>Thrown by get().</p>"),
     "about scripts": site("<h1>Browsers</h1><p>Maps need JavaScript. All else works without it.</p>"),

@@ -48,7 +48,7 @@ _BANNER_NAME = re.compile(
     r"|window)"
 )
 _HIDING_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.I)
-_SMALL_PRINT = re.compile(r"(?:©|\(c\) ?\d{4}|copyright\W+(?:c\W+)?\d{4}).{0,120}$", re.I)
+_SMALL_PRINT = re.compile(r"(?:^[^.…。]{0,40}©|©|\(c\) ?\d{4}|copyright\W+(?:c\W+)?\d{4}).{0,120}$", re.I)
 _TITLE_SEPARATOR = re.compile(r" [-–—·•»/] | ?[|｜] ?|:+ |：")
 
 Role = Literal["text", "heading", "link", "control"]
@@ -101,6 +101,13 @@ class Screen:
         wholes = (self.headline[:200], " ".join(title.text[:200].split()) if title else "")
         return [name for whole in wholes for name in (whole, *_TITLE_SEPARATOR.split(whole)) if name]
 
+    def has_story_without(self, element: Element) -> bool:
+        """Whether the page marks a main part that says something, and `element` is outside it."""
+        parts = {
+            part for line in self.sentences if (part := line.holder.closest("main, article, [role=main]"))
+        }
+        return bool(parts) and parts.isdisjoint(element.ancestors)
+
     @cached_property
     def has_samples(self) -> bool:
         """Code and data mark a page that explains a wall, and is none."""
@@ -148,7 +155,7 @@ def read_screen(document: Document) -> Screen | None:
             return None
     for texts, role, holder, in_banner in runs:
         text = _SMALL_PRINT.sub("", " ".join("".join(texts).split())).rstrip()
-        if text and not (role == "link" and _is_jump(holder)):
+        if text and not (role == "link" and _is_jump(holder, is_first=not screen.lines)):
             screen.lines.append(Line(text, role, holder, in_banner))
     return screen
 
@@ -168,9 +175,10 @@ def _is_skipped(element: Element, name: str) -> bool:
     return "hidden" in element.attrs or bool(_HIDING_STYLE.search(element.attr("style") or ""))
 
 
-def _is_jump(link: Element) -> bool:
+def _is_jump(link: Element, is_first: bool) -> bool:
     """Whether it is "Skip to main content", in any language."""
-    return link.matches('[href^="#"]:is([class*=skip i], [href*=main i], [href*=content i], [href*=skip i])')
+    target = link.attr("href") or ""
+    return bool(re.match(r"#\w", target)) and (is_first or bool(re.search("(?i)main|content|skip", target)))
 
 
 def _role(element: Element, outer: Role) -> Role:

@@ -1,6 +1,6 @@
 """Recognises a page that only asks for consent to cookies."""
 
-from vera_cli.extract.barriers.phrases import mentions
+from vera_cli.extract.barriers.phrases import mentions, pattern
 from vera_cli.extract.screen import Line, Screen, weight
 
 _FEW_LINKS = 200
@@ -11,8 +11,8 @@ _TRACKING = (
 )
 _PRIVACY = (
     rf"{_TRACKING}|priva[ct]|privée|partner|partenaire|socios|\bdat(?:a|en|os|i)\b|données|dados|danych|данн"
-    r"|advert|\bads\b|werbung|publici|settings|einstellungen|choices?|preferen|accept|reject|zustimm"
-    r"|widerruf|隐私|隱私|同意|数据|データ|개인정보"
+    r"|advert|\bads\b|werbung|rekl[aā]m|реклам|publici|settings|einstellungen|choices?|preferen|accept"
+    r"|reject|zustimm|widerruf|隐私|隱私|同意|数据|データ|개인정보"
 )
 _AGREES = (
     r"^(?:(?:yes|ja|oui|sí),? )?(?:i |ich |j.|alle?s? |tout |tümünü |hepsini |모두 |全部|すべて[にを]?"
@@ -27,9 +27,7 @@ _CONSENT_MARKUP = ", ".join(
     for attribute in ("id", "name", "value", "class")
     for word in ("accept", "agree", "consent", "reject")
 )
-_EXPLAINS = (
-    r"^(?:how|why|what)\b|policy|statement|about|richtlinie|erklärung|politique|política|политика|政策"
-)
+_EXPLAINS = r"^(?:how|why|what)\b|^cookies$|policy|statement|about|richtlinie|erklärung|politique|política|политика|政策"
 
 
 def is_consent_page(screen: Screen) -> bool:
@@ -37,25 +35,38 @@ def is_consent_page(screen: Screen) -> bool:
     choices = [line for line in screen.lines if line.role in ("control", "link") and weight(line.text) < 50]
     if not choices or screen.has_samples or screen.amount("link") > _FEW_LINKS:
         return False
+    said = " ".join(line.text for line in screen.lines if line.role in ("text", "link"))
     in_consent_form = any(line.holder.closest(_CONSENT_FORM) for line in choices)
-    said = (line for line in screen.lines if line.role == "text")
-    if not (in_consent_form or any(line.in_banner or mentions(_TRACKING, line.text) for line in said)):
+    if not (in_consent_form or mentions(_TRACKING, said) or any(line.in_banner for line in choices)):
         return False
-    if not (agreeing := [line for line in choices if _agrees(line)]):
+    topics = {topic.lower() for topic in pattern(_PRIVACY).findall(said)}
+    buttons = [line for line in choices if line.holder.tag in ("button", "input")]
+    # Where the buttons' language is not listed, a pair of them under talk of privacy is the choice.
+    agreeing = [line for line in choices if _agrees(line)] or buttons * (len(buttons) > 1 and len(topics) > 1)
+    if not agreeing:
         return False
     if all(line.in_banner for line in agreeing):
         return screen.amount("text") < 20 and not screen.sentences and len(screen.having("heading")) < 2
-    if any(mentions(_EXPLAINS, name) for name in screen.names):
+    if any(mentions(_EXPLAINS, name) for name in screen.names) or screen.has_story_without(
+        agreeing[0].holder
+    ):
         return False
-    # A sentence on another subject, at the very start or after the buttons, is the page's own.
-    after = screen.lines[screen.lines.index(agreeing[-1]) :]
-    if any(line.is_sentence and not mentions(_PRIVACY, line.text) for line in after):
-        return False
-    on_topic = [mentions(_PRIVACY, line.text) for line in screen.sentences]
-    if not any(on_topic):  # in a language that is not listed
-        return in_consent_form
-    is_mostly = 2 * sum(on_topic) >= len(on_topic)
-    return is_mostly and (on_topic[0] or 3 * sum(on_topic) >= 2 * len(on_topic) > 6)
+    return not _has_other_subject(screen, agreeing[-1]) if topics else in_consent_form
+
+
+def _has_other_subject(screen: Screen, last_button: Line) -> bool:
+    """A page's own text comes before its banner's, or after the buttons."""
+    lines = [line for line in screen.lines if not line.in_banner]
+    on_topic = [line.role != "heading" and mentions(_PRIVACY, line.text) for line in lines]
+    first = on_topic.index(True) if any(on_topic) else len(lines)
+    last = lines.index(last_button) if last_button in lines else len(lines)
+    # A link in a sentence parts it, so the words just before the link are no text of their own.
+    before = lines[: first - 1] if lines[first:] and lines[first].role == "link" else lines[:first]
+    if any(line.is_sentence or (line.role == "text" and line.holder.tag != "div") for line in before):
+        return True
+    if any(line.is_sentence and not on_topic[at] for at, line in enumerate(lines) if at > last):
+        return True
+    return 3 * sum(on_topic) < len(screen.sentences)
 
 
 def _agrees(line: Line) -> bool:

@@ -1,7 +1,7 @@
 """Recognises an error page that came with the status of a success."""
 
 from vera_cli.extract.barriers.phrases import is_only, mentions, says
-from vera_cli.extract.screen import Screen
+from vera_cli.extract.screen import Screen, weight
 
 _LONGEST_APOLOGY = 350
 _LONGEST_WITH_SUGGESTIONS = 1500
@@ -9,7 +9,10 @@ _MISSING_MARKUP = (
     "body.error404, body.page-404, body.error-404, meta[name=prerender-status-code][content='404'], "
     "meta[name=next-error][content=not-found]"
 )
-_ERROR = r"(?:(?:http|error|fehler|erreur|errore|erro|fout|błąd|chyba|hata|ошибка|错误|エラー|오류) ?)"
+_ERROR = (
+    r"(?:(?:http|error|fehler|erreur|errore|erro|eroare|fout|fel|fejl|feil|virhe|hiba|błąd|chyba|greška|hata"
+    r"|σφάλμα|ошибка|помилка|грешка|lỗi|kesalahan|خطأ|خطای|שגיאה|错误|錯誤|エラー|오류) ?)"
+)
 _NUMBER = rf"{_ERROR}{{0,2}}(?:404|410)(?:[ -]?(?:error|fehler|错误|エラー))?"
 _SORRY = r"(?:(?:o+ps|whoops|sorry|uh.oh|hmm+|we.re sorry|ups|oups|lo sentimos|извините|抱歉|对不起)\W+)?"
 _MISSING = (
@@ -46,7 +49,7 @@ _APOLOGY = (
 )
 _EXPLAINS = (
     r"status code|\bhttp (?:\d+ )?(?:status|response)|response code|statuscode|code d.état|código de estado"
-    r"|код (?:ответа|состояния)|状态码|ステータスコード|\b(?:means|indicates|returns|returned|raised?|when"
+    r"|код (?:ответа|состояния)|状态码|ステータスコード|\b(?:means|indicates|returns|returned|raised?|occurs"
     r"|configure)\b"
 )
 _FAILURE = (
@@ -114,4 +117,8 @@ def _has_number_and_way_home(screen: Screen) -> bool:
 
 
 def _explains(screen: Screen) -> bool:
-    return any(mentions(_EXPLAINS, line.text) for line in screen.having("text"))
+    """In any language, an error page gives its number as a label, and an explanation in a long sentence."""
+    if mentions(r"\b(?:how|why|what)\b(?! you)|\bfix", screen.headline):
+        return True
+    texts = [line.text for line in screen.having("text")]
+    return any(mentions(_EXPLAINS, text) or ("404" in text[10:] and weight(text) > 70) for text in texts)

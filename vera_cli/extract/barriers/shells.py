@@ -7,6 +7,7 @@ from vera_cli.extract.screen import Line, Screen, shown_text, weight
 
 _LONGEST_NOTICE = 500
 _FEW_LINKS = 120
+_ELLIPSES = ("…", "...")
 _SCRIPTS = "script:not([type*=json i]), link[rel=modulepreload]"
 _MOUNT_POINTS = (
     "#app, #root, #__next, #__nuxt, #___gatsby, #svelte, #q-app, #react-root, #app-root, #application, "
@@ -59,6 +60,8 @@ def is_shell(screen: Screen, content: str) -> bool:
     if _has_unshown_text(screen, content):
         return False
     if not scripted:
+        if screen.having("text") and not screen.headline:  # saved without its scripts
+            return any(line.text.endswith(_ELLIPSES) for line in screen.having("text"))
         return any(map(asks_for_scripts, _fallbacks(screen) + screen.names[:1])) and not screen.having("link")
     if screen.having("text") or _has_empty(screen, _MOUNT_POINTS):
         return True
@@ -68,7 +71,10 @@ def is_shell(screen: Screen, content: str) -> bool:
         return False
     # All that is left is menus. A site map is that too, but has no empty place for its content.
     has_little = len(shown_text(document) or "." * _LONGEST_NOTICE) < _FEW_LINKS or not content
-    return has_little or _has_empty(screen, _PLACES_FOR_CONTENT)
+    if _has_empty(screen, _PLACES_FOR_CONTENT):
+        return True
+    paragraphs = document.select("p:not(footer *, nav *, noscript *, .footer *, #footer *)")[:10]
+    return has_little and not any(one.text.strip() and "©" not in one.text for one in paragraphs)
 
 
 def only_waits(text: str) -> bool:
@@ -99,7 +105,9 @@ def _is_frame_around_mount_point(screen: Screen, said: list[Line]) -> bool:
     """Where the header and the footer are plain `<div>`s, they show as links and a few scraps."""
     if screen.having("heading") or screen.amount("link") > 3 * _FEW_LINKS or screen.amount("text") > 80:
         return False
-    has_own = any(line.is_sentence or line.holder.tag != "div" for line in said)
+    has_own = any(
+        line.is_sentence or (line.holder.tag != "div" and not screen.having("link")) for line in said
+    )
     return not has_own and _has_empty(screen, _MOUNT_POINTS)
 
 
@@ -112,7 +120,10 @@ def _is_notice(screen: Screen, said: list[Line], scripted: bool) -> bool:
     others = [line for line in screen.sentences if line not in about_scripts and not _is_placeholder(line)]
     if asks_for_scripts(screen.headline):
         return len(others) <= 1
-    return not others and any(asks_for_scripts(line.text) for line in about_scripts)
+    if others or not about_scripts:
+        return False
+    is_alone = not screen.headline and len(about_scripts) == 1 and _has_empty(screen, _MOUNT_POINTS)
+    return is_alone or any(asks_for_scripts(line.text) for line in about_scripts)
 
 
 def _is_placeholder(line: Line) -> bool:
@@ -120,7 +131,9 @@ def _is_placeholder(line: Line) -> bool:
         return False
     if line.holder.closest(_BUSY) and line.holder.tag != "body":
         return True
-    trails_off = line.text.endswith(("…", "...")) and line.holder.closest(_MOUNT_POINTS)
+    trails_off = line.text.endswith(_ELLIPSES) and (
+        line.holder.closest(_MOUNT_POINTS) or mentions(r"^(?:please wait|loading)\b", line.text)
+    )
     return bool(trails_off) or only_waits(line.text)
 
 

@@ -9,9 +9,10 @@ from vera_cli.extract.screen import Line, Screen, weight
 _LONGEST_SIGN_IN = 900
 _LONGEST_OFFER = 700
 _LONGEST_BARE_OFFER = 80
+_LONGEST_SLOGAN = 80
 _FEW_LINKS = 200
 _SIGN_IN = (
-    r"(?:sign|log)(?:ed|ging|ing)?[ -]?(?:in|on)(?:to)?\b|anmeld(?:en|ung)|einloggen|melden sie sich"
+    r"(?:sign|log)(?:g?ed|g?ing)?[ -]?(?:in|on)(?:to)?\b|anmeld(?:en|ung)|einloggen|melden sie sich"
     r"|connexion|(?:se |vous )connecter|(?:connectez|identifiez)-vous|s.identifier|inici(?:ar?|e"
     r"|o de) (?:sesión|sessão)|acceder|entrar|accedi|inloggen|aanmelden|zaloguj(?: się)?|logowanie"
     r"|přihlá(?:sit se|šení)|logga in|logg? inn?d?\b|kirjaudu(?: sisään)?|bejelentkezés|autentificare"
@@ -56,7 +57,7 @@ _NAME_FIELD = (
     "[type=email], [autocomplete~=username], [name*=user i], [name*=login i], [name*=email i], "
     "[name=identifier]"
 )
-_OTHER_WAY_IN = "[href*=oauth i], [href*=sso i], [href*=saml i], [href*=auth i], [href*=login i], form button"
+_OTHER_WAY_IN = "[href*=oauth i], [href*='/sso' i], [href*=saml i], [href*='/auth/' i], [href*='/login/' i]"
 
 
 def is_sign_in(screen: Screen) -> bool:
@@ -74,6 +75,10 @@ def is_sign_in(screen: Screen) -> bool:
     buttons = _buttons(screen, form)
     if _is_named_for_it(screen) or any(name.casefold().startswith(buttons) for name in _own_names(screen)):
         return not screen.document.select_one("article pre, pre code")
+    if screen.has_story_without(password):
+        return False
+    if _is_form_under_headline(screen, form, buttons):
+        return True
     others = [line for line in screen.having("text") if not _is_about_signing_in(line, form, buttons)]
     if any(line.is_sentence or (screen.headline and line.holder.tag != "div") for line in others):
         return False
@@ -87,9 +92,12 @@ def is_paywall(screen: Screen) -> bool:
     # The story behind a wall is often marked like the offer, so markup counts only for a few words.
     is_bare = screen.amount("text") < _LONGEST_BARE_OFFER
     unmarked = [line for line in screen.sentences if not (is_bare and line.holder.closest(_PAYWALL_MARKUP))]
-    if not all(mentions(f"{_ABOUT_PAYING}|{_ABOUT_ACCOUNTS}", line.text) for line in unmarked):
+    others = [line for line in unmarked if not mentions(f"{_ABOUT_PAYING}|{_ABOUT_ACCOUNTS}", line.text)]
+    if len(others) > 2 or any(weight(line.text) > _LONGEST_SLOGAN for line in others):
         return False
-    own = [line.text for line in screen.lines if not line.in_banner]
+    # A slogan may follow the demand, but what comes before it is a teaser.
+    before = screen.lines[: screen.lines.index(others[0])] if others else screen.lines
+    own = [line.text for line in before if not line.in_banner and (not others or line.role != "link")]
     if any(says(_DEMAND, text) for text in (" ".join(own), *own)):
         return not any(mentions(r"^(?:how|why|what)\b|help|faq", name) for name in screen.names)
     return is_bare and not unmarked and (bool(screen.sentences) or is_for_subscribers(screen.document))
@@ -101,9 +109,9 @@ def _is_sign_in_without_password(screen: Screen) -> bool:
         return False
     if any(field.matches(_NAME_FIELD) for field in screen.fields):
         return True
-    ways = (line.holder for line in screen.lines if line.role in ("link", "control"))
-    return all(mentions(_ABOUT_ACCOUNTS, line.text) for line in screen.sentences) and any(
-        way.matches(_OTHER_WAY_IN) or way.tag == "button" for way in ways
+    return all(mentions(_ABOUT_ACCOUNTS, line.text) for line in screen.sentences) and (
+        any(line.holder.matches(_OTHER_WAY_IN) for line in screen.having("link"))
+        or any(mentions(f"{_SIGN_IN}|continue", line.text) for line in screen.having("control"))
     )
 
 
@@ -112,6 +120,18 @@ def _is_form_with_its_instructions(screen: Screen, form: Element | None) -> bool
         return False
     on_topic = sum(mentions(_ABOUT_ACCOUNTS, line.text) for line in screen.sentences)
     return 3 * on_topic > 2 * len(screen.sentences) and not screen.document.select_one("h1, h2, article")
+
+
+def _is_form_under_headline(screen: Screen, form: Element | None, buttons: tuple[str, ...]) -> bool:
+    """In a language that is not listed, the shape has to tell: one heading, a line or two, and the form."""
+    headings = screen.having("heading")
+    if form is None or len(headings) != 1 or screen.amount("text") > 200 or len(screen.sentences) > 2:
+        return False
+    if mentions(f"^(?:{_SIGN_IN})", screen.headline):
+        return True
+    is_listed = not buttons or any(mentions(f"{_SIGN_IN}|^(?:submit|go)$", button) for button in buttons)
+    holder = headings[0].holder.parent
+    return not is_listed and isinstance(holder, Element) and holder.tag != "body" and holder == form.parent
 
 
 def _own_names(screen: Screen) -> list[str]:

@@ -85,7 +85,7 @@ class _Blocks:
         self._nodes = 0
 
     def html(self, node: object, depth: int, within: str) -> str:
-        self._nodes += 1
+        self._nodes += 1 + (len(node) // 100 if isinstance(node, str) else 0)
         if depth > _DEEPEST or self._nodes > _MOST_NODES:
             return ""
         if isinstance(node, str):
@@ -114,6 +114,8 @@ class _Blocks:
             tag = "ol"
         key = next((key for key in _INNER_KEYS if node.get(key) and type(node[key]) in (str, list, dict)), "")
         inner = self.html(node.get(key), depth, tag or within)
+        if not kind and not within and isinstance(heading := node.get("heading") or node.get("title"), str):
+            inner = f"<h2>{html.escape(heading)}</h2>{inner}"
         for mark in _marks(node) if not tag or tag == "span" else ():
             inner = f"<{mark}>{inner}</{mark}>"
         if tag == "h2":

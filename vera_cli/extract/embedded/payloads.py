@@ -13,9 +13,9 @@ from turbohtml import Document
 SHORTEST_STORY = 250
 _MOST_ASSIGNMENTS = 8
 _DECODER = json.JSONDecoder(strict=False)
-_STRING = r""""(?:[^"\\]++|\\.)*+"|'(?:[^'\\]++|\\.)*+'"""
+_STRING = r""""(?:[^"\\]++|\\.)*+"?|'(?:[^'\\]++|\\.)*+'?"""  # an unclosed one is not scanned again
 _ASSIGNMENT = r"=\s*(?:(?=[{\[])|(?P<parse>JSON\.parse\(\s*(?P<encoded>decodeURIComponent\()?))"
-_HOLDER = r"(?i)(?:__|state|data|context|content|props|article|post|story|store)[\"'\]]{0,2}\s*$"
+_HOLDER = r"(?i)(?:window\.\w+|__|state|data|context|content|props|article|post|story|store)[\"'\]]{0,2}\s*$"
 _NUXT_OR_SVELTE = r"return(?=\s*\{\s*(?:layout|data)\b)\s*|data:\s*(?=\[)"
 _BODY_WORDS = ("ody", "ontent", "html", "HTML", "Html", "text", "Text", "locks", "arkdown", "aragraphs")
 _TOKEN = rf"(?s){_STRING}|[A-Za-z_$][\w$]*+(?:\([^()]{{0,80}}\))?|![01]|-?[\d.][\w.+-]*|[{{}}\[\]:,]"
@@ -57,7 +57,7 @@ def _assigned(source: str) -> Iterator[object]:
     assignments = (
         found
         for found in re.finditer(_ASSIGNMENT, source)
-        if re.search(_HOLDER, source[max(0, found.start() - 12) : found.start()])
+        if re.search(_HOLDER, source[max(0, found.start() - 40) : found.start()])
     )
     for found in islice(assignments, _MOST_ASSIGNMENTS):
         if not found["parse"]:

@@ -8,10 +8,21 @@ from vera_cli.extract.embedded.payloads import SHORTEST_STORY
 
 _DEEPEST = 25
 # In order of preference, as compared: in lower case and without underscores.
-_BODY_KEYS = (
-    *("bodyhtml", "contenthtml", "htmlbody", "htmlcontent", "articlehtml", "html", "articlebody", "body"),
-    *("content", "articlecontent", "postcontent", "contentelements", "contentblocks", "blocks", "richtext"),
-    *("markdown", "bodymarkdown", "contentmarkdown", "paragraphs", "bodytext", "fulltext", "text"),
+_BODY_KEYS = tuple(
+    f"{owner}{form}"
+    for form in (
+        "html",
+        "body",
+        "content",
+        "elements",
+        "blocks",
+        "sections",
+        "markdown",
+        "paragraphs",
+        "text",
+    )
+    for owner in ("article", "story", "post", "body", "content", "html", "rich", "full", "main", "raw", "")
+    if owner or form != "elements"
 )
 _BODY_RANKS = {key: rank for rank, key in enumerate(_BODY_KEYS)}
 _TITLE_KEYS = ("headline", "title", "headlines", "name")
@@ -33,7 +44,8 @@ _OTHER_THINGS = re.compile(
     re.I,
 )
 _ONE_STORY = re.compile(
-    r"(?:current|initial|active|main)?_?(?:article|post|story|entry|news|blogpost|markdownremark|mdx)"
+    r"(?:current|initial|active|main)?_?(?:article|post|story|entry|news|blogpost|markdownremark|mdx"
+    r"|pageProps)"
     r"_?(?:data|details?|info)?",
     re.I,
 )

@@ -42,7 +42,7 @@ def find_story(screen: Screen, article: Article, url: str | None) -> Story | Non
         if record.is_restricted or (root := _richest_body(record)) is None:
             continue
         words = _letters(root.text)
-        is_named = _is_titled(record, names) or _is_at(record, path)
+        is_named = _is_titled(record, names) or _is_at(record, path) or _is_reworded(record, screen.headline)
         goes_on = any(
             _letters(line.text)[:_SAMPLE] in words for line in screen.sentences if weight(line.text) > 60
         )
@@ -70,6 +70,14 @@ def _is_titled(record: Record, names: set[str]) -> bool:
     """The page's title may add its site's name."""
     title = _letters(html.unescape(record.title)) if record.title else ""
     return title in names or (weight(title) >= 12 and any(name.startswith(title) for name in names))
+
+
+def _is_reworded(record: Record, headline: str) -> bool:
+    """A story often has one title for search engines and another on the page."""
+    own, shown = (
+        {word[:5] for word in re.findall(r"\w{4,}", text.casefold())} for text in (record.title, headline)
+    )
+    return len(own & shown) >= max(2, min(len(own), len(shown)) * 0.6)
 
 
 def _is_at(record: Record, path: str) -> bool:
