@@ -57,6 +57,7 @@ BLOCKED = {
     "<button>Noraidīt</button>",
     "paywall with a slogan": site("<h2>Subscribe to read this story</h2><p>Support local reporting.</p>"),
     "only a banner": f"<div id=onetrust-banner-sdk>{BANNER}</div>",
+    "only a notice": "<div class=cc-window><p>This site uses cookies.</p><a role=button>Got it!</a></div>",
     "forbidden": "<title>403 Forbidden</title><center><h1>403 Forbidden</h1></center><hr>"
     "<center>nginx</center>",
 }

@@ -27,7 +27,10 @@ _CONSENT_MARKUP = ", ".join(
     for attribute in ("id", "name", "value", "class")
     for word in ("accept", "agree", "consent", "reject")
 )
-_EXPLAINS = r"^(?:how|why|what)\b|^cookies$|policy|statement|about|richtlinie|erklärung|politique|política|политика|政策"
+_EXPLAINS = (
+    r"^(?:how|why|what)\b|^cookies$|policy|statement|about|richtlinie|erklärung|politique|política"
+    r"|политика|政策"
+)
 
 
 def is_consent_page(screen: Screen) -> bool:
@@ -71,5 +74,5 @@ def _has_other_subject(screen: Screen, last_button: Line) -> bool:
 
 def _agrees(line: Line) -> bool:
     holder = line.holder
-    is_marked = holder.matches(_CONSENT_MARKUP) or holder.closest(_CONSENT_FORM)
+    is_marked = line.in_banner or holder.matches(_CONSENT_MARKUP) or holder.closest(_CONSENT_FORM)
     return bool(is_marked and line.role == "control") or mentions(_AGREES, line.text)
