@@ -1,7 +1,7 @@
-"""Fills the holes in the content. Inside it the burden of proof is on dropping."""
+"""Fills the holes in the content. Inside it, the burden of proof is on dropping."""
 
 from collections import Counter
-from collections.abc import Iterator
+from functools import cached_property
 from operator import attrgetter
 
 from vera_cli.extract.content.blocks import Box
@@ -9,103 +9,112 @@ from vera_cli.extract.content.furniture import is_furniture
 from vera_cli.extract.content.selection import LINE, RUNNING_TEXT, Selection, span
 from vera_cli.extract.content.wholes import is_structure
 
-_EVIDENT = {"blockquote", "dl", "ol", "pre", "table", "ul"}
-_RULED_OUT = 0.02  # a chance
-_PLAUSIBLE = 0.15
-_FLOW = 200
+_NEVER_FURNITURE = {"div", "pre", "table"}  # as structures: tabs, code and data
+_STRUCTURES = _NEVER_FURNITURE | {"blockquote", "dl", "ol", "ul"}
 _QUOTATION = "blockquote, aside, [class*=quote i]"
-_INTERACTIVE = "button, form, iframe"
+_RULED_OUT, _PLAUSIBLE = 0.02, 0.15  # chances
+_SHORTEST_FLOW = 200  # a size of text
+_MOST_QUOTATIONS = 500  # each is looked for in the whole text
 
 
 def fill_holes(page: Selection) -> None:
     """Keeps what was dropped from among kept paragraphs, unless something speaks against it."""
-    boxes, kept = page.boxes, page.kept
-    chosen = page.chosen()
-    if not chosen:
-        return
-    flows = _flows(page, chosen)
-    body = page.box_around(0.8)
-    totals = page.kept_size_before()
-    is_dense = totals[body.end] - totals[body.start] > 0.6 * page.size(body)
-    said = "\n".join(page.blocks[index].text for index in chosen)
+    if any(page.kept):
+        _Holes(page).fill()
 
-    def is_repeat(box: Box) -> bool:
-        longest = max(page.blocks[box.start : box.end], key=attrgetter("size"))
-        return longest.text[5:45] in said
 
-    for number, parent, box in _pieces(page, totals):
-        in_flow = parent in flows
-        between = totals[parent.start] < totals[box.start] and totals[box.end] < totals[parent.end]
-        in_body = (
-            is_dense
-            and body.start <= box.start
-            and box.end <= body.end
-            and totals[body.start] < totals[box.start]
-            and totals[box.end] < totals[body.end]
-        )
-        if not (in_flow or in_body):
-            continue
-        if box.element.matches(_QUOTATION) and is_repeat(box):
-            continue
-        inside = _inside(page, number)
-        is_text = in_flow and between and _reads_as_text(page, box)
-        skipped = 0
-        for part in inside:
-            if part.start < skipped:
+class _Holes:
+    """A *hole* is an outermost box of which nothing is kept. A *flow* has kept paragraphs as its children."""
+
+    def __init__(self, page: Selection) -> None:
+        self.page = page
+        self.chosen = page.chosen()
+        self.totals = page.kept_size_before()
+        self.quotations = 0
+
+    def fill(self) -> None:
+        page, totals = self.page, self.totals
+        flows, body = self._flows(), page.box_around(0.8)
+        is_dense = totals[body.end] - totals[body.start] > 0.6 * page.size(body)
+        for number, hole in enumerate(page.boxes):
+            parent = page.boxes[hole.parent]
+            if totals[hole.start] < totals[hole.end] or totals[parent.start] == totals[parent.end]:
                 continue
-            if is_furniture(part.element):
-                skipped = part.end
-            elif (part.tag in _EVIDENT or part.tag == "div") and is_structure(page, part):
-                skipped = part.end
-                if (part.tag == "pre" or page.link_share(part) < (0.5 if part.tag == "table" else 0.4)) and (
-                    in_flow or part.tag in ("table", "pre", "div")
-                ):
-                    page.mark(span(part), True)
-            elif (
-                is_text
-                and part.end - part.start == 1
-                and not any(
-                    is_furniture(b.element) for b in inside if b.start == part.start and b.end == part.end
+            in_flow = parent in flows
+            if (in_flow or (is_dense and self._is_amid(hole, body))) and not self._only_quotes(hole):
+                self._fill(
+                    number, in_flow, in_flow and self._is_amid(hole, parent) and self._reads_as_text(hole)
                 )
-            ):
-                kept[part.start] = page.blocks[part.start].tag != "button"
 
+    def _fill(self, number: int, in_flow: bool, is_text: bool) -> None:
+        """Keeps the hole's structures, or all of it if it is text, but nothing that is named as furniture."""
+        page, boxes = self.page, self.page.boxes
+        hole, settled = boxes[number], 0
+        page.mark(span(hole), is_text)
+        for inner in range(number, len(boxes)):
+            if (box := boxes[inner]).start >= hole.end:
+                break
+            if box.start < settled:
+                continue
+            if is_furniture(box.element):
+                page.mark(span(box), False)
+                settled = box.end
+            elif box.tag in _STRUCTURES and is_structure(page, box):
+                page.mark(span(box), is_text or self._belongs(box, in_flow))
+                settled = box.end
 
-def _reads_as_text(page: Selection, box: Box) -> bool:
-    blocks = page.blocks[box.start : box.end]
-    chance = max(page.chances[box.start : box.end])
-    if page.link_share(box) > 0.5 or box.element.select_one(_INTERACTIVE):
-        return False
-    if blocks[0].after_image and len(blocks) <= 3 and box.element.select_one("img, picture"):
-        return False
-    if all(block.tag in RUNNING_TEXT for block in blocks):
-        return chance > _RULED_OUT or page.size(box) > LINE / 2
-    return chance > _PLAUSIBLE or max(block.size for block in blocks) > LINE / 2
+    def _belongs(self, structure: Box, in_flow: bool) -> bool:
+        page = self.page
+        if page.link_share(structure) < 0.5 or structure.tag == "pre":
+            return in_flow or structure.tag in _NEVER_FURNITURE
+        # Links are teasers on a dated page, unless the text leads up to them.
+        before = structure.start - 1
+        if not (in_flow and before >= 0 and page.kept[before] and page.is_prose(before)):
+            return False
+        return page.blocks[before].text.endswith((":", "：")) or not page.subject.has_date
 
+    def _is_amid(self, hole: Box, outer: Box) -> bool:
+        totals = self.totals
+        return totals[outer.start] < totals[hole.start] and totals[hole.end] < totals[outer.end]
 
-def _flows(page: Selection, chosen: list[int]) -> set[Box]:
-    """The boxes whose own children are kept paragraphs."""
-    prose: Counter[Box] = Counter()
-    for index in filter(page.is_prose, chosen):
-        box = page.boxes[page.blocks[index].box]
-        while box.end - box.start == 1 and box is not page.boxes[0]:
-            box = page.boxes[box.parent]
-        prose[box] += page.sizes[index]
-    return {box for box, size in prose.items() if size > _FLOW and 2 * size > page.size(box) * 0.6}
+    def _reads_as_text(self, hole: Box) -> bool:
+        page = self.page
+        blocks = page.blocks[hole.start : hole.end]
+        if page.link_share(hole) > 0.5 or hole.element.select_one("button, form"):
+            return False
+        if blocks[0].after_image and len(blocks) <= 3 and hole.element.select_one("img"):
+            return False  # a caption
+        if sum(block.linked > 0.9 for block in blocks) > 1:
+            return False  # teasers
+        chance = max(page.chances[hole.start : hole.end])
+        if all(block.tag in RUNNING_TEXT for block in blocks):
+            return chance > _RULED_OUT or page.size(hole) > LINE / 2
+        return chance > _PLAUSIBLE or max(block.size for block in blocks) > LINE / 2
 
+    def _only_quotes(self, hole: Box) -> bool:
+        """Whether it repeats the page's own words, as a pull quote or a reply to a post does."""
+        if self.quotations > _MOST_QUOTATIONS or not hole.element.matches(_QUOTATION):
+            return False
+        self.quotations += 1
+        longest = max(self.page.blocks[hole.start : hole.end], key=attrgetter("size"))
+        return longest.size > 30 and longest.text[5:45] in self._said
 
-def _pieces(page: Selection, totals: list[int]) -> Iterator[tuple[int, Box, Box]]:
-    """Each outermost box of which nothing is kept, with its number and its parent."""
-    for number, box in enumerate(page.boxes):
-        if totals[box.start] == totals[box.end]:
-            parent = page.boxes[box.parent]
-            if totals[parent.start] < totals[parent.end]:
-                yield number, parent, box
+    @cached_property
+    def _said(self) -> str:
+        return "\n".join(self.page.blocks[index].text for index in self.chosen)
 
-
-def _inside(page: Selection, number: int) -> list[Box]:
-    """The box and all that are in it, outermost first."""
-    boxes, end = page.boxes, number + 1
-    while end < len(boxes) and boxes[end].parent >= number:
-        end += 1
-    return boxes[number:end]
+    def _flows(self) -> set[Box]:
+        page = self.page
+        prose: Counter[Box] = Counter()
+        for index in filter(page.is_prose, self.chosen):
+            box = page.boxes[page.blocks[index].box]
+            while box.end - box.start == 1 and box is not page.boxes[0]:
+                box = page.boxes[box.parent]
+            prose[box] += page.sizes[index]
+        kept = self.totals
+        return {
+            box
+            for box, size in prose.items()
+            if size > _SHORTEST_FLOW
+            and (size > 0.3 * page.size(box) or kept[box.end] - kept[box.start] > 0.7 * page.size(box))
+        }

@@ -1,5 +1,6 @@
 """Keeps the whole main element of a reference page, where every signature, row and link is content."""
 
+from bisect import bisect_left
 from itertools import accumulate
 
 from vera_cli.extract.content.blocks import Box
@@ -9,6 +10,7 @@ from vera_cli.extract.content.selection import RUNNING_TEXT, Selection, span
 _TECHNICAL = "pre, code, tt, kbd, samp, var, dt[id]"
 _FOR_CODE, _FOR_DATE, _FOR_AUTHOR = 2.0, -1.5, -1.0  # in log-odds
 _SURE = 0.7
+_TEXT = RUNNING_TEXT - {"td", "th", "tr"}  # bars of links are often tables
 
 
 def is_manual(page: Selection, markup_score: float) -> bool:
@@ -18,53 +20,51 @@ def is_manual(page: Selection, markup_score: float) -> bool:
 
 
 def keep_main_element(page: Selection) -> None:
-    main, is_declared = _main_element(page)
+    sure = [0.0, *accumulate(size * chance**4 for size, chance in zip(page.sizes, page.chances, strict=True))]
     likely = page.kept_size_before()
-    for index in page.chosen():
-        page.kept[index] = not is_declared and page.chances[index] > _SURE
-    page.mark(span(main), True)
-    if not is_declared:
-        _trim_edges(page, main, likely)
+    main = page.subject.main
+    if main and sure[main.end] - sure[main.start] > sure[-1] / 2:
+        page.mark(range(len(page.blocks)), False)
+        page.mark(span(main), True)
+    else:
+        main = _undeclared_main(page, sure)
+        _keep_undeclared(page, main, likely)
     for box in page.boxes:
-        if (
-            any(page.kept[box.start : box.start + 1])
-            and page.size(box) < page.size(main) * 0.6
-            and is_navigation(box.element)
-        ):
+        if page.kept[box.start] and page.size(box) < 0.6 * page.size(main) and is_navigation(box.element):
             is_inside = likely[main.start] < likely[box.start] and likely[box.end] < likely[main.end]
             is_likely = 2 * (likely[box.end] - likely[box.start]) > page.size(box)
-            if not (is_likely and (is_inside or is_declared)) and not box.element.select_one("pre"):
+            is_own_list = main is page.subject.main and box.element.select_one("li, tr") is not None
+            if not (is_likely and (is_inside or is_own_list)) and not box.element.select_one("pre"):
                 page.mark(span(box), False)
 
 
-def _main_element(page: Selection) -> tuple[Box, bool]:
-    """The box around the content, and whether the page itself declares it."""
-    sure = [0.0, *accumulate(size * chance**4 for size, chance in zip(page.sizes, page.chances, strict=True))]
+def _undeclared_main(page: Selection, sure: list[float]) -> Box:
+    """The box around what the model is sure of, widened for as long as that adds more of the same."""
     main = next(box for box in reversed(page.boxes) if sure[box.end] - sure[box.start] >= 0.85 * sure[-1])
-    if (landmark := page.subject.main) and sure[landmark.end] - sure[landmark.start] > 0.5 * sure[-1]:
-        return landmark, True
-    headline = page.subject.headline
     for box in page.ancestors(main):
-        added = page.size(box) - page.size(main)
         added_sure = sure[box.end] - sure[box.start] - sure[main.end] + sure[main.start]
-        has_headline = headline is None or main.start <= headline < main.end
-        if added_sure < 0.3 * added and (
-            has_headline or not box.start <= (headline or 0) < box.end or box is page.boxes[0]
-        ):
+        if added_sure < 0.3 * (page.size(box) - page.size(main)):
             break
         main = box
-    return main, False
+    return main
 
 
-def _trim_edges(page: Selection, main: Box, likely: list[int]) -> None:
-    """Where nothing marks the main element, what the model doubts before and after it is the site's own."""
+def _keep_undeclared(page: Selection, main: Box, likely: list[int]) -> None:
+    """What the model doubts at the edges is the site's own. Text between the headline and `main` is not."""
     headline = page.subject.headline
-    for index in span(main):
-        is_before = likely[index + 1] == likely[main.start] and (headline is None or index < headline)
-        is_after = (
-            likely[index] == likely[main.end]
-            and main is page.boxes[0]
-            and page.blocks[index].tag not in RUNNING_TEXT - {"tr", "td"}
-        )
-        if is_before or is_after:
-            page.kept[index] = False
+    last = bisect_left(likely, likely[main.end]) - 1
+    own = page.boxes[page.blocks[last].box]
+    end = max((box.end for box in (own, *page.ancestors(own)) if box is not page.boxes[0]), default=last + 1)
+    for index, block in enumerate(page.blocks):
+        is_text = block.tag in _TEXT and block.linked < 0.5
+        after_headline = headline is not None and index >= headline
+        if index < main.start:
+            page.kept[index] = page.chances[index] > _SURE or (
+                after_headline and is_text and block.tag != "li"
+            )
+        elif index >= main.end:
+            page.kept[index] = page.chances[index] > _SURE
+        elif index >= end:
+            page.kept[index] = block.tag in _TEXT
+        else:
+            page.kept[index] = after_headline or likely[index + 1] > likely[main.start]

@@ -26,8 +26,8 @@ class Selection:
         self.sizes = [block.size for block in self.blocks]
         self._size_before = [0, *accumulate(self.sizes)]
         self._linked_before = [0.0, *accumulate([block.size * block.linked for block in self.blocks])]
-        bar = _bar(chances, self.sizes)
-        self.kept = [chance > bar for chance in chances]
+        self.bar = _bar(chances, self.sizes)
+        self.kept = [chance > self.bar for chance in chances]
 
     def chosen(self) -> list[int]:
         return list(compress(range(len(self.kept)), self.kept))

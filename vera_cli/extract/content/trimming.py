@@ -78,5 +78,5 @@ def settle_headings(page: Selection) -> None:
                 kept[index] |= page.chances[index] > _PLAUSIBLE and (
                     following.tag not in HEADINGS or following.tag > block.tag > "h1"
                 )
-            elif not block.linked and not any(kept[index + 1 : index + 5]):
+            elif not block.linked and block.size < LINE / 2 and not any(kept[index + 1 : index + 5]):
                 kept[index] = False
