@@ -1,6 +1,7 @@
 """Writes the marks of notes as `[1]`, and sees that each note starts with its mark."""
 
 import re
+from itertools import islice
 from urllib.parse import unquote
 
 from turbohtml import Element, Text
@@ -70,9 +71,8 @@ def _number(note: Element, numbers: dict[Element, int]) -> int | None:
 
 def _label(note: Element, mark: str) -> None:
     first = next((node for node in note.descendants if type(node) is Text and node.data.strip()), None)
-    if (
-        first
-        and not re.match(rf"\W*{re.escape(mark)}(?![^\W\d]?\d)", note.text)
-        and not note.select_one("li, h2, h3")
-    ):
+    start = "".join(islice(note.stripped_strings, 3)).lstrip("[(^ ")
+    after = start[len(mark) :][:1]
+    has_mark = start.startswith(mark) and not (after.isdigit() or (after.isalpha() and mark[-1].isalpha()))
+    if first and not has_mark and not note.select_one("li, h2, h3"):
         first.data = f"[{mark}] {first.data.lstrip()}"

@@ -9,7 +9,9 @@ from turbohtml import Element
 from vera_cli.text import printable
 
 _LINK_SCHEME = re.compile(r"(?:https?|ftp|mailto|tel):|(?![^/?#]*:)", re.I)
-_PLAINLY_ABSOLUTE = re.compile(r"https?://[\w.-]+/[!-~]*$")  # spares most links the cost of urljoin
+# Most addresses need neither resolving nor escaping, and are spared the cost of urljoin.
+_PLAIN = re.compile(r"(https?://[\w.-]+)?(/(?!/)[\w/.%+=&?#:,~@-]*)", re.ASCII)
+_ORIGIN = re.compile(r"https?://[\w.:-]+(?=/|$)", re.ASCII)
 _ENDS_AN_ADDRESS = re.compile(r'[\s<>\\`|"]')
 _BRACKETS = re.compile(r"[()]")
 _PAIRED_BRACKETS = re.compile(r"[^()]*+(?:\([^()]*+\)[^()]*+)*+")
@@ -30,16 +32,20 @@ _TINY_STYLE = re.compile(r"(?:^|[;\s])(?:width|height)\s*:\s*[012]px")
 
 def link_address(reference: str, base: str) -> str | None:
     """None for an address that leads nowhere, or would run a script."""
-    if not _PLAINLY_ABSOLUTE.match(reference):
-        reference = re.sub("[\t\n]", "", printable(reference)).strip()
-        if reference in ("", "#"):
-            return None
-        try:
-            reference = urljoin(base, reference)
-        except ValueError:
-            return None
-        if not _LINK_SCHEME.match(reference):
-            return None
+    if plain := _PLAIN.fullmatch(reference):
+        if plain[1]:
+            return reference
+        if "/." not in reference and (origin := _ORIGIN.match(base)):
+            return origin[0] + reference
+    reference = printable(reference).replace("\t", "").replace("\n", "").strip()
+    if reference in ("", "#"):
+        return None
+    try:
+        reference = base.partition("#")[0] + reference if reference[0] == "#" else urljoin(base, reference)
+    except ValueError:
+        return None
+    if not _LINK_SCHEME.match(reference):
+        return None
     address = _ENDS_AN_ADDRESS.sub(_quoted, reference)
     if ("(" in address or ")" in address) and not _PAIRED_BRACKETS.fullmatch(address):
         address = _BRACKETS.sub(_quoted, address)

@@ -5,6 +5,7 @@ Until then, markup is held as control characters, which a page's own text has be
 
 import re
 from collections.abc import Iterator
+from operator import add
 from unicodedata import category
 
 BOLD, ITALIC, STRUCK, LINK = "\x01\x02", "\x03\x04", "\x05\x06", "\x0e\x0f"  # each an opening and a closing
@@ -20,6 +21,10 @@ _SPACE_INSIDE = re.compile(
     f"|(?<![ {BREAK}])[ {BREAK}]++[{_CLOSINGS}][{_CLOSINGS} {BREAK}]*+"
 )
 _EMPTY_OR_REOPENED = re.compile("\x01\x02|\x03\x04|\x05\x06|\x02\x01|\x04\x03|\x06\x05")
+# Starts with a set of characters, which makes it much the quicker test.
+_UNSETTLED = re.compile(
+    f"[{_OPENINGS}{_CLOSINGS}](?:[\x01-\x06]|(?<=[{_OPENINGS}])[ {BREAK}]|(?<=[ {BREAK}][{_CLOSINGS}]))"
+)
 _SPANS = {pair: re.compile(f"{pair[0]}([^{pair[1]}]*){pair[1]}") for pair in (BOLD, ITALIC, STRUCK, LINK)}
 # One kind of emphasis inside the other is read back reliably only around whole words.
 _TANGLED = re.compile("(?<! )[\x01\x03]|[\x02\x04](?![.,:;]? )")
@@ -34,7 +39,7 @@ _OUTER_UNDERSCORES = re.compile(r"(?<!\w)_+|(?<!_)_++(?!\w)")
 _BLOCK_SYNTAX = re.compile(r"(?:#{1,6}|[-+*])(?= |$)|>|[-=_|:](?=[-=_|: ]*$)|\d{1,9}(?=[.)](?: |$))")
 _LITERAL = re.compile(f"{CODE}+|[{PICTURE}{LINK[1]}]")
 _BACKTICKS = re.compile("`+")
-_SIGNS = ((BOLD, "**"), (ITALIC, "*"), (STRUCK, "~~"), (LINK[0], "["))
+_SIGNS = ((BOLD, "**"), (ITALIC, "*"), (STRUCK, "~~"))
 
 
 def as_text(run: str) -> str:
@@ -48,20 +53,22 @@ def as_markdown(run: str, literals: list[str]) -> str:
     run = " ".join(run.split())
     if not _MARKUP.search(run):
         return escaped(run)
-    run = _settled(run)
+    settled = _settled(run)
     for pair in (ITALIC, BOLD):
-        if pair[0] in run:
-            run = _SPANS[pair].sub(_emphasis_that_holds, run)
-    if STRUCK[0] in run:
-        run = _SPANS[STRUCK].sub(_spaced_if_needed, _settled(run))
-    run = escaped(" ".join(run.split()))
+        if pair[0] in settled:
+            settled = _SPANS[pair].sub(_emphasis_that_holds, settled)
+    if STRUCK[0] in settled:
+        settled = _SPANS[STRUCK].sub(_spaced_if_needed, _settled(settled))
+    run = escaped(run if settled == run else " ".join(settled.split()))
     if LINK[0] in run:
-        run = run.replace(f"!{LINK[0]}", f"\\!{LINK[0]}")
-    for marks, sign in _SIGNS:
-        for mark in marks:
-            run = run.replace(mark, sign)
+        run = run.replace(f"!{LINK[0]}", f"\\!{LINK[0]}").replace(LINK[0], "[")
+    for pair, sign in _SIGNS:
+        if pair[0] in run:
+            run = run.replace(pair[0], sign).replace(pair[1], sign)
     if not literals:
         return run
+    if CODE not in run and PICTURE not in run:
+        return "".join(map(add, run.split(LINK[1]), [*literals, ""]))
     remaining = iter(literals)
     return _LITERAL.sub(lambda found: _literal(found[0], remaining), run)
 
@@ -115,7 +122,7 @@ def _literal(marks: str, literals: Iterator[str]) -> str:
 
 def _settled(run: str) -> str:
     """Moves spaces out of the ends of spans, drops empty spans and joins those that touch."""
-    count = 1
+    count = 1 if _UNSETTLED.search(run) else 0
     while count:
         run, count = _EMPTY_OR_REOPENED.subn("", _SPACE_INSIDE.sub(_spaces_outside, run))
     return run

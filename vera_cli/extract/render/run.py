@@ -87,7 +87,8 @@ class Run:
         return lambda: self.pieces.append('"')
 
     def code(self, element: Element) -> Leave:
-        if self.style.as_text or next(element.iter_elements(_NOT_IN_CODE), None):
+        is_simple = len(element) == 1 and type(element[0]) is Text
+        if self.style.as_text or (not is_simple and next(element.iter_elements(_NOT_IN_CODE), None)):
             return None
         text = element.text
         if len(element) > 1:
@@ -119,7 +120,7 @@ class Run:
         address = link_address(reference, self.style.base)
         if not address or (reference[0] == "#" and link.closest(_HEADINGS)):
             return None
-        if next(link.iter_elements(_BLOCKS), None):
+        if (len(link) != 1 or type(link[0]) is not Text) and next(link.iter_elements(_BLOCKS), None):
             _move_into_card(link, reference)
             return None
         return self.span(LINK, f"]({address})")

@@ -94,6 +94,8 @@ class _Writer:
                     if (tag := node.tag) in _PLAIN_BLOCKS:
                         if pieces:
                             end_block()
+                        if not len(node):  # as most are, once the engine has cut the page
+                            continue
                         then = True
                     elif tag in handlers and (then := handlers[tag](node)) is False:
                         continue
@@ -119,6 +121,8 @@ class _Writer:
                     self.outline.add(line)
             elif self.style.as_text:
                 self.outline.add("\n".join(lines), True)
+            elif len(lines) == 1:
+                self.outline.add(inline.escaped_line(lines[0]), True)
             else:
                 self.outline.add("  \n".join(map(inline.escaped_line, lines)), True)
 
@@ -131,13 +135,16 @@ class _Writer:
 
     def _heading(self, heading: Element) -> Leave:
         self._end_block()
+        if not len(heading):
+            return False
         # A heading that was never closed holds the rest of the page.
         is_unclosed = len(heading.text.strip()) > _LONGEST_HEADING and heading.select_one("p, br")
         if self._in_line or is_unclosed or heading.select_one("pre, table"):
             return True
         if line := self._line(heading):
             if not self.style.as_text:
-                line = "#" * int(heading.tag[1]) + " " + _CLOSING_HASHES.sub(r"\g<0>\\", line)
+                line = _CLOSING_HASHES.sub(r"\g<0>\\", line) if line[-1] == "#" else line
+                line = f"{'#' * int(heading.tag[1])} {line}"
             self.outline.add(line)
         return False
 
