@@ -9,10 +9,10 @@ import pytest
 from vera_cli.extract.article import Article
 from vera_cli.extract.content.blocks import read_layout
 from vera_cli.extract.content.subject import find_subject
-from vera_cli.extract.html import parse_html
 from vera_cli.extract.model.classifier import MODEL_PATH, Model
 from vera_cli.extract.model.features import Features, feature_names
 from vera_cli.extract.model.linear import Linear
+from vera_cli.extract.parsing import parse_html
 
 PAGE = """<body><div class=top><a href=/>The Valley Post</a></div><p>Share this bridge story.</p>
 <div class=page><main><article class=story>

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
-from vera_cli.extract.encoding import decode_html
+from vera_cli.extract.parsing import decode_html
 
 COLLECTIONS = ("wcxb", "snippets", "mozilla", "magic", "manuals", "daniel")
 MEASURED_ONLY = "daniel"  # its licence rules out training, and so it shows how the model does on the unknown

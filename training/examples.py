@@ -5,8 +5,6 @@ import random
 from collections import Counter
 from typing import NamedTuple
 
-from turbohtml import parse
-
 from training.corpus import Page
 from training.labels import Labels, label_blocks
 from vera_cli.extract.article import Article
@@ -16,6 +14,7 @@ from vera_cli.extract.content.subject import Subject, find_subject
 from vera_cli.extract.content.visibility import visible_body
 from vera_cli.extract.engine import remove_unkept
 from vera_cli.extract.metadata.fields import read_metadata
+from vera_cli.extract.parsing import parse_html
 
 _PAGES_IN_FULL = 3
 _PRODUCT_WEIGHT = 2  # the type that is read worst
@@ -38,7 +37,7 @@ def prepare(pages: list[Page]) -> list[Example]:
     examples = []
     pages_of_site = Counter(page.site for page in pages)
     for page in pages:
-        document = parse(page.html, positions=False)
+        document = parse_html(page.html)
         body = visible_body(document)
         remove_boilerplate(body)
         layout = read_layout(body)

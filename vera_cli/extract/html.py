@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from turbohtml import Document, Element, SelectorSyntaxError, Text, parse
+from turbohtml import Document, Element, SelectorSyntaxError, Text
 
 from vera_cli.errors import VeraError
 from vera_cli.extract.addresses import base_url
@@ -22,6 +22,8 @@ from vera_cli.extract.metadata.access import is_for_subscribers
 from vera_cli.extract.metadata.fields import read_metadata
 from vera_cli.extract.model.classifier import Model
 from vera_cli.extract.pagination import find_next_page
+from vera_cli.extract.parsing import parse_html
+from vera_cli.extract.plain.style_rules import own_css
 from vera_cli.extract.render.landmarks import line_of_first, offset_of_line, plain_headings, texts_from_anchor
 from vera_cli.extract.render.writer import Style, render
 from vera_cli.extract.screen import MOST_TEXT, read_screen, weight
@@ -36,10 +38,6 @@ _LONG_WALL = re.compile("cookie|consent|partner|404")
 _FOR_SUBSCRIBERS = "the publisher keeps this page for subscribers, so the content may be only its start"
 _FROM_DATA = "the page does not show this text until its JavaScript runs, so it comes from the page's data"
 _IN_A_FRAME = "most of the page is in a frame, which is named as the next page"
-
-
-def parse_html(html: str) -> Document:
-    return parse(html, positions=False)
 
 
 def read_html(
@@ -65,7 +63,7 @@ def read_html(
     def main_content(body: Callable[[Document], Element]) -> Article:
         root = body(document)
         anchored = texts_from_anchor(root, fragment) if fragment else []
-        if options.get("extractor") == "readability" or not keep_content(root, article, model):
+        if options.get("extractor") == "readability" or not keep_content(root, article, model, style.images):
             root = _by_readability(body(document), article)
             anchored = texts_from_anchor(root, fragment) if fragment else []
         return _written(root, anchored, article, style)
@@ -156,7 +154,7 @@ def _selected(document: Document, selector: str) -> Element:
     chosen = set(matches)
     outermost = [match for match in matches if chosen.isdisjoint(match.ancestors)]
     whole = Element("div", None, [Element("div", None, [copy.deepcopy(match)]) for match in outermost])
-    shown = readable_copy(whole)
+    shown = readable_copy(whole, own_css(document))
     remove_hidden(shown)
     return shown if shown.text.strip() else readable_copy(whole)
 

@@ -6,13 +6,14 @@ from itertools import islice
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from turbohtml import Element, parse
+from turbohtml import Element
 
 from vera_cli.extract.article import Article
 from vera_cli.extract.content.visibility import visible_body
 from vera_cli.extract.embedded.bodies import body_html
 from vera_cli.extract.embedded.payloads import SHORTEST_STORY, payloads
 from vera_cli.extract.embedded.records import Record, find_records
+from vera_cli.extract.parsing import parse_html
 from vera_cli.extract.screen import Screen, weight
 from vera_cli.text import one_line
 
@@ -92,7 +93,7 @@ def _path(address: str) -> str:
 
 
 def _richest_body(record: Record) -> Element | None:
-    roots = [visible_body(parse(body_html(body), positions=False)) for body in record.bodies[:4]]
+    roots = [visible_body(parse_html(body_html(body))) for body in record.bodies[:4]]
     best = max(roots, key=_worth)
     text = " ".join(best.text.split())
     in_links = sum(len(link.text) for link in best.select("a"))

@@ -8,8 +8,8 @@ from w3lib.encoding import html_encoding, html_to_unicode
 from vera_cli.errors import VeraError
 from vera_cli.extract.article import Article
 from vera_cli.extract.barriers.challenges import is_challenge
-from vera_cli.extract.encoding import decode_html
-from vera_cli.extract.html import parse_html, read_html
+from vera_cli.extract.html import read_html
+from vera_cli.extract.parsing import decode_html, parse_html
 from vera_cli.extract.refresh import find_forwarding
 from vera_cli.pages.document import Document, Refresh, challenge, may_be_markdown
 from vera_cli.text import printable

@@ -1,7 +1,8 @@
-"""Turns a page's bytes into text."""
+"""Turns a page's bytes into text, and that into a tree."""
 
 from contextlib import suppress
 
+from turbohtml import Document, parse
 from w3lib.encoding import html_to_unicode
 
 
@@ -14,3 +15,8 @@ def decode_html(content_type: str | None, body: bytes) -> str:
         with suppress(UnicodeDecodeError):
             return body.decode("utf-8-sig")
     return html_to_unicode(content_type, body)[1]
+
+
+def parse_html(html: str) -> Document:
+    """Shadow trees stay templates, which the plain form unfolds."""
+    return parse(html, positions=False, allow_declarative_shadow_roots=False)
