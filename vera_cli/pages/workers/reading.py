@@ -21,9 +21,9 @@ if TYPE_CHECKING:
 
 def read_document(document: Document, options: "ReadingOptions", metadata_only: bool = False) -> Article:
     if document.kind == "pdf":
-        from vera_cli.extract.pdf import read_pdf
+        from vera_cli.extract.pdf.reader import read_pdf
 
-        return read_pdf(document.body, metadata_only)._replace(headings=())
+        return read_pdf(document.body, metadata_only, bool(options.get("text")), options.get("timeout"))
     if document.kind == "html":
         return _read_page(document, options, metadata_only)
     return _read_text(document, options, metadata_only)

@@ -1,0 +1,71 @@
+"""A page's characters as they are meant: accents on their letters, and garbage known for what it is."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from ctypes import c_void_p
+from itertools import repeat
+from typing import Any
+
+from vera_cli.extract.pdf import calls
+
+_ACCENTS = dict(zip("`´ˆ˜¯˘˙¨˚˝ˇ¸˛", "\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327\u0328", strict=True))  # fmt: skip
+_ACCENT = re.compile(f"[{''.join(_ACCENTS)}]")
+_DOTTED = {"ı": "i", "ȷ": "j"}
+_SURROGATE_PAIR = re.compile("[\ud800-\udbff][\udc00-\udfff]")
+_MEANINGLESS = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\ue000-\uf8ff\ufffd]")
+_SAMPLES = 40
+
+
+def read_characters(text_page: Any) -> tuple[str, Sequence[int]]:
+    """The page's text, and pdfium's index of each of its characters."""
+    count, page = text_page.count_chars(), calls.handle(text_page)
+    text: str = text_page.get_text_range() if count > 0 else ""
+    if len(text) != count:  # it leaves some characters out, and would put the indexes off
+        codes = map(calls.unicode_at, repeat(page), range(count))
+        text = "".join([chr(code) if code < 0x110000 else "\ufffd" for code in codes])
+        text = text.replace("\x02", "\ufffe")
+    changes = _accent_changes(text, page)
+    for pair in _SURROGATE_PAIR.finditer(text):
+        changes[pair.start()] = pair[0].encode("utf-16", "surrogatepass").decode("utf-16")
+        changes[pair.start() + 1] = ""
+    if not changes:
+        return text, range(count)
+    pieces = list(text)
+    for index, piece in changes.items():
+        pieces[index] = piece
+    return "".join(pieces), [index for index, piece in enumerate(pieces) for _ in piece]
+
+
+def _accent_changes(text: str, page: c_void_p) -> dict[int, str]:
+    """TeX draws an accent as a character of its own, over or under the letter."""
+    changes = {}
+    for accent in _ACCENT.finditer(text):
+        at = accent.start()
+        near = [i for i in (at + 1, at - 1, at + 2, at - 2, at + 3, at - 3) if 0 <= i < len(text)]
+        near = [i for i in near if text[i].isalpha() and text[i] not in _ACCENTS]
+        left, top, right, bottom, *boxes = calls.boxes_at(page, [at, *near])
+        for place, index in enumerate(near):
+            box = boxes[4 * place : 4 * place + 4]
+            if box[0] < (left + right) / 2 < box[2] and box[3] < (top + bottom) / 2 < box[1] + top - bottom:
+                letter = changes.get(index) or _DOTTED.get(text[index], text[index])
+                changes[index] = unicodedata.normalize("NFC", letter + _ACCENTS[accent[0]])
+                changes[at] = ""
+                between = range(min(at, index) + 1, max(at, index))
+                changes.update((i, "") for i in between if text[i].isspace())
+                break
+    return changes
+
+
+def is_garbage(text_page: Any, text: str) -> bool:
+    """Whether most characters are only a font's own numbers for its glyphs."""
+    letters = "".join(text.split())
+    if len(_MEANINGLESS.findall(letters)) > len(letters) / 2:
+        return True
+    count, page = text_page.count_chars(), calls.handle(text_page)
+    sample = [i for i in range(0, count, count // _SAMPLES + 1) if calls.unicode_at(page, i) not in (10, 13, 32)]
+    if sum(calls.is_unmapped_at(page, index) == 1 for index in sample) <= 0.6 * len(sample):
+        return False
+    # TeX's bitmap fonts have no map either, but their numbers are ASCII's.
+    usual = sum(map(letters.count, "etaoinsr.0123456789"))
+    return usual < 0.45 * len(letters) or len(_MEANINGLESS.findall(letters)) > len(letters) / 12

@@ -1,0 +1,45 @@
+"""The steps from an open PDF to its content."""
+
+import re
+from typing import Any
+
+from vera_cli.extract.pdf import troubles
+from vera_cli.extract.pdf.blocks import find_norms, make_blocks
+from vera_cli.extract.pdf.columns import find_columns
+from vera_cli.extract.pdf.flow import join_blocks
+from vera_cli.extract.pdf.headings import mark_headings
+from vera_cli.extract.pdf.lines import merge_rows
+from vera_cli.extract.pdf.margins import remove_running_text
+from vera_cli.extract.pdf.outline import read_bookmarks
+from vera_cli.extract.pdf.pages import Pages, read_pages
+from vera_cli.extract.pdf.tables import with_aligned_tables, with_ruled_tables
+from vera_cli.extract.pdf.writer import Heading, write
+
+_USABLE_SHARE = 0.75  # of the time; the rest is for starting, and for handing the content over
+
+
+def read_content(document: Any, as_text: bool, seconds: float) -> tuple[str, list[Heading], tuple[str, ...]]:
+    """The content, its headings, and notices of what it lacks."""
+    pages = read_pages(document, _USABLE_SHARE * seconds)
+    if _is_stamped_scan(pages, len(document)):
+        raise troubles.no_text(pages.troubles)
+    norms = find_norms(pages.sheets)
+    remove_running_text(pages.sheets, norms.body.size)
+    blocks = [
+        block
+        for sheet in pages.sheets
+        for column in find_columns(with_ruled_tables(sheet))
+        for block in make_blocks(with_aligned_tables(merge_rows(column)), sheet.page, norms)
+    ]
+    blocks = join_blocks(mark_headings(blocks, norms.body, read_bookmarks(document)))
+    content, headings = write(blocks, pages.plain, as_text)
+    if not content:
+        raise troubles.no_text(pages.troubles)
+    return content, headings, troubles.notices(pages.troubles)
+
+
+def _is_stamped_scan(pages: Pages, count: int) -> bool:
+    """Whether every page is a picture, with no text but its number or one stamp."""
+    if count < 2 or len(pages.troubles.get("scanned", ())) < count:
+        return False
+    return len({re.sub(r"\d", "", "".join(line.text for line in sheet.lines)) for sheet in pages.sheets}) <= 1

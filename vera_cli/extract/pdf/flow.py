@@ -1,0 +1,87 @@
+"""Joins what a column's end, a page's end or a figure has cut in two, and nests lists."""
+
+from vera_cli.extract.pdf.marks import CAPTION, LEADER, ends_sentence
+from vera_cli.extract.pdf.types import Block
+
+_MOST_FLOATS = 150
+
+
+def join_blocks(blocks: list[Block]) -> list[Block]:
+    """Footnotes, figures and tables that interrupt a paragraph come after it."""
+    joined: list[Block] = []
+    for block in blocks:
+        if block.kind == "paragraph" and (start := _beginning(block, joined)):
+            start.lines += block.lines
+            start.breaks |= block.breaks
+            start.ends_full, start.page = block.ends_full, block.page
+        elif joined and block.opens_column and _goes_on(joined[-1], block):
+            rows, more = joined[-1].lines[0].rows or [], block.lines[0].rows or []
+            rows += more[1:] if more[0] == rows[0] else more
+        else:
+            joined.append(block)
+    _nest(joined)
+    return joined
+
+
+def _goes_on(table: Block, block: Block) -> bool:
+    rows, more = table.lines[0].rows, block.lines[0].rows
+    return bool(rows and more and rows[0] == more[0])
+
+
+def _beginning(block: Block, earlier: list[Block]) -> Block | None:
+    first = block.lines[0]
+    text, size = first.text, first.style.size
+    if CAPTION.match(text) or LEADER.search(text):
+        return None
+    lower = text[0].islower()
+    crossed, floated = block.opens_column, False
+    for other in reversed(earlier[-_MOST_FLOATS:]):
+        if other.page < block.page - 3:
+            break
+        last = other.lines[-1]
+        alike = abs(last.style.size - size) < 0.03 * size or abs(other.style.size - size) < 0.03 * size
+        is_caption = other.kind == "table" or CAPTION.match(other.lines[0].text) is not None
+        if other.kind in ("paragraph", "item") and alike and not is_caption:
+            if (crossed or floated) and _is_continued(other, block, lower):
+                return other
+            if len(other.lines) > 1 or not (lower and (crossed or other.opens_column)) or ends_sentence(last.text):
+                break
+        elif other.kind in ("heading", "code") and last.style.size > 0.95 * size and not (lower and floated):
+            break
+        elif other.style.size > 1.1 * size and len(other.lines) > 2:
+            break
+        crossed = crossed or other.opens_column
+        floated = floated or is_caption
+    return None
+
+
+def _is_continued(start: Block, block: Block, lower: bool) -> bool:
+    last, first = start.lines[-1], block.lines[0]
+    text, em = last.text, first.style.size
+    if LEADER.search(text) or last.style.bold != first.style.bold:
+        return False
+    indented = len(block.lines) > 1 and first.left - block.lines[1].left > 0.5 * em
+    if text.endswith("\ufffe"):
+        return lower or not indented
+    if indented:
+        return False
+    width = max(line.right - line.left for line in (*start.lines[-3:], *block.lines[:3]))
+    long = last.right - last.left > max(0.7 * width, 10 * em)
+    if not ends_sentence(text):
+        return (long and (lower or len(start.lines) > 1 or start.ends_full)) or (lower and start.ends_full)
+    above = start.lines[-2] if len(start.lines) > 1 else last
+    flush = start.ends_full and abs(above.right - last.right) < 0.2 * em
+    return flush and (lower or (text[-1] != ":" and (len(block.lines) > 1 or block.indent < 0.5 * em)))
+
+
+def _nest(blocks: list[Block]) -> None:
+    indents: list[float] = []
+    for block in blocks:
+        if block.kind != "item":
+            indents = []
+            continue
+        slack = 0.8 * block.style.size
+        while indents and block.indent < indents[-1] + slack:
+            indents.pop()
+        indents.append(block.indent)
+        block.level = len(indents)

@@ -1,0 +1,107 @@
+"""Sorts the cells of a table's lines into columns and rows."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Sequence
+from itertools import pairwise
+
+from vera_cli.extract.pdf.bidi import is_right_to_left
+from vera_cli.extract.pdf.types import Cell, Line
+
+_MOST_COLUMNS = 60
+
+
+def column_edges(rows: Sequence[Line]) -> list[float]:
+    """Where each column after the first begins. A cell that spans columns has no say."""
+    spans: list[tuple[float, float]] = []
+    for row in sorted(rows, key=lambda row: -len(row.cells)):
+        for at, cell in enumerate(row.cells):
+            first = bisect_right(spans, cell.left, key=lambda span: span[1])
+            last = bisect_left(spans, cell.right, key=lambda span: span[0])
+            if first == last and len(row.cells) > 1:
+                spans.insert(first, (cell.left, cell.right))
+            elif last - first == 1 and len(row.cells) > 1:
+                spans[first] = min(spans[first][0], cell.left), max(spans[first][1], cell.right)
+    # A gap that only a stretched line has is no column's edge.
+    edges = []
+    for (_, end), (start, _) in pairwise(spans[:_MOST_COLUMNS]):
+        crossing = sum(cell.left < end and cell.right > start for row in rows for cell in row.cells)
+        if crossing <= sum(any(start - 1 <= cell.left for cell in row.cells[1:]) for row in rows) / 2:
+            edges.append(start - 0.5)
+    return edges
+
+
+def make_grid(lines: Sequence[Line], edges: Sequence[float], rules: Sequence[float] = ()) -> list[list[str]]:
+    """`lines` are from the top down. A cell of several lines has line feeds between them."""
+    bands: list[list[Line]] = []
+    last = -1
+    for line in lines:
+        band = bisect_left(rules, (line.top + line.y) / 2)
+        if band != last:
+            bands.append([])
+        bands[-1].append(line)
+        last = band
+    rows = [row for band in bands for row in _rows(band, edges, is_ruled=len(bands) > 3)]
+    grid = []
+    for row in rows:
+        texts = [""] * (len(edges) + 1)
+        for line in row:
+            previous = -1
+            for cell in line.cells:
+                column = _column(cell, edges)
+                joint = "" if not texts[column] else " " if column == previous else "\n"
+                texts[column] += joint + cell.text
+                previous = column
+        grid.append(texts)
+    used = [column for column in zip(*grid, strict=True) if any(column)]
+    if is_right_to_left("".join(grid[0])):
+        used.reverse()
+    return [list(row) for row in zip(*used, strict=True)]
+
+
+def _column(cell: Cell, edges: Sequence[float]) -> int:
+    return bisect_right(edges, cell.left + min(2.0, (cell.right - cell.left) / 2))
+
+
+def _rows(band: list[Line], edges: Sequence[float], is_ruled: bool) -> list[list[Line]]:
+    # A file that stores a row cell by cell shows where the row ends: nothing above is stored later.
+    orders = [[cell.order for cell in line.cells] for line in band]
+    earliest = [min(own) for own in orders]
+    for at in range(len(band) - 2, -1, -1):
+        earliest[at] = min(earliest[at], earliest[at + 1])
+    full = [line for line in band if len(line.cells) > max(1, len(edges) / 2) and not _column(line.cells[0], edges)]
+    if is_ruled and len(full) < 2:
+        return [band]
+    rows, latest = [[band[0]]], max(orders[0])
+    for line, own, first in zip(band[1:], orders[1:], earliest[1:], strict=True):
+        if first < latest or _runs_on(line, rows[-1], edges):
+            rows[-1].append(line)
+        else:
+            rows.append([line])
+        latest = max(latest, *own)
+    if len(rows) <= 2 and len(full) > 3 + 3 * is_ruled or (len(rows) == 1 and len(full) == len(band) > 1 and not rules_or_header(band, is_ruled)):
+        rows = [[band[0]]]  # stored column by column
+        for line in band[1:]:
+            if _runs_on(line, rows[-1], edges):
+                rows[-1].append(line)
+            else:
+                rows.append([line])
+    return rows
+
+
+def rules_or_header(band: list[Line], is_ruled: bool) -> bool:
+    return is_ruled or len(band) < 3
+
+
+def _runs_on(line: Line, row: list[Line], edges: Sequence[float]) -> bool:
+    """Whether a line only holds the ends of cells that begin above it."""
+    above = row[-1]
+    step = (line.y - above.y) / line.style.size
+    if step < 0.8:
+        return True
+    columns = {_column(cell, edges) for cell in line.cells}
+    if step > 1.5 or len(columns) > max(1, len(edges) / 2 + 0.5):
+        return False
+    opening = line.cells[0].text[0]
+    if 0 in columns:
+        return len(columns) == 1 and (opening.islower() or opening == "(") and len(row[0].cells) > 1
+    return len(columns) == 1 or all(cell.text[0].islower() or cell.text[0] == "(" for cell in line.cells)

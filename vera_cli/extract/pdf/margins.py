@@ -1,0 +1,105 @@
+"""Removes running headers, footers and page numbers."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterator, Sequence
+from itertools import islice
+from typing import NamedTuple
+
+from vera_cli.extract.pdf.types import Line, Sheet
+
+_NUMBER = re.compile(r"(?<![\d^])\d{1,5}(?!\d)")
+_FOLIO = re.compile(r"(?i)[-–—\[( ]*(?:page )?(\d{1,5}|[ivx]{1,6})(?: ?(?:/|of) ?\d+)?[-–—\]) ]*$")
+_DEEPEST = 4  # rows from the edge
+_FEW_PAGES = 3
+
+
+class _Row(NamedTuple):
+    """A row near the top or the bottom of a page."""
+
+    lines: list[Line]
+    place: int
+    keys: list[Hashable]  # what it would share with the same header on other pages
+    set_apart: bool  # there is space between it and the rest of the page
+
+
+def remove_running_text(sheets: Sequence[Sheet], body_size: float) -> None:
+    """A number that changes from page to page is content, unless it keeps step with the pages."""
+    count = len({sheet.page for sheet in sheets})
+    edges = [(sheet, edge) for sheet in sheets for edge in _edges(sheet, body_size)]
+    pages_with: dict[Hashable, set[int]] = defaultdict(set)
+    for sheet, edge in edges:
+        for row in edge:
+            for key in row.keys:
+                pages_with[key, row.place].add(sheet.page)
+
+    def repeats(row: _Row) -> bool:
+        places = (row.place - 1, row.place, row.place + 1)
+        found = (sum(len(pages_with.get((key, place), ())) for place in places) for key in row.keys)
+        return any(pages >= (2 if count <= 5 else 3) for pages in found)
+
+    repeating = {id(row) for _, edge in edges for row in edge if repeats(row)}
+    usual = Counter(_slot(row) for _, edge in edges for row in edge if id(row) in repeating and row.set_apart)
+    steps = Counter(key for (key, _), pages in pages_with.items() for _ in pages if isinstance(key, int))
+
+    def is_running(row: _Row, sheet: Sheet) -> bool:
+        if id(row) in repeating or usual[_slot(row)] >= max(4, count / 2):
+            return True
+        folio = _FOLIO.match(row.lines[0].text) if len(row.lines) == 1 and count > 1 else None
+        if not folio or not folio[1].isdecimal():
+            return bool(folio) and count > _FEW_PAGES
+        return int(folio[1]) == sheet.page + 1 or steps[int(folio[1]) - sheet.page] >= 3
+
+    shown: set[str] = set()
+    for sheet, edge in edges:
+        depth = 0
+        for at, row in enumerate(edge, 1):
+            if not is_running(row, sheet):
+                break
+            depth = at if row.set_apart else depth
+        gone = {line for row in edge[:depth] for line in row.lines}
+        if count <= _FEW_PAGES:  # a letterhead, or an invoice's bank details, is worth having once
+            first = {line for line in gone if _NUMBER.sub("", line.text) not in shown}
+            shown.update(_NUMBER.sub("", line.text) for line in gone)
+            gone -= {line for line in first if not _FOLIO.match(line.text)}
+        if gone:
+            sheet.lines = [line for line in sheet.lines if line not in gone]
+
+
+def _slot(row: _Row) -> tuple[int, float]:
+    return row.place, row.lines[0].style.size
+
+
+def _edges(sheet: Sheet, body_size: float) -> Iterator[list[_Row]]:
+    """The rows at the top from the top down, and those at the bottom from the bottom up."""
+    rows: list[list[Line]] = []
+    for line in sorted(sheet.lines, key=lambda line: line.y):
+        if rows and line.y - rows[-1][0].y < 0.4 * line.style.size:
+            rows[-1].append(line)
+        else:
+            rows.append([line])
+    for inward in (rows, rows[::-1]):
+        edge = []
+        for at, lines in enumerate(inward[:_DEEPEST]):
+            size = max(line.style.size for line in lines)
+            if size > 1.25 * body_size:  # a title, as slides repeat them
+                break
+            if at + 1 < len(inward):
+                set_apart = abs(inward[at + 1][0].y - lines[0].y) > 1.65 * size
+            elif not (set_apart := sheet.sideways or (at > 0 and bool(_FOLIO.match(lines[0].text)))):
+                break
+            edge.append(_Row(lines, round(lines[0].y / 2), _keys(lines, sheet.page), set_apart))
+        yield edge
+
+
+def _keys(lines: list[Line], page: int) -> list[Hashable]:
+    cells = sorted((cell for line in lines for cell in line.cells), key=lambda cell: cell.left)
+    text = " ".join(cell.text for cell in cells)
+    keys: list[Hashable] = [text]
+    for number in islice(_NUMBER.finditer(text), 12):
+        if int(number[0]) <= page + 50 or "|" in text:  # not an invoice's number
+            keys.append((text[: number.start()], text[number.end() :], int(number[0]) - page))
+    for cell in {id(cell): cell for cell in (cells[0], cells[-1])}.values() if len(cells) <= 3 else ():
+        if (folio := _FOLIO.match(cell.text)) and folio[1].isdecimal():
+            keys.append(int(folio[1]) - page)
+    return keys

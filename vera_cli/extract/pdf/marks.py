@@ -1,0 +1,25 @@
+"""The wording by which a list item, a caption or the end of a sentence is known."""
+
+import re
+
+BULLETS = "•●○◦▪▫■□◆◇♦‣⁃∙·▶►▸➢➤✓✔❖・\uf0a7\uf0b7\uf0d8\uf0fc\uf076\uf06c\uf06e\uf0a8"
+DASHES = "–—*∗-"
+_NUMBER = r"\d{1,3}[.)]|\(\d{1,3}\)|\[\d{1,3}\]|\(?(?:[a-z]|[ivx]{2,4})\)|(?:[a-z]|[ivx]{2,4})\."
+MARKER = re.compile(rf"[{BULLETS}] ?(?=\S)|(?:[{DASHES}]|{_NUMBER}) (?=\S)")
+_ONLY_MARKER = re.compile(rf"[{BULLETS}o{DASHES}]|{_NUMBER}")
+CAPTION = re.compile(
+    r"(?i:fig(?:ure|ura)?\.?|table(?:au)?|tab(?:elle|la|ella|\.)|abb(?:ildung|\.)|scheme|listing|рис(?:унок|\.)|таблица|图|図|表)"
+    r" ?[A-Z]?\d+(?:[.-]\d+)*(?:[.:|]| [^a-z(]|$)"
+)
+LEADER = re.compile(r"(?:[.·] ?){5,}")
+SENTENCE_END = re.compile(r"[.!?:。！？：؟][\"'”’)\]」』）]*(?: ?\^[\d,–-]+)?$")
+SECTION_NUMBER = re.compile(r"(?:\d{1,2}|[A-Z](?=\.)|[IVX]+(?=\.))((?:\.\d{1,3})*)\.?\s")
+DENSE = "\u2e80-\u9fff\uf900-\ufaff\uff00-\uff60\u0e00-\u0e7f"  # scripts with no space between words
+
+
+def is_marker(text: str) -> bool:
+    return _ONLY_MARKER.fullmatch(text) is not None
+
+
+def ends_sentence(text: str) -> bool:
+    return SENTENCE_END.search(text[-24:]) is not None

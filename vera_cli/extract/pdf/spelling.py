@@ -1,0 +1,88 @@
+"""Joins lines into running text, and decides whether a hyphen at the end of one belongs to the word."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from functools import cached_property
+
+from vera_cli.extract.pdf.marks import DENSE
+from vera_cli.text import printable
+
+_HYPHENS = "-\u2010\ufffe"  # the last is pdfium's sign for one at the end of a line
+_PUNCTUATION = ".,;:!?()[]\"'“”‘’«»"
+_DENSE = re.compile(f"[{DENSE}]")
+_ADDRESS = re.compile(r"(?:https?:|www\.)\S*$")
+# Ligatures, Arabic letters in their joined shapes, and radicals that stand for the Han characters they look like.
+_SHAPED = re.compile("[\ufb00-\ufdff\ufe70-\ufefc\u2f00-\u2fd5]+")
+# English words that are far more often a part of a compound than a syllable of a longer word.
+_FIRST_PARTS = frozenset("self well non cross half high low long short third user open".split())
+_LAST_PARTS = frozenset(
+    "based dependent independent specific related like free known term scale level wide induced associated "
+    "driven oriented defined specified mediated linked friendly only aware sized quality up".split()
+)
+_PREFIXES = frozenset("inter over under where there with some through world nation like other".split())
+
+
+def clean(text: str) -> str:
+    if not text.isascii():
+        text = _SHAPED.sub(lambda shaped: unicodedata.normalize("NFKC", shaped[0]), text)
+        text = text.replace("\ufffe", "-").replace("\xad", "")
+    return text if text.isprintable() else printable(text)
+
+
+class Speller:
+    """Knows how a document spells its words where no line's end cuts them."""
+
+    def __init__(self, texts: Iterable[str]) -> None:
+        self._texts = texts
+
+    @cached_property
+    def _words(self) -> set[str]:
+        tokens: set[str] = set()
+        was_cut = False
+        for text in self._texts:
+            tokens.update(text.split()[was_cut:])
+            was_cut = text.endswith(tuple(_HYPHENS))
+        return {clean(token).strip(_PUNCTUATION).lower() for token in tokens}
+
+    def join(self, lines: Iterable[str]) -> str:
+        parts: list[str] = []
+        for line in filter(None, lines):
+            if parts:
+                parts[-1] = self._ending(parts[-1], line)
+            parts.append(line)
+        return "".join(parts)
+
+    def _ending(self, line: str, following: str) -> str:
+        last = line[-1]
+        if last == "\xad":
+            return line[:-1]
+        if last in _HYPHENS and line[-2:-1].strip():
+            word, rest = line[:-1].rpartition(" ")[2], following.partition(" ")[0]
+            if rest in ("and", "or", "und", "oder") and f"{word}{rest}".lower() not in self._words:
+                return f"{line} "  # as in "pre- and post-war"
+            return line if self._keeps_hyphen(clean(word), clean(rest)) else line[:-1]
+        if _DENSE.match(last) and _DENSE.match(following):
+            return line
+        if last in "–—/" and line[-2:-1].strip() and (last != "/" or "/" in line[-40:-1] or line[-2].isalpha()):
+            return line if not _ADDRESS.search(line[-200:]) or re.match(r"\S*[/.#=_-]\w", following) else f"{line} "
+        if last in ".:_" and _ADDRESS.search(line[-200:]) and re.match(r"[a-z/]\S*[/.]\w", following):
+            return line
+        return f"{line} "
+
+    def _keeps_hyphen(self, word: str, rest: str) -> bool:
+        head = re.split(r"[\W\d_]", word[-40:])[-1]
+        tail = re.split(r"[\W\d_]", rest[:40])[0]
+        if not head or not tail or _ADDRESS.search(word[-200:]) or (tail[0].isupper() and not head.isupper()):
+            return True
+        if head.isupper() and len(head) > 1 and tail.islower():
+            return True
+        head, tail, words = head.lower(), tail.lower(), self._words
+        if f"{head}-{tail}" in words:
+            return True
+        if head + tail in words or head in _PREFIXES:
+            return False
+        if len(head) == 1 or (tail in _LAST_PARTS and len(head) > 3):
+            return True
+        is_word = len(tail) > 3 and tail in words
+        return is_word and (head in _FIRST_PARTS or (len(head) > 3 and head in words))

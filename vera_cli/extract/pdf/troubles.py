@@ -1,0 +1,44 @@
+"""Tells the user about pages that gave no text, or less than they hold."""
+
+from collections.abc import Mapping, Sequence
+from itertools import groupby
+from typing import Literal
+
+from vera_cli.errors import VeraError
+
+Trouble = Literal["damaged", "scanned", "garbled", "plain", "unread"]
+_NOTICES: dict[Trouble, str] = {
+    "damaged": "damaged, and left out",
+    "scanned": "a scan or a picture, and any words in it are left out; an OCR tool can read them",
+    "garbled": "left out, since the fonts do not say which letters they draw; an OCR tool can read them",
+    "plain": "given as bare lines of text, since the PDF is too long to lay out in time",
+    "unread": "left out, since the PDF is too long to read in time; a longer timeout reads more",
+}
+_MOST_RANGES = 12
+_OCR = "Run it through an OCR tool first."
+
+
+def notices(troubles: Mapping[Trouble, Sequence[int]]) -> tuple[str, ...]:
+    return tuple(f"PDF {_named(pages)}: {_NOTICES[trouble]}" for trouble, pages in troubles.items())
+
+
+def damaged() -> VeraError:
+    hint = "Download it again, or repair it with a PDF tool."
+    return VeraError("unreadable", "The PDF is damaged or incomplete.", hint)
+
+
+def no_text(troubles: Mapping[Trouble, Sequence[int]]) -> VeraError:
+    if "garbled" in troubles:
+        return VeraError("unreadable", "The PDF's fonts do not say which letters they draw.", _OCR)
+    if "damaged" in troubles:
+        return damaged()
+    return VeraError("no_content", "The PDF has no readable text; it may be a scan", _OCR)
+
+
+def _named(indexes: Sequence[int]) -> str:
+    ranges = []
+    for _, group in groupby(enumerate(indexes), key=lambda pair: pair[1] - pair[0]):
+        run = [index + 1 for _, index in group]
+        ranges.append(f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]))
+    more = f" and others, {len(indexes)} in all" if len(ranges) > _MOST_RANGES else ""
+    return f"page{'s' * (len(indexes) > 1)} {', '.join(ranges[:_MOST_RANGES])}{more}"

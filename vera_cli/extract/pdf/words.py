@@ -1,0 +1,123 @@
+"""Asks pdfium where each word of a page stands, and in what style."""
+
+import math
+import re
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from ctypes import byref, c_double, c_float, c_void_p
+from itertools import repeat
+from typing import Any
+
+from vera_cli.extract.pdf import calls
+from vera_cli.extract.pdf.bidi import RIGHT_TO_LEFT
+from vera_cli.extract.pdf.fonts import Face, face_of
+from vera_cli.extract.pdf.types import Box, Style, Word
+
+# pdfium puts U+FFFE for a hyphen at the end of a line, and no line break after it.
+_WORD = re.compile(r"[^\s\ufffe]+\ufffe?|\ufffe")
+_CHARACTER = re.compile(r"\S")
+_Setting = tuple[Style, int, float, int]  # a text object's style, direction, baseline and heading tag
+
+
+def upright(box: Box, direction: int) -> Box:
+    """A box of the page (left, top, right, bottom, y upward) as one who reads in `direction` sees it."""
+    left, top, right, bottom = box
+    if direction == 90:
+        return bottom, left, top, right
+    if direction == 180:
+        return -right, bottom, -left, top
+    if direction == 270:
+        return -top, -right, -bottom, -left
+    return left, -top, right, -bottom
+
+
+def read_words(
+    text_page: Any, text: str, indexes: Sequence[int], tags: Mapping[int, int]
+) -> dict[int, list[Word]]:
+    """The words in the order stored, by the direction they run in: degrees anticlockwise."""
+    page = calls.handle(text_page)
+    # Right-to-left text is put in order from where each letter stands.
+    pattern = _CHARACTER if RIGHT_TO_LEFT.search(text) else _WORD
+    spans, owners = _spans(page, [found.span() for found in pattern.finditer(text)], indexes)
+    firsts = calls.boxes_at(page, [indexes[start] for start, _ in spans])
+    lasts = calls.boxes_at(page, [indexes[end - 1] for _, end in spans])
+    settings = _Settings(page, tags)
+    words = defaultdict(list)
+    current: int | None = -1
+    for at, (start, end), owner in zip(range(0, len(firsts), 4), spans, owners, strict=True):
+        if owner != current:
+            current = owner
+            style, direction, y, tag = settings.of(owner, indexes[start])
+        left, right, heading, baseline = firsts[at], lasts[at + 2], direction, y
+        if direction or firsts[at + 3] - lasts[at + 3] > 0.7 * style.size:
+            first, last = firsts[at : at + 4], lasts[at : at + 4]
+            if direction % 90:
+                left = settings.origin(indexes[start], direction)[0]
+                right = settings.origin(indexes[end - 1], direction)[0] + style.size / 2
+            else:
+                heading = direction or 270  # upright letters, one under another
+                left, _, _, edge = upright((first[0], first[1], first[2], first[3]), heading)
+                right = upright((last[0], last[1], last[2], last[3]), heading)[2]
+                baseline = y if direction else edge
+        spaced = text[start - 1] == " "
+        words[heading].append(Word(left, right, baseline, text[start:end], style, spaced, tag))
+    return words
+
+
+def _spans(
+    page: c_void_p, spans: list[tuple[int, int]], indexes: Sequence[int]
+) -> tuple[list[tuple[int, int]], list[int | None]]:
+    """Cuts words where one text object ends and the next begins, and gives each piece's object."""
+    firsts = map(calls.object_at, repeat(page), [indexes[start] for start, _ in spans])
+    lasts = map(calls.object_at, repeat(page), [indexes[end - 1] for _, end in spans])
+    pieces, owners = [], []
+    for (start, end), owner, last in zip(spans, firsts, lasts, strict=True):
+        if owner != last:
+            for at in range(start + 1, end):
+                if (other := calls.object_at(page, indexes[at])) != owner:
+                    pieces.append((start, at))
+                    owners.append(owner)
+                    start, owner = at, other
+                    if owner == last:
+                        break
+        pieces.append((start, end))
+        owners.append(owner)
+    return pieces, owners
+
+
+class _Settings:
+    """How the text objects of one page are set."""
+
+    def __init__(self, page: c_void_p, tags: Mapping[int, int]) -> None:
+        self._page, self._tags = page, tags
+        self._faces: dict[int | None, Face] = {}
+        self._known: dict[tuple[Any, ...], tuple[Style, int]] = {}
+        self._matrix, self._x, self._y = (c_float * 6)(), c_double(), c_double()
+        self._x_and_y = byref(self._x), byref(self._y)
+
+    def of(self, owner: int | None, index: int) -> _Setting:
+        text_object = c_void_p(owner)
+        calls.matrix_at(self._page, index, self._matrix)
+        key = (calls.font_of(text_object), calls.font_size_at(self._page, index), *self._matrix[:4])
+        style, direction = self._known.get(key) or self._known.setdefault(key, self._style(*key))
+        tag = self._tags.get(calls.content_id_of(text_object), 0) if self._tags else 0
+        return style, direction, self.origin(index, direction)[1], tag
+
+    def origin(self, index: int, direction: int) -> tuple[float, float]:
+        calls.origin_at(self._page, index, *self._x_and_y)
+        x, y = self._x.value, self._y.value
+        if not direction:
+            return x, -y
+        cos, sin = math.cos(math.radians(direction)), math.sin(math.radians(direction))
+        return x * cos + y * sin, x * sin - y * cos
+
+    def _style(self, font: int | None, size: float, a: float, b: float, c: float, d: float) -> tuple[Style, int]:
+        if font not in self._faces:
+            self._faces[font] = face_of(font)
+        height = abs(size * (a * d - b * c)) / (math.hypot(a, b) or 1)
+        if not math.isfinite(height):
+            return Style(1.0), 0
+        angle = math.degrees(math.atan2(b * size, a * size))
+        square = round(angle / 90) * 90  # a scan's text layer is a little askew
+        direction = square if abs(angle - square) < 5 else round(angle)
+        return Style(max(round(height, 1), 0.1), *self._faces[font]), direction % 360

@@ -1,0 +1,116 @@
+"""Writes blocks as Markdown or as plain text."""
+
+import re
+from collections.abc import Sequence
+from statistics import median
+
+from vera_cli.extract.pdf.marks import BULLETS, DASHES, LEADER
+from vera_cli.extract.pdf.spelling import Speller, clean
+from vera_cli.extract.pdf.types import Block, Line
+
+Heading = tuple[int, int, str]  # offset, level and words
+
+# An underscore inside a word starts no emphasis, and stays as it is so that names from code can be found.
+_INLINE = re.compile(r"[*`]|\\(?![\w ])|\\(?=_)|<(?=[A-Za-z/!?])|&(?=#?\w+;)|\](?=[(:])|~(?=~)|_(?<![^\W_]_)|_(?![^\W_])")
+_LINE_START = re.compile(r"(?m)^(?:\d{1,9}(?=[.)](?: |$))|(?=#{1,6}(?: |$)|>|[-+](?: |$)|[-=|:][-=|: ]*$))")
+_CLOSING_HASHES = re.compile(r" (?=#+$)")
+_NUMBERED = re.compile(r"\d+[.)]$")
+_DEEPEST = 6
+_WIDEST_GAP = 120
+
+
+def write(blocks: Sequence[Block], plain: Sequence[str], as_text: bool) -> tuple[str, list[Heading]]:
+    """The content and its headings. `plain` is the text of pages that follow the blocks."""
+    speller = Speller(line.text for block in blocks for line in block.lines)
+    parts: list[str] = []
+    headings = []
+    length = 0
+    indents: list[int] = []  # where the text of each open list item begins
+    for block in blocks:
+        joint = "\n" if indents and block.kind == "item" else "\n\n"
+        if block.kind == "item":
+            del indents[min(block.level, _DEEPEST) - 1 :]
+            text = _item(block, speller, indents, as_text)
+        else:
+            indents = []
+            text = _block(block, speller, as_text)
+        if not text.strip():
+            continue
+        if parts:
+            parts.append(joint)
+            length += len(joint)
+        if block.kind == "heading":
+            headings.append((length, min(block.level, _DEEPEST), text))
+        parts.append(text)
+        length += len(text)
+    for page in plain:
+        text = clean(re.sub(r"\ufffe", "-\n", page).replace("\r\n", "\n")).strip()
+        if text:
+            parts += ["\n\n"] * bool(parts) + [text if as_text else _escaped(text)]
+    return "".join(parts), headings
+
+
+def _escaped(text: str) -> str:
+    return _LINE_START.sub(r"\g<0>\\", _INLINE.sub(r"\\\g<0>", text))
+
+
+def _block(block: Block, speller: Speller, as_text: bool) -> str:
+    if block.kind == "table":
+        return _table(block.lines[0].rows or [], speller, as_text)
+    if block.kind == "code":
+        code = _code(block.lines)
+        fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", code))])
+        return code if as_text or not code.strip() else f"{fence}\n{code}\n{fence}"
+    if block.kind == "heading":
+        text = " ".join(clean(speller.join(line.text for line in block.lines)).split())
+        marked = _CLOSING_HASHES.sub(r" \\", _INLINE.sub(r"\\\g<0>", text))
+        return text if as_text or not text else f"{'#' * min(block.level, _DEEPEST)} {marked}"
+    text = _prose(block, speller)
+    return text if as_text else _escaped(text)
+
+
+def _prose(block: Block, speller: Speller, skip: int = 0) -> str:
+    stretches: list[list[str]] = []
+    for line in block.lines:
+        if not stretches or (line in block.breaks and stretches[-1][-1][-1:] not in "-\ufffe"):
+            stretches.append([])
+        stretches[-1].append(line.text[skip:])
+        skip = 0
+    text = "\n".join([clean(speller.join(stretch)).strip() for stretch in stretches])
+    return LEADER.sub("… ", text) if ". . ." in text or "....." in text else text
+
+
+def _item(block: Block, speller: Speller, indents: list[int], as_text: bool) -> str:
+    """Markdown has only bullets and numbers, so any other label stays in the item's text."""
+    is_number = bool(_NUMBERED.match(block.marker))
+    marker = f"{block.marker} " if is_number else "- "
+    text = _prose(block, speller, len(block.marker) if is_number or block.marker in BULLETS + DASHES else 0)
+    outer = indents[-1] if indents else 0
+    indents.append(outer + len(marker))
+    return " " * outer + marker + (text if as_text else _escaped(text)).replace("\n", "\n" + " " * indents[-1])
+
+
+def _table(rows: list[list[str]], speller: Speller, as_text: bool) -> str:
+    grid = [[clean(speller.join(cell.split("\n"))) for cell in row] for row in rows]
+    if as_text:
+        return "\n".join("\t".join(row).rstrip() for row in grid)
+    grid = [[_INLINE.sub(r"\\\g<0>", cell).replace("|", "\\|") for cell in row] for row in grid]
+    grid.insert(1, ["---"] * len(grid[0]))
+    return "\n".join(f"| {' | '.join(row)} |" for row in grid)
+
+
+def _code(lines: list[Line]) -> str:
+    """Gaps become the spaces and blank lines that would fill them."""
+    pitch = max(median((cell.right - cell.left) / len(cell.text) for line in lines for cell in line.cells), 0.1)
+    left = min(line.left for line in lines)
+    written = []
+    y = lines[0].y
+    for line in lines:
+        if line.y - y > 1.9 * line.style.size:
+            written.append("")
+        text, y, right = "", line.y, left
+        for cell in line.cells:
+            text += " " * min(max(round((cell.left - right) / pitch), bool(text)), _WIDEST_GAP) + cell.text
+            right = cell.right
+        written.append(clean(text))
+    return "\n".join(written)
