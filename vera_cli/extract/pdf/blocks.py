@@ -12,6 +12,7 @@ from vera_cli.extract.pdf.marks import BULLETS, DENSE, LEADER, MARKER, ends_sent
 from vera_cli.extract.pdf.types import Block, Cell, Line, Sheet, Style
 
 _FIRST_WORD = re.compile(f"[{DENSE}]{{1,3}}|[^ {DENSE}]*")
+_ADDRESS_START = re.compile(r"(?:@|://|www)\S*\.$")
 _SHORTEST_MEASURE = 12  # in ems; narrower text is taken to be broken by hand
 
 
@@ -43,14 +44,13 @@ def find_norms(sheets: Sequence[Sheet]) -> Norms:
 
 
 def make_blocks(rows: list[Line], page: int, norms: Norms) -> list[Block]:
-    if is_right_to_left("".join([row.text for row in rows[:6]])):
-        rows = [_mirrored(row) for row in rows]
-    left = min(row.left for row in rows)
-    ends = sorted(row.right for row in rows)
-    margin = ends[-1 - len(ends) // 8]
+    ends, starts = sorted(row.right for row in rows), sorted(row.left for row in rows)
     blocks: list[Block] = []
     above = None
     for run in _runs(rows, norms):
+        left, margin = starts[0], ends[-1 - len(rows) // 8]
+        if is_right_to_left("".join([row.text for row in run[:6]])):
+            run, left, margin = [_mirrored(row) for row in run], -ends[-1], -starts[len(rows) // 8]
         for block in _divided(run, page, norms, margin):
             first, last = block.lines[0], block.lines[-1]
             block.indent = first.left - left
@@ -93,11 +93,14 @@ def _is_apart(above: Line, row: Line, run: list[Line], norms: Norms) -> bool:
     if upper.mono != lower.mono and norms.has_code:
         # A line of a paragraph may happen to be all code.
         if lower.mono:
-            return ends_sentence(above.text) or len(above.text) < 40 or row.left > above.left + size
-        return run[0].style.mono and not (len(run) == 1 and len(above.text) > 50 and _runs_on(above, row))
+            return (ends_sentence(above.text) and not _cuts_address(above, row)) or len(above.text) < 40 or row.left > above.left + size
+        return run[0].style.mono and not (len(run) == 1 and abs(above.left - row.left) < 1 and _runs_on(above, row))
     if abs(upper.size - lower.size) > 0.06 * size:
         return not (abs(upper.size - lower.size) < 0.2 * size and len(above.text) > 40 and _runs_on(above, row))
     if upper[1:] != lower[1:] and len(run) <= 3 and run[0].style == upper:
+        both_stand_out = (upper.bold and lower.bold) or size > 1.08 * norms.body.size
+        if both_stand_out and upper.font != lower.font and len(above.text) < 30 and row.text[0].isupper():
+            return True
         is_title = upper.bold > lower.bold or (upper.font != norms.body.font and lower.font == norms.body.font)
         if is_title and not _runs_on(above, row) and (upper.bold or above.right < row.right - 2 * size):
             return row.opening != upper
@@ -105,7 +108,15 @@ def _is_apart(above: Line, row: Line, run: list[Line], norms: Norms) -> bool:
 
 
 def _runs_on(above: Line, row: Line) -> bool:
-    return row.cells[0].text[0].islower() and len(above.text) > 30 and not ends_sentence(above.text) and row.left < above.left + 1 and above.right > row.right - 3 * row.style.size
+    """Whether `row` carries on a sentence that filled the line above."""
+    em, before = row.style.size, above.text
+    if not row.cells[0].text[0].islower() or len(before) <= 30 or ends_sentence(before):
+        return False
+    return -2 * em < row.left - above.left < 1 and above.right > row.right - 3 * em
+
+
+def _cuts_address(above: Line, row: Line) -> bool:
+    return bool(_ADDRESS_START.search(above.text[-80:])) and row.cells[0].text[0].islower()
 
 
 def _divided(run: list[Line], page: int, norms: Norms, margin: float) -> Iterator[Block]:
@@ -129,13 +140,25 @@ def _divided(run: list[Line], page: int, norms: Norms, margin: float) -> Iterato
         short = short or (right - above.left < 8 * em and not before.endswith("\ufffe"))
         following = run[at] if at < len(run) else None
         if _begins_block(block, row, following, short):
-            yield block
+            yield from _with_term_apart(block)
             block = _opened(row, page)
             continue
         if short and room > _first_word_width(row, text) and not _is_centred(above, row):
             block.breaks.add(row)
         block.lines.append(row)
-    yield block
+    yield from _with_term_apart(block)
+
+
+def _with_term_apart(block: Block) -> list[Block]:
+    """A term may stand in the margin beside its definition."""
+    first, *rest = block.lines
+    if block.kind == "item" or not rest or len(first.cells) < 2 or abs(first.cells[-1].left - rest[0].left) > 1:
+        return [block]
+    *term, opening = first.cells
+    if not any(character.isalpha() for character in term[0].text):
+        return [block]
+    block.lines[0] = replace(first, cells=[opening], left=opening.left)
+    return [Block("paragraph", [replace(first, cells=term, right=term[-1].right)], block.page), block]
 
 
 def _first_word_width(row: Line, text: str) -> float:
@@ -165,8 +188,10 @@ def _begins_block(block: Block, row: Line, following: Line | None, after_short: 
         in_list = block.kind == "item" and row.left < block.lines[0].left + 0.7 * em
         if text[0] in BULLETS or in_list or after_short or hangs or (ended and (shift > 0.5 or before[-1] == ":")):
             return True
-    if before.endswith("\ufffe") or _is_centred(above, row) and not ended:
+    if before.endswith("\ufffe") or (_is_centred(above, row) and not ended) or _cuts_address(above, row):
         return False
+    if len(above.cells) > 1 and shift > 0.5 and above.cells[-1].left - above.cells[-2].right > 2 * em:
+        return row.left < above.cells[-1].left - em  # as under a signature with a label at the margin
     if after_short and (ended or abs(shift) > 0.5):
         return True
     if shift > 0.5:  # an indented first line, unless it is the second line of a hanging one

@@ -14,6 +14,9 @@ _ACCENT = re.compile(f"[{''.join(_ACCENTS)}]")
 _DOTTED = {"ı": "i", "ȷ": "j"}
 _SURROGATE_PAIR = re.compile("[\ud800-\udbff][\udc00-\udfff]")
 _MEANINGLESS = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\ue000-\uf8ff\ufffd]")
+_THAI = re.compile("[\u0e00-\u0eff]")
+_LONGEST_SYLLABLE = 6
+_MEANINGLESS_WORD = re.compile("[\x00-\x08\x0e-\x1f\ufffd]{4,}")
 _SAMPLES = 40
 
 
@@ -26,6 +29,7 @@ def read_characters(text_page: Any) -> tuple[str, Sequence[int]]:
         text = "".join([chr(code) if code < 0x110000 else "\ufffd" for code in codes])
         text = text.replace("\x02", "\ufffe")
     changes = _accent_changes(text, page)
+    changes |= dict.fromkeys(_doubled_thai(text, page), "")
     for pair in _SURROGATE_PAIR.finditer(text):
         changes[pair.start()] = pair[0].encode("utf-16", "surrogatepass").decode("utf-16")
         changes[pair.start() + 1] = ""
@@ -57,11 +61,34 @@ def _accent_changes(text: str, page: c_void_p) -> dict[int, str]:
     return changes
 
 
+def _doubled_thai(text: str, page: c_void_p) -> list[int]:
+    """pdfium gives a Thai syllable twice where a browser draws its vowel sign apart."""
+    indexes = [letter.start() for letter in _THAI.finditer(text)]
+    boxes = calls.boxes_at(page, indexes)
+    return [
+        index
+        for at, index in enumerate(indexes)
+        if any(
+            text[indexes[other]] == text[index]
+            and abs(boxes[4 * other] - boxes[4 * at]) < (boxes[4 * at + 1] - boxes[4 * at + 3]) / 8
+            and index - indexes[other] <= _LONGEST_SYLLABLE
+            for other in range(max(at - _LONGEST_SYLLABLE, 0), at)
+        )
+    ]
+
+
+def is_patchy(text: str) -> bool:
+    """Whether whole words are garbage. Single signs, as in formulas, are not worth a notice."""
+    return len(_MEANINGLESS_WORD.findall(text)) >= 3
+
+
 def is_garbage(text_page: Any, text: str) -> bool:
     """Whether most characters are only a font's own numbers for its glyphs."""
     letters = "".join(text.split())
     if len(_MEANINGLESS.findall(letters)) > len(letters) / 2:
         return True
+    if len(letters) < _SAMPLES:
+        return False
     count, page = text_page.count_chars(), calls.handle(text_page)
     sample = [i for i in range(0, count, count // _SAMPLES + 1) if calls.unicode_at(page, i) not in (10, 13, 32)]
     if sum(calls.is_unmapped_at(page, index) == 1 for index in sample) <= 0.6 * len(sample):

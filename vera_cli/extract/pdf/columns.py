@@ -7,6 +7,7 @@ from itertools import groupby, pairwise
 from statistics import median
 
 from vera_cli.extract.pdf.bidi import is_right_to_left
+from vera_cli.extract.pdf.marks import MARKER
 from vera_cli.extract.pdf.types import Cell, Line
 
 _GUTTERS_TRIED = 6
@@ -42,9 +43,7 @@ def are_prose_columns(rows: Sequence[Sequence[Cell]]) -> bool:
 
 def _part_rows(lines: list[Line]) -> list[Line]:
     """Some programs store columns row by row, so that each line runs across all of them."""
-    parted: list[Line] = []
     gutters: list[float] = []
-    later: list[Line] = []
     for count, group in groupby(lines, key=lambda line: len(line.cells)):
         run = list(group)
         if 2 <= count <= 4 and not run[0].style.mono and are_prose_columns([line.cells for line in run]):
@@ -54,6 +53,7 @@ def _part_rows(lines: list[Line]) -> list[Line]:
                 break
     if not gutters:
         return lines
+    parted: list[Line] = []
     for line in lines:
         if line.rows or any(cell.left < x - 2 < cell.right for x in gutters for cell in line.cells):
             parted.append(line)
@@ -61,8 +61,8 @@ def _part_rows(lines: list[Line]) -> list[Line]:
         for side, part in groupby(line.cells, key=lambda cell: sum(cell.left > x - 2 for x in gutters)):
             cells = list(part)
             order = line.order + side * (lines[-1].order + 1)
-            later.append(replace(line, cells=cells, left=cells[0].left, right=cells[-1].right, order=order))
-    return parted + later
+            parted.append(replace(line, cells=cells, left=cells[0].left, right=cells[-1].right, order=order))
+    return parted
 
 
 def _best_cut(lines: list[Line]) -> _Cut | None:
@@ -128,6 +128,6 @@ def _cut(left: list[Line], right: list[Line]) -> _Cut | None:
         return None
     baselines = {round(line.y / 3) + near for line in more for near in (-1, 0, 1)}
     level = sum(round(line.y / 3) in baselines for line in fewer) > 0.8 * len(fewer)
-    if level and min(lengths) < 20 and (len(fewer) < 25 or min(lengths) < 10):
+    if level and not MARKER.match(second[0].text) and min(lengths) < 20 and (len(fewer) < 25 or min(lengths) < 10):
         return None
     return above, first, second, below

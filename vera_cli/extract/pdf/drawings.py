@@ -15,6 +15,7 @@ _MOST_OBJECTS = 6000  # past this it is a map or a chart
 _MOST_SEGMENTS = 400
 _DEEPEST = 3
 _THIN = 3.0
+_SPECK = 9.0
 
 
 class Drawings(NamedTuple):
@@ -66,10 +67,8 @@ def _placed(box: Box, matrix: Any) -> Box:
 def _straight_parts(path: c_void_p) -> Iterator[Box]:
     left, top, right, bottom = box = _bounds(path)
     width, height = right - left, top - bottom
-    if width < 6 and height < 6:
-        return
     count = calls.segment_count(path)
-    if width < _THIN or height < _THIN or count in (4, 5):
+    if min(width, height) < _THIN or max(width, height) < _SPECK or count in (4, 5):
         yield box
     elif 5 < count <= _MOST_SEGMENTS and width > 100:  # a whole grid may be one path
         typed, matrix, x, y = cast(path, raw.FPDF_PAGEOBJECT), _matrix(path), c_float(), c_float()
@@ -86,18 +85,20 @@ def _straight_parts(path: c_void_p) -> Iterator[Box]:
                 yield min(x0, x1), max(y0, y1), max(x0, x1), min(y0, y1)
 
 
-def find_rules(boxes: Sequence[Box], direction: int) -> tuple[list[Rule], list[Rule]]:
-    """The rules across and the rules down, each sorted. A shaded rectangle gives its top and bottom."""
-    across, down = [], []
+def sort_shapes(boxes: Sequence[Box], direction: int) -> tuple[list[Rule], list[Rule], list[Box]]:
+    """The rules across and the rules down, each sorted, and the specks. A rectangle gives its top and bottom."""
+    across, down, specks = [], [], []
     for box in boxes if direction % 90 == 0 else ():
-        left, top, right, bottom = upright(box, direction)
-        if bottom - top < _THIN:
+        left, top, right, bottom = box = upright(box, direction)
+        if bottom - top < _SPECK and right - left < _SPECK:
+            specks.append(box)
+        elif bottom - top < _THIN:
             across.append(Rule((top + bottom) / 2, left, right))
         elif right - left < _THIN:
             down.append(Rule((left + right) / 2, top, bottom))
         else:
             across += [Rule(top, left, right), Rule(bottom, left, right)]
-    return _joined(across), _joined(down)
+    return _joined(across), _joined(down), specks
 
 
 def _joined(pieces: list[Rule]) -> list[Rule]:

@@ -42,9 +42,10 @@ def _beginning(block: Block, earlier: list[Block]) -> Block | None:
         alike = abs(last.style.size - size) < 0.03 * size or abs(other.style.size - size) < 0.03 * size
         is_caption = other.kind == "table" or CAPTION.match(other.lines[0].text) is not None
         if other.kind in ("paragraph", "item") and alike and not is_caption:
-            if (crossed or floated) and _is_continued(other, block, lower):
+            if (crossed or (floated and lower)) and _is_continued(other, block, lower):
                 return other
-            if len(other.lines) > 1 or not (lower and (crossed or other.opens_column)) or ends_sentence(last.text):
+            is_label = len(other.lines) < 3 and len(other.text) < 40  # as in a figure
+            if not (is_label and lower and (floated or crossed)):
                 break
         elif other.kind in ("heading", "code") and last.style.size > 0.95 * size and not (lower and floated):
             break
@@ -68,10 +69,15 @@ def _is_continued(start: Block, block: Block, lower: bool) -> bool:
     width = max(line.right - line.left for line in (*start.lines[-3:], *block.lines[:3]))
     long = last.right - last.left > max(0.7 * width, 10 * em)
     if not ends_sentence(text):
-        return (long and (lower or len(start.lines) > 1 or start.ends_full)) or (lower and start.ends_full)
+        if lower:
+            return long or start.ends_full
+        is_prose = len(block.lines) > 1 or ends_sentence(first.text)
+        return long and is_prose and (len(start.lines) > 1 or start.ends_full)
     above = start.lines[-2] if len(start.lines) > 1 else last
     flush = start.ends_full and abs(above.right - last.right) < 0.2 * em
-    return flush and (lower or (text[-1] != ":" and (len(block.lines) > 1 or block.indent < 0.5 * em)))
+    if lower or len(start.lines) < 2:
+        return lower and long and text[-1] == "." and not (first.opening and first.opening.mono)
+    return flush and text[-1] != ":" and (len(block.lines) > 1 or block.indent < 0.5 * em)
 
 
 def _nest(blocks: list[Block]) -> None:

@@ -22,6 +22,15 @@ _MONO = re.compile(
 _EAST_ASIAN = re.compile(r"(?i)mincho|gothic|song|sun|hei|kai|ming|batang|gulim|dotum|cjk|ipa|ryumin")
 _FIXED_PITCH, _ITALIC_FLAG, _FORCE_BOLD = 1, 1 << 6, 1 << 18
 
+# Word processors give the Symbol font's characters as private ones, at U+F000 plus their place in the font.
+_SYMBOLS = {
+    0x21: "!∀#∃%&∋()∗+,−./0123456789:;<=>?≅ΑΒΧΔΕΦΓΗΙϑΚΛΜΝΟΠΘΡΣΤΥςΩΞΨΖ[∴]⊥_‾αβχδεφγηιϕκλμνοπθρστυϖωξψζ{|}∼",
+    0xA2: "′≤⁄∞ƒ♣♦♥♠↔←↑→↓°±″≥×∝∂•÷≠≡≈…",
+    0xC4: "⊗⊕∅∩∪⊃⊇⊄⊂⊆∈∉∠∇®©™∏√⋅¬∧∨⇔⇐⇑⇒⇓◊⟨®©™∑⎛⎜⎝⎡⎢⎣⎧⎨⎩⎪",
+    0xF1: "⟩∫⌠⎮⌡⎞⎟⎠⎤⎥⎦⎫⎬⎭",
+}
+SYMBOL_FONT = {0xF000 + start + at: sign for start, signs in _SYMBOLS.items() for at, sign in enumerate(signs)}
+
 Face = tuple[str, bool, bool, bool]  # the name, and whether it is bold, italic and of fixed width
 
 

@@ -14,7 +14,7 @@ def column_edges(rows: Sequence[Line]) -> list[float]:
     """Where each column after the first begins. A cell that spans columns has no say."""
     spans: list[tuple[float, float]] = []
     for row in sorted(rows, key=lambda row: -len(row.cells)):
-        for at, cell in enumerate(row.cells):
+        for cell in row.cells:
             first = bisect_right(spans, cell.left, key=lambda span: span[1])
             last = bisect_left(spans, cell.right, key=lambda span: span[0])
             if first == last and len(row.cells) > 1:
@@ -30,7 +30,7 @@ def column_edges(rows: Sequence[Line]) -> list[float]:
     return edges
 
 
-def make_grid(lines: Sequence[Line], edges: Sequence[float], rules: Sequence[float] = ()) -> list[list[str]]:
+def make_grid(lines: Sequence[Line], edges: Sequence[float], rules: Sequence[float] = (), is_boxed: bool = False) -> list[list[str]]:
     """`lines` are from the top down. A cell of several lines has line feeds between them."""
     bands: list[list[Line]] = []
     last = -1
@@ -40,7 +40,7 @@ def make_grid(lines: Sequence[Line], edges: Sequence[float], rules: Sequence[flo
             bands.append([])
         bands[-1].append(line)
         last = band
-    rows = [row for band in bands for row in _rows(band, edges, is_ruled=len(bands) > 3)]
+    rows = [row for band in bands for row in _rows(band, edges, len(bands) > 3, is_boxed)]
     grid = []
     for row in rows:
         texts = [""] * (len(edges) + 1)
@@ -62,14 +62,14 @@ def _column(cell: Cell, edges: Sequence[float]) -> int:
     return bisect_right(edges, cell.left + min(2.0, (cell.right - cell.left) / 2))
 
 
-def _rows(band: list[Line], edges: Sequence[float], is_ruled: bool) -> list[list[Line]]:
+def _rows(band: list[Line], edges: Sequence[float], is_ruled: bool, is_boxed: bool) -> list[list[Line]]:
     # A file that stores a row cell by cell shows where the row ends: nothing above is stored later.
     orders = [[cell.order for cell in line.cells] for line in band]
     earliest = [min(own) for own in orders]
     for at in range(len(band) - 2, -1, -1):
         earliest[at] = min(earliest[at], earliest[at + 1])
     full = [line for line in band if len(line.cells) > max(1, len(edges) / 2) and not _column(line.cells[0], edges)]
-    if is_ruled and len(full) < 2:
+    if is_ruled and is_boxed and len(full) < 2:
         return [band]
     rows, latest = [[band[0]]], max(orders[0])
     for line, own, first in zip(band[1:], orders[1:], earliest[1:], strict=True):
@@ -78,7 +78,7 @@ def _rows(band: list[Line], edges: Sequence[float], is_ruled: bool) -> list[list
         else:
             rows.append([line])
         latest = max(latest, *own)
-    if len(rows) <= 2 and len(full) > 3 + 3 * is_ruled or (len(rows) == 1 and len(full) == len(band) > 1 and not rules_or_header(band, is_ruled)):
+    if len(rows) <= 2 and len(full) > (6 if is_ruled else len(rows) + 1):
         rows = [[band[0]]]  # stored column by column
         for line in band[1:]:
             if _runs_on(line, rows[-1], edges):
@@ -86,10 +86,6 @@ def _rows(band: list[Line], edges: Sequence[float], is_ruled: bool) -> list[list
             else:
                 rows.append([line])
     return rows
-
-
-def rules_or_header(band: list[Line], is_ruled: bool) -> bool:
-    return is_ruled or len(band) < 3
 
 
 def _runs_on(line: Line, row: list[Line], edges: Sequence[float]) -> bool:

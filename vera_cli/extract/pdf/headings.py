@@ -13,8 +13,11 @@ from vera_cli.extract.pdf.types import Block, Style
 _LONGEST = 200
 _MOST_LINES = 4
 _NOT_LETTERS = re.compile(r"[\W\d_]+")
-_LABEL = re.compile(r"(?:\w+ ?(?:\d+|[A-Z]|[IVX]+)|第 ?\d+ ?章)\.?$")  # as in "Chapter 3"
+_LABEL = re.compile(r"(?:\w+ (?:\d+|[A-Z]|[IVX]+)|第 ?\d+ ?章)\.?$")  # as in "Chapter 3"
 _LABELLED = re.compile(r"^(?:\w+ (?:\d+|[A-Z]|[IVX]+)|[A-Z](?:\.\d+)*|[IVX]+)[.:]? ")
+# The letters on a figure's panels, and the word on a warning's box.
+_NO_HEADING = re.compile(r"(?:[A-H] ?)+$|(?:[a-h] )+[a-h]$|(?:Note|Tip|Warning|Caution|Important)\b:?(?:$|.*\.$)")
+_AFFILIATION = re.compile(r"[a-z] ?\^\w")
 _FORMULA = re.compile(r"[=∑∫≤≥{}@]")
 
 
@@ -35,13 +38,16 @@ def mark_headings(blocks: list[Block], body: Style, bookmarks: Bookmarks) -> lis
     for block in blocks:
         if block.kind == "heading":
             declared[_look(block)][block.level] += 1
-    guessed = []
-    following = None
-    for block in reversed(blocks):
-        if block.kind in ("paragraph", "item") and _is_heading(block, following, body, declared):
-            block.kind = "heading"
-            guessed.append(block)
-        following = block
+    guessed: list[Block] = []
+    for _ in range(2):  # the second time, the styles of the headings found so far count as evidence
+        known = {block.style for block in blocks if block.kind == "heading"} - {body}
+        following = None
+        for block in reversed(blocks):
+            if following and _may_be_heading(block) and _stands_out(block, following, body, block.style in known):
+                block.kind = "heading"
+                guessed.append(block)
+            if block.kind != "paragraph" or block.style.size >= 0.8 * body.size or len(block.lines) > 2:
+                following = block  # a figure's labels and a footnote are passed over
     _set_levels(guessed, declared)
     return _with_labels_joined(blocks)
 
@@ -90,41 +96,50 @@ def _with_bookmarks(blocks: list[Block], bookmarks: Bookmarks) -> list[Block]:
     return marked
 
 
-def _is_heading(block: Block, following: Block | None, body: Style, declared: dict[_Look, Counter[int]]) -> bool:
-    if len(block.lines) > _MOST_LINES or following is None:
+def _may_be_heading(block: Block) -> bool:
+    """Judges by the words alone."""
+    if block.kind not in ("paragraph", "item") or len(block.lines) > _MOST_LINES:
         return False
+    text, cells = block.text, block.lines[0].cells
+    if len(text) > _LONGEST * (1.5 if block.page == 0 else 1) or text[0] in BULLETS or text[-1] in ",;\ufffe":
+        return False
+    if len(_NOT_LETTERS.sub("", text)) < max(2, len(text) / 3) or _NO_HEADING.match(text):
+        return False
+    if block.page == 0 and len(_AFFILIATION.findall(text)) > 1:
+        return False
+    if len(cells) > (2 if SECTION_NUMBER.match(text) or _LABELLED.match(text) else 1):
+        return False
+    is_in_contents = len(block.lines[-1].cells) > 1 and block.lines[-1].cells[-1].text.isdecimal()
+    return not (is_in_contents or CAPTION.match(text) or LEADER.search(text))
+
+
+def _stands_out(block: Block, following: Block, body: Style, has_known_style: bool) -> bool:
     text, style = block.text, block.style
-    letters = len(_NOT_LETTERS.sub("", text))
-    if len(text) > _LONGEST or letters < max(2, len(text) / 3) or text[0] in BULLETS:
-        return False
-    if CAPTION.match(text) or LEADER.search(text) or len(block.lines[0].cells) > 2 or text[-1] in ",;\ufffe":
-        return False
-    number = SECTION_NUMBER.match(text)
-    if len(block.lines[0].cells) == 2 and not number and len(block.lines[0].cells[0].text) > 12:
-        return False
-    if len(block.lines[-1].cells) > 1 and block.lines[-1].cells[-1].text.isdecimal():  # an entry of the contents
-        return False
     ratio = style.size / body.size
-    if ratio >= 1.15 and style.size > 1.05 * following.style.size and (style.bold or not ends_sentence(text)):
-        return len(block.lines) <= 3 and text.count(",") < 4
-    leads = following.kind == "heading" or (
-        following.style.size >= 0.8 * body.size and (following.kind != "paragraph" or len(following.text) > 40)
-    )
+    is_numbered = bool(SECTION_NUMBER.match(text))
+    is_sentence = ends_sentence(text) and text[-1] != "?"
+    over_heading = following.kind == "heading"
     if ratio >= 1.15:
-        return following.kind == "heading" and (style.bold or bool(number) or bool(_LABEL.match(text)))
-    if not leads or ratio < 0.85 or _FORMULA.search(text) or text[0].islower() or len(block.lines) > 3:
+        if style.size > 1.05 * following.style.size and (style.bold or not is_sentence):
+            return (len(block.lines) <= 3 or ratio > 1.4) and text.count(",") < 4
+        return over_heading and (style.bold or is_numbered or has_known_style or bool(_LABEL.match(text)))
+    if ratio < 0.85 or _FORMULA.search(text) or text[0].islower() or len(block.lines) > 3:
         return False
-    if following.kind == "table" and not number and _look(block) not in declared:
+    if not over_heading:
+        is_slight = following.kind == "paragraph" and len(following.text) <= 40 and not is_numbered
+        if is_slight or (following.kind == "table" and not (is_numbered or has_known_style)):
+            return False
+    if style.bold and not body.bold and (over_heading or not following.style.bold):
+        return not (is_sentence and len(text) > 60) and block.space_above > -0.1
+    if is_sentence or block.breaks or (block.kind == "item" and not is_numbered):
         return False
-    if style.bold and not body.bold and (following.kind == "heading" or not following.style.bold):
-        return not (ends_sentence(text) and text[-1] != "?" and len(text) > 60) and block.space_above > -0.1
-    if (ends_sentence(text) and text[-1] != "?") or block.space_above < 0.3 or block.breaks:
+    if not (style.italic or text.isupper() or (style.font != body.font and not style.mono) or ratio > 1.06):
         return False
-    if following.kind not in ("heading", "paragraph") or (following.kind == "paragraph" and following.style.size < 0.95 * body.size):
-        return False
-    closer = following.space_above < block.space_above + 0.1
-    differs = style.italic or text.isupper() or (style.font != body.font and not style.mono) or ratio > 1.06
-    return closer and differs and style.font != "" and (block.kind != "item" or bool(number)) and (len(following.text) > 80 or following.kind == "heading")
+    if has_known_style and following.style != style:
+        return True
+    opens_text = following.kind == "paragraph" and following.style.size >= 0.95 * body.size
+    is_spaced = block.space_above >= 0.3 and (is_numbered or following.space_above < block.space_above + 0.1)
+    return is_spaced and (over_heading or (opens_text and len(following.text) > 80))
 
 
 def _set_levels(guessed: list[Block], declared: dict[_Look, Counter[int]]) -> None:
@@ -137,7 +152,7 @@ def _set_levels(guessed: list[Block], declared: dict[_Look, Counter[int]]) -> No
             level = levels[look] = declared[look].most_common(1)[0][0]
         else:
             levels[look] = level + 1
-            level += counts[look] > 1 or not level  # a title page has many looks, each used once
+            level += counts[look] > 2 or not level  # a title page has many looks, each used once
     tops: dict[_Look, int] = {}
     depths = [len(number[1].split(".")) if (number := SECTION_NUMBER.match(b.text)) else 0 for b in guessed]
     for block, depth in zip(guessed, depths, strict=True):

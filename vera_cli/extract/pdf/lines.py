@@ -1,8 +1,10 @@
 """Sets words into lines, and cuts the lines into cells at wide gaps."""
 
 import re
+import unicodedata
 from bisect import bisect_left
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from itertools import pairwise
 from operator import attrgetter
 
 from vera_cli.extract.pdf.bidi import RIGHT_TO_LEFT, in_reading_order
@@ -10,60 +12,49 @@ from vera_cli.extract.pdf.types import Cell, Line, Rule, Style, Word
 
 _WIDE_GAP = 0.85  # in ems, as are the other lengths here
 _WORD_GAP = 0.17
-_NEEDS_NO_MARK = re.compile(r"(?:st|nd|rd|th|er?|re|ème|[oa]|TM|[^\w+−–-]+)$")
+_NEEDS_NO_MARK = re.compile(r"(?:st|nd|rd|th|er?|re|ème|TM|[^\w+−–-]+)$")
+_EXPRESSION = re.compile(r"\w[+−/=] ?\w|[^\W\d][ -]\w")
+_CLUSTERED = re.compile("[\u0900-\u109f\u1780-\u17ff]")  # scripts whose clusters leave gaps inside a word
+_LAM_ALEF_BACKWARD = re.compile("[اأإآ]ل")
 _LEFT = attrgetter("left")
 
 
-def make_lines(words: Sequence[Word], down: Sequence[Rule]) -> list[Line]:
-    """Words share a line if they share a baseline and are stored one after another."""
+def make_lines(runs: Sequence[list[Word]], down: Sequence[Rule]) -> list[Line]:
     lines: list[Line] = []
     order = 0
-    by_letter = RIGHT_TO_LEFT.search("".join([word.text for word in words])) is not None
-    for run in _runs(words, by_letter):
-        lines.append(_line(run, down, order, by_letter))
+    for run in runs:
+        lines.append(_line(run, down, order))
         order += len(lines[-1].cells)
     return lines
 
 
-def _runs(words: Sequence[Word], any_order: bool) -> Iterator[list[Word]]:
-    run: list[Word] = []
-    y = size = left = 0.0
-    for word in words:
-        own = word.style.size
-        em = own if own > size else size
-        if run and abs(word.y - y) < 0.55 * em and (any_order or word.left > left - em):
-            run.append(word)
-            if own > size and (len(run) < 4 or own < 1.5 * size):
-                y, size = word.y, own
-        else:
-            if run:
-                yield run
-            run, y, size = [word], word.y, own
-        left = word.left
-    if run:
-        yield run
-
-
-def _line(words: list[Word], down: Sequence[Rule], order: int, by_letter: bool) -> Line:
+def _line(words: list[Word], down: Sequence[Rule], order: int) -> Line:
     style, y = _main_style(words)
-    turned = by_letter and any(RIGHT_TO_LEFT.search(word.text) for word in words)
-    if by_letter:
+    letters = "".join([word.text for word in words])
+    turned = RIGHT_TO_LEFT.search(letters) is not None
+    joined = {pair for pair in pairwise(words) if _are_joined(*pair)} if turned else set()
+    if turned:
         words = sorted(words, key=_LEFT)
+    word_gap = _WIDE_GAP if _CLUSTERED.search(letters) else _WORD_GAP
     em = style.size
     groups, right = [[words[0]]], words[0].right
     for word in words[1:]:
         gap = word.left - right
-        if gap > _WIDE_GAP * em or (down and gap > 0.3 * em and _is_ruled(down, right, word.left, y)):
+        if gap > _WIDE_GAP * em or (down and gap > 0.15 * em and _is_ruled(down, right, word.left, y)):
             groups.append([word])
         else:
             groups[-1].append(word)
         if word.right > right:
             right = word.right
     cells = [
-        Cell(group[0].left, group[-1].right, _turned(group) if turned else _text(group, em, y), order + at)
+        Cell(group[0].left, group[-1].right, _turned(group, joined) if turned else _text(group, em, y, word_gap), order + at)
         for at, group in enumerate(groups)
     ]
     return Line(cells, words[0].left, right, y - 0.75 * em, y, style, order, words[0].style, words[-1].tag)
+
+
+def _are_joined(first: Word, second: Word) -> bool:
+    return not second.spaced and first.text.isalpha() and second.text.isalpha()
 
 
 def _main_style(words: list[Word]) -> tuple[Style, float]:
@@ -90,38 +81,62 @@ def _is_ruled(down: Sequence[Rule], left: float, right: float, y: float) -> bool
     return any(rule.start < y < rule.end + 1 for rule in between)
 
 
-def _text(words: list[Word], em: float, y: float) -> str:
+def _text(words: list[Word], em: float, y: float, word_gap: float) -> str:
     parts: list[str] = []
-    right, small, script = words[0].left, 0.9 * em, ""
+    scripts: list[tuple[int, str]] = []  # where each stretch on, above or below the baseline begins
+    right, small, last = words[0].left, 0.9 * em, ""
     for left, end, baseline, text, style, spaced, _ in words:
-        apart = spaced or left - right > _WORD_GAP * em
         mark = ""
         if style.size < small:
             mark = "^" if y - baseline > 0.18 * em else "_" if baseline - y > 0.08 * em else ""
-        if script and not mark and text[0].isdigit():
-            apart = True
-        if apart and parts:
+        if parts and (spaced or left - right > word_gap * em):
+            if last and not mark:
+                scripts.append((len(parts), ""))
+                last = ""
             parts.append(" ")
-        if mark and (mark != script or apart):
-            after_digit = bool(parts) and parts[-1][-1].isdigit()
-            if after_digit if mark == "_" else not _NEEDS_NO_MARK.match(text):
-                parts.append(mark)
+        if mark != last:
+            scripts.append((len(parts), mark))
         parts.append(text)
-        right, script = end, mark
-    return "".join(parts)
+        right, last = end, mark
+    if not scripts:
+        return "".join(parts)
+    written = "".join(parts[: scripts[0][0]])
+    for (start, mark), (stop, _) in pairwise([*scripts, (len(parts), "")]):
+        text = "".join(parts[start:stop])
+        written += _script(written, mark, text, "".join(parts[stop : stop + 1])) if mark else text
+    return written
 
 
-def _turned(letters: list[Word]) -> str:
+def _script(before: str, mark: str, text: str, after: str) -> str:
+    """A subscript is marked only where it would fuse with a number, so that H2O can be searched for."""
+    if mark == "_" and not before[-1:].isdigit() and not after[:1].isdigit():
+        return text
+    if mark == "^" and (_NEEDS_NO_MARK.match(text) or (before[-1:], text) == ("L", "A")):  # the latter in LaTeX
+        return text
+    return f"{mark}({text})" if after[:1].isdigit() or _EXPRESSION.search(text) else mark + text
+
+
+def _turned(letters: list[Word], joined: set[tuple[Word, Word]]) -> str:
+    """`joined` has the pairs of letters that the file stores with no space between."""
+    marks = [letter for letter in letters if unicodedata.combining(letter.text[0])]
+    bases = [letter for letter in letters if not unicodedata.combining(letter.text[0])] or marks
+    above = dict.fromkeys(bases, "")
+    for mark in marks if bases is not marks else ():
+        at = bisect_left(bases, (mark.left + mark.right) / 2 + 0.1, key=_LEFT)
+        above[bases[max(at - 1, 0)]] += mark.text
     glyphs: list[str] = []
-    last = letters[0]
+    last = bases[0]
     right = last.right
-    for letter in letters:
+    for letter in bases:
         if glyphs and abs(letter.left - last.left) < 0.01 and abs(letter.right - last.right) < 0.01:
-            glyphs[-1] += letter.text  # a ligature
+            ligature = glyphs[-1] + letter.text
+            glyphs[-1] = ligature[::-1] if _LAM_ALEF_BACKWARD.fullmatch(ligature) else ligature
             continue
-        if letter.left - right > 0.12 * letter.style.size:
+        gap = (letter.left - right) / letter.style.size
+        is_joined = (last, letter) in joined or (letter, last) in joined
+        if gap > (0.5 if is_joined else 0.12):
             glyphs.append(" ")
-        glyphs.append(letter.text)
+        glyphs.append(letter.text + above[letter])
         last, right = letter, max(right, letter.right)
     return in_reading_order(glyphs)
 

@@ -1,8 +1,9 @@
 """Removes running headers, footers and page numbers."""
 
 import re
+from bisect import bisect_right
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
 
@@ -11,6 +12,7 @@ from vera_cli.extract.pdf.types import Line, Sheet
 _NUMBER = re.compile(r"(?<![\d^])\d{1,5}(?!\d)")
 _FOLIO = re.compile(r"(?i)[-–—\[( ]*(?:page )?(\d{1,5}|[ivx]{1,6})(?: ?(?:/|of) ?\d+)?[-–—\]) ]*$")
 _DEEPEST = 4  # rows from the edge
+_SURE_MARGIN, _WIDEST_MARGIN = 0.11, 0.27  # shares of the page's height
 _FEW_PAGES = 3
 
 
@@ -21,6 +23,13 @@ class _Row(NamedTuple):
     place: int
     keys: list[Hashable]  # what it would share with the same header on other pages
     set_apart: bool  # there is space between it and the rest of the page
+    at_top: bool
+    inset: float  # how far it is from the edge, as a share of the page's height
+
+    @property
+    def depth(self) -> int:
+        """Grows toward the middle of the page."""
+        return self.place if self.at_top else -self.place
 
 
 def remove_running_text(sheets: Sequence[Sheet], body_size: float) -> None:
@@ -36,14 +45,16 @@ def remove_running_text(sheets: Sequence[Sheet], body_size: float) -> None:
     def repeats(row: _Row) -> bool:
         places = (row.place - 1, row.place, row.place + 1)
         found = (sum(len(pages_with.get((key, place), ())) for place in places) for key in row.keys)
-        return any(pages >= (2 if count <= 5 else 3) for pages in found)
+        return any(pages >= 2 for pages in found)
 
     repeating = {id(row) for _, edge in edges for row in edge if repeats(row)}
     usual = Counter(_slot(row) for _, edge in edges for row in edge if id(row) in repeating and row.set_apart)
     steps = Counter(key for (key, _), pages in pages_with.items() for _ in pages if isinstance(key, int))
 
+    in_body = _body_test([edge for _, edge in edges], repeating, count)
+
     def is_running(row: _Row, sheet: Sheet) -> bool:
-        if id(row) in repeating or usual[_slot(row)] >= max(4, count / 2):
+        if (id(row) in repeating and not in_body(row)) or usual[_slot(row)] >= max(4, count / 2):
             return True
         folio = _FOLIO.match(row.lines[0].text) if len(row.lines) == 1 and count > 1 else None
         if not folio or not folio[1].isdecimal():
@@ -66,6 +77,21 @@ def remove_running_text(sheets: Sequence[Sheet], body_size: float) -> None:
             sheet.lines = [line for line in sheet.lines if line not in gone]
 
 
+def _body_test(edges: list[list[_Row]], repeating: set[int], count: int) -> Callable[[_Row], bool]:
+    """Text that recurs where most pages have their own text is a coincidence, such as a heading "Examples"."""
+    repeats = Counter(row.place for edge in edges for row in edge if id(row) in repeating)
+    owns = [next((row for row in edge if id(row) not in repeating), None) for edge in edges]
+    depths = {top: sorted(row.depth for row in owns if row and row.at_top == top) for top in (True, False)}
+
+    def in_body(row: _Row) -> bool:
+        near = sum(repeats[row.place + step] for step in (-1, 0, 1))
+        if row.inset > _SURE_MARGIN and near < 0.4 * count:
+            return True
+        return near < 0.4 * bisect_right(depths[row.at_top], row.depth + 1)
+
+    return in_body
+
+
 def _slot(row: _Row) -> tuple[int, float]:
     return row.place, row.lines[0].style.size
 
@@ -78,18 +104,31 @@ def _edges(sheet: Sheet, body_size: float) -> Iterator[list[_Row]]:
             rows[-1].append(line)
         else:
             rows.append([line])
+    _, top, _, bottom = sheet.box
     for inward in (rows, rows[::-1]):
         edge = []
         for at, lines in enumerate(inward[:_DEEPEST]):
             size = max(line.style.size for line in lines)
-            if size > 1.25 * body_size:  # a title, as slides repeat them
+            inset = min(lines[0].y - top, bottom - lines[0].y) / max(bottom - top, 1)
+            if size > 1.25 * body_size or inset > _WIDEST_MARGIN:  # slides repeat their titles
+                break
+            if _is_table_row(inward[at : at + 3]):
                 break
             if at + 1 < len(inward):
                 set_apart = abs(inward[at + 1][0].y - lines[0].y) > 1.65 * size
             elif not (set_apart := sheet.sideways or (at > 0 and bool(_FOLIO.match(lines[0].text)))):
                 break
-            edge.append(_Row(lines, round(lines[0].y / 2), _keys(lines, sheet.page), set_apart))
+            edge.append(_Row(lines, round(lines[0].y / 2), _keys(lines, sheet.page), set_apart, inward is rows, inset))
         yield edge
+
+
+def _is_table_row(rows: list[list[Line]]) -> bool:
+    """Whether the first of three rows is cut and spaced like the others, as a table's repeated header is."""
+    if len(rows) < 3:
+        return False
+    first, second, third = (sum(len(line.cells) for line in row) for row in rows)
+    even = abs(rows[1][0].y - rows[0][0].y) < 1.3 * abs(rows[2][0].y - rows[1][0].y)
+    return even and 1 < first <= second + 1 and min(second, third) > 1
 
 
 def _keys(lines: list[Line], page: int) -> list[Hashable]:

@@ -3,7 +3,7 @@
 import re
 
 BULLETS = "•●○◦▪▫■□◆◇♦‣⁃∙·▶►▸➢➤✓✔❖・\uf0a7\uf0b7\uf0d8\uf0fc\uf076\uf06c\uf06e\uf0a8"
-DASHES = "–—*∗-"
+DASHES = "–—*-"
 _NUMBER = r"\d{1,3}[.)]|\(\d{1,3}\)|\[\d{1,3}\]|\(?(?:[a-z]|[ivx]{2,4})\)|(?:[a-z]|[ivx]{2,4})\."
 MARKER = re.compile(rf"[{BULLETS}] ?(?=\S)|(?:[{DASHES}]|{_NUMBER}) (?=\S)")
 _ONLY_MARKER = re.compile(rf"[{BULLETS}o{DASHES}]|{_NUMBER}")

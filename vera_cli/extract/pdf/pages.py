@@ -9,14 +9,15 @@ from typing import Any
 import pypdfium2
 from pypdfium2 import raw
 
-from vera_cli.extract.pdf.characters import is_garbage, read_characters
-from vera_cli.extract.pdf.drawings import Drawings, find_rules, read_drawings
+from vera_cli.extract.pdf.characters import is_garbage, is_patchy, read_characters
+from vera_cli.extract.pdf.drawings import Drawings, read_drawings, sort_shapes
 from vera_cli.extract.pdf.forms import read_entries
 from vera_cli.extract.pdf.lines import make_lines
 from vera_cli.extract.pdf.outline import read_heading_tags
+from vera_cli.extract.pdf.runs import find_runs
 from vera_cli.extract.pdf.troubles import Trouble
 from vera_cli.extract.pdf.types import Sheet
-from vera_cli.extract.pdf.words import read_words
+from vera_cli.extract.pdf.words import read_words, upright
 
 _LAYOUT_SHARE = 0.9  # the later steps' time, at most, for each second spent here on a full reading
 _STAMP_CHARS = 100  # a scan may carry this much text: a page number, or the scanner's name
@@ -68,17 +69,22 @@ def _read_page(pages: Pages, index: int, page: Any, text_page: Any, in_full: boo
         words = read_words(text_page, text, indexes, read_heading_tags(page) if tagged else {})
         directions = sorted(words, key=lambda direction: -len(words[direction])) or [0]
         for direction in directions:
-            across, down = find_rules(drawings.boxes, direction)
+            across, down, specks = sort_shapes(drawings.boxes, direction)
             own, sideways = words[direction], direction != directions[0]
+            runs = find_runs(own, specks)
             if not sideways:
                 size = own[len(own) // 2].style.size if own else 10.0
-                own += read_entries(page, page.formenv, direction, size)
-            if own:
-                pages.sheets.append(Sheet(index, make_lines(own, down), across, down, sideways))
+                runs += [[entry] for entry in read_entries(page, page.formenv, direction, size)]
+            if runs:
+                left, bottom, right, top = page.get_bbox()
+                box = upright((left, top, right, bottom), direction)
+                pages.sheets.append(Sheet(index, make_lines(runs, down), across, down, box, sideways))
     else:
         pages.plain.append(text)
     if length < _STAMP_CHARS and _is_picture(page, drawings, has_text=length > 0):
         return "scanned"
+    if is_patchy(text):
+        return "patchy"
     return None if in_full else "plain"
 
 

@@ -13,7 +13,7 @@ _PUNCTUATION = ".,;:!?()[]\"'“”‘’«»"
 _DENSE = re.compile(f"[{DENSE}]")
 _ADDRESS = re.compile(r"(?:https?:|www\.)\S*$")
 # Ligatures, Arabic letters in their joined shapes, and radicals that stand for the Han characters they look like.
-_SHAPED = re.compile("[\ufb00-\ufdff\ufe70-\ufefc\u2f00-\u2fd5]+")
+_SHAPED = re.compile("[\ufb00-\ufdff\ufe10-\ufe19\ufe30-\ufe48\ufe70-\ufefc\u2f00-\u2fd5]+")
 # English words that are far more often a part of a compound than a syllable of a longer word.
 _FIRST_PARTS = frozenset("self well non cross half high low long short third user open".split())
 _LAST_PARTS = frozenset(
@@ -82,6 +82,8 @@ class Speller:
             return True
         if head + tail in words or head in _PREFIXES:
             return False
+        if ("-" in word or "-" in rest) and head in words and tail in words:
+            return True
         if len(head) == 1 or (tail in _LAST_PARTS and len(head) > 3):
             return True
         is_word = len(tail) > 3 and tail in words

@@ -1,5 +1,6 @@
 """Finds tables: between rules, or where the gaps of several lines stand under one another."""
 
+import re
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
@@ -10,6 +11,7 @@ from vera_cli.extract.pdf.lines import merge_rows
 from vera_cli.extract.pdf.marks import CAPTION, LEADER, is_marker
 from vera_cli.extract.pdf.types import Line, Rule, Sheet, stand_in
 
+_EQUATION_NUMBER = re.compile(r"\(\d{1,2}(?:\.\d+)?[a-z]?\)$")
 _NARROWEST = 60.0
 _MOST_FRAMES = 30
 
@@ -17,23 +19,45 @@ _MOST_FRAMES = 30
 def with_ruled_tables(sheet: Sheet) -> list[Line]:
     """The sheet's lines, with one in place of those of each table that has rules across it."""
     lines = sheet.lines
+    taken: set[Line] = set()
     for frame in _frames(sheet.across):
         left, right = frame[0].start - 4, frame[0].end + 4
         near = sorted((line for line in lines if line.right > left and line.left < right), key=lambda line: line.y)
         down = [rule for rule in sheet.down if left + 10 < rule.at < right - 10]
         for inside in _stretches(frame, near, down):
+            inside = _with_outer_rows(inside, near)
             top, bottom = inside[0].top, inside[-1].y
             rows = merge_rows(inside)
             walls = sorted({r.at for r in down if min(r.end, bottom) - max(r.start, top) > (bottom - top) / 3})
             edges = column_edges(rows)
-            if len(walls) >= len(edges) / 2 and len(walls) > 1 or len(walls) >= len(edges):
-                edges = walls
+            is_boxed = len(walls) >= min(len(edges), max(2, len(edges) / 2)) and bool(walls)
             across = [r.at for r in sheet.across if top < r.at < bottom and _is_inner(r, left, right)]
-            grid = make_grid(rows, edges, across)
-            if _is_table(grid):
-                taken = set(inside)
+            grid = make_grid(rows, walls if is_boxed else edges, across, is_boxed)
+            if _is_table(grid) and taken.isdisjoint(inside):
+                taken.update(inside)
                 lines = [*(line for line in lines if line not in taken), stand_in(grid, inside)]
     return sorted(lines, key=lambda line: line.order)
+
+
+def _with_outer_rows(inside: list[Line], near: list[Line]) -> list[Line]:
+    """A header may stand above the first rule, and totals under the last."""
+    edges = column_edges(merge_rows(inside))
+
+    def belongs(line: Line, neighbour: Line) -> bool:
+        close = abs(line.y - neighbour.y) < 2.6 * line.style.size and not CAPTION.match(line.text)
+        fits = abs(line.right - neighbour.right) < 1 or not _crosses(line, edges)
+        return close and fits and _may_be_row(line) and line.cells[-1].left > edges[0]
+
+    start, end = near.index(inside[0]), near.index(inside[-1]) + 1
+    if edges and start and belongs(near[start - 1], near[start]):
+        start -= 1
+    while edges and end < len(near) and belongs(near[end], near[end - 1]):
+        end += 1
+    return near[start:end]
+
+
+def _crosses(row: Line, edges: list[float]) -> bool:
+    return any(cell.left + 2 < x < cell.right for x in edges for cell in row.cells)
 
 
 def _is_inner(rule: Rule, left: float, right: float) -> bool:
@@ -69,7 +93,7 @@ def _stretches(frame: list[Rule], lines: list[Line], down: list[Rule]) -> Iterat
             continue
         rows, middle = merge_rows(band), (upper.at + lower.at) / 2
         fits = all(line.left > upper.start - 6 and line.right < upper.end + 12 and not line.rows for line in band)
-        fits = fits and not CAPTION.match(rows[0].text)
+        fits = fits and not CAPTION.match(rows[0].text) and not _is_running_text(band, rows)
         if fits and (any(r.start < upper.at + 3 < middle < r.end for r in down) or _has_cells(rows, upper)):
             run += doubtful + band
             doubtful = []
@@ -82,6 +106,12 @@ def _stretches(frame: list[Rule], lines: list[Line], down: list[Rule]) -> Iterat
         yield run
 
 
+def _is_running_text(band: list[Line], rows: list[Line]) -> bool:
+    """Rules at the head and foot of a page enclose its columns too."""
+    prose = sum(len(line.cells) == 1 and len(line.text) > 35 for line in band)
+    return len(rows) > 14 and prose > 0.7 * len(rows) and prose > 0.6 * len(band)
+
+
 def _has_cells(rows: list[Line], rule: Rule) -> bool:
     width = rule.end - rule.start
     split = [row for row in rows if len(row.cells) > 1 and not (len(row.cells) == 2 and is_marker(row.cells[0].text))]
@@ -91,8 +121,7 @@ def _has_cells(rows: list[Line], rule: Rule) -> bool:
     pairs = [row.cells for row in split if len(row.cells) == 2]
     if len(pairs) > len(split) / 2 and are_prose_columns(pairs):
         return False
-    prose = sum(cell.right - cell.left > 0.27 * width and len(cell.text) > 30 for row in rows for cell in row.cells)
-    return len(wide) <= len(split) / 3 and len(split) >= len(rows) / 6 and not (len(rows) > 12 and prose > 1.1 * len(rows))
+    return len(wide) <= len(split) / 3 and len(split) >= len(rows) / 6
 
 
 def with_aligned_tables(rows: list[Line]) -> list[Line]:
@@ -140,5 +169,7 @@ def _end_of_run(rows: list[Line], start: int) -> int:
 def _are_aligned(rows: list[Line], edges: list[float]) -> bool:
     if sum(row.style.mono for row in rows) > 0.7 * len(rows) or len(rows) + len(edges) < 4:
         return False
-    crossing = sum(any(cell.left + 2 < x < cell.right for x in edges for cell in row.cells) for row in rows)
+    if any(_EQUATION_NUMBER.match(row.cells[-1].text) for row in rows) and len(rows) < 4:
+        return False
+    crossing = sum(_crosses(row, edges) for row in rows)
     return crossing <= len(rows) / 4

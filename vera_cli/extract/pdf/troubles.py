@@ -6,11 +6,12 @@ from typing import Literal
 
 from vera_cli.errors import VeraError
 
-Trouble = Literal["damaged", "scanned", "garbled", "plain", "unread"]
+Trouble = Literal["damaged", "scanned", "garbled", "patchy", "plain", "unread"]
 _NOTICES: dict[Trouble, str] = {
     "damaged": "damaged, and left out",
     "scanned": "a scan or a picture, and any words in it are left out; an OCR tool can read them",
     "garbled": "left out, since the fonts do not say which letters they draw; an OCR tool can read them",
+    "patchy": "some words are missing or wrong, since their font does not say which letters it draws",
     "plain": "given as bare lines of text, since the PDF is too long to lay out in time",
     "unread": "left out, since the PDF is too long to read in time; a longer timeout reads more",
 }

@@ -73,6 +73,7 @@ class Sheet:
     lines: list[Line]
     across: list[Rule]
     down: list[Rule]
+    box: Box  # the page
     sideways: bool = False  # most of the page's text runs another way
 
 

@@ -10,12 +10,15 @@ from typing import Any
 
 from vera_cli.extract.pdf import calls
 from vera_cli.extract.pdf.bidi import RIGHT_TO_LEFT
-from vera_cli.extract.pdf.fonts import Face, face_of
+from vera_cli.extract.pdf.fonts import SYMBOL_FONT, Face, face_of
 from vera_cli.extract.pdf.types import Box, Style, Word
+from vera_cli.extract.pdf.vertical import take_vertical
 
 # pdfium puts U+FFFE for a hyphen at the end of a line, and no line break after it.
 _WORD = re.compile(r"[^\s\ufffe]+\ufffe?|\ufffe")
 _CHARACTER = re.compile(r"\S")
+_LINE = re.compile(r"[^\n]+")
+_EAST_ASIAN = re.compile("[\u3040-\u9fff]")
 _Setting = tuple[Style, int, float, int]  # a text object's style, direction, baseline and heading tag
 
 
@@ -36,9 +39,7 @@ def read_words(
 ) -> dict[int, list[Word]]:
     """The words in the order stored, by the direction they run in: degrees anticlockwise."""
     page = calls.handle(text_page)
-    # Right-to-left text is put in order from where each letter stands.
-    pattern = _CHARACTER if RIGHT_TO_LEFT.search(text) else _WORD
-    spans, owners = _spans(page, [found.span() for found in pattern.finditer(text)], indexes)
+    spans, owners = _spans(page, _word_spans(text), indexes)
     firsts = calls.boxes_at(page, [indexes[start] for start, _ in spans])
     lasts = calls.boxes_at(page, [indexes[end - 1] for _, end in spans])
     settings = _Settings(page, tags)
@@ -60,8 +61,24 @@ def read_words(
                 right = upright((last[0], last[1], last[2], last[3]), heading)[2]
                 baseline = y if direction else edge
         spaced = text[start - 1] == " "
-        words[heading].append(Word(left, right, baseline, text[start:end], style, spaced, tag))
+        letters = text[start:end]
+        if "Symbol" in style.font:
+            letters = letters.translate(SYMBOL_FONT)
+        words[heading].append(Word(left, right, baseline, letters, style, spaced, tag))
+    if _EAST_ASIAN.search(text):
+        words[270] += take_vertical(words[0])
     return words
+
+
+def _word_spans(text: str) -> list[tuple[int, int]]:
+    if not RIGHT_TO_LEFT.search(text):
+        return [word.span() for word in _WORD.finditer(text)]
+    # Right-to-left text is put in order from where each letter stands.
+    return [
+        word.span()
+        for line in _LINE.finditer(text)
+        for word in (_CHARACTER if RIGHT_TO_LEFT.search(line[0]) else _WORD).finditer(text, *line.span())
+    ]
 
 
 def _spans(
