@@ -1,18 +1,53 @@
 """Reading PDFs."""
 
-import pytest
-from pdfs import make_pdf
+import random
+import textwrap
 
+import pypdfium2
+import pytest
+from pdfs import FIRST_EXTRA, PICTURE, draw_pdf, make_pdf, put
+
+from vera_cli.errors import VeraError
 from vera_cli.extract.article import Article
-from vera_cli.extract.pdf import read_pdf
+from vera_cli.extract.pdf import pages as page_reading
+from vera_cli.extract.pdf.reader import read_pdf
+
+GAUGE = (
+    "The harbour trust has measured the water at the old mill sluice every hour since the gauge was "
+    "repaired, and the record now covers six full winters without a gap."
+)
+WEED = (
+    "Most of the trouble comes from weed, which wraps itself around the float in late summer and holds it "
+    "a few centimetres below the true level until someone clears it."
+)
+TIDES = [["Station", "Season", "Highest"], ["Mill sluice", "Winter", "4.85"], ["Outer bar", "", "4.20"]]
+TIDES_TABLE = "| Station | Season | Highest |\n| --- | --- | --- |\n"
+    "| Mill sluice | Winter | 4.85 |\n| Outer bar |  | 4.20 |"
 
 
 @pytest.fixture
 def read(vera):
-    def run(data):
-        return vera("extract", vera.write("paper.pdf", data), "--json").json
+    def run(data, *flags):
+        return vera("extract", vera.write("paper.pdf", data), "--json", *flags).json
 
     return run
+
+
+def content(*pages, **parts):
+    return read_pdf(draw_pdf(*pages, **parts)).content
+
+
+def prose(y, text=GAUGE, x=60, width=90, **how):
+    return put(x, y, textwrap.fill(text, width), **how)
+
+
+def grid(rows, top=700, step=18):
+    cells = ((60 + 150 * x, top - step * y, text) for y, row in enumerate(rows) for x, text in enumerate(row))
+    return "".join(put(*cell) for cell in cells if cell[2])
+
+
+def rules(*heights):
+    return "".join(f"55 {y} m 500 {y} l S " for y in heights)
 
 
 def test_text_and_information(read):
@@ -46,8 +81,8 @@ def test_damaged(read):
 
 
 def test_one_damaged_page_costs_only_itself(read):
-    data = make_pdf(["Lost", "Kept"]).replace(b"/Kids [5 0 R", b"/Kids [0 0 R")
-    assert read(data)["content"] == "Kept"
+    data = make_pdf(["Lost", "Kept"]).replace(b"/Kids [%d 0 R" % FIRST_EXTRA, b"/Kids [00 0 R")
+    assert (read(data)["content"], read(data)["notices"]) == ("Kept", ["PDF page 1: damaged, and left out"])
 
 
 def test_encrypted(read):
@@ -56,3 +91,340 @@ def test_encrypted(read):
     error = read(make_pdf(["Secret"]).replace(b"/Root", lock.encode()))["error"]
     assert error["kind"] == "unreadable"
     assert "encrypted" in error["message"]
+
+
+def test_paragraphs_are_told_apart_by_space_or_by_indent():
+    assert content(prose(700) + prose(660, WEED)) == f"{GAUGE}\n\n{WEED}"
+    first, rest = textwrap.fill(WEED, 90).split("\n")
+    assert content(prose(700) + put(75, 672.5, first) + put(60, 658.75, rest)) == f"{GAUGE}\n\n{WEED}"
+
+
+def test_the_short_lines_of_a_letter_stay_apart():
+    address = "Ada Quay\n12 Mill Lane\nPorthaven"
+    assert (
+        content(put(60, 760, address) + prose(690) + put(60, 640, "Yours,"))
+        == f"{address}\n\n{GAUGE}\n\nYours,"
+    )
+
+
+@pytest.mark.parametrize("stored", ["in order", "back to front", "row by row"])
+def test_columns(stored):
+    sides = [
+        [put(x, 700 - 14 * at, line) for at, line in enumerate(textwrap.wrap(text, 44))]
+        for x, text in ((60, GAUGE), (320, WEED))
+    ]
+    orders = {"in order": sides, "back to front": sides[::-1], "row by row": zip(*sides, strict=True)}
+    assert content("".join(map("".join, orders[stored]))) == f"{GAUGE}\n\n{WEED}"
+
+
+def test_a_paragraph_is_whole_across_a_footnote_a_page_and_a_figure():
+    start, end = textwrap.wrap(WEED, 90)
+    first = prose(200) + put(60, 160, start) + put(60, 100, "A footnote.", size=8)
+    second = put(60, 700, "Figure 1. The float.") + put(60, 660, end)
+    assert content(first, second) == f"{GAUGE}\n\n{WEED}\n\nA footnote.\n\nFigure 1. The float."
+
+
+def test_running_headers_and_page_numbers_go():
+    pages = [
+        put(60, 805, "Annual Report", size=8) + prose(600, f"{n}: {GAUGE}") + put(290, 30, str(n))
+        for n in range(7, 12)
+    ]
+    assert content(*pages) == "\n\n".join(f"{n}: {GAUGE}" for n in range(7, 12))
+
+
+def test_numbered_things_that_keep_step_with_the_pages_stay():
+    text = content(*(put(60, 800, f"Question {n}") + prose(700, f"{GAUGE} " * n) for n in range(1, 7)))
+    assert text.count("Question") == 6
+
+
+def test_a_short_documents_letterhead_is_kept_once():
+    head = put(60, 805, "Quay Chandlers", size=9)
+    assert content(head + prose(700), head + prose(700, WEED)) == f"Quay Chandlers\n\n{GAUGE}\n\n{WEED}"
+
+
+def test_content_that_recurs_at_the_edge_of_pages_stays():
+    invoices = [
+        put(60, 800, f"Invoice {1040 + n}") + prose(700) + put(60, 50, f"Total {n * 7}") for n in range(6)
+    ]
+    assert all(
+        f"Invoice {1040 + n}" in content(*invoices) and f"Total {n * 7}" in content(*invoices)
+        for n in range(6)
+    )
+    slides = [put(60, 790, "Results", size=28) + prose(600, f"{n}: {GAUGE}") for n in range(6)]
+    assert content(*slides).count("# Results") == 6
+    sheets = [
+        grid([TIDES[0], *([f"Buoy {n}{m}", "May", f"{n * m}"] for m in "123")], 800, 22) for n in range(1, 7)
+    ]
+    assert content(*sheets).startswith("| Station | Season | Highest |\n| --- | --- | --- |\n| Buoy 11 |")
+    assert content(*sheets).count("Station") == 1 and content(*sheets).count("Buoy") == 18
+
+
+def test_line_numbers_go():
+    text = " ".join([GAUGE, WEED] * 2)
+    lines = textwrap.wrap(text, 46)
+    page = "".join(
+        put(30, 700 - 14 * at, str(at + 10), size=7) + put(60, 700 - 14 * at, line)
+        for at, line in enumerate(lines)
+    )
+    assert content(page).split() == text.split()
+
+
+HEADED = (
+    put(60, 780, "Tides", "B", 20)
+    + put(60, 740, "1 Method", "B", 14)
+    + prose(715)
+    + put(60, 665, "The float", "I")
+    + prose(648, WEED)
+)
+
+
+def test_headings_have_levels():
+    article = read_pdf(draw_pdf(HEADED))
+    assert article.content == f"# Tides\n\n## 1 Method\n\n{GAUGE}\n\n### The float\n\n{WEED}"
+    assert article.headings is None
+
+
+def test_plain_text_has_its_headings_beside_it(read):
+    data = draw_pdf(HEADED + grid(TIDES, 580) + put(60, 480, "2 * 3"))
+    article = read_pdf(data, as_text=True)
+    assert read(data, "--text")["content"] == article.content
+    assert article.content.endswith("Mill sluice\tWinter\t4.85\nOuter bar\t\t4.20\n\n2 * 3")
+    assert [(article.content[at:].split("\n")[0], level, words) for at, level, words in article.headings] == [
+        ("Tides", 1, "Tides"),
+        ("1 Method", 2, "1 Method"),
+        ("The float", 3, "The float"),
+    ]
+
+
+def test_bookmarks_name_headings_that_look_like_text():
+    marks = [
+        "<< /First 11 0 R >>",
+        "<< /Title (Report) /First 12 0 R /Next 11 0 R >>",  # its own successor
+        "<< /Title (The gauge) /Dest [13 0 R /Fit] >>",
+    ]
+    page = put(60, 714, "The gauge") + prose(700)
+    assert content(page, catalog="/Outlines 10 0 R", objects=marks) == f"## The gauge\n\n{GAUGE}"
+
+
+def test_tags_name_headings_that_look_like_text():
+    tree = [
+        "<< /Type /StructTreeRoot /K [11 0 R] /ParentTree << /Nums [0 [11 0 R]] >> >>",
+        "<< /Type /StructElem /S /H3 /P 10 0 R /Pg 12 0 R /K 0 >>",
+    ]
+    page = f"/H3 << /MCID 0 >> BDC {put(60, 714, 'The gauge')} EMC {prose(700)}"
+    catalog = "/StructTreeRoot 10 0 R /MarkInfo << /Marked true >>"
+    assert (
+        content(page, page="/StructParents 0", catalog=catalog, objects=tree) == f"### The gauge\n\n{GAUGE}"
+    )
+
+
+def test_lists():
+    page = (
+        put(60, 700, "• Ropes")
+        + put(80, 686, "1. Long\n2. Short")
+        + "60 659 4 4 re f "
+        + put(72, 658, "Buoys")
+    )
+    assert content(page) == "- Ropes\n  1. Long\n  2. Short\n- Buoys"
+
+
+def test_code_keeps_its_indents_and_is_not_escaped():
+    code = put(60, 650, "if *tide:", "M") + put(86.4, 636, "say('```')", "M")
+    assert content(prose(700) + code) == f"{GAUGE}\n\n````\nif *tide:\n    say('```')\n````"
+
+
+@pytest.mark.parametrize("drawn", ["", rules(714, 695, 655), rules(714, 695, 677, 655)])
+def test_tables(drawn):
+    assert (
+        content(prose(770) + grid(TIDES) + drawn + prose(620, WEED)) == f"{GAUGE}\n\n{TIDES_TABLE}\n\n{WEED}"
+    )
+
+
+def test_cells_of_several_lines_and_totals_under_the_last_rule():
+    rope = put(60, 680, "Rope, three\nstrands | white") + put(210, 673, "2") + put(360, 673, "28.00")
+    rest = grid([["Buoy", "1", "7.50"], ["Oar", "1", "9.00"], ["", "Total", "44.50"]], 645)
+    assert content(grid([["Item", "Count", "Price"]]) + rope + rest + rules(714, 695, 659, 640, 622)).split(
+        "\n"
+    )[2:] == [
+        "| Rope, three strands \\| white | 2 | 28.00 |",
+        "| Buoy | 1 | 7.50 |",
+        "| Oar | 1 | 9.00 |",
+        "|  | Total | 44.50 |",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("end", "start", "joined"),
+    [
+        ("permit-", "ted", "permitted"),
+        ("weather-", "dependent", "weather-dependent"),
+        ("inter-", "dependent", "interdependent"),
+        ("COVID-", "19", "COVID-19"),
+        ("pre-", "and post-war", "pre- and post-war"),
+        ("https://tides.example/high-", "water", "https://tides.example/high-water"),
+    ],
+)
+def test_hyphens(end, start, joined):
+    assert joined in content(
+        put(60, 700, f"Mooring beside the gauge is {end}\n{start} at any state of the tide.")
+    )
+
+
+def test_accents_ligatures_and_drawn_underscores():
+    assert content("BT /R 11 Tf 60 700 Td [(mar) -111 <b4> 444 (ee)] TJ ET") == "marée"
+    assert content(put(60, 700, "ﬁrst ﬂoat", "U")) == "first float"
+    assert (
+        content(put(60, 700, "size", "M", 10) + "84.5 700 4 0.4 re f " + put(89, 700, "t", "M", 10))
+        == "size_t"
+    )
+
+
+@pytest.mark.parametrize(
+    ("base", "rise", "script", "after", "written"),
+    [
+        ("10", 4, "6", " m", "10^6 m"),
+        ("2", 4, "n+1", "", "2^(n+1)"),
+        ("101", -2, "2", "", "101_2"),
+        ("H", -2, "2", "O", "H2O"),
+        ("1", 4, "st", "", "1st"),
+    ],
+)
+def test_scripts_do_not_fuse_with_numbers(base, rise, script, after, written):
+    page = f"BT /R 11 Tf 60 700 Td (It is {base}) Tj /R 7 Tf {rise} Ts ({script}) Tj /R 11 Tf 0 Ts ({after}) Tj ET"
+    assert content(page) == f"It is {written}"
+
+
+def test_a_superscript_that_is_stored_last_finds_its_place():
+    page = put(60, 700, "10") + put(80, 700, "litres") + prose(650) + put(72.3, 704, "6", size=7)
+    assert content(page) == f"10^6 litres\n\n{GAUGE}"
+
+
+def test_a_drop_cap_joins_its_word():
+    first, second = textwrap.wrap(GAUGE[1:], 85)
+    assert content(put(60, 686, "T", size=32) + put(81, 700, f"{first}\n{second}")) == GAUGE
+
+
+@pytest.mark.parametrize(
+    ("text", "escaped"),
+    [
+        ("# 1 <script> *a* `b` _c_ d_e", r"\# 1 \<script> \*a\* \`b\` \_c\_ d_e"),
+        ("> ![a](http://b) &amp; 1 < 2", r"\> ![a\](http://b) \&amp; 1 < 2"),
+        ("[a]: http://b", r"\[a]: http://b"),
+        ("2026. A year", r"2026\. A year"),
+        ("---", r"\---"),
+    ],
+)
+def test_text_that_looks_like_markup_stays_text(text, escaped):
+    assert content(put(60, 700, text)) == escaped
+
+
+@pytest.mark.parametrize("turn", ["0 1 -1 0", "-1 0 0 -1", "0 -1 1 0", "0.8 0.6 -0.6 0.8"])
+@pytest.mark.parametrize("page", ["", "/Rotate 90"])
+def test_turned_text(turn, page):
+    assert content(prose(420, x=300, width=45, turn=turn), page=page) == GAUGE
+
+
+def test_a_table_on_its_side():
+    assert content(f"0 1 -1 0 842 0 cm {grid(TIDES)}{rules(714, 695, 655)}") == TIDES_TABLE
+
+
+def test_chinese_and_japanese_lines_join_without_a_space():
+    line = "港口水位" * 7
+    assert content(put(60, 700, f"{line}\n{line}。", "U")) == f"{line}{line}。"
+    lines = ["みなとのみずは", "たかい。"]
+    page = "".join(
+        put(300 - 18 * x, 700 - 11 * y, c, "U") for x, s in enumerate(lines) for y, c in enumerate(s)
+    )
+    assert "".join(content(page).split()) == "".join(lines)
+
+
+def test_right_to_left_text_is_in_reading_order():
+    shown = f"{'בנמל'[::-1]} Grey Heron 2024 {'שלום עולם'[::-1]}"
+    assert content(put(60, 700, shown, "U")) == "שלום עולם Grey Heron 2024 בנמל"
+
+
+def test_a_filled_form():
+    def field(y, entries):
+        return f"<< /Type /Annot /Subtype /Widget /T (f{y}) /Rect [160 {y - 4} 380 {y + 12}] {entries} >>"
+
+    fields = [
+        field(700, "/FT /Tx /V (Grey Heron)"),
+        field(660, "/FT /Btn /V /Yes /AS /Yes /AP << /N << /Yes 9 0 R >> >>"),
+        field(620, "/FT /Ch /Ff 131072 /Opt [[(n) (North quay)] [(s) (South quay)]] /V (s)"),
+        field(580, "/FT /Tx /Ff 8192 /V (secret)"),
+    ]
+    listed = "[10 0 R 11 0 R 12 0 R 13 0 R]"
+    labels = "".join(
+        put(60, 700 - 40 * at, label) for at, label in enumerate(["Boat:", "Insured:", "Berth:", "PIN:"])
+    )
+    filled = content(
+        labels, page=f"/Annots {listed}", catalog=f"/AcroForm << /Fields {listed} >>", objects=fields
+    )
+    assert " ".join(filled.split()) == "Boat: Grey Heron Insured: ☒ Berth: South quay PIN:"
+
+
+def test_a_form_that_only_asks_for_another_reader():
+    catalog = "/NeedsRendering true /AcroForm << /Fields [] /XFA 9 0 R >>"
+    with pytest.raises(VeraError, match="XFA"):
+        content(put(60, 700, "Please wait..."), catalog=catalog)
+
+
+def test_scanned_pages_among_text_are_reported(read):
+    page = read(draw_pdf(prose(700), PICTURE, PICTURE, "", PICTURE))
+    assert page["content"] == GAUGE
+    assert page["notices"][0].startswith("PDF pages 2-3, 5: a scan")
+
+
+def test_a_stamp_does_not_make_a_scan_readable():
+    with pytest.raises(VeraError, match="scan"):
+        content(*(PICTURE + put(60, 20, f"Scanned, page {number}") for number in (1, 2)))
+
+
+def test_text_without_a_unicode_map():
+    glyphs = "".join(chr(ord(letter) - 29) for letter in GAUGE[:80])
+    with pytest.raises(VeraError, match="which letters"):
+        content(put(20, 700, glyphs, "G"))
+    article = read_pdf(draw_pdf(prose(700), put(20, 700, glyphs, "G")))
+    assert article.content == GAUGE and article.notices[0].startswith("PDF page 2: left out")
+
+
+@pytest.mark.parametrize(("seconds", "read_to_the_end"), [(150, True), (30, False)])
+def test_a_pdf_too_long_for_the_time_degrades_and_says_so(monkeypatch, seconds, read_to_the_end):
+    class Clock:
+        """Loading a page takes half a second, and reading its words one more."""
+
+        now = 0.0
+
+        def monotonic(self):
+            return self.now
+
+    def slowed(function, cost):
+        def call(*arguments):
+            clock.now += cost
+            return function(*arguments)
+
+        return call
+
+    clock = Clock()
+    monkeypatch.setattr(page_reading, "time", clock)
+    monkeypatch.setattr(pypdfium2.PdfPage, "get_textpage", slowed(pypdfium2.PdfPage.get_textpage, 0.5))
+    monkeypatch.setattr(page_reading, "read_words", slowed(page_reading.read_words, 1))
+    article = read_pdf(make_pdf([f"Leaf {number} *" for number in range(100)]), timeout=seconds)
+    assert clock.now < seconds and "bare lines" in article.notices[0]
+    assert article.content.endswith(r"Leaf 99 \*") == read_to_the_end
+    assert any("left out" in notice for notice in article.notices) != read_to_the_end
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_no_layout_loses_a_word(seed):
+    dice = random.Random(seed)
+    words = [f"w{number}x" for number in range(120)]
+    places = dice.sample([(x, y) for x in range(40, 560, 65) for y in range(500, 780, 14)], len(words))
+    if seed % 2:
+        places.sort(key=lambda place: (-place[1], place[0]))
+    page = "".join(
+        put(*place, word, dice.choice("RRRBIM"), dice.choice([7, 11, 11, 12]))
+        for place, word in zip(places, words, strict=True)
+    )
+    text = content(page + rules(*dice.sample(range(495, 790, 14), seed % 7)))
+    assert [word for word in words if text.count(word) != 1] == []

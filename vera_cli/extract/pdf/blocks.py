@@ -38,7 +38,9 @@ def find_norms(sheets: Sequence[Sheet]) -> Norms:
     prose = Counter({style: count for style, count in styles.items() if not style.mono})
     has_code = prose.total() > styles.total() / 20
     ranked = (prose if has_code else styles).most_common(3) or [(Style(10.0), 0)]
-    body = max((style for style, count in ranked if count >= 0.6 * ranked[0][1]), key=lambda style: style.size)
+    body = max(
+        (style for style, count in ranked if count >= 0.6 * ranked[0][1]), key=lambda style: style.size
+    )
     leading = {size: found.most_common(1)[0][0] for size, found in steps.items() if found.total() > 5}
     return Norms(body, leading, has_code)
 
@@ -54,7 +56,7 @@ def make_blocks(rows: list[Line], page: int, norms: Norms) -> list[Block]:
         for block in _divided(run, page, norms, margin):
             first, last = block.lines[0], block.lines[-1]
             block.indent = first.left - left
-            block.ends_full = last.right > margin - last.style.size and len(last.text) > 15
+            block.ends_full = last.right > margin - last.style.size and len(last.text) > 22
             block.space_above = (first.top - above.y) / first.style.size - 0.45 if above else 9.0
             blocks.append(block)
             above = last
@@ -93,15 +95,25 @@ def _is_apart(above: Line, row: Line, run: list[Line], norms: Norms) -> bool:
     if upper.mono != lower.mono and norms.has_code:
         # A line of a paragraph may happen to be all code.
         if lower.mono:
-            return (ends_sentence(above.text) and not _cuts_address(above, row)) or len(above.text) < 40 or row.left > above.left + size
-        return run[0].style.mono and not (len(run) == 1 and abs(above.left - row.left) < 1 and _runs_on(above, row))
+            return (
+                (ends_sentence(above.text) and not _cuts_address(above, row))
+                or len(above.text) < 40
+                or row.left > above.left + size
+            )
+        return run[0].style.mono and not (
+            len(run) == 1 and abs(above.left - row.left) < 1 and _runs_on(above, row)
+        )
     if abs(upper.size - lower.size) > 0.06 * size:
-        return not (abs(upper.size - lower.size) < 0.2 * size and len(above.text) > 40 and _runs_on(above, row))
+        return not (
+            abs(upper.size - lower.size) < 0.2 * size and len(above.text) > 40 and _runs_on(above, row)
+        )
     if upper[1:] != lower[1:] and len(run) <= 3 and run[0].style == upper:
         both_stand_out = (upper.bold and lower.bold) or size > 1.08 * norms.body.size
         if both_stand_out and upper.font != lower.font and len(above.text) < 30 and row.text[0].isupper():
             return True
-        is_title = upper.bold > lower.bold or (upper.font != norms.body.font and lower.font == norms.body.font)
+        is_title = upper.bold > lower.bold or (
+            upper.font != norms.body.font and lower.font == norms.body.font
+        )
         if is_title and not _runs_on(above, row) and (upper.bold or above.right < row.right - 2 * size):
             return row.opening != upper
     return lower.bold > upper.bold and ends_sentence(above.text) and above.right < row.right
@@ -134,16 +146,16 @@ def _divided(run: list[Line], page: int, norms: Norms, margin: float) -> Iterato
     justified = sum(abs(end - right) < 0.15 * em for end in ends) > max(2, len(ends) / 2)
     block = _opened(run[0], page)
     for at, (above, row) in enumerate(pairwise(run), 2):
-        text, before = row.text, above.text
-        room = right - above.right
-        short = room > (em if justified else _first_word_width(row, text) + 1.5 * em)
-        short = short or (right - above.left < 8 * em and not before.endswith("\ufffe"))
+        text, room = row.text, right - above.right
+        needed, is_narrow = _first_word_width(row, text), right - above.left < 8 * em
+        short = room > (em if justified else needed + 1.5 * em) or is_narrow
         following = run[at] if at < len(run) else None
         if _begins_block(block, row, following, short):
             yield from _with_term_apart(block)
             block = _opened(row, page)
             continue
-        if short and room > _first_word_width(row, text) and not _is_centred(above, row):
+        wraps = text[0].islower() and room < 0.3 * (right - above.left)
+        if short and not wraps and not _is_centred(above, row) and (is_narrow or room > needed):
             block.breaks.add(row)
         block.lines.append(row)
     yield from _with_term_apart(block)
@@ -152,7 +164,12 @@ def _divided(run: list[Line], page: int, norms: Norms, margin: float) -> Iterato
 def _with_term_apart(block: Block) -> list[Block]:
     """A term may stand in the margin beside its definition."""
     first, *rest = block.lines
-    if block.kind == "item" or not rest or len(first.cells) < 2 or abs(first.cells[-1].left - rest[0].left) > 1:
+    if (
+        block.kind == "item"
+        or not rest
+        or len(first.cells) < 2
+        or abs(first.cells[-1].left - rest[0].left) > 1
+    ):
         return [block]
     *term, opening = first.cells
     if not any(character.isalpha() for character in term[0].text):
@@ -186,7 +203,13 @@ def _begins_block(block: Block, row: Line, following: Line | None, after_short: 
     if MARKER.match(text):
         hangs = following is not None and 0.5 * em < following.left - row.left < 4 * em
         in_list = block.kind == "item" and row.left < block.lines[0].left + 0.7 * em
-        if text[0] in BULLETS or in_list or after_short or hangs or (ended and (shift > 0.5 or before[-1] == ":")):
+        if (
+            text[0] in BULLETS
+            or in_list
+            or after_short
+            or hangs
+            or (ended and (shift > 0.5 or before[-1] == ":"))
+        ):
             return True
     if before.endswith("\ufffe") or (_is_centred(above, row) and not ended) or _cuts_address(above, row):
         return False

@@ -4,7 +4,18 @@ pypdfium2's own bindings check each argument and wrap each pointer, which costs 
 """
 
 from collections.abc import Callable, Sequence
-from ctypes import POINTER, PYFUNCTYPE, byref, c_double, c_float, c_int, c_uint, c_void_p, cast, create_string_buffer
+from ctypes import (
+    POINTER,
+    PYFUNCTYPE,
+    byref,
+    c_double,
+    c_float,
+    c_int,
+    c_uint,
+    c_void_p,
+    cast,
+    create_string_buffer,
+)
 from itertools import repeat
 from typing import Any
 

@@ -9,13 +9,13 @@ from typing import Any
 
 from vera_cli.extract.pdf import calls
 
-_ACCENTS = dict(zip("`´ˆ˜¯˘˙¨˚˝ˇ¸˛", "\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327\u0328", strict=True))  # fmt: skip
+_COMBINING = "\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327\u0328"
+_ACCENTS = dict(zip("`´ˆ˜¯˘˙¨˚˝ˇ¸˛", _COMBINING, strict=True))
 _ACCENT = re.compile(f"[{''.join(_ACCENTS)}]")
 _DOTTED = {"ı": "i", "ȷ": "j"}
 _SURROGATE_PAIR = re.compile("[\ud800-\udbff][\udc00-\udfff]")
 _MEANINGLESS = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\ue000-\uf8ff\ufffd]")
-_THAI = re.compile("[\u0e00-\u0eff]")
-_LONGEST_SYLLABLE = 6
+_THAI_ECHO = re.compile("([ก-ฮ][\u0e31\u0e34-\u0e3a\u0e47-\u0e4e]{1,2})[ก-ๆ](\\1)")
 _MEANINGLESS_WORD = re.compile("[\x00-\x08\x0e-\x1f\ufffd]{4,}")
 _SAMPLES = 40
 
@@ -43,7 +43,7 @@ def read_characters(text_page: Any) -> tuple[str, Sequence[int]]:
 
 def _accent_changes(text: str, page: c_void_p) -> dict[int, str]:
     """TeX draws an accent as a character of its own, over or under the letter."""
-    changes = {}
+    changes: dict[int, str] = {}
     for accent in _ACCENT.finditer(text):
         at = accent.start()
         near = [i for i in (at + 1, at - 1, at + 2, at - 2, at + 3, at - 3) if 0 <= i < len(text)]
@@ -63,18 +63,12 @@ def _accent_changes(text: str, page: c_void_p) -> dict[int, str]:
 
 def _doubled_thai(text: str, page: c_void_p) -> list[int]:
     """pdfium gives a Thai syllable twice where a browser draws its vowel sign apart."""
-    indexes = [letter.start() for letter in _THAI.finditer(text)]
-    boxes = calls.boxes_at(page, indexes)
-    return [
-        index
-        for at, index in enumerate(indexes)
-        if any(
-            text[indexes[other]] == text[index]
-            and abs(boxes[4 * other] - boxes[4 * at]) < (boxes[4 * at + 1] - boxes[4 * at + 3]) / 8
-            and index - indexes[other] <= _LONGEST_SYLLABLE
-            for other in range(max(at - _LONGEST_SYLLABLE, 0), at)
-        )
-    ]
+    doubled: list[int] = []
+    for found in _THAI_ECHO.finditer(text):
+        between, _, _, _, echo, *_ = calls.boxes_at(page, [found.start(2) - 1, found.start(2)])
+        if echo < between:
+            doubled += range(*found.span(2))
+    return doubled
 
 
 def is_patchy(text: str) -> bool:
@@ -90,7 +84,9 @@ def is_garbage(text_page: Any, text: str) -> bool:
     if len(letters) < _SAMPLES:
         return False
     count, page = text_page.count_chars(), calls.handle(text_page)
-    sample = [i for i in range(0, count, count // _SAMPLES + 1) if calls.unicode_at(page, i) not in (10, 13, 32)]
+    sample = [
+        i for i in range(0, count, count // _SAMPLES + 1) if calls.unicode_at(page, i) not in (10, 13, 32)
+    ]
     if sum(calls.is_unmapped_at(page, index) == 1 for index in sample) <= 0.6 * len(sample):
         return False
     # TeX's bitmap fonts have no map either, but their numbers are ASCII's.

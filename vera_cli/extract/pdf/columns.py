@@ -128,6 +128,11 @@ def _cut(left: list[Line], right: list[Line]) -> _Cut | None:
         return None
     baselines = {round(line.y / 3) + near for line in more for near in (-1, 0, 1)}
     level = sum(round(line.y / 3) in baselines for line in fewer) > 0.8 * len(fewer)
-    if level and not MARKER.match(second[0].text) and min(lengths) < 20 and (len(fewer) < 25 or min(lengths) < 10):
+    if (
+        level
+        and not MARKER.match(second[0].text)
+        and min(lengths) < 20
+        and (len(fewer) < 25 or min(lengths) < 10)
+    ):
         return None
     return above, first, second, below

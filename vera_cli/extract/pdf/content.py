@@ -3,11 +3,14 @@
 import re
 from typing import Any
 
+from pypdfium2.raw import FORMTYPE_XFA_FULL
+
 from vera_cli.extract.pdf import troubles
 from vera_cli.extract.pdf.blocks import find_norms, make_blocks
 from vera_cli.extract.pdf.columns import find_columns
 from vera_cli.extract.pdf.flow import join_blocks
 from vera_cli.extract.pdf.headings import mark_headings
+from vera_cli.extract.pdf.line_numbers import remove_line_numbers
 from vera_cli.extract.pdf.lines import merge_rows
 from vera_cli.extract.pdf.margins import remove_running_text
 from vera_cli.extract.pdf.outline import read_bookmarks
@@ -20,9 +23,12 @@ _USABLE_SHARE = 0.75  # of the time; the rest is for starting, and for handing t
 
 def read_content(document: Any, as_text: bool, seconds: float) -> tuple[str, list[Heading], tuple[str, ...]]:
     """The content, its headings, and notices of what it lacks."""
+    if document.get_formtype() == FORMTYPE_XFA_FULL and len(document) == 1:
+        raise troubles.scripted_form()
     pages = read_pages(document, _USABLE_SHARE * seconds)
     if _is_stamped_scan(pages, len(document)):
         raise troubles.no_text(pages.troubles)
+    remove_line_numbers(pages.sheets)
     norms = find_norms(pages.sheets)
     remove_running_text(pages.sheets, norms.body.size)
     blocks = [

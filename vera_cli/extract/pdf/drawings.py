@@ -86,7 +86,7 @@ def _straight_parts(path: c_void_p) -> Iterator[Box]:
 
 
 def sort_shapes(boxes: Sequence[Box], direction: int) -> tuple[list[Rule], list[Rule], list[Box]]:
-    """The rules across and the rules down, each sorted, and the specks. A rectangle gives its top and bottom."""
+    """The sorted rules across and down, and the specks. A rectangle gives its top and bottom."""
     across, down, specks = [], [], []
     for box in boxes if direction % 90 == 0 else ():
         left, top, right, bottom = box = upright(box, direction)

@@ -47,13 +47,18 @@ def _beginning(block: Block, earlier: list[Block]) -> Block | None:
             is_label = len(other.lines) < 3 and len(other.text) < 40  # as in a figure
             if not (is_label and lower and (floated or crossed)):
                 break
-        elif other.kind in ("heading", "code") and last.style.size > 0.95 * size and not (lower and floated):
-            break
-        elif other.style.size > 1.1 * size and len(other.lines) > 2:
+        elif _is_barrier(other, size, in_figure=lower and floated):
             break
         crossed = crossed or other.opens_column
         floated = floated or is_caption
     return None
+
+
+def _is_barrier(block: Block, size: float, in_figure: bool) -> bool:
+    """Whether no paragraph of this `size` goes on past `block`."""
+    if block.kind in ("heading", "code"):
+        return block.style.size > 0.95 * size and not in_figure
+    return block.style.size > 1.1 * size and len(block.lines) > 2
 
 
 def _is_continued(start: Block, block: Block, lower: bool) -> bool:
@@ -67,7 +72,7 @@ def _is_continued(start: Block, block: Block, lower: bool) -> bool:
     if indented:
         return False
     width = max(line.right - line.left for line in (*start.lines[-3:], *block.lines[:3]))
-    long = last.right - last.left > max(0.7 * width, 10 * em)
+    long = last.right - last.left > max(0.7 * width, 10 * em) and len(last.cells[-1].text) > 10
     if not ends_sentence(text):
         if lower:
             return long or start.ends_full

@@ -29,7 +29,9 @@ _SYMBOLS = {
     0xC4: "⊗⊕∅∩∪⊃⊇⊄⊂⊆∈∉∠∇®©™∏√⋅¬∧∨⇔⇐⇑⇒⇓◊⟨®©™∑⎛⎜⎝⎡⎢⎣⎧⎨⎩⎪",
     0xF1: "⟩∫⌠⎮⌡⎞⎟⎠⎤⎥⎦⎫⎬⎭",
 }
-SYMBOL_FONT = {0xF000 + start + at: sign for start, signs in _SYMBOLS.items() for at, sign in enumerate(signs)}
+SYMBOL_FONT = {
+    0xF000 + start + at: sign for start, signs in _SYMBOLS.items() for at, sign in enumerate(signs)
+}
 
 Face = tuple[str, bool, bool, bool]  # the name, and whether it is bold, italic and of fixed width
 

@@ -1,6 +1,5 @@
 """What has been filled in or typed onto a page, which is kept apart from the page's own text."""
 
-
 from typing import Any
 
 from pypdfium2 import raw
@@ -35,7 +34,10 @@ def read_entries(page: Any, form: Any, direction: int, size: float) -> list[Word
 
 def _entry(note: Any, form: Any) -> str:
     subtype = raw.FPDFAnnot_GetSubtype(note)
-    if subtype not in (raw.FPDF_ANNOT_WIDGET, raw.FPDF_ANNOT_FREETEXT) or raw.FPDFAnnot_GetFlags(note) & _UNSEEN:
+    if (
+        subtype not in (raw.FPDF_ANNOT_WIDGET, raw.FPDF_ANNOT_FREETEXT)
+        or raw.FPDFAnnot_GetFlags(note) & _UNSEEN
+    ):
         return ""
     if subtype == raw.FPDF_ANNOT_FREETEXT:
         return wide_string(raw.FPDFAnnot_GetStringValue, note, b"Contents")
@@ -47,9 +49,9 @@ def _entry(note: Any, form: Any) -> str:
     if kind in (raw.FPDF_FORMFIELD_COMBOBOX, raw.FPDF_FORMFIELD_LISTBOX):
         options = range(raw.FPDFAnnot_GetOptionCount(form, note))
         if chosen := [option for option in options if raw.FPDFAnnot_IsOptionSelected(form, note, option)]:
-            return ", ".join(wide_string(raw.FPDFAnnot_GetOptionLabel, form, note, option) for option in chosen)
+            return ", ".join(
+                wide_string(raw.FPDFAnnot_GetOptionLabel, form, note, option) for option in chosen
+            )
     elif kind != raw.FPDF_FORMFIELD_TEXTFIELD or raw.FPDFAnnot_GetFormFieldFlags(form, note) & _PASSWORD:
         return ""
     return wide_string(raw.FPDFAnnot_GetFormFieldValue, form, note)
-
-

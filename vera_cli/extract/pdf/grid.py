@@ -2,35 +2,50 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import accumulate, pairwise
 
 from vera_cli.extract.pdf.bidi import is_right_to_left
 from vera_cli.extract.pdf.types import Cell, Line
 
 _MOST_COLUMNS = 60
+_TALLEST_CELL = 6  # lines
+
+
+def staggered_rows(rows: Sequence[Line]) -> set[Line]:
+    """The lines that stand beside a neighbour but half a line off, as those of centred cells do."""
+    return {
+        row
+        for above, below in pairwise(rows)
+        if below.y - above.y < 0.9 * below.style.size
+        and (below.left > above.right or below.right < above.left)
+        for row in (above, below)
+    }
 
 
 def column_edges(rows: Sequence[Line]) -> list[float]:
     """Where each column after the first begins. A cell that spans columns has no say."""
     spans: list[tuple[float, float]] = []
+    staggered = staggered_rows(rows)
     for row in sorted(rows, key=lambda row: -len(row.cells)):
-        for cell in row.cells:
+        for cell in row.cells if len(row.cells) > 1 or row in staggered else ():
             first = bisect_right(spans, cell.left, key=lambda span: span[1])
             last = bisect_left(spans, cell.right, key=lambda span: span[0])
-            if first == last and len(row.cells) > 1:
+            if first == last:
                 spans.insert(first, (cell.left, cell.right))
-            elif last - first == 1 and len(row.cells) > 1:
+            elif last - first == 1:
                 spans[first] = min(spans[first][0], cell.left), max(spans[first][1], cell.right)
     # A gap that only a stretched line has is no column's edge.
     edges = []
     for (_, end), (start, _) in pairwise(spans[:_MOST_COLUMNS]):
         crossing = sum(cell.left < end and cell.right > start for row in rows for cell in row.cells)
-        if crossing <= sum(any(start - 1 <= cell.left for cell in row.cells[1:]) for row in rows) / 2:
+        if crossing <= sum(row.cells[-1].left >= start - 1 for row in rows) / 2:
             edges.append(start - 0.5)
     return edges
 
 
-def make_grid(lines: Sequence[Line], edges: Sequence[float], rules: Sequence[float] = (), is_boxed: bool = False) -> list[list[str]]:
+def make_grid(
+    lines: Sequence[Line], edges: Sequence[float], rules: Sequence[float] = (), is_boxed: bool = False
+) -> list[list[str]]:
     """`lines` are from the top down. A cell of several lines has line feeds between them."""
     bands: list[list[Line]] = []
     last = -1
@@ -63,28 +78,32 @@ def _column(cell: Cell, edges: Sequence[float]) -> int:
 
 
 def _rows(band: list[Line], edges: Sequence[float], is_ruled: bool, is_boxed: bool) -> list[list[Line]]:
+    """The rows among the lines between two rules. `is_ruled` says that the table has many rules."""
+    full = sum(
+        len(line.cells) > max(1, len(edges) / 2) and not _column(line.cells[0], edges) for line in band
+    )
+    if is_ruled:
+        stored = sorted((cell.order, _column(cell, edges)) for line in band for cell in line.cells)
+        runs_right = all(first[1] <= second[1] for first, second in pairwise(stored))
+        if (is_boxed and full < 2) or (runs_right and full <= _TALLEST_CELL):
+            return [band]
     # A file that stores a row cell by cell shows where the row ends: nothing above is stored later.
     orders = [[cell.order for cell in line.cells] for line in band]
-    earliest = [min(own) for own in orders]
-    for at in range(len(band) - 2, -1, -1):
-        earliest[at] = min(earliest[at], earliest[at + 1])
-    full = [line for line in band if len(line.cells) > max(1, len(edges) / 2) and not _column(line.cells[0], edges)]
-    if is_ruled and is_boxed and len(full) < 2:
-        return [band]
-    rows, latest = [[band[0]]], max(orders[0])
-    for line, own, first in zip(band[1:], orders[1:], earliest[1:], strict=True):
-        if first < latest or _runs_on(line, rows[-1], edges):
+    latest = accumulate(map(max, orders), max)
+    earliest = list(accumulate(map(min, reversed(orders)), min))[-2::-1]
+    rows = _grouped(band, edges, [below < above for above, below in zip(latest, earliest, strict=False)])
+    if len(rows) <= 2 and full > (_TALLEST_CELL if is_ruled else len(rows) + 1):  # stored column by column
+        return _grouped(band, edges, [False] * (len(band) - 1))
+    return rows
+
+
+def _grouped(band: list[Line], edges: Sequence[float], tied: list[bool]) -> list[list[Line]]:
+    rows = [[band[0]]]
+    for line, is_tied in zip(band[1:], tied, strict=True):
+        if is_tied or _runs_on(line, rows[-1], edges):
             rows[-1].append(line)
         else:
             rows.append([line])
-        latest = max(latest, *own)
-    if len(rows) <= 2 and len(full) > (6 if is_ruled else len(rows) + 1):
-        rows = [[band[0]]]  # stored column by column
-        for line in band[1:]:
-            if _runs_on(line, rows[-1], edges):
-                rows[-1].append(line)
-            else:
-                rows.append([line])
     return rows
 
 

@@ -16,7 +16,9 @@ _NOT_LETTERS = re.compile(r"[\W\d_]+")
 _LABEL = re.compile(r"(?:\w+ (?:\d+|[A-Z]|[IVX]+)|第 ?\d+ ?章)\.?$")  # as in "Chapter 3"
 _LABELLED = re.compile(r"^(?:\w+ (?:\d+|[A-Z]|[IVX]+)|[A-Z](?:\.\d+)*|[IVX]+)[.:]? ")
 # The letters on a figure's panels, and the word on a warning's box.
-_NO_HEADING = re.compile(r"(?:[A-H] ?)+$|(?:[a-h] )+[a-h]$|(?:Note|Tip|Warning|Caution|Important)\b:?(?:$|.*\.$)")
+_NO_HEADING = re.compile(
+    r"(?:[A-H] ?)+$|(?:[a-h] )+[a-h]$|(?:Note|Tip|Warning|Caution|Important)\b:?(?:$|.*\.$)"
+)
 _AFFILIATION = re.compile(r"[a-z] ?\^\w")
 _FORMULA = re.compile(r"[=∑∫≤≥{}@]")
 
@@ -43,7 +45,11 @@ def mark_headings(blocks: list[Block], body: Style, bookmarks: Bookmarks) -> lis
         known = {block.style for block in blocks if block.kind == "heading"} - {body}
         following = None
         for block in reversed(blocks):
-            if following and _may_be_heading(block) and _stands_out(block, following, body, block.style in known):
+            if (
+                following
+                and _may_be_heading(block)
+                and _stands_out(block, following, body, block.style in known)
+            ):
                 block.kind = "heading"
                 guessed.append(block)
             if block.kind != "paragraph" or block.style.size >= 0.8 * body.size or len(block.lines) > 2:
@@ -65,7 +71,8 @@ def _keys(text: str) -> set[str]:
 def _with_bookmarks(blocks: list[Block], bookmarks: Bookmarks) -> list[Block]:
     """A bookmark's title may be a whole block, or the first lines of one."""
     titles: dict[int, dict[str, int]] = {
-        page: {key: level for title, level in marks for key in _keys(title)} for page, marks in bookmarks.items()
+        page: {key: level for title, level in marks for key in _keys(title)}
+        for page, marks in bookmarks.items()
     }
     matches: dict[tuple[int, str], list[tuple[Block, int]]] = defaultdict(list)
     for block in blocks:
@@ -91,8 +98,8 @@ def _with_bookmarks(blocks: list[Block], bookmarks: Bookmarks) -> list[Block]:
         count, level = lengths[block]
         marked.append(replace(block, kind="heading", level=level, lines=block.lines[:count]))
         if rest := block.lines[count:]:
-            kind = "code" if block.kind == "code" else "paragraph"
-            marked.append(Block(kind, rest, block.page, breaks=block.breaks, ends_full=block.ends_full))
+            remainder = Block("code" if block.kind == "code" else "paragraph", rest, block.page)
+            marked.append(replace(remainder, breaks=block.breaks, ends_full=block.ends_full))
     return marked
 
 
@@ -104,6 +111,8 @@ def _may_be_heading(block: Block) -> bool:
     if len(text) > _LONGEST * (1.5 if block.page == 0 else 1) or text[0] in BULLETS or text[-1] in ",;\ufffe":
         return False
     if len(_NOT_LETTERS.sub("", text)) < max(2, len(text) / 3) or _NO_HEADING.match(text):
+        return False
+    if text.count("(") < text.count(")") - (block.kind == "item") or "©" in text:
         return False
     if block.page == 0 and len(_AFFILIATION.findall(text)) > 1:
         return False
@@ -123,7 +132,7 @@ def _stands_out(block: Block, following: Block, body: Style, has_known_style: bo
         if style.size > 1.05 * following.style.size and (style.bold or not is_sentence):
             return (len(block.lines) <= 3 or ratio > 1.4) and text.count(",") < 4
         return over_heading and (style.bold or is_numbered or has_known_style or bool(_LABEL.match(text)))
-    if ratio < 0.85 or _FORMULA.search(text) or text[0].islower() or len(block.lines) > 3:
+    if ratio < 0.85 or _FORMULA.search(text) or text[0].islower() or text[0] in "*&" or len(block.lines) > 3:
         return False
     if not over_heading:
         is_slight = following.kind == "paragraph" and len(following.text) <= 40 and not is_numbered
@@ -152,7 +161,7 @@ def _set_levels(guessed: list[Block], declared: dict[_Look, Counter[int]]) -> No
             level = levels[look] = declared[look].most_common(1)[0][0]
         else:
             levels[look] = level + 1
-            level += counts[look] > 2 or not level  # a title page has many looks, each used once
+            level += counts[look] > 2 or len(guessed) < 10 or not level  # a title page has many rare looks
     tops: dict[_Look, int] = {}
     depths = [len(number[1].split(".")) if (number := SECTION_NUMBER.match(b.text)) else 0 for b in guessed]
     for block, depth in zip(guessed, depths, strict=True):
@@ -163,12 +172,12 @@ def _set_levels(guessed: list[Block], declared: dict[_Look, Counter[int]]) -> No
 
 
 def _with_labels_joined(blocks: list[Block]) -> list[Block]:
-    """ "Chapter 3" and the title under it are one heading."""
+    """A label such as "Chapter 3" and the title under it are one heading."""
     joined: list[Block] = []
     for block in blocks:
         last = joined[-1] if joined else None
-        if last and last.kind == block.kind == "heading" and last.page == block.page:
-            if _LABEL.match(last.text) and last.style.size <= block.style.size:
-                block.lines = joined.pop().lines + block.lines
+        is_pair = last and last.kind == block.kind == "heading" and last.page == block.page
+        if last and is_pair and _LABEL.match(last.text) and last.style.size <= block.style.size:
+            block.lines = joined.pop().lines + block.lines
         joined.append(block)
     return joined

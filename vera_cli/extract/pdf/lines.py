@@ -47,7 +47,12 @@ def _line(words: list[Word], down: Sequence[Rule], order: int) -> Line:
         if word.right > right:
             right = word.right
     cells = [
-        Cell(group[0].left, group[-1].right, _turned(group, joined) if turned else _text(group, em, y, word_gap), order + at)
+        Cell(
+            group[0].left,
+            group[-1].right,
+            _turned(group, joined) if turned else _text(group, em, y, word_gap),
+            order + at,
+        )
         for at, group in enumerate(groups)
     ]
     return Line(cells, words[0].left, right, y - 0.75 * em, y, style, order, words[0].style, words[-1].tag)
@@ -64,7 +69,9 @@ def _main_style(words: list[Word]) -> tuple[Style, float]:
     if len(shares) == 1:
         return words[0].style, words[len(words) // 2].y
     total = sum(shares.values())
-    largest = max(style.size for style, share in shares.items() if share >= total / 5 or share == max(shares.values()))
+    largest = max(
+        style.size for style, share in shares.items() if share >= total / 5 or share == max(shares.values())
+    )
     main = max((style for style in shares if style.size >= 0.85 * largest), key=shares.__getitem__)
     prose = [style for style in shares if not style.mono]
     if main.mono and prose:
@@ -111,7 +118,9 @@ def _script(before: str, mark: str, text: str, after: str) -> str:
     """A subscript is marked only where it would fuse with a number, so that H2O can be searched for."""
     if mark == "_" and not before[-1:].isdigit() and not after[:1].isdigit():
         return text
-    if mark == "^" and (_NEEDS_NO_MARK.match(text) or (before[-1:], text) == ("L", "A")):  # the latter in LaTeX
+    if mark == "^" and (
+        _NEEDS_NO_MARK.match(text) or (before[-1:], text) == ("L", "A")
+    ):  # the latter in LaTeX
         return text
     return f"{mark}({text})" if after[:1].isdigit() or _EXPRESSION.search(text) else mark + text
 
@@ -141,15 +150,18 @@ def _turned(letters: list[Word], joined: set[tuple[Word, Word]]) -> str:
     return in_reading_order(glyphs)
 
 
-def merge_rows(lines: Sequence[Line]) -> list[Line]:
-    """The lines from the top down, with those that stand side by side made one."""
+def merge_rows(lines: Sequence[Line], walled: bool = False) -> list[Line]:
+    """The lines from the top down, with those that stand side by side made one.
+
+    Cells that nearly touch become one too, unless a table's walls may stand between them.
+    """
     rows: list[list[Line]] = []
     for line in sorted(lines, key=attrgetter("y")):
         if rows and _fits_beside(line, rows[-1]):
             rows[-1].append(line)
         else:
             rows.append([line])
-    return [row[0] if len(row) == 1 else _merged(row) for row in rows]
+    return [row[0] if len(row) == 1 else _merged(row, walled) for row in rows]
 
 
 def _fits_beside(line: Line, row: list[Line]) -> bool:
@@ -166,12 +178,12 @@ def _fits_beside(line: Line, row: list[Line]) -> bool:
     )
 
 
-def _merged(row: list[Line]) -> Line:
+def _merged(row: list[Line], walled: bool) -> Line:
     main = max(row, key=lambda line: len(line.text))
     em = main.style.size
     cells: list[Cell] = []
     for cell in sorted((cell for line in row for cell in line.cells), key=_LEFT):
-        if cells and cell.left - cells[-1].right < 0.5 * em:
+        if cells and not walled and cell.left - cells[-1].right < 0.5 * em:
             last = cells[-1]
             fuses = last.text[-1].isdigit() and cell.text[0].isdigit()
             space = " " if fuses or abs(cell.left - last.right) > _WORD_GAP * em else ""

@@ -4,13 +4,16 @@ import re
 from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from itertools import islice
+from functools import partial
+from itertools import islice, takewhile
 from typing import NamedTuple
 
 from vera_cli.extract.pdf.types import Line, Sheet
 
 _NUMBER = re.compile(r"(?<![\d^])\d{1,5}(?!\d)")
 _FOLIO = re.compile(r"(?i)[-–—\[( ]*(?:page )?(\d{1,5}|[ivx]{1,6})(?: ?(?:/|of) ?\d+)?[-–—\]) ]*$")
+# As in "Question 3", whose number may happen to keep step with the pages.
+_THING = re.compile(r"(?i)(?!p[aá]g|seite|sid|str|стр|blad|sivu|sayfa|trang|slide)[^\W\d_]{3,} (?:no\. |#)?")
 _DEEPEST = 4  # rows from the edge
 _SURE_MARGIN, _WIDEST_MARGIN = 0.11, 0.27  # shares of the page's height
 _FEW_PAGES = 3
@@ -36,7 +39,7 @@ def remove_running_text(sheets: Sequence[Sheet], body_size: float) -> None:
     """A number that changes from page to page is content, unless it keeps step with the pages."""
     count = len({sheet.page for sheet in sheets})
     edges = [(sheet, edge) for sheet in sheets for edge in _edges(sheet, body_size)]
-    pages_with: dict[Hashable, set[int]] = defaultdict(set)
+    pages_with: dict[tuple[Hashable, int], set[int]] = defaultdict(set)
     for sheet, edge in edges:
         for row in edge:
             for key in row.keys:
@@ -54,31 +57,41 @@ def remove_running_text(sheets: Sequence[Sheet], body_size: float) -> None:
     in_body = _body_test([edge for _, edge in edges], repeating, count)
 
     def is_running(row: _Row, sheet: Sheet) -> bool:
-        if (id(row) in repeating and not in_body(row)) or usual[_slot(row)] >= max(4, count / 2):
+        if id(row) in repeating and not in_body(row):
+            return True
+        if row.inset < _SURE_MARGIN and usual[_slot(row)] >= max(4, count / 2):  # a short chapter's header
             return True
         folio = _FOLIO.match(row.lines[0].text) if len(row.lines) == 1 and count > 1 else None
         if not folio or not folio[1].isdecimal():
             return bool(folio) and count > _FEW_PAGES
         return int(folio[1]) == sheet.page + 1 or steps[int(folio[1]) - sheet.page] >= 3
 
-    shown: set[str] = set()
+    running = []
     for sheet, edge in edges:
         depth = 0
-        for at, row in enumerate(edge, 1):
-            if not is_running(row, sheet):
-                break
-            depth = at if row.set_apart else depth
-        gone = {line for row in edge[:depth] for line in row.lines}
-        if count <= _FEW_PAGES:  # a letterhead, or an invoice's bank details, is worth having once
-            first = {line for line in gone if _NUMBER.sub("", line.text) not in shown}
-            shown.update(_NUMBER.sub("", line.text) for line in gone)
-            gone -= {line for line in first if not _FOLIO.match(line.text)}
+        for at, row in enumerate(takewhile(partial(is_running, sheet=sheet), edge), 1):
+            is_usual = id(row) in repeating and usual[_slot(row)] >= max(3, count / 2)
+            depth = at if row.set_apart or is_usual else depth
+        running.append((sheet, edge[:depth]))
+    _remove(running, sheets, count)
+
+
+def _remove(running: list[tuple[Sheet, list[_Row]]], sheets: Sequence[Sheet], count: int) -> None:
+    """What may be more than a header, such as a letterhead or an invoice's bank details, is kept once."""
+    length = sum(len(line.text) for _, rows in running for row in rows for line in row.lines)
+    is_much = length > sum(len(line.text) for sheet in sheets for line in sheet.lines) / 3
+    shown: set[str] = set()
+    for sheet, rows in running:
+        gone = {line for row in rows for line in row.lines}
+        if count <= _FEW_PAGES or is_much or len(rows) > 2:
+            gone = {line for line in gone if line.text in shown or _FOLIO.match(line.text)}
+            shown.update(line.text for row in rows for line in row.lines)
         if gone:
             sheet.lines = [line for line in sheet.lines if line not in gone]
 
 
 def _body_test(edges: list[list[_Row]], repeating: set[int], count: int) -> Callable[[_Row], bool]:
-    """Text that recurs where most pages have their own text is a coincidence, such as a heading "Examples"."""
+    """Text that recurs where most pages have their own text is a coincidence, such as "Examples"."""
     repeats = Counter(row.place for edge in edges for row in edge if id(row) in repeating)
     owns = [next((row for row in edge if id(row) not in repeating), None) for edge in edges]
     depths = {top: sorted(row.depth for row in owns if row and row.at_top == top) for top in (True, False)}
@@ -110,15 +123,17 @@ def _edges(sheet: Sheet, body_size: float) -> Iterator[list[_Row]]:
         for at, lines in enumerate(inward[:_DEEPEST]):
             size = max(line.style.size for line in lines)
             inset = min(lines[0].y - top, bottom - lines[0].y) / max(bottom - top, 1)
-            if size > 1.25 * body_size or inset > _WIDEST_MARGIN:  # slides repeat their titles
-                break
-            if _is_table_row(inward[at : at + 3]):
+            keys = _keys(lines, sheet.page)
+            if size > 1.25 * body_size:  # slides repeat their titles, but not with the page's number
+                keys = [key for key in keys if isinstance(key, tuple) and inset < _SURE_MARGIN]
+            if not keys or size > 1.6 * body_size or inset > _WIDEST_MARGIN:
                 break
             if at + 1 < len(inward):
                 set_apart = abs(inward[at + 1][0].y - lines[0].y) > 1.65 * size
+                set_apart = set_apart and not _is_table_row(inward[at : at + 3])
             elif not (set_apart := sheet.sideways or (at > 0 and bool(_FOLIO.match(lines[0].text)))):
                 break
-            edge.append(_Row(lines, round(lines[0].y / 2), _keys(lines, sheet.page), set_apart, inward is rows, inset))
+            edge.append(_Row(lines, round(lines[0].y / 2), keys, set_apart, inward is rows, inset))
         yield edge
 
 
@@ -136,7 +151,8 @@ def _keys(lines: list[Line], page: int) -> list[Hashable]:
     text = " ".join(cell.text for cell in cells)
     keys: list[Hashable] = [text]
     for number in islice(_NUMBER.finditer(text), 12):
-        if int(number[0]) <= page + 50 or "|" in text:  # not an invoice's number
+        counts_things = len(cells) == 1 and _THING.fullmatch(text, 0, number.start())
+        if not counts_things and (int(number[0]) <= page + 50 or "|" in text):  # nor an invoice's number
             keys.append((text[: number.start()], text[number.end() :], int(number[0]) - page))
     for cell in {id(cell): cell for cell in (cells[0], cells[-1])}.values() if len(cells) <= 3 else ():
         if (folio := _FOLIO.match(cell.text)) and folio[1].isdecimal():

@@ -52,7 +52,9 @@ def read_heading_tags(page: Any) -> dict[int, int]:
             for index in range(raw.FPDF_StructElement_CountChildren(element)):
                 if child := raw.FPDF_StructElement_GetChildAtIndex(element, index):
                     pending.append((child, level))
-                elif level and (number := raw.FPDF_StructElement_GetChildMarkedContentID(element, index)) >= 0:
+                elif (
+                    level and (number := raw.FPDF_StructElement_GetChildMarkedContentID(element, index)) >= 0
+                ):
                     levels[number] = level
     finally:
         raw.FPDF_StructTree_Close(tree)

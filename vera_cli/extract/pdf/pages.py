@@ -59,7 +59,9 @@ def read_pages(document: Any, seconds: float) -> Pages:
     return pages
 
 
-def _read_page(pages: Pages, index: int, page: Any, text_page: Any, in_full: bool, tagged: bool) -> Trouble | None:
+def _read_page(
+    pages: Pages, index: int, page: Any, text_page: Any, in_full: bool, tagged: bool
+) -> Trouble | None:
     text, indexes = read_characters(text_page) if in_full else (text_page.get_text_range(), ())
     if is_garbage(text_page, text):
         return "garbled"

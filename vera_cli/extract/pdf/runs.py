@@ -31,6 +31,8 @@ def _stored_runs(words: Sequence[Word]) -> Iterator[list[Word]]:
     y = size = left = 0.0
     for word in words:
         own = word.style.size
+        if len(run) == 1 and size > 1.8 * own and _is_drop_cap(run[0], word):
+            word, run = word._replace(left=left, text=run[0].text + word.text), []
         em = own if own > size else size
         is_level = abs(word.y - y) < _SAME_LINE * (em if em < 2 * own else own)
         if run and is_level and (word.left > left - em or _is_turning(word, run)):
@@ -44,6 +46,12 @@ def _stored_runs(words: Sequence[Word]) -> Iterator[list[Word]]:
         left = word.left
     if run:
         yield run
+
+
+def _is_drop_cap(letter: Word, word: Word) -> bool:
+    beside = -1 < word.left - letter.right < word.style.size and word.text[0].isalpha()
+    hangs = 0.8 * word.style.size < letter.y - word.y < letter.style.size
+    return beside and hangs and len(letter.text) == 1 and letter.text.isupper()
 
 
 def _is_turning(word: Word, run: list[Word]) -> bool:
@@ -85,6 +93,10 @@ def _add_drawn_character(run: list[Word], speck: Box) -> None:
             run[:1] = [first._replace(left=left, right=right, text="•"), first._replace(spaced=True)]
     elif 0.22 * em < width < 0.7 * em and bottom > first.y - 0.1 * em:
         at = bisect_left(run, left, key=_LEFT)
-        if 0 < at < len(run) and -0.2 * em < left - run[at - 1].right < em / 3 and run[at].left > right - 0.2 * em:
+        if (
+            0 < at < len(run)
+            and -0.2 * em < left - run[at - 1].right < em / 3
+            and run[at].left > right - 0.2 * em
+        ):
             run[at] = run[at]._replace(spaced=False)
             run.insert(at, run[at - 1]._replace(left=run[at - 1].right, right=right, text="_", spaced=False))

@@ -12,15 +12,15 @@ _HYPHENS = "-\u2010\ufffe"  # the last is pdfium's sign for one at the end of a 
 _PUNCTUATION = ".,;:!?()[]\"'“”‘’«»"
 _DENSE = re.compile(f"[{DENSE}]")
 _ADDRESS = re.compile(r"(?:https?:|www\.)\S*$")
-# Ligatures, Arabic letters in their joined shapes, and radicals that stand for the Han characters they look like.
+# Ligatures, the shapes of Arabic letters and vertical punctuation, and radicals that stand for Han.
 _SHAPED = re.compile("[\ufb00-\ufdff\ufe10-\ufe19\ufe30-\ufe48\ufe70-\ufefc\u2f00-\u2fd5]+")
 # English words that are far more often a part of a compound than a syllable of a longer word.
-_FIRST_PARTS = frozenset("self well non cross half high low long short third user open".split())
-_LAST_PARTS = frozenset(
-    "based dependent independent specific related like free known term scale level wide induced associated "
-    "driven oriented defined specified mediated linked friendly only aware sized quality up".split()
+_FIRST_PART = re.compile("self|well|non|cross|half|high|low|long|short|third|user|open")
+_LAST_PART = re.compile(
+    "based|(?:in)?dependent|specific|related|like|free|known|term|scale|level|wide|induced|associated|driven"
+    "|oriented|defined|specified|mediated|linked|friendly|aware|sized|quality|flowing|making"
 )
-_PREFIXES = frozenset("inter over under where there with some through world nation like other".split())
+_PREFIX = re.compile("inter|over|under|where|there|with|some|through|world|nation|like|other")
 
 
 def clean(text: str) -> str:
@@ -64,8 +64,16 @@ class Speller:
             return line if self._keeps_hyphen(clean(word), clean(rest)) else line[:-1]
         if _DENSE.match(last) and _DENSE.match(following):
             return line
-        if last in "–—/" and line[-2:-1].strip() and (last != "/" or "/" in line[-40:-1] or line[-2].isalpha()):
-            return line if not _ADDRESS.search(line[-200:]) or re.match(r"\S*[/.#=_-]\w", following) else f"{line} "
+        if (
+            last in "–—/"
+            and line[-2:-1].strip()
+            and (last != "/" or "/" in line[-40:-1] or line[-2].isalpha())
+        ):
+            return (
+                line
+                if not _ADDRESS.search(line[-200:]) or re.match(r"\S*[/.#=_-]\w", following)
+                else f"{line} "
+            )
         if last in ".:_" and _ADDRESS.search(line[-200:]) and re.match(r"[a-z/]\S*[/.]\w", following):
             return line
         return f"{line} "
@@ -80,11 +88,11 @@ class Speller:
         head, tail, words = head.lower(), tail.lower(), self._words
         if f"{head}-{tail}" in words:
             return True
-        if head + tail in words or head in _PREFIXES:
+        if head + tail in words or _PREFIX.fullmatch(head):
             return False
         if ("-" in word or "-" in rest) and head in words and tail in words:
             return True
-        if len(head) == 1 or (tail in _LAST_PARTS and len(head) > 3):
+        if len(head) == 1 or (_LAST_PART.fullmatch(tail) and len(head) > 3):
             return True
         is_word = len(tail) > 3 and tail in words
-        return is_word and (head in _FIRST_PARTS or (len(head) > 3 and head in words))
+        return is_word and (bool(_FIRST_PART.fullmatch(head)) or (len(head) > 3 and head in words))

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from vera_cli.extract.pdf.columns import are_prose_columns
-from vera_cli.extract.pdf.grid import column_edges, make_grid
+from vera_cli.extract.pdf.grid import column_edges, make_grid, staggered_rows
 from vera_cli.extract.pdf.lines import merge_rows
 from vera_cli.extract.pdf.marks import CAPTION, LEADER, is_marker
 from vera_cli.extract.pdf.types import Line, Rule, Sheet, stand_in
@@ -22,18 +22,24 @@ def with_ruled_tables(sheet: Sheet) -> list[Line]:
     taken: set[Line] = set()
     for frame in _frames(sheet.across):
         left, right = frame[0].start - 4, frame[0].end + 4
-        near = sorted((line for line in lines if line.right > left and line.left < right), key=lambda line: line.y)
+        near = sorted(
+            (line for line in lines if line.right > left and line.left < right), key=lambda line: line.y
+        )
         down = [rule for rule in sheet.down if left + 10 < rule.at < right - 10]
         for inside in _stretches(frame, near, down):
-            inside = _with_outer_rows(inside, near)
+            if not (inside := [line for line in inside if line not in taken]):
+                continue
+            inside = _with_outer_rows(inside, [line for line in near if line not in taken])
             top, bottom = inside[0].top, inside[-1].y
-            rows = merge_rows(inside)
-            walls = sorted({r.at for r in down if min(r.end, bottom) - max(r.start, top) > (bottom - top) / 3})
+            walls = sorted(
+                {r.at for r in down if min(r.end, bottom) - max(r.start, top) > (bottom - top) / 3}
+            )
+            rows = merge_rows(inside, walled=bool(walls))
             edges = column_edges(rows)
             is_boxed = len(walls) >= min(len(edges), max(2, len(edges) / 2)) and bool(walls)
             across = [r.at for r in sheet.across if top < r.at < bottom and _is_inner(r, left, right)]
             grid = make_grid(rows, walls if is_boxed else edges, across, is_boxed)
-            if _is_table(grid) and taken.isdisjoint(inside):
+            if _is_table(grid):
                 taken.update(inside)
                 lines = [*(line for line in lines if line not in taken), stand_in(grid, inside)]
     return sorted(lines, key=lambda line: line.order)
@@ -79,7 +85,9 @@ def _frames(across: Sequence[Rule]) -> list[list[Rule]]:
                 frame.append(rule)
             elif len(frames) < _MOST_FRAMES:
                 frames.append([rule])
-    return sorted((frame for frame in frames if len(frame) > 1), key=lambda frame: frame[0].start - frame[0].end)
+    return sorted(
+        (frame for frame in frames if len(frame) > 1), key=lambda frame: frame[0].start - frame[0].end
+    )
 
 
 def _stretches(frame: list[Rule], lines: list[Line], down: list[Rule]) -> Iterator[list[Line]]:
@@ -92,12 +100,20 @@ def _stretches(frame: list[Rule], lines: list[Line], down: list[Rule]) -> Iterat
         if not band:
             continue
         rows, middle = merge_rows(band), (upper.at + lower.at) / 2
-        fits = all(line.left > upper.start - 6 and line.right < upper.end + 12 and not line.rows for line in band)
+        is_walled = any(rule.start < upper.at + 3 < middle < rule.end for rule in down)
+        end = upper.end + (100 if is_walled else 12)  # text may overflow its cell
+        fits = all(line.left > upper.start - 6 and line.right < end and not line.rows for line in band)
         fits = fits and not CAPTION.match(rows[0].text) and not _is_running_text(band, rows)
-        if fits and (any(r.start < upper.at + 3 < middle < r.end for r in down) or _has_cells(rows, upper)):
+        if fits and (is_walled or _has_cells(rows, upper)):
             run += doubtful + band
             doubtful = []
-        elif fits and run and len(rows) <= 2 and len(doubtful) < 3 and lower.at - upper.at < 3.2 * band[0].style.size:
+        elif (
+            fits
+            and run
+            and len(rows) <= 2
+            and len(doubtful) < 3
+            and lower.at - upper.at < 3.2 * band[0].style.size
+        ):
             doubtful += band
         elif run:
             yield run
@@ -114,10 +130,15 @@ def _is_running_text(band: list[Line], rows: list[Line]) -> bool:
 
 def _has_cells(rows: list[Line], rule: Rule) -> bool:
     width = rule.end - rule.start
-    split = [row for row in rows if len(row.cells) > 1 and not (len(row.cells) == 2 and is_marker(row.cells[0].text))]
+    staggered = staggered_rows(rows)
+    split = [row for row in rows if len(row.cells) > 1 + is_marker(row.cells[0].text) or row in staggered]
     if not split or all(row.style.mono for row in rows) or any(CAPTION.match(row.text) for row in rows):
         return False
-    wide = [row for row in rows if row.cells[0].left < rule.start + 0.1 * width and row.cells[0].right > rule.start + 0.7 * width]
+    wide = [
+        row
+        for row in rows
+        if row.cells[0].left < rule.start + 0.1 * width and row.cells[0].right > rule.start + 0.7 * width
+    ]
     pairs = [row.cells for row in split if len(row.cells) == 2]
     if len(pairs) > len(split) / 2 and are_prose_columns(pairs):
         return False

@@ -28,6 +28,12 @@ def damaged() -> VeraError:
     return VeraError("unreadable", "The PDF is damaged or incomplete.", hint)
 
 
+def scripted_form() -> VeraError:
+    """The one page of such a file only asks for another reader."""
+    hint = "Print it to a new PDF from a viewer that shows it."
+    return VeraError("unreadable", "The PDF is an XFA form, which has no pages of its own.", hint)
+
+
 def no_text(troubles: Mapping[Trouble, Sequence[int]]) -> VeraError:
     if "garbled" in troubles:
         return VeraError("unreadable", "The PDF's fonts do not say which letters they draw.", _OCR)

@@ -115,7 +115,8 @@ class _Settings:
     def of(self, owner: int | None, index: int) -> _Setting:
         text_object = c_void_p(owner)
         calls.matrix_at(self._page, index, self._matrix)
-        key = (calls.font_of(text_object), calls.font_size_at(self._page, index), *self._matrix[:4])
+        font, size = calls.font_of(text_object), calls.font_size_at(self._page, index)
+        key: tuple[Any, ...] = (font, size, *self._matrix[:4])
         style, direction = self._known.get(key) or self._known.setdefault(key, self._style(*key))
         tag = self._tags.get(calls.content_id_of(text_object), 0) if self._tags else 0
         return style, direction, self.origin(index, direction)[1], tag
@@ -128,7 +129,9 @@ class _Settings:
         cos, sin = math.cos(math.radians(direction)), math.sin(math.radians(direction))
         return x * cos + y * sin, x * sin - y * cos
 
-    def _style(self, font: int | None, size: float, a: float, b: float, c: float, d: float) -> tuple[Style, int]:
+    def _style(
+        self, font: int | None, size: float, a: float, b: float, c: float, d: float
+    ) -> tuple[Style, int]:
         if font not in self._faces:
             self._faces[font] = face_of(font)
         height = abs(size * (a * d - b * c)) / (math.hypot(a, b) or 1)

@@ -11,8 +11,12 @@ from vera_cli.extract.pdf.types import Block, Line
 Heading = tuple[int, int, str]  # offset, level and words
 
 # An underscore inside a word starts no emphasis, and stays as it is so that names from code can be found.
-_INLINE = re.compile(r"[*`]|\\(?![\w ])|\\(?=_)|<(?=[A-Za-z/!?])|&(?=#?\w+;)|\](?=[(:])|~(?=~)|_(?<![^\W_]_)|_(?![^\W_])")
-_LINE_START = re.compile(r"(?m)^(?:\d{1,9}(?=[.)](?: |$))|(?=#{1,6}(?: |$)|>|[-+](?: |$)|[-=|:][-=|: ]*$))")
+_INLINE = re.compile(
+    r"[*`]|\\(?![\w ])|\\(?=_)|<(?=[A-Za-z/!?])|&(?=#?\w+;)|\](?=\()|~(?=~)|_(?<![^\W_]_)|_(?![^\W_])"
+)
+_LINE_START = re.compile(
+    r"(?m)^(?:\d{1,9}(?=[.)](?: |$))|(?=#{1,6}(?: |$)|>|\[[^\]]{0,999}\]:|[-+](?: |$)|[-=|:][-=|: ]*$))"
+)
 _CLOSING_HASHES = re.compile(r" (?=#+$)")
 _NUMBERED = re.compile(r"\d+[.)]$")
 _DEEPEST = 6
@@ -87,7 +91,9 @@ def _item(block: Block, speller: Speller, indents: list[int], as_text: bool) -> 
     text = _prose(block, speller, len(block.marker) if is_number or block.marker in BULLETS + DASHES else 0)
     outer = indents[-1] if indents else 0
     indents.append(outer + len(marker))
-    return " " * outer + marker + (text if as_text else _escaped(text)).replace("\n", "\n" + " " * indents[-1])
+    return (
+        " " * outer + marker + (text if as_text else _escaped(text)).replace("\n", "\n" + " " * indents[-1])
+    )
 
 
 def _table(rows: list[list[str]], speller: Speller, as_text: bool) -> str:
@@ -101,7 +107,9 @@ def _table(rows: list[list[str]], speller: Speller, as_text: bool) -> str:
 
 def _code(lines: list[Line]) -> str:
     """Gaps become the spaces and blank lines that would fill them."""
-    pitch = max(median((cell.right - cell.left) / len(cell.text) for line in lines for cell in line.cells), 0.1)
+    pitch = max(
+        median((cell.right - cell.left) / len(cell.text) for line in lines for cell in line.cells), 0.1
+    )
     left = min(line.left for line in lines)
     written = []
     y = lines[0].y
