@@ -21,8 +21,10 @@ WEED = (
     "a few centimetres below the true level until someone clears it."
 )
 TIDES = [["Station", "Season", "Highest"], ["Mill sluice", "Winter", "4.85"], ["Outer bar", "", "4.20"]]
-TIDES_TABLE = "| Station | Season | Highest |\n| --- | --- | --- |\n"
+TIDES_TABLE = (
+    "| Station | Season | Highest |\n| --- | --- | --- |\n"
     "| Mill sluice | Winter | 4.85 |\n| Outer bar |  | 4.20 |"
+)
 
 
 @pytest.fixture
@@ -290,7 +292,8 @@ def test_accents_ligatures_and_drawn_underscores():
     ],
 )
 def test_scripts_do_not_fuse_with_numbers(base, rise, script, after, written):
-    page = f"BT /R 11 Tf 60 700 Td (It is {base}) Tj /R 7 Tf {rise} Ts ({script}) Tj /R 11 Tf 0 Ts ({after}) Tj ET"
+    raised = f"/R 7 Tf {rise} Ts ({script}) Tj /R 11 Tf 0 Ts"
+    page = f"BT /R 11 Tf 60 700 Td (It is {base}) Tj {raised} ({after}) Tj ET"
     assert content(page) == f"It is {written}"
 
 
@@ -335,7 +338,8 @@ def test_chinese_and_japanese_lines_join_without_a_space():
     page = "".join(
         put(300 - 18 * x, 700 - 11 * y, c, "U") for x, s in enumerate(lines) for y, c in enumerate(s)
     )
-    assert "".join(content(page).split()) == "".join(lines)
+    # Outlined, since pdfium skips a lone glyph that covers nothing, and this font has no shapes.
+    assert "".join(content(f"1 Tr {page}").split()) == "".join(lines)
 
 
 def test_right_to_left_text_is_in_reading_order():

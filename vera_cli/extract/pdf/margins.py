@@ -80,14 +80,22 @@ def _remove(running: list[tuple[Sheet, list[_Row]]], sheets: Sequence[Sheet], co
     """What may be more than a header, such as a letterhead or an invoice's bank details, is kept once."""
     length = sum(len(line.text) for _, rows in running for row in rows for line in row.lines)
     is_much = length > sum(len(line.text) for sheet in sheets for line in sheet.lines) / 3
-    shown: set[str] = set()
+    shown = {""}
     for sheet, rows in running:
         gone = {line for row in rows for line in row.lines}
         if count <= _FEW_PAGES or is_much or len(rows) > 2:
-            gone = {line for line in gone if line.text in shown or _FOLIO.match(line.text)}
-            shown.update(line.text for row in rows for line in row.lines)
+            texts = {line: _without_folio(line) for line in gone}
+            gone = {line for line, text in texts.items() if text in shown}
+            shown.update(texts.values())
         if gone:
             sheet.lines = [line for line in sheet.lines if line not in gone]
+
+
+def _without_folio(line: Line) -> str:
+    """A bare number beside other text may be a sum, so it counts."""
+    cells = (cell.text for cell in line.cells)
+    is_alone = len(line.cells) == 1
+    return " ".join(text for text in cells if not _FOLIO.match(text) or (text.isdecimal() and not is_alone))
 
 
 def _body_test(edges: list[list[_Row]], repeating: set[int], count: int) -> Callable[[_Row], bool]:
