@@ -242,6 +242,13 @@ def test_tables(drawn):
     )
 
 
+def test_a_slides_background_is_no_table():
+    assert (
+        content("0 0 595 842 re S " + put(210, 740, "Tides", size=24) + grid(TIDES))
+        == f"# Tides\n\n{TIDES_TABLE}"
+    )
+
+
 def test_cells_of_several_lines_and_totals_under_the_last_rule():
     rope = put(60, 680, "Rope, three\nstrands | white") + put(210, 673, "2") + put(360, 673, "28.00")
     rest = grid([["Buoy", "1", "7.50"], ["Oar", "1", "9.00"], ["", "Total", "44.50"]], 645)
@@ -270,6 +277,14 @@ def test_hyphens(end, start, joined):
     assert joined in content(
         put(60, 700, f"Mooring beside the gauge is {end}\n{start} at any state of the tide.")
     )
+
+
+def test_a_document_that_breaks_no_words_keeps_its_hyphens():
+    rope = put(
+        60, 700, "The boat is tied up with a length of three-\nstrand rope, which is as old as the quay."
+    )
+    assert "three-strand" in content(rope, information={"Producer": "Microsoft® Word"})
+    assert "three-strand" in content(rope, prose(800, f"{GAUGE} " * 90, size=3))
 
 
 def test_accents_ligatures_and_drawn_underscores():

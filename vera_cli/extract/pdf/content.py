@@ -3,10 +3,11 @@
 import re
 from typing import Any
 
-from pypdfium2.raw import FORMTYPE_XFA_FULL
+from pypdfium2.raw import FORMTYPE_XFA_FULL, FPDF_GetMetaText
 
 from vera_cli.extract.pdf import troubles
 from vera_cli.extract.pdf.blocks import find_norms, make_blocks
+from vera_cli.extract.pdf.calls import wide_string
 from vera_cli.extract.pdf.columns import find_columns
 from vera_cli.extract.pdf.flow import join_blocks
 from vera_cli.extract.pdf.headings import mark_headings
@@ -38,7 +39,8 @@ def read_content(document: Any, as_text: bool, seconds: float) -> tuple[str, lis
         for block in make_blocks(with_aligned_tables(merge_rows(column)), sheet.page, norms)
     ]
     blocks = join_blocks(mark_headings(blocks, norms.body, read_bookmarks(document)))
-    content, headings = write(blocks, pages.plain, as_text)
+    producer = wide_string(FPDF_GetMetaText, document, b"Producer")
+    content, headings = write(blocks, pages.plain, as_text, producer)
     if not content:
         raise troubles.no_text(pages.troubles)
     return content, headings, troubles.notices(pages.troubles)

@@ -16,6 +16,7 @@ _MOST_SEGMENTS = 400
 _DEEPEST = 3
 _THIN = 3.0
 _SPECK = 9.0
+_TALLEST_ROW = 250.0  # a taller rectangle is a background
 
 
 class Drawings(NamedTuple):
@@ -96,7 +97,7 @@ def sort_shapes(boxes: Sequence[Box], direction: int) -> tuple[list[Rule], list[
             across.append(Rule((top + bottom) / 2, left, right))
         elif right - left < _THIN:
             down.append(Rule((left + right) / 2, top, bottom))
-        else:
+        elif bottom - top < _TALLEST_ROW:
             across += [Rule(top, left, right), Rule(bottom, left, right)]
     return _joined(across), _joined(down), specks
 

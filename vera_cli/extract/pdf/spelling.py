@@ -2,8 +2,9 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cached_property
+from itertools import pairwise
 
 from vera_cli.extract.pdf.marks import DENSE
 from vera_cli.text import printable
@@ -21,6 +22,8 @@ _LAST_PART = re.compile(
     "|oriented|defined|specified|mediated|linked|friendly|aware|sized|quality|flowing|making"
 )
 _PREFIX = re.compile("inter|over|under|where|there|with|some|through|world|nation|like|other")
+_SELDOM_HYPHENATES = re.compile("Skia|Microsoft")  # browsers, Google Docs and Word
+_ENOUGH_LINES = 150
 
 
 def clean(text: str) -> str:
@@ -33,17 +36,31 @@ def clean(text: str) -> str:
 class Speller:
     """Knows how a document spells its words where no line's end cuts them."""
 
-    def __init__(self, texts: Iterable[str]) -> None:
-        self._texts = texts
+    def __init__(self, lines: Sequence[str], producer: str) -> None:
+        self._lines, self._producer = lines, producer
 
     @cached_property
     def _words(self) -> set[str]:
         tokens: set[str] = set()
         was_cut = False
-        for text in self._texts:
-            tokens.update(text.split()[was_cut:])
-            was_cut = text.endswith(tuple(_HYPHENS))
+        for line in self._lines:
+            tokens.update(line.split()[was_cut:])
+            was_cut = line.endswith(tuple(_HYPHENS))
         return {clean(token).strip(_PUNCTUATION).lower() for token in tokens}
+
+    @cached_property
+    def _breaks_words(self) -> bool:
+        """False if the document seems to end a line with a hyphen only where the word has one."""
+        cuts = [
+            clean(line[:-1].rpartition(" ")[2] + following.partition(" ")[0]).strip(_PUNCTUATION).lower()
+            for line, following in pairwise(self._lines)
+            if line.endswith(tuple(_HYPHENS)) and line[-2:-1].isalpha()
+        ]
+        if sum(cut in self._words for cut in cuts) > len(cuts) / 5:
+            return True
+        full_lines = sum(len(line) > 40 for line in self._lines)
+        is_plain = full_lines >= _ENOUGH_LINES or _SELDOM_HYPHENATES.search(self._producer)
+        return not is_plain or len(cuts) > 2 + full_lines / 20
 
     def join(self, lines: Iterable[str]) -> str:
         parts: list[str] = []
@@ -74,7 +91,11 @@ class Speller:
                 if not _ADDRESS.search(line[-200:]) or re.match(r"\S*[/.#=_-]\w", following)
                 else f"{line} "
             )
-        if last in ".:_" and _ADDRESS.search(line[-200:]) and re.match(r"[a-z/]\S*[/.]\w", following):
+        if (
+            last in ".:_"
+            and _ADDRESS.search(line[-200:])
+            and re.match(r"[a-z/]\S*[/.]\w|(?:html?|pdf|org|com|net)\b", following)
+        ):
             return line
         return f"{line} "
 
@@ -92,7 +113,7 @@ class Speller:
             return False
         if ("-" in word or "-" in rest) and head in words and tail in words:
             return True
-        if len(head) == 1 or (_LAST_PART.fullmatch(tail) and len(head) > 3):
+        if not self._breaks_words or len(head) == 1 or (_LAST_PART.fullmatch(tail) and len(head) > 3):
             return True
         is_word = len(tail) > 3 and tail in words
         return is_word and (bool(_FIRST_PART.fullmatch(head)) or (len(head) > 3 and head in words))

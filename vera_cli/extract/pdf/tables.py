@@ -188,7 +188,9 @@ def _end_of_run(rows: list[Line], start: int) -> int:
 
 
 def _are_aligned(rows: list[Line], edges: list[float]) -> bool:
-    if sum(row.style.mono for row in rows) > 0.7 * len(rows) or len(rows) + len(edges) < 4:
+    has_header = not (rows[0].style.mono or (rows[0].opening and rows[0].opening.mono))
+    is_code = not has_header and sum(row.style.mono for row in rows) > 0.7 * len(rows)
+    if is_code or len(rows) + len(edges) < 4:
         return False
     if any(_EQUATION_NUMBER.match(row.cells[-1].text) for row in rows) and len(rows) < 4:
         return False

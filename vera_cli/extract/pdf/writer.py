@@ -23,9 +23,11 @@ _DEEPEST = 6
 _WIDEST_GAP = 120
 
 
-def write(blocks: Sequence[Block], plain: Sequence[str], as_text: bool) -> tuple[str, list[Heading]]:
+def write(
+    blocks: Sequence[Block], plain: Sequence[str], as_text: bool, producer: str
+) -> tuple[str, list[Heading]]:
     """The content and its headings. `plain` is the text of pages that follow the blocks."""
-    speller = Speller(line.text for block in blocks for line in block.lines)
+    speller = Speller([line.text for block in blocks for line in block.lines], producer)
     parts: list[str] = []
     headings = []
     length = 0
