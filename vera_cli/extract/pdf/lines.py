@@ -1,0 +1,196 @@
+"""Sets words into lines, and cuts the lines into cells at wide gaps."""
+
+import re
+import unicodedata
+from bisect import bisect_left
+from collections.abc import Sequence
+from itertools import pairwise
+from operator import attrgetter
+
+from vera_cli.extract.pdf.bidi import RIGHT_TO_LEFT, in_reading_order
+from vera_cli.extract.pdf.types import Cell, Line, Rule, Style, Word
+
+_WIDE_GAP = 0.85  # in ems, as are the other lengths here
+_WORD_GAP = 0.17
+_NEEDS_NO_MARK = re.compile(r"(?:st|nd|rd|th|er?|re|ème|TM|[^\w+−–-]+)$")
+_EXPRESSION = re.compile(r"\w[+−/=] ?\w|[^\W\d][ -]\w")
+_CLUSTERED = re.compile("[\u0900-\u109f\u1780-\u17ff]")  # scripts whose clusters leave gaps inside a word
+_LAM_ALEF_BACKWARD = re.compile("[اأإآ]ل")
+_LEFT = attrgetter("left")
+
+
+def make_lines(runs: Sequence[list[Word]], down: Sequence[Rule]) -> list[Line]:
+    lines: list[Line] = []
+    order = 0
+    for run in runs:
+        lines.append(_line(run, down, order))
+        order += len(lines[-1].cells)
+    return lines
+
+
+def _line(words: list[Word], down: Sequence[Rule], order: int) -> Line:
+    style, y = _main_style(words)
+    letters = "".join([word.text for word in words])
+    turned = RIGHT_TO_LEFT.search(letters) is not None
+    joined = {pair for pair in pairwise(words) if _are_joined(*pair)} if turned else set()
+    if turned:
+        words = sorted(words, key=_LEFT)
+    word_gap = _WIDE_GAP if _CLUSTERED.search(letters) else _WORD_GAP
+    em = style.size
+    groups, right = [[words[0]]], words[0].right
+    for word in words[1:]:
+        gap = word.left - right
+        if gap > _WIDE_GAP * em or (down and gap > 0.15 * em and _is_ruled(down, right, word.left, y)):
+            groups.append([word])
+        else:
+            groups[-1].append(word)
+        if word.right > right:
+            right = word.right
+    cells = [
+        Cell(
+            group[0].left,
+            group[-1].right,
+            _turned(group, joined) if turned else _text(group, em, y, word_gap),
+            order + at,
+        )
+        for at, group in enumerate(groups)
+    ]
+    return Line(cells, words[0].left, right, y - 0.75 * em, y, style, order, words[0].style, words[-1].tag)
+
+
+def _are_joined(first: Word, second: Word) -> bool:
+    return not second.spaced and first.text.isalpha() and second.text.isalpha()
+
+
+def _main_style(words: list[Word]) -> tuple[Style, float]:
+    shares: dict[Style, int] = {}
+    for word in words:
+        shares[word.style] = shares.get(word.style, 0) + len(word.text)
+    if len(shares) == 1:
+        return words[0].style, words[len(words) // 2].y
+    total = sum(shares.values())
+    largest = max(
+        style.size for style, share in shares.items() if share >= total / 5 or share == max(shares.values())
+    )
+    main = max((style for style in shares if style.size >= 0.85 * largest), key=shares.__getitem__)
+    prose = [style for style in shares if not style.mono]
+    if main.mono and prose:
+        main = max(prose, key=shares.__getitem__) if sum(shares[s] for s in prose) > total / 8 else main
+    y = next(word.y for word in words if word.style == main)
+    plain = sum(shares[style] for style in prose if not style.bold)
+    upright = sum(shares[style] for style in prose if not style.italic)
+    bold, italic = main.bold and plain <= total / 8, main.italic and upright <= total / 4
+    return Style(main.size if not main.mono or not prose else largest, main.font, bold, italic, main.mono), y
+
+
+def _is_ruled(down: Sequence[Rule], left: float, right: float, y: float) -> bool:
+    between = down[bisect_left(down, (left,)) : bisect_left(down, (right,))]
+    return any(rule.start < y < rule.end + 1 for rule in between)
+
+
+def _text(words: list[Word], em: float, y: float, word_gap: float) -> str:
+    parts: list[str] = []
+    scripts: list[tuple[int, str]] = []  # where each stretch on, above or below the baseline begins
+    right, small, last = words[0].left, 0.9 * em, ""
+    for left, end, baseline, text, style, spaced, _ in words:
+        mark = ""
+        if style.size < small:
+            mark = "^" if y - baseline > 0.18 * em else "_" if baseline - y > 0.08 * em else ""
+        if parts and (spaced or left - right > word_gap * em):
+            if last and not mark:
+                scripts.append((len(parts), ""))
+                last = ""
+            parts.append(" ")
+        if mark != last:
+            scripts.append((len(parts), mark))
+        parts.append(text)
+        right, last = end, mark
+    if not scripts:
+        return "".join(parts)
+    written = "".join(parts[: scripts[0][0]])
+    for (start, mark), (stop, _) in pairwise([*scripts, (len(parts), "")]):
+        text = "".join(parts[start:stop])
+        written += _script(written, mark, text, "".join(parts[stop : stop + 1])) if mark else text
+    return written
+
+
+def _script(before: str, mark: str, text: str, after: str) -> str:
+    """A subscript is marked only where it would fuse with a number, so that H2O can be searched for."""
+    if mark == "_" and not before[-1:].isdigit() and not after[:1].isdigit():
+        return text
+    if mark == "^" and (
+        _NEEDS_NO_MARK.match(text) or (before[-1:], text) == ("L", "A")
+    ):  # the latter in LaTeX
+        return text
+    return f"{mark}({text})" if after[:1].isdigit() or _EXPRESSION.search(text) else mark + text
+
+
+def _turned(letters: list[Word], joined: set[tuple[Word, Word]]) -> str:
+    """`joined` has the pairs of letters that the file stores with no space between."""
+    marks = [letter for letter in letters if unicodedata.combining(letter.text[0])]
+    bases = [letter for letter in letters if not unicodedata.combining(letter.text[0])] or marks
+    above = dict.fromkeys(bases, "")
+    for mark in marks if bases is not marks else ():
+        at = bisect_left(bases, (mark.left + mark.right) / 2 + 0.1, key=_LEFT)
+        above[bases[max(at - 1, 0)]] += mark.text
+    glyphs: list[str] = []
+    last = bases[0]
+    right = last.right
+    for letter in bases:
+        if glyphs and abs(letter.left - last.left) < 0.01 and abs(letter.right - last.right) < 0.01:
+            ligature = glyphs[-1] + letter.text
+            glyphs[-1] = ligature[::-1] if _LAM_ALEF_BACKWARD.fullmatch(ligature) else ligature
+            continue
+        gap = (letter.left - right) / letter.style.size
+        is_joined = (last, letter) in joined or (letter, last) in joined
+        if gap > (0.5 if is_joined else 0.12):
+            glyphs.append(" ")
+        glyphs.append(letter.text + above[letter])
+        last, right = letter, max(right, letter.right)
+    return in_reading_order(glyphs)
+
+
+def merge_rows(lines: Sequence[Line], walled: bool = False) -> list[Line]:
+    """The lines from the top down, with those that stand side by side made one.
+
+    Cells that nearly touch become one too, unless a table's walls may stand between them.
+    """
+    rows: list[list[Line]] = []
+    for line in sorted(lines, key=attrgetter("y")):
+        if rows and _fits_beside(line, rows[-1]):
+            rows[-1].append(line)
+        else:
+            rows.append([line])
+    return [row[0] if len(row) == 1 else _merged(row, walled) for row in rows]
+
+
+def _fits_beside(line: Line, row: list[Line]) -> bool:
+    first = row[0]
+    if line.rows or first.rows or line.y - first.y > 0.45 * max(line.style.size, first.style.size):
+        return False
+    slack = line.style.size
+    return not any(
+        min(cell.right, own.right) - max(cell.left, own.left) > slack
+        for other in row[-8:]
+        if other.left < line.right and line.left < other.right
+        for cell in other.cells
+        for own in line.cells[:8]
+    )
+
+
+def _merged(row: list[Line], walled: bool) -> Line:
+    main = max(row, key=lambda line: len(line.text))
+    em = main.style.size
+    cells: list[Cell] = []
+    for cell in sorted((cell for line in row for cell in line.cells), key=_LEFT):
+        if cells and not walled and cell.left - cells[-1].right < 0.5 * em:
+            last = cells[-1]
+            fuses = last.text[-1].isdigit() and cell.text[0].isdigit()
+            space = " " if fuses or abs(cell.left - last.right) > _WORD_GAP * em else ""
+            texts = (cell.text, last.text) if RIGHT_TO_LEFT.search(cell.text) else (last.text, cell.text)
+            cells[-1] = Cell(last.left, max(last.right, cell.right), space.join(texts), last.order)
+        else:
+            cells.append(cell)
+    right, order = max(line.right for line in row), min(line.order for line in row)
+    opening = min(row, key=_LEFT).opening
+    return Line(cells, cells[0].left, right, main.top, main.y, main.style, order, opening, main.tag)
