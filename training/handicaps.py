@@ -1,7 +1,7 @@
 """Shows the trees each page again, as if its names and language were unknown.
 
-The corpus is mostly English, with telling class names. Without this the trees would only echo the first guess,
-which has little to go on in a Russian page made of tables.
+The corpus is mostly English, with telling class names. Without this the trees would only echo the first
+guess, which has little to go on in a Russian page made of tables.
 """
 
 import random

@@ -8,7 +8,9 @@ _BOILERPLATE = (
     "nav, footer, [role=navigation], [role=banner], [role=contentinfo], ul[class*=menu i], ul[class*=nav i]"
 )
 _POP_UPS = "[role=dialog], [role=alertdialog], [role=tooltip], [aria-modal=true], .modal"
-_MAYBE_CONSENT = "div:is([class*=cookie i], [id*=cookie i], [class*=consent i], [id*=consent i], [class*=gdpr i], [id*=gdpr i])"
+_MAYBE_CONSENT = "div:is({})".format(
+    ", ".join(f"[class*={name} i], [id*={name} i]" for name in ("cookie", "consent", "gdpr"))
+)
 _CONSENT_CONTROL = "button, [role=button], a[class*=btn i], a[class*=button i], a[href='#']"
 _SIGNS_OF_CONTENT = "h1, main, article, pre, [role=main]"
 _NOTES = "[class*=footnote i], [id*=footnote i], [id^=fn], [role^=doc-][role*=note]"

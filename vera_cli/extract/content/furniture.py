@@ -10,14 +10,16 @@ _WORD = re.compile("[a-z]+")
 _BYLINE = {"author", "authors", "byline", "date", "dateline", "meta", "posted", "timestamp", "updated"}
 _CAPTION = {"caption", "credit", "credits", "figcaption"}
 _NAVIGATION = {
-    "bottomlang", "breadcrumb", "breadcrumbs", "button", "feedback", "footer", "menu", "nav", "navbar", "navfooter",
-    "navheader", "navigation", "navigationbar", "printfooter", "next", "pager", "pagination", "prev", "previous", "toolbar",
+    "bottomlang", "breadcrumb", "breadcrumbs", "button", "feedback", "footer", "menu", "nav", "navbar",
+    "navfooter", "navheader", "navigation", "navigationbar", "printfooter", "next", "pager", "pagination",
+    "prev", "previous", "toolbar",
 }  # fmt: skip
 _PROMOTION = {
-    "ad", "ads", "adsbygoogle", "advert", "advertisement", "advertising", "affiliate", "banner", "bio", "comment",
-    "comments", "cta", "dfp", "donate", "follow", "form", "newsletter", "outbrain", "popular", "promo", "readmore",
-    "recirc", "recirculation", "recommended", "related", "share", "sharedaddy", "sharing", "signup", "social",
-    "sponsor", "sponsored", "subscribe", "subscription", "taboola", "tags", "teaser", "trending",
+    "ad", "ads", "adsbygoogle", "advert", "advertisement", "advertising", "affiliate", "banner", "bio",
+    "comment", "comments", "cta", "dfp", "donate", "follow", "form", "newsletter", "outbrain", "popular",
+    "promo", "readmore", "recirc", "recirculation", "recommended", "related", "share", "sharedaddy",
+    "sharing", "signup", "social", "sponsor", "sponsored", "subscribe", "subscription", "taboola", "tags",
+    "teaser", "trending",
 }  # fmt: skip
 # What a page of prose leaves out, and a reference page keeps.
 _EXTRAS = {"carousel", "contents", "gallery", "player", "pullquote", "slideshow", "toc", "video"}

@@ -27,7 +27,7 @@ def choose_pictures(page: Selection) -> set[Element]:
     for picture in area.element.select("img"):
         holders = []  # from the picture up to the first element that holds content
         for element in picture.ancestors:
-            box = box_of.get(element)  # type: ignore[arg-type]
+            box = box_of.get(element) if isinstance(element, Element) else None
             if (
                 not isinstance(element, Element)
                 or box is area

@@ -3,9 +3,9 @@
 A block's features come in parts: its own, its section's, its page's and so on. A part maps names to values.
 Blocks that share a part share one object, so that it is worked out and judged once.
 
-`totals` defines mass, prose and candidates, and `story` the story and runs. A *group* is a box that holds more
-blocks than any inside it. *Density* is mass over size, and a *share* is a fraction of the whole page's amount.
-Any change here needs `python -m training`.
+`totals` defines mass, prose and candidates, and `story` the story and runs. A *group* is a box that holds
+more blocks than any inside it. *Density* is mass over size, and a *share* is a fraction of the whole page's
+amount. Any change here needs `python -m training`.
 """
 
 import re
@@ -62,10 +62,8 @@ class Features:
             around.append(
                 around[box.parent] if parent.start == box.start and parent.end == box.end else box.parent
             )
-        self.groups = [  # for each block, the innermost one
-            box if boxes[box := block.box].end - boxes[box].start > 1 else around[box]
-            for block in self.blocks
-        ]
+        own_boxes = [block.box for block in self.blocks]
+        self.groups = [own if boxes[own].end - boxes[own].start > 1 else around[own] for own in own_boxes]
         self.story = find_story(self.totals, guess.chances, self.groups)
         self.runs = Runs(self.totals, guess.chances)
 
@@ -131,7 +129,8 @@ class Features:
                 "blocks_since_summary": _ABSENT if summary is None else index - summary,
                 "blocks_since_story": index - first if index < first else index - last if index > last else 0,
                 # The text between it and the story that is expected not to be content.
-                "rest_to_story": rest[first] - rest[index + 1] if index < first else rest[index] - rest[last + 1] if index > last else -1,
+                "rest_to_story": rest[first] - rest[index + 1] if index < first
+                                 else rest[index] - rest[last + 1] if index > last else -1,
                 # As fractions of the best run's worth.
                 "run_after": runs.after[index] / runs.best,
                 "run_through": (runs.before[index] + runs.worth[index] + runs.after[index]) / runs.best,
