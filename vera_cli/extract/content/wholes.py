@@ -73,7 +73,7 @@ def keep_notes(page: Selection) -> None:
     marks = [link for link in root.select('[href^="#"]') if _is_mark(link.text.strip())]
     if not marks:
         return
-    block_of = {node: index for index, block in enumerate(page.blocks) for node in block.nodes}
+    block_of: dict[Text | None, int] = {node: index for index, block in enumerate(page.blocks) for node in block.nodes}
     box_of = {box.element: box for box in page.boxes}
     targets = {
         element.attr("id") or element.attr("name"): element for element in root.select("[id], a[name]")

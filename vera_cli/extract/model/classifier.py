@@ -13,6 +13,9 @@ from vera_cli.extract.model.forest import Forest, build_forest
 from vera_cli.extract.model.linear import Linear
 
 MODEL_PATH = os.path.join(os.path.dirname(__file__), "model.json")
+_REACH = 30  # blocks
+_LABEL = 60  # a size of text
+_ALIKE, _SURE = 0.15, 0.8  # first chances
 
 
 class Verdict(NamedTuple):
@@ -39,11 +42,34 @@ class Model(NamedTuple):
 
     def judge(self, layout: Layout, subject: Subject) -> Verdict:
         features = Features(layout, self.linear.guess(layout), subject)
-        judged = self.forest.chances(list(features.parts().values()))
+        leaders = _leaders(features)
+        features.candidates = [index for index, leader in leaders.items() if index == leader]
+        judged = dict(zip(features.candidates, self.forest.chances(list(features.parts().values())), strict=True))
         chances = [0.0] * len(layout.blocks)
-        for index, chance in zip(features.candidates, judged, strict=True):
-            chances[index] = chance
+        for index, leader in leaders.items():
+            chances[index] = judged[leader]
         return Verdict(chances, features.guess.page_types["manual"])
+
+
+def _leaders(features: Features) -> dict[int, int]:
+    """For each candidate, the block whose verdict it shares: itself, or a like peer just before it.
+
+    This halves the trees' work. Prose is judged on its own unless it is amid more of the surest kind.
+    """
+    blocks, chances, slots = features.blocks, [*features.guess.chances, 0.0, 0.0], features.slots
+    latest: dict[int, int] = {}  # by slot
+    leaders = {}
+    for index in features.candidates:
+        block, own = blocks[index], chances[index]
+        leader = latest.get(slot := slots[block.box], -_REACH)
+        if not (
+            index - leader < _REACH
+            and abs(own - chances[leader]) < _ALIKE
+            and (block.size < _LABEL or min(own, chances[index + 1], chances[index + 2]) > _SURE)
+        ):
+            latest[slot] = leader = index
+        leaders[index] = leader
+    return leaders
 
 
 @cache

@@ -1,6 +1,7 @@
 """Turns markup and text into the words that the linear model weighs."""
 
 import re
+from functools import lru_cache
 
 from vera_cli.extract.content.blocks import Block, Box
 
@@ -30,6 +31,7 @@ def box_names(boxes: list[Box]) -> list[str]:
     return names
 
 
+@lru_cache(maxsize=8192)  # the pages of a site share their names
 def markup_clues(name: str) -> list[str]:
     """The clues in a box's name: its words, their `star-` and `-ends`, `<tag` and `.first-class`."""
     tag, classes, other = name.split("\n", 2)

@@ -62,6 +62,11 @@ class Features:
             around.append(
                 around[box.parent] if parent.start == box.start and parent.end == box.end else box.parent
             )
+        # Boxes of one slot have the same tags and first classes all the way from the root.
+        numbers: dict[tuple[int, str], int] = {}
+        self.slots = slots = [-1]
+        for box, name in zip(boxes[1:], guess.names[1:], strict=True):
+            slots.append(numbers.setdefault((slots[box.parent], name.partition(" ")[0]), len(numbers)))
         own_boxes = [block.box for block in self.blocks]
         self.groups = [own if boxes[own].end - boxes[own].start > 1 else around[own] for own in own_boxes]
         self.story = find_story(self.totals, guess.chances, self.groups)
@@ -90,18 +95,17 @@ class Features:
         keywords = len(self.subject.keywords) + 1
         copies = Counter([block.text for block in blocks])
         page_mass, mass_before_headline = totals.page_mass, totals.mass_before[headline or 0]
-        # Padded, so that a neighbour or a window may lie past either end of the page.
+        # Padded, so that a neighbour or a window may lie past the end of the page.
         chances = [*guess.chances, 0.0]
-        mass = [0.0] * _NEAR + totals.mass_before + [page_mass] * _NEAR
-        size = [0] * _NEAR + totals.size_before + [totals.page_size] * _NEAR
+        mass = totals.mass_before + [page_mass] * _NEAR
+        size = totals.size_before + [totals.page_size] * _NEAR
         runs, first, last = self.runs, self.story.start, self.story.end - 1
         rest = list(map(sub, totals.size_before, totals.mass_before))
         parts: list[Part] = []
         for index in self.candidates:
             text, own_size, linked, box, tag, _, _ = blocks[index]
-            start = index + _NEAR
-            end = start + 1
-            back, near = start - _NEAR, end + _NEAR
+            end = index + 1
+            near = end + _NEAR
             parts.append({
                 # The first guess, and what it was made of.
                 "previous_chance": chances[index - 1],
@@ -118,21 +122,19 @@ class Features:
                 "tag": _TAG_CODES.get(tag, _OTHER_TAG),
                 "copies": copies[text],  # blocks with this text, itself included
                 "blocks_since_first_copy": totals.since_first_copy[index],
-                # The _NEAR blocks on one side.
-                "density_near_before": (mass[start] - mass[back]) / (size[start] - size[back] + 1),
+                # The _NEAR blocks after it.
                 "density_near_after": (mass[near] - mass[end]) / (size[near] - size[end] + 1),
                 # Its place. A distance is negative above the headline or summary.
-                "mass_share_before": mass[start] / page_mass,
+                "mass_share_before": mass[index] / page_mass,
                 "mass_share_after": 1 - mass[end] / page_mass,
-                "mass_since_headline": mass[start] - mass_before_headline,
+                "mass_since_headline": mass[index] - mass_before_headline,
                 "blocks_since_headline": _ABSENT if headline is None else index - headline,
                 "blocks_since_summary": _ABSENT if summary is None else index - summary,
                 "blocks_since_story": index - first if index < first else index - last if index > last else 0,
                 # The text between it and the story that is expected not to be content.
                 "rest_to_story": rest[first] - rest[index + 1] if index < first
                                  else rest[index] - rest[last + 1] if index > last else -1,
-                # As fractions of the best run's worth.
-                "run_after": runs.after[index] / runs.best,
+                # As a fraction of the best run's worth.
                 "run_through": (runs.before[index] + runs.worth[index] + runs.after[index]) / runs.best,
             })  # fmt: skip
         return parts
@@ -240,14 +242,8 @@ class Features:
         return [parts[box] for box in own_boxes]
 
     def _peer_parts(self, own_boxes: list[int]) -> list[Part]:
-        """The block and its peers, which one slot of the page's template made, such as all teasers' titles.
-
-        Peers have the same tags and first classes all the way from the root.
-        """
-        numbers: dict[tuple[int, str], int] = {}
-        slots = [-1]  # for each box
-        for box, name in zip(self.boxes[1:], self.guess.names[1:], strict=True):
-            slots.append(numbers.setdefault((slots[box.parent], name.partition(" ")[0]), len(numbers)))
+        """The block and its peers, which one slot of the page's template made, such as teasers' titles."""
+        slots = self.slots
         peers = defaultdict(list)
         for index, block in enumerate(self.blocks):
             peers[slots[block.box]].append(index)

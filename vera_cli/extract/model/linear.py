@@ -9,7 +9,7 @@ from vera_cli.extract.model.clues import box_names, markup_clues, shape_clue, te
 
 NEAR_DECAY = 0.6  # of the "near" weights, with each step from a block up to the root
 PAGE_TYPES = ("article", "forum", "listing", "manual", "product", "service")
-_BEYOND_RESCUE = -4.5  # log-odds below which a block's wording is not worth reading
+_BEYOND_RESCUE = -3.8  # log-odds below which a block's wording is not worth reading
 _ZEROS = repeat(0.0)
 
 Weights = dict[str, float]

@@ -13,7 +13,7 @@ ENDINGS = {  # by a text's last character; any other is 0
     **dict.fromkeys(".!?。！？؟।", FULL_STOP),
 }
 _SHORTEST_PROSE = 80  # a size of text
-_HOPELESS = 0.04  # a first chance
+_HOPELESS = 0.05  # a first chance
 _KEYWORD_SAMPLE = 160  # characters
 
 
