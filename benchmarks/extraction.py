@@ -1,4 +1,4 @@
-"""Measures extraction quality and speed beside the peers: python -m benchmarks.extraction CORPUS"""
+"""Measures extraction quality and speed beside the peers: python -m benchmarks.extraction CORPUS..."""
 
 import argparse
 import gc
@@ -6,11 +6,13 @@ import platform
 import time
 from collections.abc import Callable
 from importlib.metadata import version
+from pathlib import Path
 from statistics import mean
 
 import rs_trafilatura
 import trafilatura
 
+from benchmarks import manuals, pdfs
 from benchmarks.metadata_scores import FIELDS, Pair, accuracy, split_by_answer
 from benchmarks.text_scores import overlap_f1, passage_f1
 from training.corpus import FOLDS, Page
@@ -23,6 +25,8 @@ from vera_cli.extract.model.classifier import Model
 from vera_cli.options import ReadingOptions
 
 PAGE_TYPES = ("article", "documentation", "service", "forum", "listing", "collection", "product")
+LANGUAGES = ("Chinese", "Greek", "Polish", "Russian")
+HAN_APART = ("magic", "daniel")  # where each Han character is a word
 METHOD = f"""\
 vera's text is held out: {FOLDS} folds by site, each read by a model fitted wholly on the others.
 Features, settings and rules were chosen on these same folds, so the figures are somewhat optimistic.
@@ -36,9 +40,16 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.extraction", description=__doc__)
     add_corpus_arguments(parser)
     parser.add_argument("--readability", action="store_true", help="also measure --extractor readability")
+    parser.add_argument(
+        "--shared", type=Path, default=Path("../shared"), help="the folder that holds scoring/"
+    )
+    parser.add_argument("--manuals", type=Path, metavar="ROOT", help="where Debian's manuals are unpacked")
+    parser.add_argument("--seed", type=int, default=0, help="which pages of the manuals")
+    parser.add_argument("--pdfs", type=Path, nargs="+", metavar="FOLDER", help="as for benchmarks.pdfs")
     arguments = parser.parse_args()
     pages = load_checked_corpus(arguments.corpus, arguments.allow_differences)
     models = fit_held_out_models(pages)
+    pages = [page for page in pages if page.collection != "manuals"]  # only for training
     extractors: dict[str, Extractor] = {
         "vera": lambda page: read(page, {"text": True}, models[page.fold]).content or "",
         f"rs-trafilatura {version('rs-trafilatura')}": by_rs_trafilatura,
@@ -54,7 +65,14 @@ def main() -> None:
     print(f"{len(pages)} pages, Python {platform.python_version()}, {platform.machine()}\n\n{METHOD}")
     print_quality(pages, texts)
     print_speed(pages, times)
+    print(f"\nvera gives an error for {texts['vera'].count('')} of {len(pages)} pages.")
     print_metadata([page for page in pages if page.collection == "wcxb"])
+    if arguments.manuals:
+        rows = manuals.score_manuals(arguments.shared, arguments.manuals, arguments.seed)
+        print_table(["Manuals", *manuals.COLUMNS.values()], rows)
+    if arguments.pdfs:
+        print()
+        pdfs.report(arguments.shared, arguments.pdfs)
 
 
 def fit_held_out_models(pages: list[Page]) -> list[Model]:
@@ -99,11 +117,12 @@ def run(
 
 
 def print_quality(pages: list[Page], texts: dict[str, list[str]]) -> None:
-    def f1(collection: str, page_type: str | None = None, shingle: int = 1) -> list[float]:
+    def f1(collection: str, kind: str | None = None, shingle: int = 1) -> list[float]:
         chosen = [
             (index, page.truth)
             for index, page in enumerate(pages)
-            if page.collection == collection and page_type in (None, page.truth.get("type"))
+            if page.collection == collection
+            and kind in (None, page.truth.get("type"), page.truth.get("language"))
         ]
         if not chosen:  # with --allow-differences
             return []
@@ -113,7 +132,10 @@ def print_quality(pages: list[Page], texts: dict[str, list[str]]) -> None:
                 for own in texts.values()
             ]
         return [
-            mean(overlap_f1(own[i], truth["content"] or "", shingle) for i, truth in chosen)
+            mean(
+                overlap_f1(own[i], truth["content"] or "", shingle, collection in HAN_APART)
+                for i, truth in chosen
+            )
             for own in texts.values()
         ]
 
@@ -123,6 +145,8 @@ def print_quality(pages: list[Page], texts: dict[str, list[str]]) -> None:
         "`wcxb` article, four-word shingles": f1("wcxb", "article", 4),
         "`snippets`": f1("snippets"),
         "`mozilla`": f1("mozilla"),
+        **{f"`magic` {page_type}": f1("magic", page_type) for page_type in ("article", "forum")},
+        **{f"`daniel` {language}": f1("daniel", language) for language in LANGUAGES},
     }
     print_table(
         ["F1", *texts],

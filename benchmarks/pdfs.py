@@ -1,8 +1,6 @@
 """Scores the Markdown of PDFs against their publisher's XML or HTML, and times it, beside other readers."""
 
 import argparse
-import importlib
-import sys
 import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -11,6 +9,7 @@ from types import ModuleType
 
 import pypdfium2
 
+from benchmarks.scorers import load_scorer
 from vera_cli.errors import VeraError
 from vera_cli.extract.pdf.reader import read_pdf
 
@@ -32,7 +31,7 @@ def main() -> None:
 
 def report(shared: Path, folders: Sequence[Path], with_pymupdf4llm: bool = False) -> None:
     """Print one Markdown table, with a row for each folder and reader."""
-    scorer = _load_scorer(shared)
+    scorer = load_scorer(shared, "pdfs")
     readers = {"vera": _vera, "liteparse": _liteparse(), "pdf-inspector": _pdf_inspector()}
     if with_pymupdf4llm:
         readers["pymupdf4llm"] = _pymupdf4llm()
@@ -61,15 +60,6 @@ def measure(reader: Reader, truths: dict[Path, object], scorer: ModuleType) -> d
     return {column: mean(values) for column, values in found.items() if values} | {
         SPEED: 1000 * seconds / pages
     }
-
-
-def _load_scorer(shared: Path) -> ModuleType:
-    """The scorer imports its neighbours by their bare names."""
-    sys.path.insert(0, str(shared / "scoring"))
-    try:
-        return importlib.import_module("pdfs")
-    finally:
-        del sys.path[0]
 
 
 def _vera(pdf: Path) -> str:

@@ -36,12 +36,16 @@ def text_of(page):
 def score(collection, pages):
     if collection == "snippets":
         return passage_f1((text_of(page), page.truth["with"], page.truth["without"]) for page in pages)
-    return mean(overlap_f1(text_of(page), page.truth["content"]) for page in pages)
+    return mean(
+        overlap_f1(text_of(page), page.truth["content"], han_apart=collection in ("magic", "daniel"))
+        for page in pages
+    )
 
 
 # One test, so that parallel runs unpack the corpus once.
 def test_the_listed_corpus_scores_above_the_floors(corpus, long):
-    assert manifest.differences(manifest.manifest_of(corpus), manifest.read_manifest()) == []
+    listed = {key: digests for key, digests in manifest.read_manifest().items() if key[0] != "manuals"}
+    assert manifest.differences(manifest.manifest_of(corpus), listed) == []
     too_low = {}
     for collection, (sample_floor, whole_floor) in FLOORS.items():
         pages = [page for page in corpus if page.collection == collection]
@@ -68,7 +72,7 @@ def collection(tmp_path, labels, monkeypatch):
     for own in labels:
         (folder / f"pages/{own['id']}.html").write_text(f"<p>Page {own['id']}")
     write_labels(folder, labels)
-    manifest.write_manifest(manifest.manifest_of(load_corpus(tmp_path, skip_missing=True)), tmp_path / "list")
+    manifest.write_manifest(manifest.manifest_of(load_corpus(tmp_path)), tmp_path / "list")
     listed = manifest.read_manifest(tmp_path / "list")
     monkeypatch.setattr(manifest, "read_manifest", lambda: listed)
     return folder
@@ -80,30 +84,30 @@ def test_the_check_names_each_difference(collection, labels, capsys):
     labels[2]["content"] = "Another answer"
     write_labels(collection, [*labels, {"id": "e", "content": ""}])
     with pytest.raises(SystemExit, match="--allow-differences"):
-        manifest.load_checked_corpus(collection.parent, False)
+        manifest.load_checked_corpus([collection.parent], False)
     assert capsys.readouterr().err.splitlines()[:-1] == [
         "wcxb/a: missing",
         "wcxb/b: the page differs",
         "wcxb/c: the labels differ",
         "wcxb/e: not in the manifest",
     ]
-    assert [page.truth["id"] for page in manifest.load_checked_corpus(collection.parent, True)] == list(
+    assert [page.truth["id"] for page in manifest.load_checked_corpus([collection.parent], True)] == list(
         "bcde"
     )
 
 
 def test_the_form_of_a_copy_is_no_difference(collection, labels, tmp_path_factory):
-    original = manifest.load_checked_corpus(collection.parent, False)
+    original = manifest.load_checked_corpus([collection.parent], False)
     write_labels(collection, reversed(labels), sort_keys=True, separators=(" , ", " : "))
     packed = tmp_path_factory.mktemp("packed")
     with tarfile.open(packed / "wcxb.tar.xz", "w:xz") as archive:
         archive.add(collection, "wcxb")
-    assert manifest.load_checked_corpus(packed, False) == original
+    assert manifest.load_checked_corpus([packed], False) == original
 
 
 def test_an_empty_folder_is_no_corpus(tmp_path):
     with pytest.raises(SystemExit, match="holds no collection"):
-        manifest.load_checked_corpus(tmp_path, True)
+        manifest.load_checked_corpus([tmp_path], True)
 
 
 def test_pages_without_an_answer_are_scored_apart():

@@ -157,7 +157,8 @@ def test_links_are_absolute_and_safe(extractor):
 
 
 def test_a_layout_table_is_not_a_table(extract):
-    assert extract(f"<table><tr><td><ul>{MENU}</ul><td><h1>Bridge</h1>{BODY}</table>") == "\n\n".join(STORY)
+    html = f"<title>Bridge</title><table><tr><td><ul>{MENU}</ul><td><h1>Bridge</h1>{BODY}</table>"
+    assert extract(html) == "\n\n".join(STORY)
 
 
 def test_a_formula_appears_once(extract):

@@ -13,7 +13,7 @@ from vera_cli.extract.model.features import Features
 from vera_cli.extract.model.forest import Split
 from vera_cli.extract.model.linear import Linear
 
-TREES = 130
+TREES = 120
 SETTINGS = {
     "objective": "cross_entropy",
     "num_leaves": 20,

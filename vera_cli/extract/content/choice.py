@@ -29,6 +29,7 @@ def _choose_from_any_page(page: Selection) -> None:
     trimming.drop_captions(page)
     trimming.drop_byline(page)
     trimming.settle_headings(page)
+    trimming.drop_inserts(page)
     if not indexes.has_story(page):
         indexes.keep_index(page)
 

@@ -22,7 +22,12 @@ _PROMOTION = {
     "teaser", "trending",
 }  # fmt: skip
 # What a page of prose leaves out, and a reference page keeps.
-_EXTRAS = {"carousel", "contents", "gallery", "player", "pullquote", "slideshow", "toc", "video"}
+_EXTRAS = {"carousel", "contents", "gallery", "player", "slideshow", "toc", "video"}
+_INSERT = re.compile(
+    r"(?:^| )(?!no|has|with)(?:[a-z]+[-_]+){0,2}"
+    r"(?:ads?|advert\w*|newsletter|related|shar(?:e|ing)|sign-?up|subscribe)(?![a-z])(?![-_]free)",
+    re.I,
+)
 _BARS = {"address", "button", "div", "footer", "table", "ul"}
 _NO_ILLUSTRATION = _NAVIGATION | _PROMOTION | _BYLINE | {"avatar", "icon", "logo", "sidebar"}
 _NOT_THE_STORY = _NAVIGATION | _PROMOTION | _BYLINE | _CAPTION | _EXTRAS
@@ -32,6 +37,14 @@ def is_furniture(element: Element) -> bool:
     # The ID of a section or a heading is made of its own words.
     name = element.attr("id") if element.tag == "div" else None
     return not _NOT_THE_STORY.isdisjoint(_words(f"{element.tag} {element.attr('class') or ''} {name or ''}"))
+
+
+def is_insert(element: Element) -> bool:
+    """Stricter, for what the model would keep. A page about advertising has the word deep in longer names."""
+    classes = element.attr("class")
+    return (
+        classes is not None and _INSERT.search(classes) is not None and not element.select_one("pre, table")
+    )
 
 
 def is_around_the_story(element: Element) -> bool:

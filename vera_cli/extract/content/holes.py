@@ -1,8 +1,6 @@
 """Fills the holes in the content. Inside it, the burden of proof is on dropping."""
 
 from collections import Counter
-from functools import cached_property
-from operator import attrgetter
 
 from vera_cli.extract.content.blocks import Box
 from vera_cli.extract.content.furniture import is_furniture
@@ -14,7 +12,6 @@ _STRUCTURES = _NEVER_FURNITURE | {"blockquote", "dl", "ol", "ul"}
 _QUOTATION = "blockquote, aside, [class*=quote i]"
 _RULED_OUT, _PLAUSIBLE = 0.02, 0.15  # chances
 _SHORTEST_FLOW = 200  # a size of text
-_MOST_QUOTATIONS = 500  # each is looked for in the whole text
 
 
 def fill_holes(page: Selection) -> None:
@@ -28,9 +25,7 @@ class _Holes:
 
     def __init__(self, page: Selection) -> None:
         self.page = page
-        self.chosen = page.chosen()
         self.totals = page.kept_size_before()
-        self.quotations = 0
 
     def fill(self) -> None:
         page, totals = self.page, self.totals
@@ -65,7 +60,7 @@ class _Holes:
 
     def _belongs(self, structure: Box, in_flow: bool) -> bool:
         page = self.page
-        if page.link_share(structure) < 0.5 or structure.tag == "pre":
+        if page.link_share(structure) < (0.25 if structure.tag == "div" else 0.5) or structure.tag == "pre":
             return in_flow or structure.tag in _NEVER_FURNITURE
         # Links are teasers on a dated page, unless the text leads up to them.
         before = structure.start - 1
@@ -92,21 +87,12 @@ class _Holes:
         return chance > _PLAUSIBLE or max(block.size for block in blocks) > LINE / 2
 
     def _only_quotes(self, hole: Box) -> bool:
-        """Whether it repeats the page's own words, as a pull quote or a reply to a post does."""
-        if self.quotations > _MOST_QUOTATIONS or not hole.element.matches(_QUOTATION):
-            return False
-        self.quotations += 1
-        longest = max(self.page.blocks[hole.start : hole.end], key=attrgetter("size"))
-        return longest.size > 30 and longest.text[5:45] in self._said
-
-    @cached_property
-    def _said(self) -> str:
-        return "\n".join(self.page.blocks[index].text for index in self.chosen)
+        return hole.element.matches(_QUOTATION) and self.page.is_quoted_from_the_page(hole)
 
     def _flows(self) -> set[Box]:
         page = self.page
         prose: Counter[Box] = Counter()
-        for index in filter(page.is_prose, self.chosen):
+        for index in filter(page.is_prose, page.chosen()):
             box = page.boxes[page.blocks[index].box]
             while box.end - box.start == 1 and box is not page.boxes[0]:
                 box = page.boxes[box.parent]

@@ -8,7 +8,8 @@ from vera_cli.extract.content.furniture import is_navigation
 from vera_cli.extract.content.selection import RUNNING_TEXT, Selection, span
 
 _TECHNICAL = "pre, code, tt, kbd, samp, var, dt[id]"
-_FOR_CODE, _FOR_DATE, _FOR_AUTHOR = 2.0, -1.5, -1.0  # in log-odds
+_FOR_DATE, _FOR_AUTHOR = -1.5, -1.0  # in log-odds
+_WITH_CODE, _WITHOUT_CODE = -2.0, 1.0  # the score that a page needs
 _SURE = 0.7
 _TEXT = RUNNING_TEXT - {"td", "th", "tr"}  # bars of links are often tables
 
@@ -16,7 +17,9 @@ _TEXT = RUNNING_TEXT - {"td", "th", "tr"}  # bars of links are often tables
 def is_manual(page: Selection, markup_score: float) -> bool:
     """`markup_score` is how much the names of the page's elements look like a manual's, in log-odds."""
     score = markup_score + _FOR_DATE * page.subject.has_date + _FOR_AUTHOR * page.subject.has_author
-    return score > 0 or (score + _FOR_CODE > 0 and page.boxes[0].element.select_one(_TECHNICAL) is not None)
+    return score > _WITHOUT_CODE or (
+        score > _WITH_CODE and page.boxes[0].element.select_one(_TECHNICAL) is not None
+    )
 
 
 def keep_main_element(page: Selection) -> None:

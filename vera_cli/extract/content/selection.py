@@ -9,7 +9,8 @@ from vera_cli.extract.content.subject import Subject
 
 RUNNING_TEXT = HEADINGS | {"p", "pre", "li", "dt", "dd", "tr", "td", "th", "blockquote", "caption", "summary"}
 LINE = 120  # a size of text
-LOWEST_BAR, _HIGHEST_BAR = 0.1, 0.6
+_MOST_QUOTATIONS = 300  # each is looked for in the whole text
+_LOWEST_BAR, _HIGHEST_BAR = 0.25, 0.6
 
 
 def span(box: Box) -> range:
@@ -22,12 +23,13 @@ class Selection:
     def __init__(self, layout: Layout, chances: list[float], subject: Subject) -> None:
         self.blocks, self.boxes = layout
         self.chances = chances
+        self._quotations = 0
         self.subject = subject
         self.sizes = [block.size for block in self.blocks]
         self._size_before = [0, *accumulate(self.sizes)]
         self._linked_before = [0.0, *accumulate([block.size * block.linked for block in self.blocks])]
-        self.bar = _bar(chances, self.sizes)
-        self.kept = [chance > self.bar for chance in chances]
+        bar = _bar(chances, self.sizes)
+        self.kept = [chance > bar for chance in chances]
 
     def chosen(self) -> list[int]:
         return list(compress(range(len(self.kept)), self.kept))
@@ -48,6 +50,19 @@ class Selection:
 
     def is_prose(self, index: int) -> bool:
         return self.sizes[index] > LINE / 2 and self.blocks[index].linked < 0.5
+
+    def is_quoted_from_the_page(self, box: Box) -> bool:
+        """Whether its words are in the content anyway, as those of a pull quote or of a quoted post are."""
+        self._quotations += 1
+        longest = max(span(box), key=self.sizes.__getitem__)
+        if self._quotations > _MOST_QUOTATIONS or self.sizes[longest] < LINE / 4:
+            return False
+        words = self.blocks[longest].text[3:-3]
+        return any(
+            words in block.text
+            for block in compress(self.blocks, self.kept)
+            if block is not self.blocks[longest]
+        )
 
     def box_around(self, share: float) -> Box:
         """The innermost box around that share of what is kept."""
@@ -73,4 +88,4 @@ def _bar(chances: list[float], sizes: list[int]) -> float:
         found += chance * size
         taken += size
         best = 2 * found / (taken + expected)
-    return max(_HIGHEST_BAR * best**2, LOWEST_BAR)
+    return max(_HIGHEST_BAR * best**2, _LOWEST_BAR)

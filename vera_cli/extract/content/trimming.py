@@ -1,33 +1,46 @@
 """Drops what looks like content and is not: second copies, captions, the byline and bare headings."""
 
-from itertools import compress
+from itertools import compress, islice
 
-from vera_cli.extract.content.blocks import HEADINGS
-from vera_cli.extract.content.furniture import is_byline, is_caption
+from vera_cli.extract.content.blocks import HEADINGS, Box
+from vera_cli.extract.content.furniture import is_byline, is_caption, is_insert
 from vera_cli.extract.content.selection import LINE, Selection, span
 
 _LONG_REPEAT = 800  # a size of text
 _FEWEST_REPEATS = 5
+_RIGHTLY_REPEATED = {"dd", "dt", "li", "pre", "td", "th", "tr"}
+_LONGEST_INSERT = 600
+_HOLDERS = {"aside", "blockquote", "div", "figure", "form", "p", "section", "ul"}
 _PLAUSIBLE = 0.15
 
 
 def drop_second_copies(page: Selection) -> None:
-    """Some pages hold their text once for each width of screen."""
-    containers: dict[str, int] = {}
+    """Some pages hold their text once for each width of screen, or show a description in two places.
+
+    What an author repeats, such as a warning under each heading, is short and built the same way each time.
+    """
+    firsts: dict[str, Box] = {}
     runs: list[list[int]] = [[]]
     for index in page.chosen():
-        block = page.blocks[index]
-        container = page.boxes[block.box].parent
-        if containers.setdefault(block.text, container) != container:
+        box = page.boxes[page.blocks[index].box]
+        if firsts.setdefault(page.blocks[index].text, box).parent != box.parent:
             runs[-1].append(index)
         elif runs[-1]:
             runs.append([])
-    for run in runs:
-        if (
-            len({page.blocks[index].text for index in run}) >= _FEWEST_REPEATS
-            and sum(page.sizes[index] for index in run) > _LONG_REPEAT
+    for run in filter(None, runs):
+        blocks = [page.blocks[index] for index in run]
+        size = sum(block.size for block in blocks)
+        is_long = size > _LONG_REPEAT and len({block.text for block in blocks}) >= _FEWEST_REPEATS
+        if is_long or (
+            max(block.size for block in blocks) > LINE
+            and all(block.tag not in _RIGHTLY_REPEATED for block in blocks)
+            and _make(page, page.boxes[blocks[0].box]) != _make(page, firsts[blocks[0].text])
         ):
             page.mark(run, False)
+
+
+def _make(page: Selection, box: Box) -> list[tuple[str, str | None]]:
+    return [(own.tag, own.element.attr("class")) for own in (box, *islice(page.ancestors(box), 2))]
 
 
 def drop_footer(page: Selection) -> None:
@@ -35,6 +48,17 @@ def drop_footer(page: Selection) -> None:
     if (main := page.subject.main) and any(page.kept[main.start : main.end]) and any(page.kept[main.end :]):
         for box in page.boxes:
             if box.start >= main.end and (box.tag == "footer" or box.element.has_class("footer")):
+                page.mark(span(box), False)
+
+
+def drop_inserts(page: Selection) -> None:
+    """Small boxes that are named as advertisements, teasers or the like, and pull quotes."""
+    totals = page.kept_size_before()
+    most = min(_LONGEST_INSERT, totals[-1] / 4)
+    for box in page.boxes:
+        if 0 < totals[box.end] - totals[box.start] < most and box.tag in _HOLDERS:
+            is_pulled = "pull" in (box.element.attr("class") or "") and page.is_quoted_from_the_page(box)
+            if is_pulled or is_insert(box.element):
                 page.mark(span(box), False)
 
 

@@ -7,7 +7,7 @@ from urllib.parse import unquote
 from turbohtml import Element, Text
 
 from vera_cli.extract.content.blocks import Box
-from vera_cli.extract.content.selection import LOWEST_BAR, RUNNING_TEXT, Selection, span
+from vera_cli.extract.content.selection import RUNNING_TEXT, Selection, span
 from vera_cli.extract.plain.inventory import WHOLE
 from vera_cli.extract.render.tables import data_rows
 
@@ -15,7 +15,8 @@ _LISTS = {"dl", "ol", "ul"}
 _ALWAYS_WHOLE = {"blockquote", "details", "figure", "pre"}
 _MAYBE_WHOLE = _LISTS | _ALWAYS_WHOLE | {"table", "div"}
 _ONLY_IN_POSTS = "button, article, time, [class*=avatar i], [class*=comment i]:not(pre *)"
-_ENOUGH = 0.3  # of a structure's text
+_ENOUGH, _ENOUGH_OF_LINKS = 0.3, 0.6  # of a structure's text
+_CONCEIVABLE = 0.05  # a chance
 _MOST_OF_A_SERIES = 0.7
 _LONGEST_MARK = 12
 _LONGEST_NOTE = 12  # blocks
@@ -24,7 +25,7 @@ _LONGEST_NOTE = 12  # blocks
 def is_structure(page: Selection, box: Box) -> bool:
     """Tables and lists that lay out a page, or hold its posts and cards, are not."""
     if box.tag == "table":
-        return bool(data_rows(box.element))
+        return len(data_rows(box.element)) > 1
     if box.tag in _LISTS or box.tag in ("figure", "details"):
         running = sum(page.sizes[index] for index in span(box) if page.blocks[index].tag in RUNNING_TEXT)
         return (
@@ -47,7 +48,12 @@ def settle_structures(page: Selection) -> None:
             and kept < (size := page.size(box))
             and is_structure(page, box)
         ):
-            page.mark(span(box), kept > _ENOUGH * min(size, totals[-1]))
+            enough = _ENOUGH_OF_LINKS if page.link_share(box) > 0.5 else _ENOUGH
+            keep = kept > enough * min(size, totals[-1])
+            # One of a shop's tabs holds the reviews.
+            page.mark(
+                (index for index in span(box) if box.tag != "div" or not page.subject.comments[index]), keep
+            )
             settled = box.end
 
 
@@ -55,7 +61,7 @@ def complete_series(page: Selection) -> None:
     """Where most posts or cards of one make are kept, so are the rest."""
     series = defaultdict(list)
     for index, block in enumerate(page.blocks):
-        if page.chances[index] > LOWEST_BAR / 2:
+        if page.chances[index] > _CONCEIVABLE:
             box = page.boxes[block.box]
             make = block.tag, box.element.attr("class"), page.boxes[box.parent].element.attr("class")
             series[make].append((index, box.parent))
@@ -73,7 +79,9 @@ def keep_notes(page: Selection) -> None:
     marks = [link for link in root.select('[href^="#"]') if _is_mark(link.text.strip())]
     if not marks:
         return
-    block_of: dict[Text | None, int] = {node: index for index, block in enumerate(page.blocks) for node in block.nodes}
+    block_of: dict[Text | None, int] = {
+        node: index for index, block in enumerate(page.blocks) for node in block.nodes
+    }
     box_of = {box.element: box for box in page.boxes}
     targets = {
         element.attr("id") or element.attr("name"): element for element in root.select("[id], a[name]")

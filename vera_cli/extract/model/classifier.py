@@ -44,7 +44,9 @@ class Model(NamedTuple):
         features = Features(layout, self.linear.guess(layout), subject)
         leaders = _leaders(features)
         features.candidates = [index for index, leader in leaders.items() if index == leader]
-        judged = dict(zip(features.candidates, self.forest.chances(list(features.parts().values())), strict=True))
+        judged = dict(
+            zip(features.candidates, self.forest.chances(list(features.parts().values())), strict=True)
+        )
         chances = [0.0] * len(layout.blocks)
         for index, leader in leaders.items():
             chances[index] = judged[leader]

@@ -1,7 +1,7 @@
 """Turns markup and text into the words that the linear model weighs."""
 
 import re
-from functools import lru_cache
+from functools import cache, lru_cache
 
 from vera_cli.extract.content.blocks import Block, Box
 
@@ -11,6 +11,7 @@ _MOST_NAME_WORDS = 12
 _LONGEST_PLAIN_WORD = 5
 # A word, a pair of Chinese or Japanese characters, or a sign. Of a number only the last digit is kept.
 _TEXT_PART = re.compile(r"[^\W\d\u2e80-\u9fff]+|[\u2e80-\u9fff]{1,2}|[^\s\d]|\d(?!\d)")
+_ASCII_PART = re.compile(r"[a-z_]+|[^\s\d]|\d(?!\d)", re.ASCII)  # the same, in two thirds of the time
 _OPENING = 48  # characters
 
 
@@ -21,13 +22,15 @@ def box_names(boxes: list[Box]) -> list[str]:
     """
     names = ["body\n\n"]  # its classes describe the whole page, and so tell no part from another
     for box in boxes[1:]:
-        attribute = box.element.attr
+        element = box.element
+        attribute = element.attr
+        classes = attribute("class")
+        if len(element.attrs) == (classes is not None):  # most have no other attribute
+            names.append(f"{box.tag}\n{classes or ''}\n")
+            continue
         other = attribute("id") or attribute("itemprop") or attribute("role") or attribute("data-testid")
-        names.append(
-            f"{box.tag}\n{attribute('class') or ''}\n"
-            f"{other or ''}"
-            f"{' ariahidden' if attribute('aria-hidden') == 'true' else ''}"
-        )
+        hidden = " ariahidden" if attribute("aria-hidden") == "true" else ""
+        names.append(f"{box.tag}\n{classes or ''}\n{other or ''}{hidden}")
     return names
 
 
@@ -50,10 +53,16 @@ def markup_clues(name: str) -> list[str]:
 
 def text_clues(text: str) -> list[str]:
     """The clues in a block's text: its opening words, `^first-word` and `$last-character`."""
-    words = _TEXT_PART.findall(text[:_OPENING].lower())
+    opening = text[:_OPENING].lower()
+    words = (_ASCII_PART if opening.isascii() else _TEXT_PART).findall(opening)
     return ["^" + words[0], "$" + text[-1], *words] if words else []
 
 
 def shape_clue(block: Block) -> str:
     """One clue for a block's tag, rough size, rough share of links, and whether it follows an image."""
-    return f"{block.tag} {block.size.bit_length()} {int(block.linked * 1.5 + 0.9)} {block.after_image:d}"
+    return _shape(block.tag, block.size.bit_length(), int(block.linked * 1.5 + 0.9), block.after_image)
+
+
+@cache
+def _shape(tag: str, size: int, links: int, after_image: bool) -> str:
+    return f"{tag} {size} {links} {after_image:d}"

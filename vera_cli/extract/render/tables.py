@@ -6,6 +6,7 @@ from turbohtml import Element
 
 Rows = list[list[Element]]
 
+_IN_LAYOUT = "table, h2, p + p + p"
 _LONGEST_CELL = 1500
 _LONGEST_CELL_UNDER_HEADER = 6000
 _LONGEST_NAME = 100
