@@ -9,7 +9,8 @@ _RUNAWAY_DEPTH = 80
 def choose_blocks(page: Selection, manual_score: float) -> None:
     """Turns the model's likely blocks into the content."""
     _keep_runaway_nesting(page)
-    if manuals.is_manual(page, manual_score):
+    trimming.drop_footer(page)
+    if any(page.kept) and manuals.is_manual(page, manual_score):
         manuals.keep_main_element(page)
     else:
         _choose_from_any_page(page)
@@ -25,7 +26,6 @@ def _choose_from_any_page(page: Selection) -> None:
     wholes.settle_structures(page)
     holes.fill_holes(page)
     trimming.drop_second_copies(page)
-    trimming.drop_footer(page)
     trimming.drop_captions(page)
     trimming.drop_byline(page)
     trimming.settle_headings(page)

@@ -23,7 +23,9 @@ def is_manual(page: Selection, markup_score: float) -> bool:
 
 
 def keep_main_element(page: Selection) -> None:
-    sure = [0.0, *accumulate(size * chance**4 for size, chance in zip(page.sizes, page.chances, strict=True))]
+    """Something must be kept already."""
+    blocks = zip(page.sizes, page.chances, page.kept, strict=True)
+    sure = [0.0, *accumulate(size * chance**4 * keep for size, chance, keep in blocks)]
     likely = page.kept_size_before()
     main = page.subject.main
     if main and sure[main.end] - sure[main.start] > sure[-1] / 2:

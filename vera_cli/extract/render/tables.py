@@ -6,7 +6,6 @@ from turbohtml import Element
 
 Rows = list[list[Element]]
 
-_IN_LAYOUT = "table, h2, p + p + p"
 _LONGEST_CELL = 1500
 _LONGEST_CELL_UNDER_HEADER = 6000
 _LONGEST_NAME = 100
@@ -51,7 +50,7 @@ def is_heading(cells: list[Element]) -> bool:
 
 def _holds_pages(table: Element, rows: Rows) -> bool:
     """Whether cells hold what the parts of a page would, in a table that is not plainly a grid."""
-    if not table.select_one("table, h2, pre, blockquote"):
+    if not table.select_one("table, h2, pre, blockquote, p + p + p"):
         return False
     if any(cell.select_one("h2") for cells in rows for cell in cells):
         return True
