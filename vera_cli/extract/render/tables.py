@@ -57,7 +57,7 @@ def _holds_pages(table: Element, rows: Rows) -> bool:
     is_regular = len({*map(len, rows)}) == 1
     if table.select_one("table"):
         return len(rows) < 3 or not is_regular
-    return len(rows) < 2 and table.select_one("pre, blockquote") is not None
+    return len(rows) < 2 or (len(rows) < 4 and not is_regular and table.select_one("p + p + p") is not None)
 
 
 def _children(element: Element, tags: tuple[str, ...]) -> list[Element]:
