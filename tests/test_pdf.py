@@ -1,6 +1,7 @@
 """Reading PDFs."""
 
 import random
+import re
 import textwrap
 
 import pypdfium2
@@ -161,6 +162,49 @@ def test_content_that_recurs_at_the_edge_of_pages_stays():
     assert content(*sheets).count("Station") == 1 and content(*sheets).count("Buoy") == 18
 
 
+def full_page(number):
+    return "".join(
+        prose(700 - 50 * at, f"{'abcdefg'[number]}{at} {GAUGE} {'hijklmn'[number]}") for at in range(9)
+    )
+
+
+@pytest.mark.parametrize(
+    ("y", "label", "values"),
+    [
+        (800, "Patient:", ["Ann", "Ann", "Bob", "Bob", "Cy", "Di", "Di"]),
+        (60, "Balance due", ["10.00", "0.00", "0.00", "35.50", "0.00", "0.00"]),
+    ],
+)
+def test_a_field_in_the_margin_whose_value_changes_stays(y, label, values):
+    text = content(*(put(60, y, f"{label} {value}") + full_page(n) for n, value in enumerate(values)))
+    assert re.findall(rf"{label} (\S+)", text) == values
+
+
+def test_a_field_that_never_changes_or_counts_the_pages_goes():
+    pages = (put(60, 800, "Status: draft") + full_page(n) + put(60, 40, f"Page: {n + 1}") for n in range(6))
+    assert ":" not in content(*pages)
+
+
+def test_letters_that_differ_by_a_number_keep_their_text():
+    letters = (
+        put(60, 780, "Dear member,") + prose(740, f"{n} {GAUGE}") + put(60, 80, "Pay.") for n in range(5)
+    )
+    text = content(*letters)
+    assert f"0 {GAUGE}" in text and all(f"{n} The harbour" in text for n in range(5))
+
+
+def test_a_cross_at_the_foot_of_a_form_is_no_page_number():
+    assert content(*map(full_page, range(4)), full_page(4) + put(60, 100, "X")).endswith("X")
+
+
+def test_years_beside_prose_are_no_line_numbers():
+    lines = textwrap.wrap(" ".join([GAUGE, WEED] * 2), 46)
+    page = "".join(
+        put(30, 700 - 14 * at, str(2001 + at)) + put(80, 700 - 14 * at, s) for at, s in enumerate(lines)
+    )
+    assert re.findall(r"\d+", content(page)) == [str(2001 + at) for at in range(len(lines))]
+
+
 def test_line_numbers_go():
     text = " ".join([GAUGE, WEED] * 2)
     lines = textwrap.wrap(text, 46)
@@ -230,6 +274,10 @@ def test_lists():
     assert content(page) == "- Ropes\n  1. Long\n  2. Short\n- Buoys"
 
 
+def test_ticks_and_empty_boxes_stay():
+    assert content(put(60, 700, "✓ Insured\n□ Moored", "U")) == "- ✓ Insured\n- □ Moored"
+
+
 def test_code_keeps_its_indents_and_is_not_escaped():
     code = put(60, 650, "if *tide:", "M") + put(86.4, 636, "say('```')", "M")
     assert content(prose(700) + code) == f"{GAUGE}\n\n````\nif *tide:\n    say('```')\n````"
@@ -240,6 +288,20 @@ def test_tables(drawn):
     assert (
         content(prose(770) + grid(TIDES) + drawn + prose(620, WEED)) == f"{GAUGE}\n\n{TIDES_TABLE}\n\n{WEED}"
     )
+
+
+def test_figures_set_to_the_right_stay_under_their_headers():
+    figures = put(282, 682, "120") + put(438, 664, "35") + put(294, 646, "7")
+    page = grid([["Item", "Debit", "Credit"], ["Rope"], ["Oar"], ["Buoy"]]) + figures
+    assert content(page) == (
+        "| Item | Debit | Credit |\n| --- | --- | --- |\n| Rope | 120 |  |\n| Oar |  | 35 |\n| Buoy | 7 |  |"
+    )
+
+
+@pytest.mark.parametrize("step", [14, 18])
+def test_a_figure_alone_in_its_row_keeps_its_row_and_column(step):
+    rows = [["Item", "Low", "High"], ["Rope", "-5", "4"], ["", "7", ""], ["Oar", "1", "2"]]
+    assert content(grid(rows, step=step)).split("\n")[2:] == [f"| {' | '.join(row)} |" for row in rows[1:]]
 
 
 def test_a_slides_background_is_no_table():
@@ -304,12 +366,21 @@ def test_accents_ligatures_and_drawn_underscores():
         ("101", -2, "2", "", "101_2"),
         ("H", -2, "2", "O", "H2O"),
         ("1", 4, "st", "", "1st"),
+        ("m", 4, "e", "", "m^e"),
+        ("e", 4, "x", "y", "e^(x)y"),
+        ("10", 4, "- 3", "", "10^(- 3)"),
     ],
 )
 def test_scripts_do_not_fuse_with_numbers(base, rise, script, after, written):
     raised = f"/R 7 Tf {rise} Ts ({script}) Tj /R 11 Tf 0 Ts"
     page = f"BT /R 11 Tf 60 700 Td (It is {base}) Tj {raised} ({after}) Tj ET"
     assert content(page) == f"It is {written}"
+
+
+def test_a_power_as_large_as_its_base():
+    assert (
+        content("BT /R 11 Tf 60 700 Td (It is 10) Tj 4 Ts (6) Tj 0 Ts ( litres) Tj ET") == "It is 10^6 litres"
+    )
 
 
 def test_a_superscript_that_is_stored_last_finds_its_place():
@@ -326,8 +397,13 @@ def test_a_drop_cap_joins_its_word():
     ("text", "escaped"),
     [
         ("# 1 <script> *a* `b` _c_ d_e", r"\# 1 \<script> \*a\* \`b\` \_c\_ d_e"),
-        ("> ![a](http://b) &amp; 1 < 2", r"\> ![a\](http://b) \&amp; 1 < 2"),
-        ("[a]: http://b", r"\[a]: http://b"),
+        ("> ![a](http://b) &amp; 1 < 2", r"\> !\[a\](http://b) \&amp; 1 < 2"),
+        ("[a]: http://b", r"\[a\]: http://b"),
+        ("<1ann@quay.example> a~b~c", r"\<1ann@quay.example> a\~b\~c"),
+        ("- 120.00", r"\- 120.00"),
+        ("– 5.2 degrees", "– 5.2 degrees"),
+        ("·05 was the level", "·05 was the level"),
+        ("* p < 0.05", r"\* p < 0.05"),
         ("2026. A year", r"2026\. A year"),
         ("---", r"\---"),
     ],

@@ -16,7 +16,7 @@ def join_blocks(blocks: list[Block]) -> list[Block]:
             start.ends_full, start.page = block.ends_full, block.page
         elif joined and block.opens_column and _goes_on(joined[-1], block):
             rows, more = joined[-1].lines[0].rows or [], block.lines[0].rows or []
-            rows += more[1:] if more[0] == rows[0] else more
+            rows += more[1:]
         else:
             joined.append(block)
     _nest(joined)

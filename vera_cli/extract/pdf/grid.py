@@ -1,5 +1,6 @@
 """Sorts the cells of a table's lines into columns and rows."""
 
+import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from itertools import accumulate, pairwise
@@ -9,6 +10,11 @@ from vera_cli.extract.pdf.types import Cell, Line
 
 _MOST_COLUMNS = 60
 _TALLEST_CELL = 6  # lines
+_FIGURE = re.compile(r"[(+−–-]?[$€£]?\d[\d,.]*%?\)?(?<![,.])")
+
+
+def is_figure(text: str) -> bool:
+    return _FIGURE.fullmatch(text) is not None
 
 
 def staggered_rows(rows: Sequence[Line]) -> set[Line]:
@@ -68,9 +74,22 @@ def make_grid(
                 previous = column
         grid.append(texts)
     used = [column for column in zip(*grid, strict=True) if any(column)]
+    if not is_boxed:
+        used = _under_their_headers(used)
     if is_right_to_left("".join(grid[0])):
         used.reverse()
     return [list(row) for row in zip(*used, strict=True)]
+
+
+def _under_their_headers(columns: list[tuple[str, ...]]) -> list[tuple[str, ...]]:
+    """A header set to the left and its figures set to the right do not overlap, yet are one column."""
+    joined: list[tuple[str, ...]] = []
+    for column in columns:
+        if joined and not column[0] and not any(joined[-1][1:]):
+            joined[-1] = (joined[-1][0], *column[1:])
+        else:
+            joined.append(column)
+    return joined
 
 
 def _column(cell: Cell, edges: Sequence[float]) -> int:
@@ -92,9 +111,23 @@ def _rows(band: list[Line], edges: Sequence[float], is_ruled: bool, is_boxed: bo
     latest = accumulate(map(max, orders), max)
     earliest = list(accumulate(map(min, reversed(orders)), min))[-2::-1]
     rows = _grouped(band, edges, [below < above for above, below in zip(latest, earliest, strict=False)])
-    if len(rows) <= 2 and full > (_TALLEST_CELL if is_ruled else len(rows) + 1):  # stored column by column
+    # Stored column by column, which a table with many empty cells shows by its figures.
+    if len(rows) <= 2 and (
+        full > (_TALLEST_CELL if is_ruled else len(rows) + 1)
+        or (not is_ruled and _stacks_figures(rows, edges))
+    ):
         return _grouped(band, edges, [False] * (len(band) - 1))
     return rows
+
+
+def _stacks_figures(rows: list[list[Line]], edges: Sequence[float]) -> bool:
+    places = [
+        (at, column)
+        for at, row in enumerate(rows)
+        for line in row
+        for column in {_column(cell, edges) for cell in line.cells if is_figure(cell.text)}
+    ]
+    return len(set(places)) < len(places)
 
 
 def _grouped(band: list[Line], edges: Sequence[float], tied: list[bool]) -> list[list[Line]]:
@@ -116,6 +149,9 @@ def _runs_on(line: Line, row: list[Line], edges: Sequence[float]) -> bool:
     columns = {_column(cell, edges) for cell in line.cells}
     if step > 1.5 or len(columns) > max(1, len(edges) / 2 + 0.5):
         return False
+    figures = {_column(cell, edges) for cell in above.cells if is_figure(cell.text)}
+    if columns <= figures and all(is_figure(cell.text) and cell.text[0] != "(" for cell in line.cells):
+        return False  # a figure does not wrap
     opening = line.cells[0].text[0]
     if 0 in columns:
         return len(columns) == 1 and (opening.islower() or opening == "(") and len(row[0].cells) > 1

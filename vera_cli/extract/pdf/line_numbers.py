@@ -8,13 +8,18 @@ from itertools import pairwise
 from vera_cli.extract.pdf.types import Cell, Line, Sheet
 
 _Stack = list[tuple[Line, Cell]]
+_MOST_LINES = 150  # on a page
 _FEWEST = {1: 12, 5: 4}  # by the step from one number to the next
 
 
 def remove_line_numbers(sheets: Sequence[Sheet]) -> None:
     """Pages of prose show where the numbers stand, which finds them on pages of tables and lists too."""
     stacks = [(sheet, place, stack) for sheet in sheets for place, stack in _stacks(sheet).items()]
-    sure = [_counts_lines(stack, sheet.lines) for sheet, _, stack in stacks]
+    # Years count up too, but from a number that so few pages could not have reached.
+    sure = [
+        int(stack[0][1].text) <= _MOST_LINES * (sheet.page + 1) and _counts_lines(stack, sheet.lines)
+        for sheet, _, stack in stacks
+    ]
     usual = Counter(place for (_, place, _), counts in zip(stacks, sure, strict=True) if counts)
     for (sheet, place, stack), counts in zip(stacks, sure, strict=True):
         if counts or (usual[place] >= max(2, len(sheets) / 5) and _step(stack) in _FEWEST):

@@ -12,8 +12,9 @@ from vera_cli.extract.pdf.types import Cell, Line, Rule, Style, Word
 
 _WIDE_GAP = 0.85  # in ems, as are the other lengths here
 _WORD_GAP = 0.17
-_NEEDS_NO_MARK = re.compile(r"(?:st|nd|rd|th|er?|re|ème|TM|[^\w+−–-]+)$")
-_EXPRESSION = re.compile(r"\w[+−/=] ?\w|[^\W\d][ -]\w")
+_NEEDS_NO_MARK = re.compile(r"(?:TM|[^\w+−–-]+)$")
+_ORDINAL = re.compile(r"[\dnIVX](?:st|nd|rd|th)$|[\dIVX](?:er?|re|ème)$")
+_EXPRESSION = re.compile(r"\w[+−/=] ?\w|[^\W\d][ -]\w|^[+−–-] \w")
 _CLUSTERED = re.compile("[\u0900-\u109f\u1780-\u17ff]")  # scripts whose clusters leave gaps inside a word
 _LAM_ALEF_BACKWARD = re.compile("[اأإآ]ل")
 _LEFT = attrgetter("left")
@@ -96,6 +97,8 @@ def _text(words: list[Word], em: float, y: float, word_gap: float) -> str:
         mark = ""
         if style.size < small:
             mark = "^" if y - baseline > 0.18 * em else "_" if baseline - y > 0.08 * em else ""
+        elif parts and not spaced and y - baseline > 0.25 * em and parts[-1][-1].isdigit():
+            mark = "^"  # raised, though no smaller
         if parts and (spaced or left - right > word_gap * em):
             if last and not mark:
                 scripts.append((len(parts), ""))
@@ -118,11 +121,11 @@ def _script(before: str, mark: str, text: str, after: str) -> str:
     """A subscript is marked only where it would fuse with a number, so that H2O can be searched for."""
     if mark == "_" and not before[-1:].isdigit() and not after[:1].isdigit():
         return text
-    if mark == "^" and (
-        _NEEDS_NO_MARK.match(text) or (before[-1:], text) == ("L", "A")
-    ):  # the latter in LaTeX
+    joined = before[-1:] + text
+    if mark == "^" and (_NEEDS_NO_MARK.match(text) or _ORDINAL.match(joined) or joined == "LA"):  # of LaTeX
         return text
-    return f"{mark}({text})" if after[:1].isdigit() or _EXPRESSION.search(text) else mark + text
+    runs_on = after[:1].isdigit() or (before[-1:].isalnum() and after[:1].isalpha() and after < "\u2e80")
+    return f"{mark}({text})" if runs_on or _EXPRESSION.search(text) else mark + text
 
 
 def _turned(letters: list[Word], joined: set[tuple[Word, Word]]) -> str:

@@ -8,12 +8,14 @@ from functools import partial
 from itertools import islice, takewhile
 from typing import NamedTuple
 
-from vera_cli.extract.pdf.types import Line, Sheet
+from vera_cli.extract.pdf.types import Cell, Line, Sheet
 
 _NUMBER = re.compile(r"(?<![\d^])\d{1,5}(?!\d)")
 _FOLIO = re.compile(r"(?i)[-–—\[( ]*(?:page )?(\d{1,5}|[ivx]{1,6})(?: ?(?:/|of) ?\d+)?[-–—\]) ]*$")
 # As in "Question 3", whose number may happen to keep step with the pages.
 _THING = re.compile(r"(?i)(?!p[aá]g|seite|sid|str|стр|blad|sivu|sayfa|trang|slide)[^\W\d_]{3,} (?:no\. |#)?")
+# A label and its value, as in "Patient: Ann Reed" or "Total 12.50".
+_FIELD = re.compile(r"([^\d:]{2,40}?)(?:: |：| (?=[-−]?[$€£]?[\d,.]+[.,]\d\d$))(.+)")
 _DEEPEST = 4  # rows from the edge
 _SURE_MARGIN, _WIDEST_MARGIN = 0.11, 0.27  # shares of the page's height
 _FEW_PAGES = 3
@@ -56,14 +58,18 @@ def remove_running_text(sheets: Sequence[Sheet], body_size: float) -> None:
 
     in_body = _body_test([edge for _, edge in edges], repeating, count)
 
+    filled_in = _changing_fields([row for _, edge in edges for row in edge])
+
     def is_running(row: _Row, sheet: Sheet) -> bool:
+        if id(row) in filled_in:
+            return False
         if id(row) in repeating and not in_body(row):
             return True
         if row.inset < _SURE_MARGIN and usual[_slot(row)] >= max(4, count / 2):  # a short chapter's header
             return True
         folio = _FOLIO.match(row.lines[0].text) if len(row.lines) == 1 and count > 1 else None
         if not folio or not folio[1].isdecimal():
-            return bool(folio) and count > _FEW_PAGES
+            return bool(folio) and count > _FEW_PAGES and row.lines[0].text != "X"  # a mark on a form
         return int(folio[1]) == sheet.page + 1 or steps[int(folio[1]) - sheet.page] >= 3
 
     running = []
@@ -74,6 +80,24 @@ def remove_running_text(sheets: Sequence[Sheet], body_size: float) -> None:
             depth = at if row.set_apart or is_usual else depth
         running.append((sheet, edge[:depth]))
     _remove(running, sheets, count)
+
+
+def _changing_fields(rows: list[_Row]) -> set[int]:
+    """The ids of rows with a label whose value is not the same on every page, nor the page's number."""
+    fields: dict[tuple[str, bool], list[tuple[str, _Row]]] = defaultdict(list)
+    for row in rows:
+        texts = [cell.text for cell in _cells(row.lines)]
+        if len(texts) == 2 and not _FOLIO.match(texts[1]) and ":" not in texts[0][:-1] + texts[1]:
+            texts = [" ".join(texts)]  # the value stands apart from its label
+        for text in texts:
+            if field := _FIELD.match(text):
+                fields[field[1], row.at_top].append((field[2], row))
+    return {
+        id(row)
+        for found in fields.values()
+        if len({value for value, _ in found}) > 1 and not set.intersection(*(set(r.keys) for _, r in found))
+        for _, row in found
+    }
 
 
 def _remove(running: list[tuple[Sheet, list[_Row]]], sheets: Sequence[Sheet], count: int) -> None:
@@ -130,7 +154,7 @@ def _edges(sheet: Sheet, body_size: float) -> Iterator[list[_Row]]:
         edge = []
         for at, lines in enumerate(inward[:_DEEPEST]):
             size = max(line.style.size for line in lines)
-            inset = min(lines[0].y - top, bottom - lines[0].y) / max(bottom - top, 1)
+            inset = (lines[0].y - top if inward is rows else bottom - lines[0].y) / max(bottom - top, 1)
             keys = _keys(lines, sheet.page)
             if size > 1.25 * body_size:  # slides repeat their titles, but not with the page's number
                 keys = [key for key in keys if isinstance(key, tuple) and inset < _SURE_MARGIN]
@@ -154,8 +178,12 @@ def _is_table_row(rows: list[list[Line]]) -> bool:
     return even and 1 < first <= second + 1 and min(second, third) > 1
 
 
+def _cells(lines: list[Line]) -> list[Cell]:
+    return sorted((cell for line in lines for cell in line.cells), key=lambda cell: cell.left)
+
+
 def _keys(lines: list[Line], page: int) -> list[Hashable]:
-    cells = sorted((cell for line in lines for cell in line.cells), key=lambda cell: cell.left)
+    cells = _cells(lines)
     text = " ".join(cell.text for cell in cells)
     keys: list[Hashable] = [text]
     for number in islice(_NUMBER.finditer(text), 12):

@@ -5,7 +5,10 @@ import re
 BULLETS = "•●○◦▪▫■□◆◇♦‣⁃∙·▶►▸➢➤✓✔❖・\uf0a7\uf0b7\uf0d8\uf0fc\uf076\uf06c\uf06e\uf0a8"
 DASHES = "–—*-"
 _NUMBER = r"\d{1,3}[.)]|\(\d{1,3}\)|\[\d{1,3}\]|\(?(?:[a-z]|[ivx]{2,4})\)|(?:[a-z]|[ivx]{2,4})\."
-MARKER = re.compile(rf"[{BULLETS}] ?(?=\S)|(?:[{DASHES}]|{_NUMBER}) (?=\S)")
+# What only looks like a marker: a minus sign, a raised decimal point, and the star of a note on significance.
+_SIGN = r"[–-] [$€£]?(?:\d+[.,]\d+(?!\.?\d)|\d[\d,. ]*%?$)|·\d|\* [pP] ?[<≤=]"
+MARKER = re.compile(rf"(?!{_SIGN})(?:[{BULLETS}] ?|(?:[{DASHES}]|{_NUMBER}) )(?=\S)")
+TICKS = "✓✔□"  # bullets that say yes or no
 _ONLY_MARKER = re.compile(rf"[{BULLETS}o{DASHES}]|{_NUMBER}")
 CAPTION = re.compile(
     r"(?i:fig(?:ure|ura)?\.?|table(?:au)?|tab(?:elle|la|ella|\.)|abb(?:ildung|\.)|scheme|listing|рис(?:унок|\.)|таблица|图|図|表)"

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from vera_cli.extract.pdf.columns import are_prose_columns
-from vera_cli.extract.pdf.grid import column_edges, make_grid, staggered_rows
+from vera_cli.extract.pdf.grid import column_edges, is_figure, make_grid, staggered_rows
 from vera_cli.extract.pdf.lines import merge_rows
 from vera_cli.extract.pdf.marks import CAPTION, LEADER, is_marker
 from vera_cli.extract.pdf.types import Line, Rule, Sheet, stand_in
@@ -182,6 +182,8 @@ def _end_of_run(rows: list[Line], start: int) -> int:
             end, second = at + 1, row.cells[1].left
         elif row.left > second - em and row.y - rows[at - 1].y < 1.5 * em:
             end = at + 1 if end == at else end
+        elif is_figure(row.text) and row.left > rows[start].cells[0].right:
+            continue  # a row with one value, if the table goes on
         elif row.right > second or at > end:
             break
     return end

@@ -4,19 +4,13 @@ import re
 from collections.abc import Sequence
 from statistics import median
 
-from vera_cli.extract.pdf.marks import BULLETS, DASHES, LEADER
+from vera_cli.extract.pdf.marks import BULLETS, DASHES, LEADER, TICKS
 from vera_cli.extract.pdf.spelling import Speller, clean
 from vera_cli.extract.pdf.types import Block, Line
+from vera_cli.extract.render.inline import escaped, escaped_line, fence_for
 
 Heading = tuple[int, int, str]  # offset, level and words
 
-# An underscore inside a word starts no emphasis, and stays as it is so that names from code can be found.
-_INLINE = re.compile(
-    r"[*`]|\\(?![\w ])|\\(?=_)|<(?=[A-Za-z/!?])|&(?=#?\w+;)|\](?=\()|~(?=~)|_(?<![^\W_]_)|_(?![^\W_])"
-)
-_LINE_START = re.compile(
-    r"(?m)^(?:\d{1,9}(?=[.)](?: |$))|(?=#{1,6}(?: |$)|>|\[[^\]]{0,999}\]:|[-+](?: |$)|[-=|:][-=|: ]*$))"
-)
 _CLOSING_HASHES = re.compile(r" (?=#+$)")
 _NUMBERED = re.compile(r"\d+[.)]$")
 _DEEPEST = 6
@@ -50,14 +44,16 @@ def write(
         parts.append(text)
         length += len(text)
     for page in plain:
-        text = clean(re.sub(r"\ufffe", "-\n", page).replace("\r\n", "\n")).strip()
+        text = clean(page.replace("\ufffe", "-\n").replace("\r\n", "\n")).strip()
         if text:
             parts += ["\n\n"] * bool(parts) + [text if as_text else _escaped(text)]
     return "".join(parts), headings
 
 
 def _escaped(text: str) -> str:
-    return _LINE_START.sub(r"\g<0>\\", _INLINE.sub(r"\\\g<0>", text))
+    lines = "\n".join([line.strip() for line in text.split("\n")])
+    marked = "\n\n".join(map(escaped, lines.split("\n\n")))
+    return "\n".join(map(escaped_line, marked.split("\n")))
 
 
 def _block(block: Block, speller: Speller, as_text: bool) -> str:
@@ -65,11 +61,11 @@ def _block(block: Block, speller: Speller, as_text: bool) -> str:
         return _table(block.lines[0].rows or [], speller, as_text)
     if block.kind == "code":
         code = _code(block.lines)
-        fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", code))])
+        fence = fence_for(code, 3)
         return code if as_text or not code.strip() else f"{fence}\n{code}\n{fence}"
     if block.kind == "heading":
         text = " ".join(clean(speller.join(line.text for line in block.lines)).split())
-        marked = _CLOSING_HASHES.sub(r" \\", _INLINE.sub(r"\\\g<0>", text))
+        marked = _CLOSING_HASHES.sub(r" \\", escaped(text))
         return text if as_text or not text else f"{'#' * min(block.level, _DEEPEST)} {marked}"
     text = _prose(block, speller)
     return text if as_text else _escaped(text)
@@ -90,7 +86,8 @@ def _item(block: Block, speller: Speller, indents: list[int], as_text: bool) -> 
     """Markdown has only bullets and numbers, so any other label stays in the item's text."""
     is_number = bool(_NUMBERED.match(block.marker))
     marker = f"{block.marker} " if is_number else "- "
-    text = _prose(block, speller, len(block.marker) if is_number or block.marker in BULLETS + DASHES else 0)
+    is_bullet = block.marker in BULLETS + DASHES and block.marker not in TICKS
+    text = _prose(block, speller, len(block.marker) if is_number or is_bullet else 0)
     outer = indents[-1] if indents else 0
     indents.append(outer + len(marker))
     return (
@@ -102,7 +99,7 @@ def _table(rows: list[list[str]], speller: Speller, as_text: bool) -> str:
     grid = [[clean(speller.join(cell.split("\n"))) for cell in row] for row in rows]
     if as_text:
         return "\n".join("\t".join(row).rstrip() for row in grid)
-    grid = [[_INLINE.sub(r"\\\g<0>", cell).replace("|", "\\|") for cell in row] for row in grid]
+    grid = [[escaped(cell).replace("|", "\\|") for cell in row] for row in grid]
     grid.insert(1, ["---"] * len(grid[0]))
     return "\n".join(f"| {' | '.join(row)} |" for row in grid)
 
