@@ -85,6 +85,8 @@ BODIES = {
 NOT_ITS_OWN = {
     "related": data({"relatedPosts": [{"title": TITLE, "body": OTHER}]}),
     "another title": data({"post": {"title": "The ferry returns", "body": OTHER}}),
+    "a shorter title": data({"posts": [{"title": "Six winters at the", "body": OTHER}, {"title": "Weed"}]}),
+    "the site": data({"site": {"name": TITLE, "content": OTHER}}),
     "a list": data({"posts": [{"body": OTHER}, {"body": OTHER}]}),
     "interface": data({"i18n": {"article": {"body": OTHER}}}),
     "consent": data({"title": TITLE, "cookieConsent": {"text": OTHER}, "settings": {"text": OTHER}}),
@@ -126,6 +128,34 @@ def test_blocks_keep_their_structure(library):
     ]
     content = library.extract(page(data({"title": TITLE, "blocks": blocks}))).content
     assert content.endswith("### Kit\n\n- float\n- rope\n\n```\na <b> c\n```")
+
+
+def test_the_story_at_the_address_beats_a_longer_one_of_the_same_title(library):
+    posts = [{"title": TITLE, "slug": "last-year", "body": OTHER}, {**POST, "slug": "six-winters"}]
+    assert library.extract(page(data({"posts": posts})), url=URL).content == TEXT
+
+
+def test_the_whole_title_beats_its_start(library):
+    posts = [{"title": TITLE, "body": OTHER}, {"title": f"{TITLE}: part 2", "body": HTML}]
+    assert library.extract(page(data({"posts": posts}), "", f"{TITLE}: part 2 | Post")).content == TEXT
+
+
+def test_plain_text_with_bullets_keeps_its_signs(library):
+    html = page(linked(headline=TITLE, articleBody=f"{TEXT}\n\n- 2*3*4\n- List<String>"))
+    assert library.extract(html, text=True).content.endswith("2*3*4\n- List<String>")
+
+
+@pytest.mark.parametrize(
+    ("block", "written"),
+    [
+        ({"type": "table", "rows": [["Year", "Sunk"], [2020, {"value": 0}]]}, "| 2020 | 0 |"),
+        ({"type": "paragraph", "children": [{"text": "10"}, {"text": "6", "format": 64}]}, "10^6"),
+        ({"type": "list", "listType": "number", "start": 4, "items": ["rope"]}, "4. rope"),
+    ],
+)
+def test_blocks_keep_their_numbers(library, block, written):
+    blocks = [{"type": "paragraph", "text": TEXT}, block]
+    assert library.extract(page(data({"title": TITLE, "blocks": blocks}))).content.endswith(written)
 
 
 def test_a_teaser_gives_way_to_its_story(library):

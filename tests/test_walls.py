@@ -58,6 +58,13 @@ BLOCKED = {
     "paywall with a slogan": site("<h2>Subscribe to read this story</h2><p>Support local reporting.</p>"),
     "only a banner": f"<div id=onetrust-banner-sdk>{BANNER}</div>",
     "only a notice": "<div class=cc-window><p>This site uses cookies.</p><a role=button>Got it!</a></div>",
+    "too many requests": "<title>429 Too Many Requests</title><h1>429 Too Many Requests</h1><hr>nginx",
+    "forbidden by IIS": "<title>403 - Forbidden: Access is denied.</title><h1>Server Error</h1>"
+    "<h3>You do not have permission to view this directory.</h3>",
+    "challenge by its script": "<title>Even geduld</title><p>Wij controleren of u een mens bent. Dat duurt "
+    "een paar tellen, en daarna gaat u vanzelf door naar de pagina.</p><script>_cf_chl_opt={}</script>",
+    "challenge by its number": "<p>사람인지 확인하는 중입니다.</p><div class=cf-turnstile></div>"
+    "<p>Ray ID: 8a1b2c3d4e5f6789</p>",
     "forbidden": "<title>403 Forbidden</title><center><h1>403 Forbidden</h1></center><hr>"
     "<center>nginx</center>",
 }
@@ -70,6 +77,8 @@ MISSING = {
     "apology": site("<h1>Oops!</h1><p>Sorry, the page you are looking for doesn’t exist.</p>"),
     "with suggestions": site(f"<h1>404</h1><p>We can't find that page.</p><h2>Most read</h2>{STORY * 6}"),
     "WordPress": f"<body class=error404><h1>Adrift</h1>{STORY}",
+    "unavailable": "<h2>Service Unavailable</h2><p>HTTP Error 503. The service is unavailable.</p>",
+    "database": "<title>Database Error</title><h1>Error establishing a database connection</h1>",
     "gateway": "<title>502 Bad Gateway</title><center><h1>502 Bad Gateway</h1></center>"
     "<center>nginx</center>",
 }
@@ -123,6 +132,28 @@ REAL = {
     "facts beside a mount point": site("<h1>Hours</h1><p>Monday 9–5</p><div id=app></div>"),
     "in a mount point": site("<div id=app><p>Back soon...</p><p>Ring the bell.</p></div>"),
     "only in noscript": f"<body><div id=app></div><noscript>{STORY}</noscript>{SCRIPT}",
+    "closed comments": site(
+        "<h1>Oar</h1><p>Good oar, £20.</p><p>You must be logged in to post a comment.</p>"
+    ),
+    "closed comments in Chinese": site("<h1>通知</h1><p>每杯咖啡10元。</p><p>请登录后发表评论。</p>"),
+    "a newsletter": site("<h1>Ferry</h1><p>No ferry today. Subscribe to read our newsletter.</p>"),
+    "a club beside its login box": site(f"<h1>Sailing</h1><p>Members meet on Fridays.</p>{LOGIN_BOX}"),
+    "an entry form": site(
+        "<h1>Sign up to the regatta</h1><p>The race starts at noon.</p><form><input type=email></form>"
+    ),
+    "a way in": site(
+        "<h1>Вход в музей</h1><p>Музей открыт с десяти.</p><input type=email><button>Подписаться</button>"
+    ),
+    "a house": site("<h1>404 Mill Lane</h1><p>Two bedrooms, £900 a month.</p><a href=/>Home</a>"),
+    "a year": site("<h1>410</h1><p>Rome was sacked.</p>"),
+    "parcels": site(
+        "<h1>Parcels</h1><p>Tracking data is renewed hourly.</p><button>Track</button><button>Clear</button>"
+    ),
+    "partners": site("<h1>Partners</h1><p>Our partners run the ferry.</p><a href=/a>Acceptable use</a>"),
+    "a reading": site("<h1>Humidity</h1><p>85%</p>"),
+    "an address and its map": site(
+        "<h1>Contact</h1><p>12 Mill Lane</p><iframe src=https://maps.example/embed height=450></iframe>"
+    ),
     "a list of links": site("<main><h1>Boats</h1><a href=/a>Ketch</a> <a href=/b>Yawl</a></main>"),
 }
 KINDS = (("blocked", BLOCKED), ("no_content", MISSING), ("javascript_required", SHELLS))

@@ -5,6 +5,7 @@ import re
 from turbohtml import Element
 
 from vera_cli.extract.addresses import address_to_name
+from vera_cli.extract.barriers.shells import only_waits
 from vera_cli.extract.screen import Screen
 
 _LONGEST_INTRODUCTION = 300
@@ -23,7 +24,7 @@ def only_frame(screen: Screen, base: str) -> str | None:
     """The address of the frame, if the page has nothing of its own to say."""
     if frames := screen.document.select("frameset frame[src]")[:20]:
         return _best(frames, base)
-    if screen.sentences or screen.amount("text") > 100 or screen.amount("link") > _FEW_LINKS:
+    if not all(only_waits(line.text) for line in screen.having("text")) or screen.amount("link") > _FEW_LINKS:
         return None
     return _best(_inline_frames(screen), base)
 

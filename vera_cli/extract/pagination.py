@@ -18,6 +18,7 @@ _MOST_LINKS = 60
 _PAGE = r"(?:paged?|pg|pagina|seite|strona|sayfa|page_?(?:no|num|number|index)|pn)"
 _OFFSETS = ("start", "offset", "from", "skip", "st")
 _CURSORS = ("after", "cursor", "pagetoken")
+_NO_COUNTER = r"(?:\w+_)?id|size|rating|stars?|qty|quantity|year|month|sort|order|replytocom"
 _IDLE_PARAMETER = r"utm_.*|fbclid|gclid|ref|sid|phpsessid"
 _NEXT_PAGE = (
     r"next page|nächste seite|page suivante|página siguiente|próxima página|pagina successiva|volgende pagina"
@@ -106,7 +107,7 @@ def _places(url: str) -> Iterator[_Place]:
         key, is_number = name.lower(), re.fullmatch("[0-9]{1,6}", value)
         if key in _CURSORS:
             yield _Place(content(path, name), 0, "cursor")
-        elif is_number and not re.search(f"^{_SERIES}", key):
+        elif is_number and not re.match(f"{_SERIES}|(?:{_NO_COUNTER})$", key):
             counter = "offset" if key in _OFFSETS else "page" if re.fullmatch(_PAGE, key) else "="
             yield _Place(content(path, name), int(value), counter)
     for found in list(re.finditer(rf"(?i)[-_/,.]({_PAGE}[-_/]?|p)?([0-9]{{1,3}})(?=$|[-_/,])", path))[-2:]:
@@ -131,7 +132,9 @@ def _follows(here: _Place, there: _Place, link: Element) -> bool:
         return _is_marked_next(link)
     if there.counter == "offset":
         start = here.number if here.counter else 0
-        return there.number > start and (says_next or says_page or label.isdigit())
+        # A link that is labelled with its own value, as `?from=2019` is, filters.
+        is_numbered = (says_page or label.isdigit()) and (label != str(there.number) or there.number == 2)
+        return there.number > start and (says_next or is_numbered)
     if there.counter == "page" and not here.counter and there.number == 1:  # some count from zero
         return _is_marked_next(link) or label == "2"
     if not there.counter or there.number != here.number + 1:

@@ -49,7 +49,7 @@ _BANNER_NAME = re.compile(
 )
 _HIDING_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.I)
 _SMALL_PRINT = re.compile(r"(?:^[^.…。]{0,40}©|©|\(c\) ?\d{4}|copyright\W+(?:c\W+)?\d{4}).{0,120}$", re.I)
-_TITLE_SEPARATOR = re.compile(r" [-–—·•»/] | ?[|｜] ?|:+ |：")
+TITLE_SEPARATOR = re.compile(r" [-–—·•»/] | ?[|｜] ?|:+ |：")
 
 Role = Literal["text", "heading", "link", "control"]
 
@@ -99,7 +99,7 @@ class Screen:
         """What the page calls itself: its headline, its title, and their parts."""
         title = self.document.select_one("title")
         wholes = (self.headline[:200], " ".join(title.text[:200].split()) if title else "")
-        return [name for whole in wholes for name in (whole, *_TITLE_SEPARATOR.split(whole)) if name]
+        return [name for whole in wholes for name in (whole, *TITLE_SEPARATOR.split(whole)) if name]
 
     def has_story_without(self, element: Element) -> bool:
         """Whether the page marks a main part that says something, and `element` is outside it."""

@@ -78,6 +78,8 @@ def is_challenge(document: Document) -> bool:
             return True
     if document.select_one(_ORDINARY_MARKUP) or len(shown) > _LONGEST_NOTICE * (4 if titled else 2):
         return False
+    if len(shown) < _LONGEST_NOTICE and _is_cloudflares(document, shown):
+        return True
     demand = says(_TO_THE_VISITOR, shown)
     if not (titled or demand):
         return False
@@ -89,6 +91,13 @@ def is_challenge(document: Document) -> bool:
     return demand is not None and (
         len(shown) < _LONGEST_NOTICE if titled else len(shown) < 2.5 * len(demand[0])
     )
+
+
+def _is_cloudflares(document: Document, shown: str) -> bool:
+    """Its words follow the reader's language, but its script and the name of its number do not."""
+    if "Ray ID" in shown and document.select_one(_WIDGET_MARKUP):
+        return True
+    return any("_cf_chl_opt" in script.text for script in document.select("script:not([src])"))
 
 
 def _has_challenge_title(document: Document) -> bool:

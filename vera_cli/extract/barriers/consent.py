@@ -4,18 +4,20 @@ from vera_cli.extract.barriers.phrases import mentions, pattern
 from vera_cli.extract.screen import Line, Screen, weight
 
 _FEW_LINKS = 200
-_TRACKING = (
-    r"cookie|consent|einwillig|tracking|personal(?:i[sz]ed| data)|partners|çerez|eväste|ciastecz|süti|kakor"
+_COOKIES = (
+    r"cookie|consent|einwillig|personal data|çerez|eväste|ciastecz|süti|kakor"
     r"|informasjonskaps|slapuk|küpsis|sīkdat|kolačić|piškot|куки|бисквитк|쿠키|クッキー|คุกกี้|कुकी|עוגיות|کوکی"
     r"|تعريف الارتباط"
 )
+_TRACKING = rf"{_COOKIES}|tracking|personali[sz]ed|partners"
 _PRIVACY = (
     rf"{_TRACKING}|priva[ct]|privée|partner|partenaire|socios|\bdat(?:a|en|os|i)\b|données|dados|danych|данн"
     r"|advert|\bads\b|werbung|rekl[aā]m|реклам|publici|settings|einstellungen|choices?|preferen|accept"
     r"|reject|zustimm|widerruf|隐私|隱私|同意|数据|データ|개인정보"
 )
 _AGREES = (
-    r"^(?:(?:yes|ja|oui|sí),? )?(?:i |ich |j.|alle?s? |tout |tümünü |hepsini |모두 |全部|すべて[にを]?"
+    r"^(?!accepta(?:ble|nce)|agreement|allowance)"
+    r"(?:(?:yes|ja|oui|sí),? )?(?:i |ich |j.|alle?s? |tout |tümünü |hepsini |모두 |全部|すべて[にを]?"
     r"|我)?(?:acc?e[pti]|accett|agree|allow|consent|reject|decline|akzeptier|zustimm|stimme zu|einverstanden"
     r"|ablehnen|autoriser|refuser|rechazar|concordo|akkoord|a?za?akceptuj|akceptuj|zgadzam|souhlas|přijmout"
     r"|godk[äe]nn?|godta|hyväksy|elfogad|kabul|setuju|terima|chấp nhận|đồng ý|αποδοχή|συμφωνώ|принять"
@@ -45,7 +47,8 @@ def is_consent_page(screen: Screen) -> bool:
     topics = {topic.lower() for topic in pattern(_PRIVACY).findall(said)}
     buttons = [line for line in choices if line.holder.tag in ("button", "input")]
     # Where the buttons' language is not listed, a pair of them under talk of privacy is the choice.
-    agreeing = [line for line in choices if _agrees(line)] or buttons * (len(buttons) > 1 and len(topics) > 1)
+    is_choice = len(buttons) > 1 and len(topics) > 1 and mentions(f"{_COOKIES}|priva[ct]", said)
+    agreeing = [line for line in choices if _agrees(line)] or buttons * is_choice
     if not agreeing:
         return False
     if all(line.in_banner for line in agreeing):

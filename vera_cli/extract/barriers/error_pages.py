@@ -13,7 +13,7 @@ _ERROR = (
     r"(?:(?:http|error|fehler|erreur|errore|erro|eroare|fout|fel|fejl|feil|virhe|hiba|błąd|chyba|greška|hata"
     r"|σφάλμα|ошибка|помилка|грешка|lỗi|kesalahan|خطأ|خطای|שגיאה|错误|錯誤|エラー|오류) ?)"
 )
-_NUMBER = rf"{_ERROR}{{0,2}}(?:404|410)(?:[ -]?(?:error|fehler|错误|エラー))?"
+_NUMBER = rf"(?!410$){_ERROR}{{0,2}}(?:404|410)(?:[ -]?(?:error|fehler|错误|エラー))?"
 _SORRY = r"(?:(?:o+ps|whoops|sorry|uh.oh|hmm+|we.re sorry|ups|oups|lo sentimos|извините|抱歉|对不起)\W+)?"
 _MISSING = (
     r"(?:page|file|article|content|post|product|resource|document)? ?not found|nothing (?:was )?found"
@@ -54,9 +54,13 @@ _EXPLAINS = (
 )
 _FAILURE = (
     r"(?:error )?(?:50[0234]\W+)(?:internal server error|bad gateway|service (?:temporarily )?unavailable"
-    r"|gateway time-?out)|internal server error"
+    r"|gateway time-?out)|internal server error|service (?:temporarily )?unavailable"
+    r"|error establishing a database connection"
 )
-_REFUSAL = r"(?:error )?40[13]\W+(?:forbidden|unauthori[sz]ed|authorization required|access denied)"
+_REFUSAL = (
+    r"(?:error )?(?:40[13]\W+(?:forbidden|unauthori[sz]ed|authorization required|access denied)"
+    r"(?:: access is denied)?|429\W+too many requests)"
+)
 
 
 def is_not_found(screen: Screen) -> bool:
@@ -113,7 +117,9 @@ def _opens_with_apology(sentence: str) -> bool:
 def _has_number_and_way_home(screen: Screen) -> bool:
     """In any language, the name starts or ends with the number, and a link leads to the front page."""
     is_numbered = any(mentions(r"^404\b|[(\[]404[)\]]$", name) for name in screen.names)
-    return is_numbered and any(line.holder.attr("href") == "/" for line in screen.having("link"))
+    if not is_numbered or any(mentions(r"\d", line.text.replace("404", "")) for line in screen.sentences):
+        return False  # with a price or a time, it is a house or a bus
+    return any(line.holder.attr("href") == "/" for line in screen.having("link"))
 
 
 def _explains(screen: Screen) -> bool:

@@ -19,6 +19,7 @@ _BUSY = (
     "#loading, #loader"
 )
 _ONLY_WAITING = (
+    r"(?![1-9]\d? ?%$)"  # a share by itself may be a reading
     r"(?:(?:(?:page|app|application|content) (?:is )?)?loading(?: (?:the |your )?(?:application|app|page"
     r"|content|data))?|please wait|one moment|just a moment|initiali[sz]ing|(?:wird ge)?laden|lädt"
     r"|bitte warten|chargement(?: en cours)?|veuillez patienter|cargando|carregando|a carregar"

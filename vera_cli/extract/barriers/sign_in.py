@@ -2,7 +2,7 @@
 
 from turbohtml import Element
 
-from vera_cli.extract.barriers.phrases import is_only, mentions, says
+from vera_cli.extract.barriers.phrases import is_only, mentions, pattern, says
 from vera_cli.extract.metadata.access import is_for_subscribers
 from vera_cli.extract.screen import Line, Screen, weight
 
@@ -52,6 +52,11 @@ _DEMAND = (
     r"|[请請]先?登[录入錄]|仅限.{0,4}(?:会员|订阅|订户)|会員限定|ログインが必要|ログインしてください"
     r"|(?:구독자|회원) 전용|로그인이 필요|للمشتركين فقط"
 )
+# What a page that can be read may still keep for its members.
+_EXTRAS = (
+    r"\bto (?:(?:post|leave|add|write|view|read|see) (?:an? |the |our )?)?(?:comment|repl[yi]|review|vote"
+    r"|newsletter)|kommentier|kommentar|commenter|commentaire|comentar|коммент|评论|評論|回复|コメント|댓글"
+)
 _PAYWALL_MARKUP = ":is([class*=paywall i], [id*=paywall i], [class*=regwall i]):not(body, html, :has(h1))"
 _NAME_FIELD = (
     "[type=email], [autocomplete~=username], [name*=user i], [name*=login i], [name*=email i], "
@@ -75,7 +80,7 @@ def is_sign_in(screen: Screen) -> bool:
     buttons = _buttons(screen, form)
     if _is_named_for_it(screen) or any(name.casefold().startswith(buttons) for name in _own_names(screen)):
         return not screen.document.select_one("article pre, pre code")
-    if screen.has_story_without(password):
+    if screen.has_story_without(password) or _has_text_before_box(screen):
         return False
     if _is_form_under_headline(screen, form, buttons):
         return True
@@ -98,18 +103,29 @@ def is_paywall(screen: Screen) -> bool:
     # A slogan may follow the demand, but what comes before it is a teaser.
     before = screen.lines[: screen.lines.index(others[0])] if others else screen.lines
     own = [line.text for line in before if not line.in_banner and (not others or line.role != "link")]
-    if any(says(_DEMAND, text) for text in (" ".join(own), *own)):
+    if any(_demands(text) for text in (" ".join(own), *own)):
         return not any(mentions(r"^(?:how|why|what)\b|help|faq", name) for name in screen.names)
     return is_bare and not unmarked and (bool(screen.sentences) or is_for_subscribers(screen.document))
+
+
+def _demands(text: str) -> bool:
+    sentences = pattern("[^.!?。！？]+").findall(text)
+    extras = [sentence for sentence in sentences if mentions(_EXTRAS, sentence)]
+    if extras:
+        text = ". ".join(sentence for sentence in sentences if sentence not in extras)
+    return says(_DEMAND, text) is not None
 
 
 def _is_sign_in_without_password(screen: Screen) -> bool:
     """The first step of many asks only for a name, or offers other sites' accounts."""
     if screen.amount("text") > 300 or screen.has_samples or not _is_named_for_it(screen):
         return False
+    is_on_topic = all(mentions(_ABOUT_ACCOUNTS, line.text) for line in screen.sentences)
     if any(field.matches(_NAME_FIELD) for field in screen.fields):
-        return True
-    return all(mentions(_ABOUT_ACCOUNTS, line.text) for line in screen.sentences) and (
+        # Under other words, the field may be a newsletter's or an entry form's.
+        subscribes = any(mentions(_ABOUT_PAYING, line.text) for line in screen.having("control"))
+        return is_on_topic or (not subscribes and any(mentions(_SIGN_IN, name) for name in screen.names))
+    return is_on_topic and (
         any(line.holder.matches(_OTHER_WAY_IN) for line in screen.having("link"))
         or any(mentions(f"{_SIGN_IN}|continue", line.text) for line in screen.having("control"))
     )
@@ -132,6 +148,15 @@ def _is_form_under_headline(screen: Screen, form: Element | None, buttons: tuple
     is_listed = not buttons or any(mentions(f"{_SIGN_IN}|^(?:submit|go)$", button) for button in buttons)
     holder = headings[0].holder.parent
     return not is_listed and isinstance(holder, Element) and holder.tag != "body" and holder == form.parent
+
+
+def _has_text_before_box(screen: Screen) -> bool:
+    """Whether the page says something else between its own headline and the heading of a login box."""
+    box = next((line for line in screen.having("heading") if is_only(_SIGN_IN_NAME, line.text)), None)
+    if box is None or screen.headline in ("", box.text):
+        return False
+    said = [line.text for line in screen.lines[: screen.lines.index(box)] if line.is_sentence]
+    return bool(said) and not any(mentions(f"{_SIGN_IN}|password|account", text) for text in said)
 
 
 def _own_names(screen: Screen) -> list[str]:

@@ -10,7 +10,8 @@ _DEEPEST = 30
 _MOST_NODES = 50_000  # decoded data can share its parts, and so stand for far more than it holds
 _BLOCK_HTML = r"(?i)</(?:p|div|h[1-6]|li|table|section|blockquote|pre)>|<(?:br|p)\s*/?>"
 _INLINE_HTML = r"(?i)</(?:a|b|i|em|strong|span|code|su[bp]|u|mark)>"
-_MARKDOWN = r"(?m)^(?:#{1,6} |```|[-*] |\|.*\|$)|\]\([^\s()]+\)|\*\*\w[^*\n]*\*\*"
+_BULLET = r"(?m)^[-*] "
+_MARKDOWN = r"(?m)^(?:#{1,6} |```|\|.*\|$)|\]\([^\s()]+\)|\*\*\w[^*\n]*\*\*"
 _KIND_KEYS = ("listItem", "style", "type", "nodeType", "_type", "blockType", "__typename", "component", "tag")
 _INNER_KEYS = (
     *("html", "rendered", "processed", "children", "content", "text", "value", "code", "markdown", "json"),
@@ -50,6 +51,7 @@ _MARKS = {
     "strikethrough": "del",
     "strike-through": "del",
 }
+_LEXICAL_FORMATS = {1: "bold", 2: "italic", 4: "strike", 16: "code", 32: "sub", 64: "sup"}
 
 
 def body_html(body: object) -> str:
@@ -64,10 +66,13 @@ def _text_html(text: str) -> str:
         text = html.unescape(text)
     if re.search(_BLOCK_HTML, text) and not re.search(r"(?m)^(?:```|#{1,6} )", text):
         return text
-    if re.search(_MARKDOWN, text):
+    if (is_markdown := re.search(_MARKDOWN, text)) or re.search(_BULLET, text):
         from markdown_it import MarkdownIt
 
-        return str(MarkdownIt().enable(["table", "strikethrough"]).render(text))
+        # Plain text has bullets too, and there `2*3*4` and `List<String>` are no markup.
+        has_html = re.search(r"</\w+>|<(?:br|hr|img|!--)|/>", text) is not None
+        reader = MarkdownIt("commonmark", {"html": has_html}).enable(["table", "strikethrough"])
+        return str(reader.disable([] if is_markdown else ["emphasis"]).render(text))
     # Blank lines part paragraphs where there are any, and single line ends may then be only wrapping.
     paragraphs = re.split(r"\n\s*\n" if re.search(r"\n\r?\n", text) else r"\n", text)
     return "".join(f"<p>{_inline_html(paragraph)}</p>" for paragraph in paragraphs)
@@ -92,6 +97,8 @@ class _Blocks:
             if within in ("pre", "code"):
                 return html.escape(node)
             return _inline_html(node) if within else _text_html(node)
+        if type(node) in (int, float) and within:
+            return str(node)
         if isinstance(node, list) and len(node) == 4 and node[0] in ("$", "$r") and type(node[3]) is dict:
             node = {"type": node[1], "children": node[3].get("children")}  # an element of React's
         if isinstance(node, list):
@@ -113,6 +120,8 @@ class _Blocks:
         ):
             tag = "ol"
         key = next((key for key in _INNER_KEYS if node.get(key) and type(node[key]) in (str, list, dict)), "")
+        if not key and "td" in (tag, within):
+            key = next((key for key in _INNER_KEYS if type(node.get(key)) in (int, float)), "")
         inner = self.html(node.get(key), depth, tag or within)
         if not kind and not within and isinstance(heading := node.get("heading") or node.get("title"), str):
             inner = f"<h2>{html.escape(heading)}</h2>{inner}"
@@ -123,6 +132,8 @@ class _Blocks:
             tag = f"h{level[0]}" if level else tag
         if tag == "a":
             return f'<a href="{html.escape(str(_detail(node, "url", "uri", "href")))}">{inner}</a>'
+        if tag == "ol" and type(start := _detail(node, "start")) is int:
+            return f'<ol start="{start}">{inner}</ol>'
         if tag == "br":
             return "<br>"
         return f"<{tag}>{inner}</{tag}>" if tag and tag != within else inner
@@ -146,4 +157,6 @@ def _marks(node: dict[str, Any]) -> list[str]:
     listed = node["marks"] if isinstance(node.get("marks"), list) else []
     names = [mark.get("type") if isinstance(mark, dict) else mark for mark in listed[:10]]
     names += [name for name in _MARKS if node.get(name) is True]
+    if type(bits := node.get("format")) is int:
+        names += [name for bit, name in _LEXICAL_FORMATS.items() if bits & bit]
     return [_MARKS[name] for name in names if isinstance(name, str) and name in _MARKS]

@@ -40,7 +40,8 @@ _OTHER_THINGS = re.compile(
     r"related|recommend|popular|trending|suggest|similar|more_?(?:stories|posts|articles)|^(?:next"
     r"|prev)(?:ious)?_?(?:$|post|article|story)|i18n|translations?$|^messages$|locales?$|dictionary|consent"
     r"|cookie|gdpr|privacy"
-    r"|legal|terms|footer|sidebar|navigation|menu|comments?$|replies|reviews?$|authors?$|newsletter|promo|modal",
+    r"|legal|terms|footer|sidebar|navigation|menu|comments?$|replies|reviews?$|authors?$|newsletter|promo|modal"
+    r"|^site_?(?:settings|config|meta(?:data)?|info)?$",
     re.I,
 )
 _ONE_STORY = re.compile(

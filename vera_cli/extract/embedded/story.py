@@ -14,7 +14,7 @@ from vera_cli.extract.embedded.bodies import body_html
 from vera_cli.extract.embedded.payloads import SHORTEST_STORY, payloads
 from vera_cli.extract.embedded.records import Record, find_records
 from vera_cli.extract.parsing import parse_html
-from vera_cli.extract.screen import Screen, weight
+from vera_cli.extract.screen import TITLE_SEPARATOR, Screen, weight
 from vera_cli.text import one_line
 
 _MOST_RECORDS = 30
@@ -32,10 +32,10 @@ class Story(NamedTuple):
 def find_story(screen: Screen, article: Article, url: str | None) -> Story | None:
     if sum(weight(line.text) for line in screen.sentences) > _LONGEST_TEASER:
         return None
-    names = {_letters(name) for name in (*screen.names[:1], article.title or "")} - {""}
+    names = _names(*screen.names[:1], article.title or "")
     path = _path(url or "")
     records = (record for data in payloads(screen.document) for record in find_records(data))
-    found: list[tuple[bool, int, Story]] = []
+    found: list[tuple[tuple[bool, int, int], Story]] = []
     # A story that nothing names is taken only on a page that names no other.
     is_untitled = article.title == article.site or weight(article.title or "") <= _LONGEST_SITE_NAME
     is_blank = is_untitled and not (screen.headline or screen.sentences) and bool(path or not url)
@@ -51,10 +51,15 @@ def find_story(screen: Screen, article: Article, url: str | None) -> Story | Non
         if (is_named or goes_on or is_unopposed) and _adds_to(screen, article, words):
             renames = record.title and not screen.headline and not _is_titled(record, names)
             title = one_line(html.unescape(record.title)) if renames else None
-            found.append((is_named or goes_on, _worth(root), Story(root, title)))
+            closeness = (
+                len(_letters(html.unescape(record.title)))
+                if _is_titled(record, names)
+                else int(is_named or goes_on)
+            )
+            found.append(((_is_at(record, path), closeness, _worth(root)), Story(root, title)))
     if not found:
         return None
-    story = max(found, key=lambda one: one[:2])[2]
+    story = max(found, key=lambda one: one[0])[1]
     headline = story.root.select_one("h1")
     if headline and _letters(headline.text) in {*names, _letters(story.title or "")}:
         headline.decompose()
@@ -67,10 +72,14 @@ def _may_be_own(record: Record, names: set[str], path: str) -> bool:
     return record.is_singled_out and not (path and record.addresses)
 
 
+def _names(*titles: str) -> set[str]:
+    """Each title, and what comes before a separator in it, since the site's name may follow."""
+    starts = (_letters(title[: cut.start()]) for title in titles for cut in TITLE_SEPARATOR.finditer(title))
+    return {*map(_letters, titles), *(start for start in starts if weight(start) >= 12)} - {""}
+
+
 def _is_titled(record: Record, names: set[str]) -> bool:
-    """The page's title may add its site's name."""
-    title = _letters(html.unescape(record.title)) if record.title else ""
-    return title in names or (weight(title) >= 12 and any(name.startswith(title) for name in names))
+    return bool(record.title) and _letters(html.unescape(record.title)) in names
 
 
 def _is_reworded(record: Record, headline: str) -> bool:
