@@ -170,3 +170,44 @@ def test_a_warning_under_each_heading_is_kept():
         for n, text in enumerate(STORY[1:])
     )
     assert read(page(f"<article><h1>Bridge</h1>{sections}</article>", head=DATED)).count(STORY[0]) == 3
+
+
+HALF = "".join(f"<p>{paragraph}</p>" for paragraph in STORY[:2])
+
+
+@pytest.mark.parametrize(
+    ("main", "words"),
+    [
+        (f"<div class='banner banner-warning'>Not for lorries.</div><div>{BODY}</div>", "Not for lorries."),
+        (f"<aside><h2>You need</h2><ul><li>200 g lime<li>3 stones</ul></aside><div>{BODY}</div>",
+         "You need\n\n- 200 g"),
+        (f"<div>{BODY}</div><div><h2>Key dates</h2><ul><li>March: work<li>June: ferry</ul></div>",
+         "June: ferry"),
+        (f"{BODY}<details><summary>Method</summary>We counted.</details>", "We counted."),
+        (f"{BODY}<p>These are the crossings to be closed:</p><ul>{MENU}</ul>", "Section F"),
+        (f"{HALF}<div class=share-price><p>The builder's shares closed at 41.20.</p></div>{HALF}", "41.20"),
+        (f"{HALF}<div class=code-toolbar><pre>make arch</pre><button>Copy</button></div>{HALF}", "make arch"),
+        (f"{HALF}<figure><figcaption>In metres</figcaption>{table('<td>{}')}</figure>{HALF}", "In metres"),
+        (f"<p>{STORY[0]}</p><div class=menu><div>Soup 6</div><div>Risotto with beans and lemon 14</div>"
+         "<div>Steak and kidney pudding 24</div><div>Apple tart 7</div></div>", "Soup 6"),
+        ("".join(f"<div class=entry><div class=side>v{n}.0</div><p>{STORY[n]}</p></div>" for n in range(4)),
+         "v2.0"),
+    ],
+    ids=["warning", "aside", "closing", "details", "links", "share", "code", "caption", "menu", "label"],
+)  # fmt: skip
+def test_what_stands_beside_the_paragraphs_is_kept(main, words):
+    assert words in read(page(f"<h1>Bridge to be rebuilt</h1>{main}"), text=True)
+
+
+def test_a_pointer_to_another_story_is_dropped():
+    pointer = "<p>Read more: <a href=/beaches>The ten best beaches within an hour of the town</a></p>"
+    assert read(article(pointer, DATED)) == "\n\n".join(STORY)
+
+
+def test_selected_rows_stay_rows():
+    assert "| North | 12 | Sound |" in read(article(table("<td>{}")), selector="tr")
+
+
+def test_a_short_page_that_forwards_only_readers_without_scripts_is_read(vera):
+    head = "<noscript><meta http-equiv=refresh content='0; url=noscript.html'></noscript>"
+    assert STORY[0] in vera("extract", "-", stdin=f"<html><head>{head}</head><p>{STORY[0]}").out

@@ -3,6 +3,7 @@
 import copy
 import re
 from collections.abc import Callable
+from itertools import groupby
 from typing import TYPE_CHECKING
 
 from turbohtml import Document, Element, SelectorSyntaxError, Text
@@ -153,7 +154,12 @@ def _selected(document: Document, selector: str) -> Element:
         raise VeraError("no_content", f"Nothing on the page matches the selector {selector!r}.")
     chosen = set(matches)
     outermost = [match for match in matches if chosen.isdisjoint(match.ancestors)]
-    whole = Element("div", None, [Element("div", None, [copy.deepcopy(match)]) for match in outermost])
+    whole = Element("div")
+    for are_rows, run in groupby(outermost, lambda match: match.tag == "tr"):
+        copies = [copy.deepcopy(match) for match in run]
+        whole.extend(
+            [Element("table", None, copies)] if are_rows else [Element("div", None, [own]) for own in copies]
+        )
     shown = readable_copy(whole, own_css(document))
     remove_hidden(shown)
     return shown if shown.text.strip() else readable_copy(whole)

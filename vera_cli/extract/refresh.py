@@ -19,6 +19,7 @@ _MOST_DIRECTIVES = 5
 _AT_ONCE_SECONDS = 1
 _LONGEST_NOTICE_SECONDS = 30
 _LONGEST_NOTICE_CHARS = 400
+_LONGEST_SHELL_CHARS = 40  # of a page that forwards only readers without scripts
 
 
 class Forwarding(NamedTuple):
@@ -34,7 +35,9 @@ def find_forwarding(document: Document, url: str | None, header: str, can_follow
     """
     for seconds, target, for_everyone in _directives(document, url, header):
         shown = shown_text(document)
-        is_notice = shown is not None and len(shown) <= _LONGEST_NOTICE_CHARS
+        is_notice = shown is not None and len(shown) <= (
+            _LONGEST_NOTICE_CHARS if for_everyone else _LONGEST_SHELL_CHARS
+        )
         leaves = can_follow and for_everyone and target.startswith(("http:", "https:"))
         # Without the page's own address, a slow refresh cannot be told from a reload.
         longest = _LONGEST_NOTICE_SECONDS if is_notice and url else _AT_ONCE_SECONDS

@@ -30,6 +30,7 @@ def _choose_from_any_page(page: Selection) -> None:
     trimming.drop_byline(page)
     trimming.settle_headings(page)
     trimming.drop_inserts(page)
+    trimming.drop_pointers(page)
     if not indexes.has_story(page):
         indexes.keep_index(page)
 

@@ -14,37 +14,68 @@ _NAVIGATION = {
     "navfooter", "navheader", "navigation", "navigationbar", "printfooter", "next", "pager", "pagination",
     "prev", "previous", "toolbar",
 }  # fmt: skip
-_PROMOTION = {
-    "ad", "ads", "adsbygoogle", "advert", "advertisement", "advertising", "affiliate", "banner", "bio",
-    "comment", "comments", "cta", "dfp", "donate", "follow", "form", "newsletter", "outbrain", "popular",
-    "promo", "readmore", "recirc", "recirculation", "recommended", "related", "share", "sharedaddy",
-    "sharing", "signup", "social", "sponsor", "sponsored", "subscribe", "subscription", "taboola", "tags",
-    "teaser", "trending",
+_INTRUSION = {
+    "ad", "ads", "adsbygoogle", "advert", "advertisement", "advertising", "bio", "comment", "comments", "dfp",
+    "outbrain", "sponsor", "sponsored", "taboola",
 }  # fmt: skip
+_PROMOTION = {
+    "affiliate", "banner", "cta", "donate", "follow", "form", "newsletter", "popular", "promo", "readmore",
+    "recirc", "recirculation", "recommended", "related", "share", "sharedaddy", "sharing", "signup", "social",
+    "subscribe", "subscription", "tags", "teaser", "trending",
+}  # fmt: skip
+_ADMONITION = {
+    "admonition",
+    "callout",
+    "caution",
+    "correction",
+    "danger",
+    "important",
+    "note",
+    "tip",
+    "warning",
+}
+_DATA = "pre, table, blockquote"
 # What a page of prose leaves out, and a reference page keeps.
 _EXTRAS = {"carousel", "contents", "gallery", "player", "slideshow", "toc", "video"}
 _INSERT = re.compile(
     r"(?:^| )(?!no|has|with)(?:[a-z]+[-_]+){0,2}"
-    r"(?:ads?|advert\w*|newsletter|related|shar(?:e|ing)|sign-?up|subscribe)(?![a-z])(?![-_]free)",
+    r"(?:(?P<ad>ads?|advert\w*)|newsletter|related|shar(?:e|ing)|sign-?up|subscribe)(?![a-z])(?![-_]free)",
     re.I,
 )
 _BARS = {"address", "button", "div", "footer", "table", "ul"}
-_NO_ILLUSTRATION = _NAVIGATION | _PROMOTION | _BYLINE | {"avatar", "icon", "logo", "sidebar"}
-_NOT_THE_STORY = _NAVIGATION | _PROMOTION | _BYLINE | _CAPTION | _EXTRAS
+_OFFERS = _NAVIGATION | _PROMOTION
+_NO_ILLUSTRATION = _OFFERS | _INTRUSION | _BYLINE | {"avatar", "icon", "logo", "sidebar"}
+_NOT_THE_STORY = _INTRUSION | _BYLINE | _CAPTION | _EXTRAS
 
 
 def is_furniture(element: Element) -> bool:
     # The ID of a section or a heading is made of its own words.
     name = element.attr("id") if element.tag == "div" else None
-    return not _NOT_THE_STORY.isdisjoint(_words(f"{element.tag} {element.attr('class') or ''} {name or ''}"))
+    words = _words(f"{element.tag} {element.attr('class') or ''} {name or ''}")
+    if not _NOT_THE_STORY.isdisjoint(words):
+        return True
+    return not _OFFERS.isdisjoint(words) and _offers_something(element)
 
 
 def is_insert(element: Element) -> bool:
     """Stricter, for what the model would keep. A page about advertising has the word deep in longer names."""
-    classes = element.attr("class")
-    return (
-        classes is not None and _INSERT.search(classes) is not None and not element.select_one("pre, table")
+    found = _INSERT.search(element.attr("class") or "")
+    return found is not None and (
+        _offers_something(element) or bool(found["ad"] and not element.select_one(_DATA))
     )
+
+
+def is_admonition(element: Element) -> bool:
+    return not _ADMONITION.isdisjoint(_words(element.attr("class") or "")) and not element.select_one(
+        "button, form"
+    )
+
+
+def _offers_something(element: Element) -> bool:
+    """A share price or a restaurant's menu has nothing to click."""
+    return bool(
+        element.tag in ("button", "form") or element.select_one("a, button, form")
+    ) and not element.select_one(_DATA)
 
 
 def is_around_the_story(element: Element) -> bool:

@@ -1,15 +1,19 @@
 """Fills the holes in the content. Inside it, the burden of proof is on dropping."""
 
+import re
 from collections import Counter
+from functools import cached_property
+from itertools import islice
 
-from vera_cli.extract.content.blocks import Box
-from vera_cli.extract.content.furniture import is_furniture
+from vera_cli.extract.content.blocks import HEADINGS, Box
+from vera_cli.extract.content.furniture import is_admonition, is_furniture
 from vera_cli.extract.content.selection import LINE, RUNNING_TEXT, Selection, span
 from vera_cli.extract.content.wholes import is_structure
 
 _NEVER_FURNITURE = {"div", "pre", "table"}  # as structures: tabs, code and data
-_STRUCTURES = _NEVER_FURNITURE | {"blockquote", "dl", "ol", "ul"}
+_STRUCTURES = _NEVER_FURNITURE | {"blockquote", "details", "dl", "figure", "ol", "ul"}
 _QUOTATION = "blockquote, aside, [class*=quote i]"
+_DIGIT = re.compile(r"\d")
 _RULED_OUT, _PLAUSIBLE = 0.02, 0.15  # chances
 _SHORTEST_FLOW = 200  # a size of text
 
@@ -29,17 +33,32 @@ class _Holes:
 
     def fill(self) -> None:
         page, totals = self.page, self.totals
-        flows, body = self._flows(), page.box_around(0.8)
-        is_dense = totals[body.end] - totals[body.start] > 0.6 * page.size(body)
+        flows, body = self._flows(), self._body()
+        start = max(body.start, page.subject.headline or 0) if body else 0
         for number, hole in enumerate(page.boxes):
             parent = page.boxes[hole.parent]
             if totals[hole.start] < totals[hole.end] or totals[parent.start] == totals[parent.end]:
                 continue
             in_flow = parent in flows
-            if (in_flow or (is_dense and self._is_amid(hole, body))) and not self._only_quotes(hole):
-                self._fill(
-                    number, in_flow, in_flow and self._is_amid(hole, parent) and self._reads_as_text(hole)
-                )
+            in_body = body is not None and start <= hole.start and hole.end <= body.end
+            if not (in_flow or in_body or self._is_led_up_to(hole)) or self._only_quotes(hole):
+                continue
+            if in_body and (is_admonition(hole.element) or self._labels_an_entry(hole, parent)):
+                page.mark(span(hole), True)
+                continue
+            is_amid = self._is_amid(hole, parent)
+            is_part = in_flow or (page.blocks[hole.start].tag in HEADINGS and self._is_plausible(hole))
+            self._fill(number, in_flow, is_amid and is_part and self._reads_as_text(hole))
+
+    def _body(self) -> Box | None:
+        """The box around the content, and around its headline if that is near. None if it holds much else."""
+        page, totals = self.page, self.totals
+        body, headline = page.box_around(0.8), page.subject.headline or 0
+        around = (box for box in page.ancestors(body) if box.start <= headline < body.start)
+        for box in (*islice(around, 1), body):
+            if totals[box.end] - totals[box.start] > 0.6 * page.size(box):
+                return box
+        return None
 
     def _fill(self, number: int, in_flow: bool, is_text: bool) -> None:
         """Keeps the hole's structures, or all of it if it is text, but nothing that is named as furniture."""
@@ -60,13 +79,40 @@ class _Holes:
 
     def _belongs(self, structure: Box, in_flow: bool) -> bool:
         page = self.page
-        if page.link_share(structure) < (0.25 if structure.tag == "div" else 0.5) or structure.tag == "pre":
-            return in_flow or structure.tag in _NEVER_FURNITURE
-        # Links are teasers on a dated page, unless the text leads up to them.
-        before = structure.start - 1
-        if not (in_flow and before >= 0 and page.kept[before] and page.is_prose(before)):
+        if structure.tag == "pre" or self._is_led_up_to(structure):
+            return True
+        if page.link_share(structure) < (0.25 if structure.tag == "div" else 0.5):
+            return in_flow or structure.tag in _NEVER_FURNITURE or self._is_plausible(structure)
+        return in_flow and not page.subject.has_date and self._is_plausible(structure)  # else teasers
+
+    def _is_led_up_to(self, box: Box) -> bool:
+        before = self.page.blocks[box.start - 1]
+        return (
+            box.start > 0
+            and self.page.kept[box.start - 1]
+            and before.size > LINE / 4
+            and before.text[-1] in ":："
+        )
+
+    def _is_plausible(self, box: Box) -> bool:
+        return min(self.page.chances[box.start : box.end]) > _PLAUSIBLE
+
+    def _labels_an_entry(self, hole: Box, entry: Box) -> bool:
+        """The version in a list of changes, or the time in a live report."""
+        block = self.page.blocks[hole.start]
+        if hole.start != entry.start or hole.end - hole.start > 1 or block.linked or block.size > LINE / 4:
             return False
-        return page.blocks[before].text.endswith((":", "：")) or not page.subject.has_date
+        return self._makes[entry.parent, entry.tag, entry.element.attr("class")] > 2 and bool(
+            _DIGIT.search(block.text)
+        )
+
+    @cached_property
+    def _makes(self) -> Counter[tuple[int, str, str | None]]:
+        return Counter(
+            (box.parent, box.tag, box.element.attr("class"))
+            for box in self.page.boxes
+            if box.end - box.start > 1
+        )
 
     def _is_amid(self, hole: Box, outer: Box) -> bool:
         totals = self.totals

@@ -1,12 +1,12 @@
 """Keeps the list on a page that is a list of links, which anywhere else would be a menu."""
 
 from vera_cli.extract.content.blocks import Box
-from vera_cli.extract.content.furniture import is_navigation
+from vera_cli.extract.content.furniture import is_insert, is_navigation
 from vera_cli.extract.content.selection import Selection, span
 
 _SHORTEST_STORY = 250  # a size of text
 _SURE = 0.6
-_OUTWEIGHS = 3
+_OUTWEIGHS, _OUTWEIGHS_INTRODUCTION = 3, 1.3
 _FEWEST_ENTRIES = 5
 
 
@@ -27,7 +27,7 @@ def keep_discussion(page: Selection) -> None:
 
 
 def keep_index(page: Selection) -> None:
-    """Keeps what follows the headline in the box around it, if that is far more than has been kept."""
+    """Keeps what follows the headline in the box around it, if that is much more than has been kept."""
     area = page.subject.main or _around_headline(page)
     kept_size = page.kept_size_before()[-1]
     wanted = [False] * len(page.blocks)
@@ -39,7 +39,8 @@ def keep_index(page: Selection) -> None:
         if (
             wanted[box.start]
             and page.size(box) < page.size(area) / 2
-            and (box.tag == "aside" or is_navigation(box.element))
+            and (box.tag == "aside" or is_navigation(box.element) or is_insert(box.element))
+            and page.link_share(box)
         ):
             wanted[box.start : box.end] = [False] * (box.end - box.start)
     entries = [index for index in span(area) if wanted[index]]
@@ -47,11 +48,9 @@ def keep_index(page: Selection) -> None:
     is_brief = page.subject.has_date and any(
         page.chances[index] > _SURE and page.is_prose(index) for index in page.chosen()
     )
-    if (
-        links >= _FEWEST_ENTRIES
-        and not is_brief
-        and sum(page.sizes[index] for index in entries) > _OUTWEIGHS * kept_size
-    ):
+    is_list = links >= _FEWEST_ENTRIES or (area is page.subject.main and not links)
+    enough = kept_size * (_OUTWEIGHS_INTRODUCTION if kept_size < _SHORTEST_STORY else _OUTWEIGHS)
+    if is_list and not is_brief and sum(page.sizes[index] for index in entries) > enough:
         page.mark(entries, True)
 
 

@@ -1,5 +1,6 @@
 """Drops what looks like content and is not: second copies, captions, the byline and bare headings."""
 
+import re
 from itertools import compress, islice
 
 from vera_cli.extract.content.blocks import HEADINGS, Box
@@ -11,6 +12,12 @@ _FEWEST_REPEATS = 5
 _RIGHTLY_REPEATED = {"dd", "dt", "li", "pre", "td", "th", "tr"}
 _LONGEST_INSERT = 600
 _HOLDERS = {"aside", "blockquote", "div", "figure", "form", "p", "section", "ul"}
+_POINTER = re.compile(
+    r"\W*(?:read (?:more|also|next)|also read|related(?: \w+)?|lesen sie auch|mehr zum thema"
+    r"|(?:à |a )?lire aussi|lea también|leia (?:também|mais)|leggi anche"
+    r"|czytaj (?:też|także)|читайте также|相关阅读) ?[:：|]",
+    re.IGNORECASE,
+)
 _PLAUSIBLE = 0.15
 
 
@@ -60,6 +67,14 @@ def drop_inserts(page: Selection) -> None:
             is_pulled = "pull" in (box.element.attr("class") or "") and page.is_quoted_from_the_page(box)
             if is_pulled or is_insert(box.element):
                 page.mark(span(box), False)
+
+
+def drop_pointers(page: Selection) -> None:
+    """A news story's "Read more:" lines."""
+    for index in page.chosen() if page.subject.has_date else ():
+        block = page.blocks[index]
+        if block.linked > 0.5 and _POINTER.match(block.text):
+            page.kept[index] = False
 
 
 def captions(page: Selection) -> list[int]:

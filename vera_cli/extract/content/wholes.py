@@ -19,17 +19,21 @@ _ENOUGH, _ENOUGH_OF_LINKS = 0.3, 0.6  # of a structure's text
 _CONCEIVABLE = 0.05  # a chance
 _MOST_OF_A_SERIES = 0.7
 _LONGEST_MARK = 12
-_LONGEST_NOTE = 12  # blocks
+_LONGEST_NOTE = 12  # blocks; a list of notes that is no longer is kept whole
 
 
 def is_structure(page: Selection, box: Box) -> bool:
     """Tables and lists that lay out a page, or hold its posts and cards, are not."""
     if box.tag == "table":
         return len(data_rows(box.element)) > 1
-    if box.tag in _LISTS or box.tag in ("figure", "details"):
+    if box.tag == "figure":  # a picture's caption goes with the picture
+        return box.element.select_one("table, pre, blockquote") is not None
+    if box.tag == "details":
+        return box.element.select_one(f"label, {_ONLY_IN_POSTS}") is None  # or it holds a shop's filters
+    if box.tag in _LISTS:
         running = sum(page.sizes[index] for index in span(box) if page.blocks[index].tag in RUNNING_TEXT)
         return (
-            (running > 0.8 * page.size(box) or box.tag == "details")
+            running > 0.8 * page.size(box)
             and not page.subject.comments[box.start]
             and not box.element.select_one(_ONLY_IN_POSTS)
         )
@@ -94,7 +98,9 @@ def keep_notes(page: Selection) -> None:
         first = block_of.get(_first_text(target), -1)
         box = box_of.get(target)
         if first > source:
-            page.mark(span(box) if box and box.end - box.start <= _LONGEST_NOTE else (first,), True)
+            around = (page.boxes[box.parent], box) if box and box.tag == "li" else (box,)
+            short = (span(own) for own in around if own and own.end - own.start <= _LONGEST_NOTE)
+            page.mark(next(short, (first,)), True)
 
 
 def _is_mark(text: str) -> bool:
