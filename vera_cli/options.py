@@ -104,6 +104,35 @@ class DownloadOptions(TypedDict, total=False):
     no_cache: Annotated[
         bool, Option(Switch(), "Neither use nor fill the page cache.", False, shapes_article=False)
     ]
+    render: Annotated[
+        Literal["never", "auto", "always"] | None,
+        Option(
+            Choice("never", "auto", "always"),
+            "Run a page's JavaScript in a browser: never (the default), auto where it needs that, or always.",
+            default="never",
+            setting=True,
+            shapes_article=False,
+        ),
+    ]
+
+
+class LoginOptions(TypedDict, total=False):
+    """For pages behind a login. Nothing that is read with them is cached."""
+
+    header: Annotated[
+        str | Sequence[str],
+        Option(
+            Texts("HEADER"),
+            "Send 'Name: value', or the lines of @FILE, to the given addresses' origins; can be repeated.",
+            (),
+            short="H",
+            shapes_article=False,
+        ),
+    ]
+    cookies: Annotated[
+        str | None,
+        Option(Text("FILE"), "Send the cookies of this Netscape-format file.", shapes_article=False),
+    ]
 
 
 class ReadingOptions(PageOptions, total=False):
@@ -143,7 +172,7 @@ class ReadingOptions(PageOptions, total=False):
     text: Annotated[bool, Option(Switch(), "Plain text instead of Markdown.", default=False)]
 
 
-class FetchOptions(ReadingOptions, DownloadOptions, total=False):
+class FetchOptions(ReadingOptions, DownloadOptions, LoginOptions, total=False):
     """The keywords of `Vera.fetch`."""
 
 
