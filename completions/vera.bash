@@ -6,7 +6,7 @@ _vera_lookup() {
     case $1 in
         'vera:options') kind=words words='--version -h --help' ;;
         'vera:1') kind=words words='search fetch extract providers keys extension seen cache mcp completions' ;;
-        'vera search:options') kind=words words='-n --count -p --provider --deadline --provider-timeout --hedge --merge --no-rank --metadata --read --total-chars --from-top --max-chars --find --no-links --images --timeout --allow-private --no-allow-private --max-age --no-cache --site --exclude-site --since --country --language --safe --new --jobs --batch --output --resume --json --format --fields --no-header -h --help' ;;
+        'vera search:options') kind=words words='-n --count -p --provider --deadline --provider-timeout --hedge --merge --no-rank --metadata --read --total-chars --from-top --max-chars --find --no-links --images --timeout --allow-private --no-allow-private --max-age --no-cache --render --site --exclude-site --since --country --language --safe --new --jobs --batch --output --resume --json --format --fields --no-header -h --help' ;;
         'vera search:-n' | 'vera search:--count') kind=text ;;
         'vera search:-p' | 'vera search:--provider') kind=listed words=providers ;;
         'vera search:--deadline') kind=text ;;
@@ -18,6 +18,7 @@ _vera_lookup() {
         'vera search:--find') kind=text ;;
         'vera search:--timeout') kind=text ;;
         'vera search:--max-age') kind=text ;;
+        'vera search:--render') kind=words words='never auto always' ;;
         'vera search:--site') kind=text ;;
         'vera search:--exclude-site') kind=text ;;
         'vera search:--since') kind=words words='day week month year' ;;
@@ -31,7 +32,7 @@ _vera_lookup() {
         'vera search:--format') kind=words words='table json jsonl tsv csv urls markdown' ;;
         'vera search:--fields') kind=commas words='rank title url snippet published favicon providers page id query provider page.url page.final_url page.title page.favicon page.description page.image page.site page.author page.published page.language page.content page.truncated page.total_chars page.next_offset page.next_page page.passages page.error' ;;
         'vera search:'[0-9]*) kind=text ;;
-        'vera fetch:options') kind=words words='--max-chars --find --no-links --images --timeout --offset --outline --extractor --selector --text --allow-private --no-allow-private --max-age --no-cache --jobs --json -h --help' ;;
+        'vera fetch:options') kind=words words='--max-chars --find --no-links --images --timeout --offset --outline --extractor --selector --text --allow-private --no-allow-private --max-age --no-cache --render -H --header --cookies --jobs --json -h --help' ;;
         'vera fetch:--max-chars') kind=text ;;
         'vera fetch:--find') kind=text ;;
         'vera fetch:--timeout') kind=text ;;
@@ -39,6 +40,9 @@ _vera_lookup() {
         'vera fetch:--extractor') kind=words words='auto readability' ;;
         'vera fetch:--selector') kind=text ;;
         'vera fetch:--max-age') kind=text ;;
+        'vera fetch:--render') kind=words words='never auto always' ;;
+        'vera fetch:-H' | 'vera fetch:--header') kind=text ;;
+        'vera fetch:--cookies') kind=text ;;
         'vera fetch:--jobs') kind=text ;;
         'vera fetch:'[0-9]*) kind=text ;;
         'vera extract:options') kind=words words='--max-chars --find --no-links --images --timeout --offset --outline --extractor --selector --text --url --jobs --json -h --help' ;;

@@ -43,6 +43,7 @@ set -g __vera_options_with_values \
     'vera search:--find' \
     'vera search:--timeout' \
     'vera search:--max-age' \
+    'vera search:--render' \
     'vera search:--site' \
     'vera search:--exclude-site' \
     'vera search:--since' \
@@ -62,6 +63,10 @@ set -g __vera_options_with_values \
     'vera fetch:--extractor' \
     'vera fetch:--selector' \
     'vera fetch:--max-age' \
+    'vera fetch:--render' \
+    'vera fetch:-H' \
+    'vera fetch:--header' \
+    'vera fetch:--cookies' \
     'vera fetch:--jobs' \
     'vera extract:--max-chars' \
     'vera extract:--find' \
@@ -145,6 +150,7 @@ complete -c vera -n "__vera_at 'vera search'" -l allow-private -d 'Also read pag
 complete -c vera -n "__vera_at 'vera search'" -l no-allow-private -d 'Turn --allow-private off, whatever the settings say'
 complete -c vera -n "__vera_at 'vera search'" -l max-age -r -f -d 'Take a cached page up to this old without asking; 0 always asks'
 complete -c vera -n "__vera_at 'vera search'" -l no-cache -d 'Neither use nor fill the page cache'
+complete -c vera -n "__vera_at 'vera search'" -l render -r -f -a 'never auto always' -d 'Run a page\'s JavaScript in a browser: never (the default), auto where it needs that, or always'
 complete -c vera -n "__vera_at 'vera search'" -l site -r -f -d 'Only this domain; can be repeated'
 complete -c vera -n "__vera_at 'vera search'" -l exclude-site -r -f -d 'Not this domain; can be repeated'
 complete -c vera -n "__vera_at 'vera search'" -l since -r -f -a 'day week month year' -d 'Only from the last day, week, month or year, or from YYYY-MM-DD'
@@ -176,6 +182,9 @@ complete -c vera -n "__vera_at 'vera fetch'" -l allow-private -d 'Also read page
 complete -c vera -n "__vera_at 'vera fetch'" -l no-allow-private -d 'Turn --allow-private off, whatever the settings say'
 complete -c vera -n "__vera_at 'vera fetch'" -l max-age -r -f -d 'Take a cached page up to this old without asking; 0 always asks'
 complete -c vera -n "__vera_at 'vera fetch'" -l no-cache -d 'Neither use nor fill the page cache'
+complete -c vera -n "__vera_at 'vera fetch'" -l render -r -f -a 'never auto always' -d 'Run a page\'s JavaScript in a browser: never (the default), auto where it needs that, or always'
+complete -c vera -n "__vera_at 'vera fetch'" -s H -l header -r -f -d 'Send \'Name: value\', or the lines of @FILE, to the given addresses\' origins; can be repeated'
+complete -c vera -n "__vera_at 'vera fetch'" -l cookies -r -f -d 'Send the cookies of this Netscape-format file'
 complete -c vera -n "__vera_at 'vera fetch'" -l jobs -r -f -d 'Pages at once; by default enough for every core'
 complete -c vera -n "__vera_at 'vera fetch'" -l json -d 'Print JSON'
 complete -c vera -n "__vera_at 'vera fetch'" -s h -l help -d 'Show this message and exit'

@@ -20,6 +20,7 @@ from vera_cli.pages.page import Page, Source
 from vera_cli.pages.page_list import PageList
 from vera_cli.pages.route import Route
 from vera_cli.pages.saved import load_source, path_of
+from vera_cli.pages.steering import Halt, Steering
 from vera_cli.pages.workers.pool import CORES, WorkerPool
 from vera_cli.runtime.cancellation import CancelToken, Expired
 from vera_cli.store.config import Config
@@ -56,13 +57,21 @@ class PageReader:
         """`waiting` is entered for as long as the page waits for its host."""
         return _Visit(self, token, metadata_only).fetch(str(url), waiting)
 
+    def visit(self, url: str, steering: Steering, step_aside: StepAside, token: CancelToken) -> Page:
+        """One page of many, for a caller that keeps the list itself."""
+        return _Visit(self, token, in_list=True, steering=steering).fetch(url, step_aside)
+
+    def raw_document(self, url: str, steering: Steering, token: CancelToken) -> Document:
+        """What the address serves, neither read, rendered nor cached. A failure is raised."""
+        return _Visit(self, token, in_list=True, steering=steering).download(url)
+
     def fetch_all(
         self, urls: Iterable[str], jobs: int | None, token: CancelToken
     ) -> Generator[Page, None, None]:
         def fetch(url: str, step_aside: StepAside, token: CancelToken) -> Page:
             return _Visit(self, token, in_list=True).fetch(url, step_aside)
 
-        pages = PageList(fetch, lambda url: host_name(typed_address(url) or ""), _jobs(jobs))
+        pages = PageList(fetch, lambda url: host_name(typed_address(url) or ""), job_count(jobs))
         return pages.run(map(str, urls), token)
 
     def extract(self, source: Source, url: str | None, token: CancelToken) -> Page:
@@ -76,24 +85,38 @@ class PageReader:
         def extract(source: Source, step_aside: StepAside, token: CancelToken) -> Page:
             return _Visit(self, token).extract(source, address, alone)
 
-        return PageList(extract, None, _jobs(jobs)).run(sources, token)
+        return PageList(extract, None, job_count(jobs)).run(sources, token)
 
 
 class _Visit:
     """The work on one page."""
 
     def __init__(
-        self, reader: PageReader, token: CancelToken, metadata_only: bool = False, in_list: bool = False
+        self,
+        reader: PageReader,
+        token: CancelToken,
+        metadata_only: bool = False,
+        in_list: bool = False,
+        steering: Steering | None = None,
     ) -> None:
         self._options, self._services, self._config = reader.options, reader.services, reader.config
         self._token = token
         self._metadata_only = metadata_only
         self._in_list = in_list
+        self._steering = steering or Steering()
         self._final_url: str | None = None
         self._trail: Trail | None = None
 
     def fetch(self, typed: str, step_aside: StepAside) -> Page:
         return self._page(shown_address(typed), lambda: self._download_and_read(typed, step_aside))
+
+    def download(self, url: str) -> Document:
+        self._config.refuse_if_readonly("fetch")
+        allowance = Allowance(self._options["timeout"])
+        try:
+            return self._route(url, allowance, nullcontext).document()
+        except Expired:
+            raise self._late("download", allowance.granted) from None
 
     def extract(self, source: Source, url: str | None, alone: bool) -> Page:
         """One of several documents goes by its path, since they would all have the same address."""
@@ -126,9 +149,11 @@ class _Visit:
             raise VeraError("usage", "not an http(s) address", hint)
         allowance = Allowance(self._options["timeout"])
         self._trail = self._start_trail()
+        return self._read_through_refreshes(self._route(url, allowance, step_aside), allowance)
+
+    def _route(self, url: str, allowance: Allowance, step_aside: StepAside) -> Route:
         start_download = partial(self._start_download, allowance, step_aside)
-        route = Route(url, start_download, self._trail, self._services.workers)
-        return self._read_through_refreshes(route, allowance)
+        return Route(url, start_download, self._trail, self._services.workers, self._steering)
 
     def _start_trail(self) -> "Trail | None":
         if self._options["no_cache"] or not self._config.cache_bytes:
@@ -168,7 +193,7 @@ class _Visit:
                 self._final_url, target = None, refresh.message
                 fallback = fallback or (document if refresh.kind == Refresh.FROM_CONTENT else None)
             except (Expired, VeraError) as error:
-                if fallback and not self._token.ended:
+                if fallback and not self._token.ended and not isinstance(error, Halt):
                     return self._read(fallback._replace(from_web=False))
                 raise (
                     error if isinstance(error, VeraError) else self._late("download", allowance.granted)
@@ -177,7 +202,8 @@ class _Visit:
     def _read(self, document: Document) -> Article:
         self._final_url = document.url
         extract = partial(self._read_in_worker, document)
-        return self._trail.article(document, extract) if self._trail else extract()
+        read = partial(self._trail.article, document, extract) if self._trail else extract
+        return self._steering.article(document, read)
 
     def _read_in_worker(self, document: Document) -> Article:
         seconds = reading_seconds(document, self._options["timeout"])
@@ -203,5 +229,5 @@ def _stated_address(url: str | None) -> str | None:
     return address
 
 
-def _jobs(given: int | None) -> int:
+def job_count(given: int | None) -> int:
     return given or max(limits.JOBS, 2 * CORES)

@@ -1,7 +1,7 @@
 """The way from an address to its document, over all redirects. A hop comes from the cache or the network."""
 
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
@@ -10,6 +10,7 @@ from vera_cli.errors import VeraError
 from vera_cli.pages.address import Login, redirected, without_login
 from vera_cli.pages.document import Document, Head, NotModified, Redirect
 from vera_cli.pages.hosts import host_name
+from vera_cli.pages.steering import Steering, unchanged
 from vera_cli.pages.workers.pool import WorkerPool
 
 if TYPE_CHECKING:
@@ -27,13 +28,17 @@ class Route:
         start_download: Callable[[str], "Download"],
         trail: "Trail | None",
         workers: WorkerPool,
+        steering: Steering,
     ) -> None:
         self._start_download = start_download
         self._trail = trail
         self._workers = workers
+        self._steering = steering
+        self._given = steering.given or url  # what the user asked for, and gave credentials for
         self._logins: dict[tuple[str, str], Login] = {}
         self._redirects = 0
         self._has_asked = False
+        self._note_login(self._given)
         self._go_to(url)
 
     def document(self) -> Document:
@@ -43,17 +48,24 @@ class Route:
                     return document
                 case Redirect(location):
                     self.follow(location)
+                case NotModified():
+                    raise unchanged()
 
     def follow(self, location: str) -> None:
         """Make a redirect's target the next address to ask for."""
         self._redirects += 1
         if self._redirects > limits.REDIRECTS:
             raise VeraError("http_error", f"more than {limits.REDIRECTS} redirects")
-        self._go_to(redirected(self._url, location))
+        target = redirected(self._url, location)
+        self._steering.approve(without_login(target)[0])
+        self._go_to(target)
 
     def _go_to(self, url: str) -> None:
-        self._url, login = without_login(url)
-        if login:  # for this host only, and never from https down to http
+        self._url = without_login(url)[0]
+        self._note_login(url)
+
+    def _note_login(self, url: str) -> None:
+        if login := without_login(url)[1]:  # for this host only, and never from https down to http
             for scheme in {urlsplit(url).scheme, "https"}:
                 self._logins[scheme, host_name(url)] = login
 
@@ -70,11 +82,13 @@ class Route:
             return self._reply_through(self._trail)
         self._workers.warm_up()
         login = self._logins.get((urlsplit(self._url).scheme, host_name(self._url)))
-        return self._download.reply(self._url, login, {}, lambda head: None)
+        note_head = partial(self._steering.note_head, self._url)
+        return self._download.reply(self._url, login, self._steering.conditions(self._url), note_head)
 
     def _reply_through(self, trail: "Trail") -> Document | Redirect | None:
         def note_head(head: Head) -> None:
             hop.note_head(head)
+            self._steering.note_head(self._url, head)
             if head.status < 300:
                 self._workers.warm_up()
 
