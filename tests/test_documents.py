@@ -12,11 +12,11 @@ from runner import KEY, wait_until
 from servers import article, raw, reply, stall
 from test_fetch import RESOLVER
 
-FEED = '<?xml version="1.0"?>\n<rss><channel><title>Tides</title>  <link>/</link></channel></rss>'
+XML = '<?xml version="1.0"?>\n<feeding><title>rss</title>  <link>/</link></feeding>'
 XHTML = '<?xml version="1.0"?>\n<!-- saved -->\n<html xmlns="http://www.w3.org/1999/xhtml"><p>Ebb</p></html>'
 AS_TEXT = [
-    FEED,
-    "<urlset><url><loc>https://a.example/</loc></url></urlset>",
+    XML,
+    "<places><url><loc>https://a.example/</loc></url></places>",
     '{"html": "<html><p>é</p></html>"}',
     "# Notes\n\n```html\n<!doctype html>\n<meta charset=koi8-r>\n```\n\n* é  <b>",
     "#include <stdio.h>\n    int a;",
@@ -66,7 +66,7 @@ def test_without_a_type_the_first_bytes_decide_alike_everywhere(vera, fetch_all)
         "<p>Ebb".encode("utf-16"): "Ebb",
         "é <b>".encode("utf-16"): "é <b>",
         make_pdf(["On paper"]): "On paper",
-        b"PK\3\4\x14\0\0\0\x08\0word/document.xml": "unsupported_content",
+        b"PK\3\4\x14\0\0\0\x08\0holiday/beach.jpg": "unsupported_content",
     }
     expected = list(cases.values())
     assert fetch_all([served(body) for body in cases]) == expected
@@ -105,7 +105,7 @@ def test_types(fetch_all):
         "application/yaml",
         "text/css",
     ]
-    assert fetch_all([served(FEED, kind) for kind in textual]) == [FEED] * len(textual)
+    assert fetch_all([served(XML, kind) for kind in textual]) == [XML] * len(textual)
     cases = {
         served(XHTML, "application/xml"): "Ebb",
         served("<p>Ebb", "text/html", "text/html"): "Ebb",

@@ -4,6 +4,17 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 
+class Entry(NamedTuple):
+    """One item of a feed."""
+
+    id: str  # the same each time that the feed is read
+    title: str | None = None
+    url: str | None = None
+    published: str | None = None  # YYYY-MM-DD
+    author: str | None = None
+    summary: str | None = None
+
+
 class Article(NamedTuple):
     """What a document says about itself, and its whole content."""
 
@@ -20,3 +31,5 @@ class Article(NamedTuple):
     notices: Sequence[str] = ()  # what a reader should know about the content, such as a page that is missing
     fragment_offset: int | None = None  # where in the content the address's fragment points
     headings: Sequence[Sequence[Any]] | None = None  # offset, level and words; None if Markdown marks them
+    entries: Sequence[Sequence[Any]] | None = None  # of a feed, each with the fields of an `Entry`
+    entry_spans: Sequence[Sequence[int]] = ()  # where each starts and ends in the content

@@ -13,8 +13,8 @@ R = TypeVar("R")
 
 
 def reading_seconds(document: Document, timeout: float | None) -> float:
-    """A PDF counts as large, since a small one can hold thousands of pages."""
-    large = document.kind == "pdf" or len(document.body) > limits.LARGE_PAGE_BYTES
+    """What may be compressed counts as large, since a small file can hold thousands of pages."""
+    large = document.kind in ("pdf", "office", "sitemap") or len(document.body) > limits.LARGE_PAGE_BYTES
     return timeout or (limits.LARGE_PAGE_SECONDS if large else limits.PAGE_SECONDS)
 
 

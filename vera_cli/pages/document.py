@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from vera_cli import limits
 from vera_cli.errors import VeraError
+from vera_cli.extract.signatures import signed_kind
 from vera_cli.wording import by_audience
 
 SNIFF_BYTES = 1024
@@ -44,7 +45,7 @@ _BINARY_BYTES = bytes({*range(0x20)} - {*b"\a\b\t\n\v\f\r\x1a\x1b"})
 
 
 class Document(NamedTuple):
-    kind: str  # "html", "text" or "pdf"
+    kind: str  # "html", "text", "pdf", "office", "feed" or "sitemap"
     body: bytes
     url: str | None = None
     content_type: str | None = None
@@ -80,11 +81,13 @@ class Refresh(VeraError):
 
 
 def kind_of(content_type: str | None, name: str, start: bytes) -> str:
-    """Decides from the type, then the name of the file or address, then the first bytes; or refuses it."""
+    """Decides from a signature, the type, the name of the file or address, or the first bytes; or refuses."""
     declared = _media_type(content_type or "")
     media = _TYPES_BY_SUFFIX.get(_suffix(name), "") if declared in _VAGUE_TYPES else declared
     wide = start.startswith((b"\xff\xfe", b"\xfe\xff")) or "utf-16" in (content_type or "").lower()
     text = start.decode("utf-16" if wide else "utf-8-sig", "replace")
+    if signed := signed_kind(declared, _suffix(name), start, text):
+        return signed
     looks_like_html = _looks_like_html(text)
     if media == "application/pdf" or _looks_like_pdf(text, may_quote=bool(media) or looks_like_html):
         return "pdf"
@@ -138,7 +141,7 @@ def may_be_markdown(document: Document) -> bool:
 
 
 def size_limit(kind: str) -> int:
-    return limits.PDF_BYTES if kind == "pdf" else limits.PAGE_BYTES
+    return limits.PAGE_BYTES if kind in ("html", "text") else limits.PDF_BYTES
 
 
 def challenge(status: object) -> VeraError:
@@ -157,4 +160,7 @@ def _suffix(name: str) -> str:
 
 
 def _unsupported(what: str) -> VeraError:
-    return VeraError("unsupported_content", f"this is {what[:80]}; vera reads HTML, PDF and text of any kind")
+    return VeraError(
+        "unsupported_content",
+        f"this is {what[:80]}; vera reads HTML, PDF, office files, EPUB and text of any kind",
+    )

@@ -5,12 +5,13 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from vera_cli.errors import VeraError
+from vera_cli.extract.article import Entry
 from vera_cli.wording import Audience
 
 if TYPE_CHECKING:
     from vera_cli.passages.types import Passage
 
-_ONLY_IF_SET = ("outline", "notices")
+_ONLY_IF_SET = ("outline", "entries", "notices")
 Source = str | bytes | os.PathLike[str]  # a saved document: its path, its bytes or its HTML
 
 
@@ -47,6 +48,8 @@ class Page(NamedTuple):
     error: VeraError | None = None
     headings: Sequence[Sequence[Any]] | None = None  # as in Article; for choosing passages, and never printed
     margins: tuple[str, str] = ("", "")  # what a cut leaves `content` short of, at its start and its end
+    entries: tuple[Entry, ...] | None = None  # of a feed: those that `content` shows
+    entry_spans: Sequence[Sequence[int]] = ()  # as in Article; for choosing entries, and never printed
 
     @property
     def whole_content(self) -> str | None:
@@ -58,8 +61,9 @@ class Page(NamedTuple):
         data = self._asdict() | {
             "passages": None if self.passages is None else [passage._asdict() for passage in self.passages],
             "outline": None if self.outline is None else [section._asdict() for section in self.outline],
+            "entries": None if self.entries is None else [entry._asdict() for entry in self.entries],
             "notices": list(self.notices) or None,
             "error": self.error and self.error.to_dict(audience),
         }
-        del data["headings"], data["margins"]
+        del data["headings"], data["margins"], data["entry_spans"]
         return {name: value for name, value in data.items() if value is not None or name not in _ONLY_IF_SET}

@@ -11,6 +11,7 @@ from vera_cli.extract.barriers.challenges import is_challenge
 from vera_cli.extract.html import read_html
 from vera_cli.extract.parsing import decode_html, parse_html
 from vera_cli.extract.refresh import find_forwarding
+from vera_cli.extract.signatures import listing_kind
 from vera_cli.pages.document import Document, Refresh, challenge, may_be_markdown
 from vera_cli.text import printable
 
@@ -27,7 +28,17 @@ def read_document(document: Document, options: "ReadingOptions", metadata_only: 
         return read_pdf(document.body, metadata_only, bool(options.get("text")), options.get("timeout"))
     if document.kind == "html":
         return _read_page(document, options, metadata_only)
-    return _read_text(document, options, metadata_only)
+    if document.kind == "text":
+        return _read_text(document, options, metadata_only)
+    return _read_other(document, options, metadata_only)
+
+
+def _read_other(document: Document, options: "ReadingOptions", metadata_only: bool) -> Article:
+    from vera_cli.extract.other_kinds import read_other_kind
+
+    return read_other_kind(
+        document.kind, document.body, document.content_type, document.url, options, metadata_only
+    )
 
 
 def _read_page(document: Document, options: "ReadingOptions", metadata_only: bool) -> Article:
@@ -50,6 +61,8 @@ def _read_text(document: Document, options: "ReadingOptions", metadata_only: boo
     _, text = html_to_unicode(f"text/plain; charset={encoding}", document.body)
     if not text.strip():
         raise VeraError("no_content", "the document has no readable text")
+    if kind := listing_kind(text):  # its first bytes were too few to tell
+        return _read_other(document._replace(kind=kind), options, metadata_only)
     is_markdown = may_be_markdown(document)
     if is_markdown and options.get("no_links"):
         from vera_cli.extract.render.markdown_links import without_links
