@@ -5,7 +5,7 @@ _vera_lookup() {
     kind=text words=''
     case $1 in
         'vera:options') kind=words words='--version -h --help' ;;
-        'vera:1') kind=words words='search fetch extract providers keys extension seen cache mcp completions' ;;
+        'vera:1') kind=words words='search fetch extract crawl providers keys extension seen cache mcp completions' ;;
         'vera search:options') kind=words words='-n --count -p --provider --deadline --provider-timeout --hedge --merge --no-rank --metadata --read --total-chars --from-top --max-chars --find --no-links --images --timeout --allow-private --no-allow-private --max-age --no-cache --render --site --exclude-site --since --country --language --safe --new --jobs --batch --output --resume --json --format --fields --no-header -h --help' ;;
         'vera search:-n' | 'vera search:--count') kind=text ;;
         'vera search:-p' | 'vera search:--provider') kind=listed words=providers ;;
@@ -32,7 +32,7 @@ _vera_lookup() {
         'vera search:--format') kind=words words='table json jsonl tsv csv urls markdown' ;;
         'vera search:--fields') kind=commas words='rank title url snippet published favicon providers page id query provider page.url page.final_url page.title page.favicon page.description page.image page.site page.author page.published page.language page.content page.truncated page.total_chars page.next_offset page.next_page page.passages page.error' ;;
         'vera search:'[0-9]*) kind=text ;;
-        'vera fetch:options') kind=words words='--max-chars --find --no-links --images --timeout --offset --outline --extractor --selector --text --allow-private --no-allow-private --max-age --no-cache --render -H --header --cookies --jobs --json -h --help' ;;
+        'vera fetch:options') kind=words words='--max-chars --find --no-links --images --timeout --offset --outline --extractor --selector --text --allow-private --no-allow-private --max-age --no-cache --render -H --header --cookies --jobs --output-dir --json -h --help' ;;
         'vera fetch:--max-chars') kind=text ;;
         'vera fetch:--find') kind=text ;;
         'vera fetch:--timeout') kind=text ;;
@@ -44,8 +44,9 @@ _vera_lookup() {
         'vera fetch:-H' | 'vera fetch:--header') kind=text ;;
         'vera fetch:--cookies') kind=text ;;
         'vera fetch:--jobs') kind=text ;;
+        'vera fetch:--output-dir') kind=directory ;;
         'vera fetch:'[0-9]*) kind=text ;;
-        'vera extract:options') kind=words words='--max-chars --find --no-links --images --timeout --offset --outline --extractor --selector --text --url --jobs --json -h --help' ;;
+        'vera extract:options') kind=words words='--max-chars --find --no-links --images --timeout --offset --outline --extractor --selector --text --url --jobs --output-dir --json -h --help' ;;
         'vera extract:--max-chars') kind=text ;;
         'vera extract:--find') kind=text ;;
         'vera extract:--timeout') kind=text ;;
@@ -54,7 +55,25 @@ _vera_lookup() {
         'vera extract:--selector') kind=text ;;
         'vera extract:--url') kind=text ;;
         'vera extract:--jobs') kind=text ;;
+        'vera extract:--output-dir') kind=directory ;;
         'vera extract:'[0-9]*) kind=file ;;
+        'vera crawl:options') kind=words words='--include --exclude --depth --max-pages --jobs --output-dir --max-chars --find --no-links --images --timeout --extractor --selector --text --allow-private --no-allow-private --max-age --no-cache --render -H --header --cookies --list --json -h --help' ;;
+        'vera crawl:--include') kind=text ;;
+        'vera crawl:--exclude') kind=text ;;
+        'vera crawl:--depth') kind=text ;;
+        'vera crawl:--max-pages') kind=text ;;
+        'vera crawl:--jobs') kind=text ;;
+        'vera crawl:--output-dir') kind=directory ;;
+        'vera crawl:--max-chars') kind=text ;;
+        'vera crawl:--find') kind=text ;;
+        'vera crawl:--timeout') kind=text ;;
+        'vera crawl:--extractor') kind=words words='auto readability' ;;
+        'vera crawl:--selector') kind=text ;;
+        'vera crawl:--max-age') kind=text ;;
+        'vera crawl:--render') kind=words words='never auto always' ;;
+        'vera crawl:-H' | 'vera crawl:--header') kind=text ;;
+        'vera crawl:--cookies') kind=text ;;
+        'vera crawl:1') kind=text ;;
         'vera providers:options') kind=words words='--json -h --help' ;;
         'vera providers:1') kind=words words='add disable enable list move remove verify' ;;
         'vera providers add:options') kind=words words='--base-url --command -h --help' ;;

@@ -5,6 +5,7 @@ set -g __vera_commands \
     'vera search' \
     'vera fetch' \
     'vera extract' \
+    'vera crawl' \
     'vera providers' \
     'vera providers add' \
     'vera providers disable' \
@@ -68,6 +69,7 @@ set -g __vera_options_with_values \
     'vera fetch:--header' \
     'vera fetch:--cookies' \
     'vera fetch:--jobs' \
+    'vera fetch:--output-dir' \
     'vera extract:--max-chars' \
     'vera extract:--find' \
     'vera extract:--timeout' \
@@ -76,6 +78,23 @@ set -g __vera_options_with_values \
     'vera extract:--selector' \
     'vera extract:--url' \
     'vera extract:--jobs' \
+    'vera extract:--output-dir' \
+    'vera crawl:--include' \
+    'vera crawl:--exclude' \
+    'vera crawl:--depth' \
+    'vera crawl:--max-pages' \
+    'vera crawl:--jobs' \
+    'vera crawl:--output-dir' \
+    'vera crawl:--max-chars' \
+    'vera crawl:--find' \
+    'vera crawl:--timeout' \
+    'vera crawl:--extractor' \
+    'vera crawl:--selector' \
+    'vera crawl:--max-age' \
+    'vera crawl:--render' \
+    'vera crawl:-H' \
+    'vera crawl:--header' \
+    'vera crawl:--cookies' \
     'vera providers add:--base-url' \
     'vera providers add:--command'
 
@@ -120,6 +139,7 @@ complete -c vera -f
 complete -c vera -n "__vera_at 'vera' 1" -a search -d 'Search the web'
 complete -c vera -n "__vera_at 'vera' 1" -a fetch -d 'Read the main content of web pages'
 complete -c vera -n "__vera_at 'vera' 1" -a extract -d 'Read the main content of saved pages'
+complete -c vera -n "__vera_at 'vera' 1" -a crawl -d 'Read or save a whole site'
 complete -c vera -n "__vera_at 'vera' 1" -a providers -d 'List and arrange search providers'
 complete -c vera -n "__vera_at 'vera' 1" -a keys -d 'Save and remove API keys'
 complete -c vera -n "__vera_at 'vera' 1" -a extension -d 'Install and remove extensions'
@@ -186,6 +206,7 @@ complete -c vera -n "__vera_at 'vera fetch'" -l render -r -f -a 'never auto alwa
 complete -c vera -n "__vera_at 'vera fetch'" -s H -l header -r -f -d 'Send \'Name: value\', or the lines of @FILE, to the given addresses\' origins; can be repeated'
 complete -c vera -n "__vera_at 'vera fetch'" -l cookies -r -f -d 'Send the cookies of this Netscape-format file'
 complete -c vera -n "__vera_at 'vera fetch'" -l jobs -r -f -d 'Pages at once; by default enough for every core'
+complete -c vera -n "__vera_at 'vera fetch'" -l output-dir -r -f -a '(__fish_complete_directories (commandline -ct))' -d 'Save each page, whole, as a Markdown file under DIR. Running again resumes and refreshes'
 complete -c vera -n "__vera_at 'vera fetch'" -l json -d 'Print JSON'
 complete -c vera -n "__vera_at 'vera fetch'" -s h -l help -d 'Show this message and exit'
 
@@ -201,9 +222,35 @@ complete -c vera -n "__vera_at 'vera extract'" -l selector -r -f -d 'Take the co
 complete -c vera -n "__vera_at 'vera extract'" -l text -d 'Plain text instead of Markdown'
 complete -c vera -n "__vera_at 'vera extract'" -l url -r -f -d 'The page\'s address, which makes its links absolute'
 complete -c vera -n "__vera_at 'vera extract'" -l jobs -r -f -d 'Pages at once; by default enough for every core'
+complete -c vera -n "__vera_at 'vera extract'" -l output-dir -r -f -a '(__fish_complete_directories (commandline -ct))' -d 'Save each page, whole, as a Markdown file under DIR. Running again resumes and refreshes'
 complete -c vera -n "__vera_at 'vera extract'" -l json -d 'Print JSON'
 complete -c vera -n "__vera_at 'vera extract'" -s h -l help -d 'Show this message and exit'
 complete -c vera -n "__vera_at 'vera extract'" -F
+
+complete -c vera -n "__vera_at 'vera crawl'" -l include -r -f -d 'Only addresses that match, such as \'api/*\'; can be repeated'
+complete -c vera -n "__vera_at 'vera crawl'" -l exclude -r -f -d 'No addresses that match, such as \'*.pdf\'; can be repeated'
+complete -c vera -n "__vera_at 'vera crawl'" -l depth -r -f -d 'Go at most N links from the start, and leave sitemaps out'
+complete -c vera -n "__vera_at 'vera crawl'" -l max-pages -r -f -d 'Stop after N pages; 0 sets no bound'
+complete -c vera -n "__vera_at 'vera crawl'" -l jobs -r -f -d 'Pages at once; by default enough for every core'
+complete -c vera -n "__vera_at 'vera crawl'" -l output-dir -r -f -a '(__fish_complete_directories (commandline -ct))' -d 'Save each page, whole, as a Markdown file under DIR. Running again resumes and refreshes'
+complete -c vera -n "__vera_at 'vera crawl'" -l max-chars -r -f -d 'Cut each page after N characters; 0 keeps all'
+complete -c vera -n "__vera_at 'vera crawl'" -l find -r -f -d 'Give the passages that bear on TEXT, instead of the top or the query\'s'
+complete -c vera -n "__vera_at 'vera crawl'" -l no-links -d 'Keep the words of links, and drop their addresses'
+complete -c vera -n "__vera_at 'vera crawl'" -l images -d 'Keep pictures, with their addresses, alt text and captions'
+complete -c vera -n "__vera_at 'vera crawl'" -l timeout -r -f -d 'Time for each page\'s download, and again for reading it. By default 5 s, and 30 s for a large one'
+complete -c vera -n "__vera_at 'vera crawl'" -l extractor -r -f -a 'auto readability' -d 'How to find the main content'
+complete -c vera -n "__vera_at 'vera crawl'" -l selector -r -f -d 'Take the content from these elements'
+complete -c vera -n "__vera_at 'vera crawl'" -l text -d 'Plain text instead of Markdown'
+complete -c vera -n "__vera_at 'vera crawl'" -l allow-private -d 'Also read pages at private and local addresses'
+complete -c vera -n "__vera_at 'vera crawl'" -l no-allow-private -d 'Turn --allow-private off, whatever the settings say'
+complete -c vera -n "__vera_at 'vera crawl'" -l max-age -r -f -d 'Take a cached page up to this old without asking; 0 always asks'
+complete -c vera -n "__vera_at 'vera crawl'" -l no-cache -d 'Neither use nor fill the page cache'
+complete -c vera -n "__vera_at 'vera crawl'" -l render -r -f -a 'never auto always' -d 'Run a page\'s JavaScript in a browser: never (the default), auto where it needs that, or always'
+complete -c vera -n "__vera_at 'vera crawl'" -s H -l header -r -f -d 'Send \'Name: value\', or the lines of @FILE, to the given addresses\' origins; can be repeated'
+complete -c vera -n "__vera_at 'vera crawl'" -l cookies -r -f -d 'Send the cookies of this Netscape-format file'
+complete -c vera -n "__vera_at 'vera crawl'" -l list -d 'Print only the pages\' addresses'
+complete -c vera -n "__vera_at 'vera crawl'" -l json -d 'Print JSON lines, also with --output-dir'
+complete -c vera -n "__vera_at 'vera crawl'" -s h -l help -d 'Show this message and exit'
 
 complete -c vera -n "__vera_at 'vera providers' 1" -a add -d 'Add a provider at the bottom of the list'
 complete -c vera -n "__vera_at 'vera providers' 1" -a disable -d 'Make searches skip a provider, which keeps its place'

@@ -16,9 +16,9 @@ class Item(NamedTuple):
 
 
 _SEARCHING = ("search", "providers", "mcp")
-_DOWNLOADING = ("search", "fetch", "mcp")
+_DOWNLOADING = ("search", "fetch", "crawl", "mcp")
 _READING = (*_DOWNLOADING, "extract")
-_ONLINE = (*_SEARCHING, "fetch")
+_ONLINE = (*_SEARCHING, "fetch", "crawl")
 _KEYED = (*_SEARCHING, "keys")
 _LISTING = ("search", "providers", "keys", "extension", "seen", "cache")
 _CONFIGURED = (*_ONLINE, "keys", "extension")
@@ -34,7 +34,11 @@ EXIT_CODES = (
         "Every provider that was tried is rate-limited, or out of quota or budget.",
         ("search", "providers"),
     ),
-    Item("6", "Refused: readonly mode, or a private address.", ("search", "providers", "fetch", "extension")),
+    Item(
+        "6",
+        "Refused: readonly mode, or a private address.",
+        ("search", "providers", "fetch", "crawl", "extension"),
+    ),
     Item("129, 130, 141, 143", "SIGHUP, Ctrl-C, a closed pipe and SIGTERM, as the shell reports them."),
 )
 
@@ -57,6 +61,12 @@ LIMITS = (
         "Download",
         f"{limits.REDIRECTS} redirects, and {limits.HOST_CONNECTIONS} connections to one host.",
         _DOWNLOADING,
+    ),
+    Item(
+        "Crawl",
+        f"{limits.PAGE_LINKS} links a page, {limits.SITEMAPS} sitemaps, "
+        f"and {limits.ROBOTS_BYTES // 1024} KiB of robots.txt.",
+        ("crawl",),
     ),
     Item(
         "Page cache",

@@ -63,7 +63,7 @@ def _will_need_worker(words: list[str]) -> bool:
     if {"-h", "--help"} & {*words}:
         return False
     if words[:1] != ["fetch"]:
-        return words[:1] == ["extract"] or "--read" in words
+        return words[:1] in (["extract"], ["crawl"]) or "--read" in words
     if {"-", "--no-cache"} & {*words}:
         return True
     from vera_cli.pages.cache.names import all_seem_cached

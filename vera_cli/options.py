@@ -4,13 +4,14 @@ The library's keywords, the command's flags, the man pages, the completions and 
 all come from here. To add an option, declare it in its group, and read it where it is used.
 """
 
+import os
 from collections.abc import Mapping, Sequence
 from datetime import date
 from typing import Annotated, Any, Literal, NamedTuple, TypedDict, TypeVar, cast
 
 from vera_cli import limits
 from vera_cli.errors import VeraError
-from vera_cli.values import Choice, Day, Kind, ProviderIds, Seconds, Switch, Text, Texts, Whole, Words
+from vera_cli.values import Choice, Day, Folder, Kind, ProviderIds, Seconds, Switch, Text, Texts, Whole, Words
 from vera_cli.wording import naming
 
 T = TypeVar("T", bound=Mapping[str, object])
@@ -135,9 +136,7 @@ class LoginOptions(TypedDict, total=False):
     ]
 
 
-class ReadingOptions(PageOptions, total=False):
-    """For a page that the user names, and not for the hits of a search."""
-
+class _PlaceOptions(TypedDict, total=False):
     offset: Annotated[
         int | None,
         Option(
@@ -157,6 +156,9 @@ class ReadingOptions(PageOptions, total=False):
             shapes_article=False,
         ),
     ]
+
+
+class _ContentOptions(TypedDict, total=False):
     extractor: Annotated[
         Literal["auto", "readability"],
         Option(Choice("auto", "readability"), "How to find the main content.", default="auto"),
@@ -170,6 +172,10 @@ class ReadingOptions(PageOptions, total=False):
         ),
     ]
     text: Annotated[bool, Option(Switch(), "Plain text instead of Markdown.", default=False)]
+
+
+class ReadingOptions(PageOptions, _PlaceOptions, _ContentOptions, total=False):
+    """For a page that the user names, and not for the hits of a search."""
 
 
 class FetchOptions(ReadingOptions, DownloadOptions, LoginOptions, total=False):
@@ -186,6 +192,14 @@ class _ListOptions(TypedDict, total=False):
     jobs: Annotated[
         int | None, Option(_JOBS, "Pages at once; by default enough for every core.", shapes_article=False)
     ]
+    output_dir: Annotated[
+        str | os.PathLike[str] | None,
+        Option(
+            Folder("DIR"),
+            "Save each page, whole, as a Markdown file under DIR. Running again resumes and refreshes.",
+            shapes_article=False,
+        ),
+    ]
 
 
 class FetchManyOptions(FetchOptions, _ListOptions, total=False):
@@ -194,6 +208,27 @@ class FetchManyOptions(FetchOptions, _ListOptions, total=False):
 
 class ExtractManyOptions(ExtractOptions, _ListOptions, total=False):
     """The keywords of `Vera.extract_many`."""
+
+
+class _ReachOptions(TypedDict, total=False):
+    include: Annotated[
+        str | Sequence[str],
+        Option(Texts("PATTERN"), "Only addresses that match, such as 'api/*'; can be repeated.", ()),
+    ]
+    exclude: Annotated[
+        str | Sequence[str],
+        Option(Texts("PATTERN"), "No addresses that match, such as '*.pdf'; can be repeated.", ()),
+    ]
+    depth: Annotated[
+        int | None, Option(Whole(0), "Go at most N links from the start, and leave sitemaps out.")
+    ]
+    max_pages: Annotated[int, Option(Whole(0), "Stop after N pages; 0 sets no bound.", limits.CRAWL_PAGES)]
+
+
+class CrawlOptions(
+    _ReachOptions, _ListOptions, PageOptions, _ContentOptions, DownloadOptions, LoginOptions, total=False
+):
+    """The keywords of `Vera.crawl`. Pages are whole unless `max_chars` is given."""
 
 
 class FilterOptions(TypedDict, total=False):

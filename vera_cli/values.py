@@ -1,5 +1,6 @@
 """The kinds of value that an option can take, each with its limits."""
 
+import os
 from datetime import date
 from typing import Any, Protocol
 
@@ -93,6 +94,14 @@ class Words(Text):
     def clean(self, value: object) -> object | None:
         words = one_line(value) if isinstance(value, str) else ""
         return words if 0 < len(words) <= limits.QUERY_CHARS else None
+
+
+class Folder(Text):
+    expected = "the path of a folder"
+
+    def clean(self, value: object) -> object | None:
+        path = os.fspath(value) if isinstance(value, os.PathLike) else value
+        return path if isinstance(path, str) and path and "\0" not in path else None
 
 
 class Day(Text):

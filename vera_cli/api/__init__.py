@@ -5,9 +5,11 @@ with Vera() as vera:
     page = vera.fetch(found.results[0].url, max_chars=0)
 """
 
+from vera_cli.api.crawl import Crawl
 from vera_cli.api.vera import Vera
 from vera_cli.errors import VeraError
 from vera_cli.pages.page import Page
+from vera_cli.pages.summary import Summary
 from vera_cli.search.results import Attempt, Hit, SearchResult
 
-__all__ = ["Attempt", "Hit", "Page", "SearchResult", "Vera", "VeraError"]
+__all__ = ["Attempt", "Crawl", "Hit", "Page", "SearchResult", "Summary", "Vera", "VeraError"]

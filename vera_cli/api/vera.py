@@ -9,9 +9,11 @@ from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Si
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, Unpack
 
+from vera_cli.api.crawl import Crawl
 from vera_cli.api.resources import Resources
 from vera_cli.errors import VeraError
 from vera_cli.options import (
+    CrawlOptions,
     ExtractManyOptions,
     ExtractOptions,
     FetchManyOptions,
@@ -27,6 +29,7 @@ from vera_cli.runtime.cancellation import CancelToken
 from vera_cli.search.results import Attempt, SearchResult
 from vera_cli.store.config import Config, load_config
 from vera_cli.store.home import Home
+from vera_cli.wording import naming
 
 if TYPE_CHECKING:
     from vera_cli.pages.cache.folder import CacheInfo
@@ -127,6 +130,11 @@ class Vera:
         self, urls: Iterable[str], **options: Unpack[FetchManyOptions]
     ) -> Generator[Page, None, None]:
         """Yield a page for each address in input order, failures included."""
+        if options.get("output_dir") is not None:
+            from vera_cli.pages.mirror.lists import save_fetched
+
+            reader, options = self._reader_of_whole_pages(FetchManyOptions, options)
+            return self._stream(save_fetched(reader, _several(urls), options, self._token))
         reader, options = self._reader(FetchManyOptions, options)
         return self._stream(reader.fetch_all(_several(urls), options["jobs"], self._token))
 
@@ -140,10 +148,23 @@ class Vera:
         self, sources: Iterable[Source], **options: Unpack[ExtractManyOptions]
     ) -> Generator[Page, None, None]:
         """Yield a page for each saved document in input order, failures included."""
-        reader, options = self._reader(ExtractManyOptions, options)
         alone = isinstance(sources, Sized) and len(sources) == 1
+        if options.get("output_dir") is not None:
+            from vera_cli.pages.mirror.lists import save_extracted
+
+            reader, options = self._reader_of_whole_pages(ExtractManyOptions, options)
+            return self._stream(save_extracted(reader, _several(sources), alone, options, self._token))
+        reader, options = self._reader(ExtractManyOptions, options)
         pages = reader.extract_all(_several(sources), options["url"], alone, options["jobs"], self._token)
         return self._stream(pages)
+
+    def crawl(self, url: str, **options: Unpack[CrawlOptions]) -> Crawl:
+        """The pages of a site from `url` on, failures included. The work is done as the loop takes them."""
+        reader, options = self._reader_of_whole_pages(CrawlOptions, options, with_links=True)
+        from vera_cli.pages.crawl.crawler import Crawler
+
+        crawler = Crawler(reader, str(url), options, self._notify)
+        return Crawl(self._stream(crawler.run(self._token)), crawler.summary)
 
     def verify(self, provider: str | None = None) -> list[Attempt]:
         """Run one small search, which can be billed, at this provider or at every enabled one."""
@@ -224,6 +245,26 @@ class Vera:
         return set_up_search(self.home, config, options, self._resources.network, page_reader, token)
 
     def _reader(self, group: type[Any], given: Mapping[str, object]) -> "tuple[PageReader, Any]":
+        config, options = self._settled(group, given)
+        # A fetch starts its worker once it knows that the cache does not have the page.
+        return self._page_reader(options, config, group in (ExtractOptions, ExtractManyOptions)), options
+
+    def _reader_of_whole_pages(
+        self, group: type[Any], given: Mapping[str, object], **extra: object
+    ) -> "tuple[PageReader, Any]":
+        """For saving and crawling: no cut that was not asked for, and no start at a fragment."""
+        config, options = self._settled(group, given)
+        if options.get("outline"):
+            raise VeraError("usage", naming("outline", after=" gives no content to save"))
+        reading: Any = checked(FetchOptions, options_in(FetchOptions, options), config)
+        reading |= {"offset": reading["offset"] or 0, **extra}
+        if given.get("max_chars") is None and reading["find"] is None:
+            reading["max_chars"] = 0
+        if options["output_dir"] and not reading["max_age"]:  # the folder is the cache
+            reading["no_cache"] = True
+        return self._page_reader(reading, config, group is ExtractManyOptions), options
+
+    def _settled(self, group: type[Any], given: Mapping[str, object]) -> tuple[Config, Any]:
         try:
             config = load_config(self.home)
         except VeraError as error:
@@ -231,11 +272,7 @@ class Vera:
                 raise
             config = Config(self.home.config_path, notices=(error.text,))  # a saved page can do without it
         self._pass_on(config.notices)
-        options = checked(group, given, config)
-        # A fetch starts its worker once it knows that the cache does not have the page.
-        return self._page_reader(
-            options, config, warm_up=group in (ExtractOptions, ExtractManyOptions)
-        ), options
+        return config, checked(group, given, config)
 
     def _page_reader(self, options: FetchOptions, config: Config, warm_up: bool = True) -> "PageReader":
         workers = self._resources.workers()

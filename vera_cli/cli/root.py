@@ -10,6 +10,7 @@ COMMANDS = {
     "search": "Search the web.",
     "fetch": "Read the main content of web pages.",
     "extract": "Read the main content of saved pages.",
+    "crawl": "Read or save a whole site.",
     "providers": "List and arrange search providers.",
     "keys": "Save and remove API keys.",
     "extension": "Install and remove extensions.",

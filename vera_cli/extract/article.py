@@ -15,6 +15,14 @@ class Entry(NamedTuple):
     summary: str | None = None
 
 
+class Links(NamedTuple):
+    """Where a document leads, for a crawl. The addresses are absolute."""
+
+    pages: Sequence[str] = ()
+    canonical: str | None = None
+    sitemaps: Sequence[str] = ()  # those that a sitemap index lists
+
+
 class Article(NamedTuple):
     """What a document says about itself, and its whole content."""
 
@@ -33,3 +41,4 @@ class Article(NamedTuple):
     headings: Sequence[Sequence[Any]] | None = None  # offset, level and words; None if Markdown marks them
     entries: Sequence[Sequence[Any]] | None = None  # of a feed, each with the fields of an `Entry`
     entry_spans: Sequence[Sequence[int]] = ()  # where each starts and ends in the content
+    links: Sequence[Any] = ()  # the fields of `Links`, if they were asked for

@@ -52,6 +52,7 @@ class Host:
         self._paused_until = 0.0
         self._next_start = 0.0
         self._last_refusal = ""
+        self._crawl_delays: list[float] = []
         self.last_served = -math.inf
         self._forget()
 
@@ -77,6 +78,23 @@ class Host:
             with self._changed:
                 self._connections -= 1
                 self._changed.notify_all()
+
+    @contextmanager
+    def keeping_apart(self, seconds: float) -> Iterator[None]:
+        """For the length of the block, requests start at least this far apart."""
+        with self._changed:
+            self._crawl_delays.append(seconds)
+            self._next_start = max(self._next_start, self.last_served + seconds)
+        try:
+            yield
+        finally:
+            with self._changed:
+                self._crawl_delays.remove(seconds)
+                self._next_start = min(self._next_start, time.monotonic() + self._gap(self._pace.gap))
+                self._changed.notify_all()
+
+    def _gap(self, learnt: float) -> float:
+        return max([learnt, *self._crawl_delays])
 
     def note_served(self, sent_at: float) -> None:
         with self._changed:
@@ -150,7 +168,7 @@ class Host:
         if now > due + _MEMORY_SECONDS:
             self._forget()
         self._connections += 1
-        self._next_start = now + self._pace.next_gap(now)
+        self._next_start = now + self._gap(self._pace.next_gap(now))
         return 0.0
 
     def _wake(self) -> None:

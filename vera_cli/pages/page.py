@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from vera_cli.errors import VeraError
 from vera_cli.extract.article import Entry
@@ -11,8 +11,9 @@ from vera_cli.wording import Audience
 if TYPE_CHECKING:
     from vera_cli.passages.types import Passage
 
-_ONLY_IF_SET = ("outline", "entries", "notices")
+_ONLY_IF_SET = ("outline", "entries", "notices", "path", "status")
 Source = str | bytes | os.PathLike[str]  # a saved document: its path, its bytes or its HTML
+Status = Literal["new", "changed", "unchanged", "failed"]
 
 
 class Section(NamedTuple):
@@ -50,6 +51,8 @@ class Page(NamedTuple):
     margins: tuple[str, str] = ("", "")  # what a cut leaves `content` short of, at its start and its end
     entries: tuple[Entry, ...] | None = None  # of a feed: those that `content` shows
     entry_spans: Sequence[Sequence[int]] = ()  # as in Article; for choosing entries, and never printed
+    path: str | None = None  # of its file, from the output folder
+    status: Status | None = None  # beside what that folder had
 
     @property
     def whole_content(self) -> str | None:

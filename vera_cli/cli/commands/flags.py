@@ -13,15 +13,24 @@ from vera_cli.wording import option_name
 F = TypeVar("F", bound=Callable[..., Any])
 
 
-def flags_for(group: type) -> Callable[[F], F]:
-    """A decorator. The command gets each option as a keyword, ready to pass to `Vera`."""
+def flags_for(group: type, **defaults: object) -> Callable[[F], F]:
+    """A decorator. The command gets each option as a keyword, ready to pass to `Vera`.
+
+    `defaults` are for options that have another default in this command.
+    """
 
     def add_flags(command: F) -> F:
         for name, option in reversed(declared(group).items()):
-            command = _flag(name, option)(command)
+            command = _flag(name, option._replace(default=defaults.get(name, option.default)))(command)
         return command
 
     return add_flags
+
+
+def unset_unless_typed(options: Any, name: str) -> None:
+    """For an option whose default depends on the others, which `Vera` works out."""
+    if click.get_current_context().get_parameter_source(name) is click.core.ParameterSource.DEFAULT:
+        options[name] = None
 
 
 def _flag(name: str, option: Option) -> Callable[[F], F]:
@@ -45,6 +54,8 @@ def _parsing(kind: values.Kind) -> dict[str, Any]:
             return {"type": click.Choice(kind.words, case_sensitive=False)}
         case values.ProviderIds():
             return {"type": PROVIDER_ID, "multiple": True}
+        case values.Folder():
+            return {"type": click.Path(file_okay=False), "metavar": kind.placeholder}
         case values.Text():
             return {"metavar": kind.placeholder, "multiple": isinstance(kind, values.Texts)}
     raise TypeError(f"{type(kind).__name__} has no flag")

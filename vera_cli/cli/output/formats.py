@@ -6,9 +6,10 @@ from typing import Any
 from vera_cli.api import Page, SearchResult
 from vera_cli.cli.output.console import Output
 from vera_cli.cli.output.destination import Printing
-from vera_cli.cli.output.page_text import escaped, hit_text
+from vera_cli.cli.output.page_text import hit_text
 from vera_cli.errors import VeraError
 from vera_cli.options import SearchOptions
+from vera_cli.passages.headline import escaped
 from vera_cli.text import one_line
 
 _RESULT_FIELDS = ("rank", "title", "url", "snippet", "published", "favicon", "providers", "page")

@@ -1,15 +1,12 @@
 """A page in output other than JSON."""
 
-import re
-
 from vera_cli.api import Page
-
-_TOP_CHARS = 1000
+from vera_cli.passages.headline import headline
 
 
 def page_text(page: Page, titled: bool) -> str:
     content = (page.whole_content or "") if page.outline is None else _outline(page)
-    title = f"# {escaped(page.title)}\n\n" if titled and page.title and not _shows_title(page) else ""
+    title = headline(page.title, page.content or "") if titled else ""
     line_end = "" if content[-1:] in ("", "\n") else "\n"
     return title + content + line_end + _last_lines(page, f"Read on with --offset {page.next_offset}")
 
@@ -17,21 +14,6 @@ def page_text(page: Page, titled: bool) -> str:
 def hit_text(page: Page) -> str:
     """The page of a search's hit."""
     return f"{(page.whole_content or '').rstrip()}\n{_last_lines(page, '--max-chars allows more')}"
-
-
-def escaped(text: str) -> str:
-    """One line of text, as Markdown that reads the same."""
-    return re.sub(r"[\\`*\[\]<>]|(?<![^\W_])_|_(?![^\W_])|&(?=#?\w+;)|~(?=.*~)|#$", r"\\\g<0>", text)
-
-
-def _shows_title(page: Page) -> bool:
-    """Whether the content has the headline itself, as that of a selector may."""
-    top = (page.content or "")[:_TOP_CHARS]
-    if not top.startswith("#") and "\n# " not in top:
-        return False
-    from vera_cli.passages.structure import find_headings
-
-    return any(one.text == page.title and (one.level == 1 or not one.offset) for one in find_headings(top))
 
 
 def _last_lines(page: Page, advice: str) -> str:

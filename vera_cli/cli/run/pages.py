@@ -1,9 +1,9 @@
 """Runs `vera fetch` and `vera extract`."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import nullcontext
 
-from vera_cli.api import Page
+from vera_cli.api import Page, Vera
 from vera_cli.cli.output.console import STDOUT, Progress, tell
 from vera_cli.cli.output.page_text import page_text
 from vera_cli.cli.session import open_vera
@@ -19,13 +19,24 @@ class _Path(str):
 
 
 def fetch_pages(arguments: tuple[str, ...], options: FetchManyOptions, as_json: bool) -> int:
+    if options["output_dir"] is not None:
+        return _save(lambda vera: vera.fetch_many(_urls(arguments), **options), as_json)
     pages = open_vera().fetch_many(_urls(arguments), **options)
     return _print(pages, options, as_json, many=len(arguments) > 1 or "-" in arguments)
 
 
 def extract_pages(files: tuple[str, ...], options: ExtractManyOptions, as_json: bool) -> int:
-    pages = open_vera().extract_many([_Path(file) for file in files], **options)
+    paths = [_Path(file) for file in files]
+    if options["output_dir"] is not None:
+        return _save(lambda vera: vera.extract_many(paths, **options), as_json)
+    pages = open_vera().extract_many(paths, **options)
     return _print(pages, options, as_json, many=len(files) > 1)
+
+
+def _save(start: Callable[[Vera], Generator[Page, None, None]], as_json: bool) -> int:
+    from vera_cli.cli.run.site import save_pages
+
+    return save_pages(start, as_json)
 
 
 def _urls(arguments: tuple[str, ...]) -> Iterator[str]:

@@ -61,9 +61,9 @@ class WorkerPool:
         for worker in workers:
             worker.reap()
 
-    def warm_up(self) -> None:
-        """Start one now, so that it loads its parsers while this process waits on the network."""
-        self._grow(0, at_least=1)
+    def warm_up(self, count: int = 1) -> None:
+        """Start them now, so that they load their parsers while this process waits on the network."""
+        self._grow(0, at_least=count)
 
     def read(self, job: "Job", token: CancelToken, seconds: float) -> Article:
         """The article that a worker makes of `job`. `seconds` starts once a worker is free."""

@@ -3,10 +3,13 @@
 import re
 from typing import TYPE_CHECKING
 
+from turbohtml import Document as Tree
 from w3lib.encoding import html_encoding, html_to_unicode
 
+from vera_cli import limits
 from vera_cli.errors import VeraError
-from vera_cli.extract.article import Article
+from vera_cli.extract.addresses import address_to_name
+from vera_cli.extract.article import Article, Links
 from vera_cli.extract.barriers.challenges import is_challenge
 from vera_cli.extract.html import read_html
 from vera_cli.extract.parsing import decode_html, parse_html
@@ -22,6 +25,27 @@ if TYPE_CHECKING:
 
 
 def read_document(document: Document, options: "ReadingOptions", metadata_only: bool = False) -> Article:
+    """A crawl adds `with_links` to the options."""
+    if not options.get("with_links") or document.kind == "html":
+        return _read(document, options, metadata_only)
+    if document.kind == "sitemap":
+        from vera_cli.extract.sitemaps import parse_sitemap
+
+        pages, sitemaps = parse_sitemap(document.body, document.url)
+        return _read(document, options, metadata_only)._replace(links=Links(pages, None, sitemaps))
+    article = _read(document, options, metadata_only)
+    return article._replace(links=_written_links(article, document.url))
+
+
+def _written_links(article: Article, url: str | None) -> Links:
+    from vera_cli.pages.markdown_links import link_spans
+
+    markdown = (article.content or "") if article.headings is None else ""
+    written = [markdown[start:end] for start, end in link_spans(markdown)][: limits.PAGE_LINKS]
+    return Links(list(filter(None, (address_to_name(one, url or "") for one in dict.fromkeys(written)))))
+
+
+def _read(document: Document, options: "ReadingOptions", metadata_only: bool) -> Article:
     if document.kind == "pdf":
         from vera_cli.extract.pdf.reader import read_pdf
 
@@ -52,7 +76,20 @@ def _read_page(document: Document, options: "ReadingOptions", metadata_only: boo
         if document.from_web:
             raise Refresh(Refresh.FROM_NOTICE if is_notice else Refresh.FROM_CONTENT, target)
         raise VeraError("no_content", f"the page only redirects to {target[:200]}", "Fetch that instead.")
+    if options.get("with_links"):
+        return _read_with_links(page, document.url, options)
     return read_html(page, document.url, options, metadata_only)
+
+
+def _read_with_links(page: Tree, url: str | None, options: "ReadingOptions") -> Article:
+    from vera_cli.extract.links import find_links
+
+    links = find_links(page, url)
+    try:
+        return read_html(page, url, options)._replace(links=links)
+    except VeraError as error:
+        vars(error)["links"] = links  # a menu or a frameset has nothing to read, and still leads on
+        raise
 
 
 def _read_text(document: Document, options: "ReadingOptions", metadata_only: bool) -> Article:

@@ -1,0 +1,86 @@
+"""Runs `vera crawl`, and `fetch` and `extract` with --output-dir."""
+
+from collections.abc import Callable, Generator
+from contextlib import closing
+
+from vera_cli.api import Crawl, Page, Summary, Vera
+from vera_cli.cli.output.console import STDOUT, Progress, tell
+from vera_cli.cli.run.winding_down import winding_down
+from vera_cli.cli.session import open_vera
+from vera_cli.options import CrawlOptions
+
+_SKIPPED = {
+    "outside": "outside {scope}",
+    "redirected_away": "redirected out of the crawl",
+    "excluded": "excluded",
+    "robots": "forbidden by robots.txt",
+    "not_a_document": "not documents",
+    "no_content": "with no text",
+    "duplicate": "leading to another page",
+    "trap": "in what looks like an endless series",
+}
+
+
+def crawl_site(url: str, options: CrawlOptions, as_list: bool, as_json: bool) -> int:
+    is_saving = options["output_dir"] is not None
+    show = _address if as_list else _json if as_json or not is_saving else None
+    vera = open_vera().cancellable()
+    crawl = vera.crawl(url, **options)
+    return _run(vera, crawl, show, crawl.summary, is_saving)
+
+
+def save_pages(start: Callable[[Vera], Generator[Page, None, None]], as_json: bool) -> int:
+    vera, summary = open_vera().cancellable(), Summary()
+
+    def counted(pages: Generator[Page, None, None]) -> Generator[Page, None, None]:
+        with closing(pages):
+            for page in pages:
+                summary.count(page)
+                yield page
+
+    return _run(vera, counted(start(vera)), _json if as_json else None, summary, is_saving=True)
+
+
+def _run(
+    vera: Vera,
+    pages: Crawl | Generator[Page, None, None],
+    show: Callable[[Page], str] | None,
+    summary: Summary,
+    is_saving: bool,
+) -> int:
+    """Returns the exit code. A signal ends the run between two pages, with the folder in order."""
+    codes = set()
+    with winding_down(STDOUT, vera.close):
+        try:
+            with Progress("Pages") as progress, closing(pages):
+                for page in pages:
+                    with progress.step(bool(page.error)):
+                        if show:
+                            STDOUT.write(show(page))
+                        for notice in (page.error.text,) if page.error else page.notices:
+                            tell(f"vera: {page.url}: {notice}")
+                    codes.add(page.error.exit_code if page.error else 0)
+        finally:
+            if summary.pages:
+                tell(_in_words(summary, is_saving))
+    return 1 if len(codes) > 1 else max(codes, default=0)
+
+
+def _address(page: Page) -> str:
+    return "" if page.error else f"{page.url}\n"
+
+
+def _json(page: Page) -> str:
+    return STDOUT.json(page.to_dict(), one_line=True)
+
+
+def _in_words(summary: Summary, is_saving: bool) -> str:
+    read = f"{summary.new} read"
+    if is_saving:
+        read = f"{summary.new} new, {summary.changed} changed, {summary.unchanged} unchanged"
+    skipped = ", ".join(
+        f"{summary.skipped[reason]} {words.format(scope=summary.scope)}"
+        for reason, words in _SKIPPED.items()
+        if summary.skipped[reason]
+    )
+    return f"Pages: {read}, {summary.failed} failed." + (skipped and f"\nSkipped: {skipped}.")

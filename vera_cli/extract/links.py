@@ -1,0 +1,52 @@
+"""Finds where a page leads: the links of the whole page, menus included, and its frames."""
+
+import re
+from functools import lru_cache
+from itertools import islice
+
+from turbohtml import Document
+
+from vera_cli import limits
+from vera_cli.extract.addresses import address_to_name, base_url
+from vera_cli.extract.article import Links
+
+_LINKS = (
+    "a[href]:not([rel~=nofollow i]), area[href]:not([rel~=nofollow i]), "
+    "link[href][rel~=next i], link[href][rel~=prev i]"
+)
+_ROUTE_MARKS = ("/", "!")
+_NO_FOLLOWING = re.compile(r"(?:^|,)\s*(?:nofollow|none)\s*(?:,|$)", re.IGNORECASE)
+_FOLDER = re.compile(r"[^?#]*//[^?#]*/")
+_PLAIN_NAME = re.compile(r"\w[\w.-]{0,200}", re.ASCII)
+
+
+def find_links(document: Document, url: str | None) -> Links:
+    """Call this before the page is read, which changes it. Of fragments, only routes like `#/a` stay."""
+    base = base_url(document, url).partition("#")[0]
+    named = document.select_one("head link[href][rel~=canonical i]")
+    canonical = None if named is None else address_to_name(named.attr("href"), base)
+    rules = document.select("meta[name=robots i], meta[name=vera i]")
+    if any(_NO_FOLLOWING.search(rule.attr("content") or "") for rule in rules):
+        return Links(canonical=canonical)
+    written = [link.attr("href") or "" for link in document.select(_LINKS)]
+    written += [frame.attr("src") or "" for frame in document.select("frame[src], iframe[src]")]
+    references = dict.fromkeys(map(_without_place, written))
+    folder = found[0] if (found := _FOLDER.match(base)) else ""
+    addresses = (_absolute(reference, base, folder) for reference in islice(references, limits.PAGE_LINKS))
+    return Links(list(dict.fromkeys(filter(None, addresses))), canonical)
+
+
+def _without_place(reference: str) -> str:
+    page, _, fragment = reference.partition("#")
+    return reference if fragment.startswith(_ROUTE_MARKS) else page
+
+
+def _absolute(reference: str, base: str, folder: str) -> str | None:
+    if folder and _PLAIN_NAME.fullmatch(reference):
+        return folder + reference
+    reference = re.sub(r"[\t\r\n]", "", reference).strip()
+    # The pages of one folder share most of their links, so those are resolved once.
+    return _resolved(reference, folder if folder and reference[:1] not in "?#" else base)
+
+
+_resolved = lru_cache(maxsize=4096)(address_to_name)

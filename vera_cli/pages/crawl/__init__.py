@@ -1,0 +1,1 @@
+"""A crawl: which addresses of a site are visited, and in what order."""

@@ -1,0 +1,187 @@
+"""The loop of a crawl. Pages are read in parallel and taken in order, so two runs make the same choices."""
+
+import math
+import queue
+from collections import deque
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import ExitStack, closing
+
+from vera_cli import limits
+from vera_cli.errors import VeraError
+from vera_cli.extract.article import Links
+from vera_cli.net.urls import web_url
+from vera_cli.options import CrawlOptions
+from vera_cli.pages.address import shown_address, typed_address, without_login
+from vera_cli.pages.crawl.frontier import Frontier, Lead
+from vera_cli.pages.crawl.results import Results
+from vera_cli.pages.crawl.robots import Robots
+from vera_cli.pages.crawl.scope import Scope
+from vera_cli.pages.crawl.sitemaps import Sitemaps
+from vera_cli.pages.crawl.traps import family, gist
+from vera_cli.pages.crawl.visit import CrawlVisit, Rules
+from vera_cli.pages.hosts import StepAside
+from vera_cli.pages.mirror.mirror import Mirror, open_mirror
+from vera_cli.pages.page import Page
+from vera_cli.pages.page_list import PageList
+from vera_cli.pages.reader import PageReader, job_count
+from vera_cli.pages.revisit import Memo, is_rendering
+from vera_cli.pages.spelling import page_key, tidy_address
+from vera_cli.pages.summary import Summary
+from vera_cli.runtime.cancellation import CancelToken
+from vera_cli.wording import naming
+
+_AHEAD_FOR_EACH_JOB = 8
+_FREE_SKIPS = 100  # at the least; later ones count as pages, or a site of empty pages would have no bound
+
+
+class Crawler:
+    """One crawl. What is wrong with the address or the options is raised here, and the rest as it runs."""
+
+    def __init__(
+        self, reader: PageReader, typed: str, options: CrawlOptions, notify: Callable[[str], object]
+    ) -> None:
+        reader.config.refuse_if_readonly("crawl")
+        if not (given := typed_address(typed)):
+            raise VeraError("usage", f"{shown_address(typed)[:200]!r} is not an http(s) address")
+        self.summary = Summary()
+        self._reader, self._given, self._options, self._notify = reader, given, options, notify
+        self._routes = is_rendering(reader.options)
+        self._start = Lead(tidy_address(without_login(given)[0], self._routes), 0)
+        logged_in = bool(options["header"] or options["cookies"])
+        self._scope = Scope(self._start.url, options["include"], options["exclude"], logged_in)
+        self._most_pages = options["max_pages"] or math.inf
+        self._jobs = job_count(options["jobs"])
+        self._under_way: deque[CrawlVisit] = deque()
+        self._to_start: queue.SimpleQueue[CrawlVisit | None] = queue.SimpleQueue()
+        self._mirror: Mirror | None = None
+
+    def run(self, token: CancelToken) -> Generator[Page, None, None]:
+        """When the token's time is up, the crawl ends as it does at any other bound."""
+        with ExitStack() as ending:
+            if root := self._options["output_dir"]:
+                self._mirror = ending.enter_context(open_mirror(root, self._reader.options, token))
+            self._set_up(ending.enter_context(Robots(self._reader, self._given, self._notify, token)))
+            pages = PageList(self._visit, None, self._jobs).run(iter(self._to_start.get, None), token)
+            ending.callback(self._to_start.put, None)
+            yield from self._loop(ending.enter_context(closing(pages)), token)
+            if not token.is_set() or not token.remaining:
+                yield from self._end(token)
+
+    def _set_up(self, robots: Robots) -> None:
+        self._frontier = Frontier(self._scope, robots, self._options, self._routes, self.summary)
+        recall = self._mirror.recall if self._mirror else lambda url: None
+        self._rules = Rules(self._given, self._routes, self._scope, robots, self._frontier, recall)
+        self._results = Results(self._rules, self._mirror, self.summary)
+        self._sitemaps = Sitemaps(self._reader, self._given, robots, self._notify)
+        self._frontier.claim(self._start.url)
+        self._frontier.queue.append(self._start)
+        self.summary.scope = self._scope.address
+        if not recall(self._start.url):
+            self._reader.services.workers.warm_up(min(self._jobs, 2))
+
+    def _loop(self, pages: Iterator[Page], token: CancelToken) -> Iterator[Page]:
+        while not token.ended:
+            self._start_visits()
+            if reads_sitemap := bool(self._sitemaps) and len(self._frontier.queue) <= max(0, self._room):
+                self._frontier.add_links(self._start, self._sitemaps.next_pages(token))
+            if self._under_way:
+                if (page := next(pages, None)) and not token.ended:  # or its failure is only about the stop
+                    yield from self._take(self._under_way.popleft(), page)
+            elif not reads_sitemap:
+                if not self._results.held_count:
+                    return
+                yield from self._results.release_all()
+
+    @property
+    def _room(self) -> float:
+        """How many more visits may start."""
+        paid_skips = max(0, self._results.skipped_visits - max(_FREE_SKIPS, self._most_pages))
+        return (
+            self._most_pages
+            - self.summary.pages
+            - self._results.held_count
+            - len(self._under_way)
+            - paid_skips
+        )
+
+    def _start_visits(self) -> None:
+        waiting = self._frontier.queue
+        while waiting and self._room > 0 and len(self._under_way) < _AHEAD_FOR_EACH_JOB * self._jobs:
+            self._under_way.append(visit := CrawlVisit(waiting.popleft(), self._rules))
+            self._to_start.put(visit)
+
+    def _visit(self, visit: CrawlVisit, step_aside: StepAside, token: CancelToken) -> Page:
+        try:
+            visit.ask_robots(visit.lead.url)
+        except VeraError as error:
+            return Page(visit.lead.url, error=error)
+        return visit.completed(self._reader.visit(visit.lead.url, visit, step_aside, token))
+
+    def _take(self, visit: CrawlVisit, page: Page) -> Iterator[Page]:
+        lead, landing = visit.lead, page.final_url or visit.lead.url
+        if lead.depth and not page.error:
+            try:
+                visit.approve(landing)  # a script may have gone on from where the redirects ended
+            except VeraError as error:
+                page = Page(page.url, page.final_url, error=error)
+        memo = None if page.error else self._memo(visit, page)
+        links = visit.links
+        if page.error and page.error.kind in ("blocked", "redirected_away", "duplicate", "robots"):
+            links = Links()
+        elif page.error and self._mirror and not links.pages:  # what lies behind it is still refreshed
+            last = self._mirror.last_memo(page_key(lead.url, self._routes))
+            links = last.links if last else links
+        if not lead.depth and (not page.error or links.pages or page.error.kind == "no_content"):
+            self._settle_scope(landing, links.pages)
+        page_gist = memo.gist if memo else "empty" if family(landing) else ""
+        self._frontier.add_links(Lead(landing, lead.depth), links.pages, page_gist)
+        if links.canonical and memo and self._options["depth"] != lead.depth:
+            self._frontier.add_links(lead, [links.canonical])
+        self._sitemaps.add(links.sitemaps)
+        if lead.depth or page.error or self._scope.is_wanted(landing):
+            yield from self._results.take(visit, page, memo)
+
+    def _memo(self, visit: CrawlVisit, page: Page) -> Memo:
+        memo = visit.memo_of(page, self._mirror.recipe if self._mirror else "")
+        if visit.confirmed or not family(memo.url):
+            return memo
+        return memo._replace(gist=gist(memo.url, visit.whole_content))
+
+    def _settle_scope(self, landing: str, links: Sequence[str]) -> None:
+        if self._scope.settle(tidy_address(landing, self._routes), links):
+            self._notify(f"the address leads to {landing}, so the crawl keeps to {self._scope.address}")
+        self.summary.scope = self._scope.address
+        if self._options["depth"] is None:
+            self._sitemaps.look_around(self._scope.address)
+
+    def _end(self, token: CancelToken) -> Iterator[Page]:
+        yield from self._results.release_all()
+        summary, is_cut = self.summary, bool(self._frontier.queue or self._frontier.has_overflowed)
+        is_late = token.ended and bool(is_cut or self._under_way or self._sitemaps)
+        if is_late:
+            self._reach("time", "the crawl's time ran out before its end")
+        elif is_cut:
+            left = f"at least {len(self._frontier.queue) or 1} more"
+            before = f"stopped at {self._most_pages} pages, with {left} to visit. "
+            self._reach("max_pages", naming("max_pages", before, " allows more."))
+        if deeper := summary.skipped["too_deep"]:
+            before = f"stopped at depth {self._options['depth']}, with {deeper} more linked from there. "
+            self._reach("depth", naming("depth", before, " allows more."))
+        if self._sitemaps.reached_limit:
+            self._reach("sitemaps", f"only the site's first {limits.SITEMAPS} sitemaps were read")
+        if not summary.pages and not is_late:
+            summary.count(nothing := self._results.first_skipped or self._no_match())
+            yield nothing
+        elif self._mirror and not summary.bounds and summary.pages > summary.failed:
+            self._mirror.forget_failures(self._is_no_longer_linked)
+
+    def _reach(self, bound: str, notice: str) -> None:
+        self.summary.bounds.append(bound)
+        self._notify(notice)
+
+    def _no_match(self) -> Page:
+        error = VeraError("no_content", "neither this page nor any that it links to matches the patterns")
+        return Page(self._start.url, error=error)
+
+    def _is_no_longer_linked(self, url: str) -> bool:
+        return bool(web_url(url)) and not self._scope.refusal(url) and not self._frontier.has(url)

@@ -1,0 +1,116 @@
+"""What becomes of each visit of a crawl: a page that is given and saved, a failure, or an address skipped."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from vera_cli.pages.crawl.visit import CrawlVisit, Rules
+from vera_cli.pages.mirror.mirror import Mirror, web_subject
+from vera_cli.pages.page import Page
+from vera_cli.pages.revisit import Memo
+from vera_cli.pages.spelling import key_stem, page_key, tidy_address
+from vera_cli.pages.summary import Summary
+
+# The errors that say only that a link led to nothing for the crawl, and the reason that each counts as.
+_NO_FAILURES = {
+    "duplicate": "duplicate",
+    "redirected_away": "redirected_away",
+    "robots": "robots",
+    "unsupported_content": "not_a_document",
+    "no_content": "no_content",
+}
+_MOST_HELD = 64
+
+
+class _Read(NamedTuple):
+    page: Page
+    memo: Memo
+    way: dict[str, str]
+
+
+class Results:
+    """A page is a copy of another if it has the same content, and a like address or names it as canonical.
+
+    `rel=canonical` is not believed by itself: sites point it at their home page, or at a list's first page.
+    """
+
+    def __init__(self, rules: Rules, mirror: Mirror | None, summary: Summary) -> None:
+        self._rules, self._mirror, self._summary = rules, mirror, summary
+        self._originals: dict[int, str] = {}  # the key of the first page with each stem and content
+        self._done: set[str] = set()
+        self._held: dict[str, list[_Read]] = {}  # by the key of the canonical page that they wait for
+        self.held_count = 0
+        self.skipped_visits = 0
+        self.first_skipped: Page | None = None
+
+    def take(self, visit: CrawlVisit, page: Page, memo: Memo | None) -> Iterator[Page]:
+        """`memo` is None for a page with an error."""
+        self._done.update(visit.way)
+        if not memo:
+            yield from self._failure(visit, page)
+        elif (canonical := self._awaited(memo)) and self.held_count < _MOST_HELD:
+            self._held.setdefault(canonical, []).append(_Read(page, memo, visit.way))
+            self.held_count += 1
+        else:
+            yield from self._success(_Read(page, memo, visit.way))
+        for key in visit.way:
+            yield from self._release(key)
+
+    def release_all(self) -> Iterator[Page]:
+        for key in list(self._held):
+            yield from self._release(key)
+
+    def _awaited(self, memo: Memo) -> str | None:
+        if (canonical := memo.links.canonical) and self._rules.frontier.has(canonical):
+            key = page_key(canonical, self._rules.routes)
+            return None if key in self._done else key
+        return None
+
+    def _release(self, key: str) -> Iterator[Page]:
+        for read in self._held.pop(key, ()):
+            self.held_count -= 1
+            yield from self._success(read)
+
+    def _success(self, read: _Read) -> Iterator[Page]:
+        page, memo, way = read
+        url = tidy_address(memo.url, self._rules.routes)
+        key = page_key(url, self._rules.routes)
+        names = [page_key(memo.links.canonical, self._rules.routes), key] if memo.links.canonical else [key]
+        marks = [hash((key_stem(name), memo.content)) for name in names]
+        if original := next(filter(None, map(self._originals.get, marks)), None):
+            self._skip("duplicate")
+            self._note_aliases(way | {key: url}, original)
+            return
+        self._originals.update(dict.fromkeys(marks, key))
+        page = page._replace(url=url)
+        if self._mirror:
+            page = self._mirror.save(page, web_subject(url, self._rules.routes), memo, (key, url))
+            self._note_aliases(way, key)
+        yield self._counted(page)
+
+    def _failure(self, visit: CrawlVisit, page: Page) -> Iterator[Page]:
+        assert page.error
+        reason = _NO_FAILURES.get(page.error.kind)
+        if visit.joins:
+            self._note_aliases(visit.way, visit.joins)
+        elif self._mirror:
+            key, url = next(iter(visit.way.items()))
+            if reason in (None, "no_content") or self._mirror.last_memo(key):
+                page = self._mirror.note_failure(page, key, url)
+        if reason:
+            self._skip(reason)
+            self.first_skipped = self.first_skipped or page
+        else:
+            yield self._counted(page)
+
+    def _skip(self, reason: str) -> None:
+        self._summary.skipped[reason] += 1
+        self.skipped_visits += 1
+
+    def _note_aliases(self, way: dict[str, str], target: str) -> None:
+        for key, url in way.items():
+            if self._mirror and key != target:
+                self._mirror.note_alias(key, url, target)
+
+    def _counted(self, page: Page) -> Page:
+        self._summary.count(page)
+        return page

@@ -1,0 +1,80 @@
+"""What each origin's robots.txt allows a crawl (RFC 9309)."""
+
+import threading
+from collections.abc import Callable
+from contextlib import ExitStack
+from typing import TYPE_CHECKING
+
+from vera_cli import limits
+from vera_cli.errors import VeraError
+from vera_cli.pages.document import Head
+from vera_cli.pages.reader import PageReader
+from vera_cli.pages.spelling import split_address
+from vera_cli.pages.steering import Steering
+from vera_cli.runtime.cancellation import CancelToken
+
+if TYPE_CHECKING:
+    from protego import Protego
+
+_AGENT = "vera"
+_TOO_MANY_REQUESTS = 429
+_NOTABLE_DELAY_SECONDS = 1
+_NO_RULES = ("http_error", "blocked", "unsupported_content", "too_large")
+
+
+class Watching(Steering):
+    """Notes the status of the last reply."""
+
+    status = 0
+
+    def note_head(self, url: str, head: Head) -> None:
+        self.status = head.status
+
+
+class Robots(ExitStack):
+    """Reads an origin's file when it is first asked about. Crawl delays hold until this is closed."""
+
+    def __init__(
+        self, reader: PageReader, given: str, notify: Callable[[str], object], token: CancelToken
+    ) -> None:
+        super().__init__()
+        self._reader, self._given, self._notify, self._token = reader, given, notify, token
+        self._known: dict[str, Protego | VeraError | None] = {}
+        self._loading = threading.Lock()
+
+    def allows(self, url: str) -> bool:
+        """Raises if the site could not say, which forbids all of it."""
+        rules = self._rules(url)
+        return not rules or rules.can_fetch(url.partition("#")[0], _AGENT)
+
+    def sitemaps(self, url: str) -> list[str]:
+        rules = self._rules(url)
+        return list(rules.sitemaps) if rules else []
+
+    def _rules(self, url: str) -> "Protego | None":
+        origin = split_address(url)[0].lower()
+        if origin not in self._known:
+            with self._loading:
+                if origin not in self._known:
+                    self._known[origin] = self._load(origin)
+        if isinstance(rules := self._known[origin], VeraError):
+            raise rules.reworded(str)
+        return rules
+
+    def _load(self, origin: str) -> "Protego | VeraError | None":
+        watching = Watching(self._given)
+        try:
+            body = self._reader.raw_document(f"{origin}/robots.txt", watching, self._token).body
+        except VeraError as error:
+            if watching.status >= 500 or watching.status == _TOO_MANY_REQUESTS:
+                message = f"the site's robots.txt cannot be read ({error.message}), which forbids a crawl"
+                return VeraError(error.kind, message, "Try again later.")
+            return None if watching.status and error.kind in _NO_RULES else error
+        from protego import Protego
+
+        rules = Protego.parse(body[: limits.ROBOTS_BYTES].decode("utf-8-sig", "replace"))
+        if delay := min(rules.crawl_delay(_AGENT) or 0, limits.MAX_SECONDS):
+            self.enter_context(self._reader.services.hosts.serving(origin).keeping_apart(delay))
+            if delay >= _NOTABLE_DELAY_SECONDS:
+                self._notify(f"{origin}/robots.txt asks for {delay:g} s between requests")
+        return rules

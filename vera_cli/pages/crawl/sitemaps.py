@@ -1,0 +1,83 @@
+"""The sitemaps of a crawl: those that robots.txt names or the usual places have, and those they list."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Sequence
+
+from vera_cli import limits
+from vera_cli.errors import VeraError
+from vera_cli.extract.addresses import address_to_name
+from vera_cli.extract.article import Links
+from vera_cli.pages.allowance import reading_seconds
+from vera_cli.pages.crawl.robots import Robots
+from vera_cli.pages.reader import PageReader
+from vera_cli.pages.spelling import split_address
+from vera_cli.pages.steering import Steering
+from vera_cli.runtime.cancellation import CancelToken, Expired
+from vera_cli.text import one_line
+
+
+class _Obeying(Steering):
+    def __init__(self, given: str, robots: Robots) -> None:
+        super().__init__(given)
+        self._robots = robots
+
+    def approve(self, url: str) -> None:
+        if not self._robots.allows(url):
+            raise VeraError("robots", "robots.txt forbids it")
+
+
+class Sitemaps:
+    """They are read one at a time, as the crawl asks, so that a short crawl reads few."""
+
+    def __init__(
+        self, reader: PageReader, given: str, robots: Robots, notify: Callable[[str], object]
+    ) -> None:
+        self._reader, self._robots, self._notify = reader, robots, notify
+        self._obeying = _Obeying(given, robots)
+        self._waiting: deque[tuple[str, bool]] = deque()  # each with whether it is only a guess
+        self._known: set[str] = set()
+        self.reached_limit = False
+
+    def __bool__(self) -> bool:
+        return bool(self._waiting)
+
+    def look_around(self, folder: str) -> None:
+        """`folder` is the address of the crawl's."""
+        named = list(filter(None, (address_to_name(one, folder) for one in self._robots.sitemaps(folder))))
+        self.add(named)
+        at_root = [] if named else [f"{split_address(folder)[0]}/sitemap.xml"]
+        self.add([f"{folder}sitemap.xml", *at_root], is_guess=True)
+
+    def add(self, urls: Iterable[str], is_guess: bool = False) -> None:
+        for url in urls:
+            if url in self._known:
+                continue
+            if len(self._known) >= limits.SITEMAPS:
+                self.reached_limit = self.reached_limit or not is_guess
+                return
+            self._known.add(url)
+            self._waiting.append((url, is_guess))
+
+    def next_pages(self, token: CancelToken) -> Sequence[str]:
+        url, is_guess = self._waiting.popleft()
+        try:
+            links = self._read(url, token)
+        except (VeraError, Expired) as error:
+            is_absent = isinstance(error, VeraError) and error.kind not in ("unreadable", "too_large")
+            if not token.ended and not (is_guess and is_absent):
+                cause = error.message if isinstance(error, VeraError) else "it took too long"
+                self._notify(one_line(f"the sitemap {url} could not be read: {cause}"))
+            return ()
+        self.add(links.sitemaps)
+        return links.pages
+
+    def _read(self, url: str, token: CancelToken) -> Links:
+        self._obeying.approve(url)
+        document = self._reader.raw_document(url, self._obeying, token)
+        if document.kind == "html":
+            raise VeraError("unsupported_content", "this is not a sitemap")
+        document = document._replace(kind="feed" if document.kind == "feed" else "sitemap")
+        options = self._reader.options
+        seconds = reading_seconds(document, options["timeout"])
+        job = document, options, document.kind == "sitemap"
+        return Links(*self._reader.services.workers.read(job, token, seconds).links)

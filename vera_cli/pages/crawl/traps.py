@@ -1,0 +1,82 @@
+"""Tells the addresses that a site can make without end: calendars, filters and folders that repeat."""
+
+import re
+from collections import Counter
+from urllib.parse import parse_qsl
+
+from vera_cli import limits
+from vera_cli.pages.revisit import digest
+from vera_cli.pages.spelling import split_address
+
+_LONGEST_ADDRESS = 2000
+_MOST_SEGMENTS = 25
+_MOST_REPEATS = 3
+_PARAMETERS_OF_A_PLAIN_PAGE = 2
+_DATE = re.compile(
+    r"(?<!\d)[12]\d{3}[-/_.](?:[01]?\d|w\d\d?|jan|feb|ma[ry]|apr|ju[nl]|aug|sep|oct|nov|dec)(?!\d)"
+    r"|(?<!\d)(?:19|20)\d\d[01]\d(?:[0-3]\d)?(?!\d)|calend[ae]r.*\d",
+    re.IGNORECASE,
+)
+_VARYING = re.compile(
+    r"\]\([^()\s]*\)|\d+|\b(?:jan|feb|mar|apr|may|ju[nl]|aug|sep|oct|nov|dec|mon|tue|wed|thu|fri|sat|sun)[a-z]*",
+    re.IGNORECASE,
+)
+_LETTERS = re.compile(r"[^\W\d_]+")
+
+
+def is_endless(url: str) -> bool:
+    """By the address alone. A wrong relative link on a page that answers to any path makes these."""
+    segments = split_address(url)[1].split("/")
+    if len(url) > _LONGEST_ADDRESS or len(segments) > _MOST_SEGMENTS:
+        return True
+    names = [one for one in segments if one and not one.isdigit()]
+    return len(names) - len(set(names)) >= _MOST_REPEATS and max(Counter(names).values()) > _MOST_REPEATS
+
+
+def family(url: str) -> str | None:
+    """What the addresses of one trap would have in common. None for one with no parameters or date."""
+    _, path, query, route = split_address(url)
+    return re.sub(r"\d+", "0", path) if query or route or _DATE.search(path) else None
+
+
+def gist(url: str, content: str) -> str:
+    """Equal for pages that differ only in dates, numbers, links and echoes of their parameters."""
+    echoes = set(_LETTERS.findall(" ".join(map(" ".join, parse_qsl(split_address(url)[2])))))
+    words = _LETTERS.findall(_VARYING.sub(" ", content))
+    return digest(" ".join(word for word in words if word not in echoes).encode(errors="replace"))
+
+
+class Traps:
+    """A family may lead only so far through pages that add nothing. Links from other pages are free."""
+
+    def __init__(self) -> None:
+        self._gists: set[str] = set()
+        self._spent: Counter[str | None] = Counter()
+
+    def is_repeat(self, gist: str) -> bool:
+        """Whether an earlier page had this gist."""
+        known = gist in self._gists
+        self._gists.add(gist)
+        return known
+
+    def allows_doubtful(self, url: str) -> bool:
+        """Spends one of its family's chances."""
+        self._spent[name := family(url)] += 1
+        return self._spent[name] <= limits.TRAP_PAGES
+
+    def note_fruitful(self, url: str) -> None:
+        """A page had something new, which gives its family a chance back."""
+        name = family(url)
+        self._spent[name] = max(0, min(self._spent[name], limits.TRAP_PAGES) - 1)
+
+
+def narrows_down(url: str, link: str) -> bool:
+    """Whether the link is the same page with yet another filter, or another mix of several."""
+    _, path, query, _ = split_address(url)
+    _, link_path, link_query, _ = split_address(link)
+    if not (query and path == link_path and link_query.count("&") >= _PARAMETERS_OF_A_PLAIN_PAGE):
+        return False
+    # A page of a long thread or list differs from the last in a number alone.
+    return not all(
+        pair.partition("=")[2].isdigit() for pair in {*link_query.split("&")} - {*query.split("&")}
+    )

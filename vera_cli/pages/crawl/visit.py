@@ -1,0 +1,63 @@
+"""A crawl's visit to one address, which follows a redirect only to where a link could have led."""
+
+import re
+from collections.abc import Callable
+from typing import NamedTuple
+
+from vera_cli.errors import VeraError
+from vera_cli.extract.article import Article
+from vera_cli.pages.crawl.frontier import Frontier, Lead
+from vera_cli.pages.crawl.robots import Robots
+from vera_cli.pages.crawl.scope import Scope
+from vera_cli.pages.document import Document
+from vera_cli.pages.revisit import Memo, Revisit
+from vera_cli.pages.spelling import page_key
+from vera_cli.pages.steering import Halt
+from vera_cli.wording import by_audience
+
+_CODE_OF_A_SITE = re.compile(r"\w+/(?:css|(?:x-)?javascript)\b", re.IGNORECASE)
+_READ_ONE = by_audience("vera fetch reads single pages.", "fetch() reads single pages.", "")
+
+
+class Rules(NamedTuple):
+    """What all the visits of a crawl share."""
+
+    given: str
+    routes: bool
+    scope: Scope
+    robots: Robots
+    frontier: Frontier
+    recall: Callable[[str], Memo | None]
+
+
+class CrawlVisit(Revisit):
+    """The start may lead anywhere that robots.txt allows, since the user named it."""
+
+    def __init__(self, lead: Lead, rules: Rules) -> None:
+        super().__init__(rules.recall, rules.given)
+        self.lead = lead
+        self.way = {page_key(lead.url, rules.routes): lead.url}  # the addresses that this visit has claimed
+        self.joins: str | None = None  # the key of the page that it led to, if another visit has that
+        self._rules = rules
+
+    def ask_robots(self, url: str) -> None:
+        if not self._rules.robots.allows(url):
+            where = "this address" if url == self.lead.url else f"{url[:200]}, to which this address leads"
+            raise VeraError("robots", f"robots.txt forbids crawling {where}", _READ_ONE)
+
+    def approve(self, url: str) -> None:
+        key = page_key(url, self._rules.routes)
+        if key not in self.way and self.lead.depth and (reason := self._rules.scope.refusal(url)):
+            if not self._rules.frontier.has(url):
+                raise VeraError("redirected_away", f"it leads to {url[:200]} ({reason})")
+        else:
+            self.ask_robots(url)
+        if key not in self.way and not self._rules.frontier.claim(url):
+            self.joins = key
+            raise Halt("duplicate", "it leads to another page of the crawl")
+        self.way[key] = url
+
+    def article(self, document: Document, read: Callable[[], Article]) -> Article:
+        if self.lead.depth and _CODE_OF_A_SITE.match(document.content_type or ""):
+            raise Halt("unsupported_content", "this is a script or a style sheet")
+        return super().article(document, read)

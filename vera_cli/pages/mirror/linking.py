@@ -1,0 +1,87 @@
+"""Makes the links between saved pages relative, so that the folder can be browsed."""
+
+import posixpath
+import re
+from functools import lru_cache
+from urllib.parse import quote, unquote
+
+from vera_cli.errors import VeraError
+from vera_cli.net.urls import web_url
+from vera_cli.pages.markdown_links import link_spans
+from vera_cli.pages.mirror import page_file
+from vera_cli.pages.mirror.folder import Folder
+from vera_cli.pages.mirror.records import Records
+from vera_cli.pages.spelling import is_route, page_key
+
+FILE_KEY = "file:"  # starts the key of a page that was read from a file
+_RELATIVE = re.compile(r"[^/:?#][^:?#]*")
+_REMEMBERED = 8192
+
+
+class Linker:
+    """For one pass over the files, while no page is being saved. It can be repeated after any crash."""
+
+    def __init__(self, folder: Folder, records: Records) -> None:
+        self._folder, self._records = folder, records
+        self._path_for = lru_cache(_REMEMBERED)(self._path_of_file)
+
+    def link(self, key: str, path: str) -> None:
+        file = page_file.parse(self._folder.read(path))
+        if not file or file.is_edited or file.owner != page_file.owner_mark(key):
+            return
+        targets: set[str] = set()
+        new_addresses: dict[str, tuple[str, str]] = {}
+        pieces: list[str] = []
+        position, body = 0, file.body
+        for start, end in link_spans(body):
+            address, mark, fragment = body[start:end].partition("#")
+            if is_route(fragment):
+                address, mark, fragment = body[start:end], "", ""
+            if address not in new_addresses:
+                new_addresses[address] = self._lead(address, key, path, targets)
+            alone, before_fragment = new_addresses[address]
+            pieces += body[position:start], f"{before_fragment}#{fragment}" if mark else alone
+            position = end
+        if (linked := "".join(pieces) + body[position:]) != body:
+            try:
+                self._folder.write(path, file._replace(body=linked).encoded())
+            except VeraError as error:
+                if error.kind != "file":
+                    raise
+                return  # its links still lead to the web, and the next run tries again
+        self._records.note_linked(key, targets)
+
+    def _lead(self, address: str, own_key: str, own_path: str, targets: set[str]) -> tuple[str, str]:
+        """What the address becomes, alone and before a fragment. The key of its page joins `targets`."""
+        key = _key_of_link(address)
+        if not key and _RELATIVE.fullmatch(address):
+            path = _beside(own_path, address)
+            if url := self._records.page_at(path):  # an earlier pass made it
+                key, address = _key_of_link(url), address if self._folder.has(path) else url
+            elif own_key.startswith(FILE_KEY):
+                key = FILE_KEY + _beside(own_key.removeprefix(FILE_KEY), quote(unquote(address)))
+        if key:
+            targets.add(key)
+            if path := self._path_for(key) or "":
+                relative = _relative(path, own_path.rpartition("/")[0])
+                return relative, "" if path == own_path else relative
+        return address, address
+
+    def _path_of_file(self, key: str) -> str | None:
+        found = self._records.file_for(key)
+        return found[1] if found and self._folder.has(found[1]) else None
+
+
+@lru_cache(_REMEMBERED)
+def _key_of_link(address: str) -> str | None:
+    url = web_url(address.replace("\\&", "&"))
+    return url and page_key(url)
+
+
+def _beside(path: str, reference: str) -> str:
+    return posixpath.normpath(posixpath.join(posixpath.dirname(path), reference))
+
+
+@lru_cache(_REMEMBERED)
+def _relative(path: str, folder: str) -> str:
+    return posixpath.relpath(f"/{path}", f"/{folder}")

@@ -1,0 +1,114 @@
+"""Saves the pages of `fetch` and `extract` to an output folder."""
+
+import os
+from collections import deque
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import closing
+from urllib.parse import quote
+
+from vera_cli.net.urls import web_url
+from vera_cli.options import ExtractManyOptions, FetchManyOptions
+from vera_cli.pages.address import typed_address, without_login
+from vera_cli.pages.hosts import StepAside, host_name
+from vera_cli.pages.mirror.linking import FILE_KEY
+from vera_cli.pages.mirror.mirror import Mirror, Subject, open_mirror, web_subject
+from vera_cli.pages.mirror.names import parts_of_path
+from vera_cli.pages.page import Page, Source
+from vera_cli.pages.page_list import PageList
+from vera_cli.pages.reader import PageReader, job_count
+from vera_cli.pages.revisit import Memo, Revisit, digest, is_rendering
+from vera_cli.pages.saved import path_of
+from vera_cli.pages.spelling import page_key, tidy_address
+from vera_cli.runtime.cancellation import CancelToken
+from vera_cli.text import one_line
+
+_Job = tuple[str, Revisit]
+
+
+def save_fetched(
+    reader: PageReader, urls: Iterable[str], options: FetchManyOptions, token: CancelToken
+) -> Generator[Page, None, None]:
+    reader.config.refuse_if_readonly("fetch")
+    routes = is_rendering(reader.options)
+    started: deque[_Job] = deque()
+
+    def jobs() -> Iterator[_Job]:
+        for url in urls:
+            started.append(job := (str(url), Revisit(mirror.recall)))
+            yield job
+
+    def visit(job: _Job, step_aside: StepAside, token: CancelToken) -> Page:
+        return reader.visit(*job, step_aside, token)
+
+    listing = PageList(visit, lambda job: host_name(typed_address(job[0]) or ""), job_count(options["jobs"]))
+    with (
+        open_mirror(options["output_dir"], reader.options, token) as mirror,
+        closing(listing.run(jobs(), token)) as pages,
+    ):
+        for page in pages:
+            if token.ended:  # its failure would be about the stop
+                break
+            typed, revisit = started.popleft()
+            page, url = revisit.completed(page), typed_address(typed)
+            name = tidy_address(without_login(url)[0], routes) if url else page.url
+            key = page_key(name, routes) if url else f"?{name}"
+            if page.error or not page.final_url:
+                yield mirror.note_failure(page, key, name)
+                continue
+            memo = revisit.memo_of(page, mirror.recipe)
+            yield _save(mirror, page, web_subject(page.final_url, routes), memo, (key, name))
+
+
+def _save(mirror: Mirror, page: Page, subject: Subject, memo: Memo, asked: tuple[str, str]) -> Page:
+    """Two spellings, as with and without `www.`, are nearly always one page. If not, each gets a file."""
+    other = mirror.last_memo(subject.key)
+    if not other or tidy_address(other.url, "#" in subject.name) == subject.name:
+        return mirror.save(page, subject, memo, asked)
+    name = asked[1]
+    if other.content == memo.content and not mirror.last_memo(subject.name) and mirror.recall(other.url):
+        return mirror.note_twin(page, subject.key, (name, name))
+    return mirror.save(page, subject._replace(key=subject.name), memo, (name, name))
+
+
+def save_extracted(
+    reader: PageReader,
+    sources: Iterable[Source],
+    alone: bool,
+    options: ExtractManyOptions,
+    token: CancelToken,
+) -> Generator[Page, None, None]:
+    started: deque[Source] = deque()
+    root, address = str(options["output_dir"]), web_url(options["url"])
+
+    def noted() -> Iterator[Source]:
+        for source in sources:
+            started.append(source)
+            yield source
+
+    reading = reader.extract_all(noted(), options["url"], alone, options["jobs"], token)
+    with open_mirror(root, reader.options, token) as mirror, closing(reading) as pages:
+        for page in pages:
+            if token.ended:
+                break
+            path = path_of(started.popleft())
+            if address and alone:
+                subject = web_subject(without_login(address)[0], True)
+            else:
+                subject = _file_subject(path, root) if path and path != "-" else _nameless_subject(page)
+            asked = subject.key, subject.name
+            yield mirror.note_failure(page, *asked) if page.error else mirror.save(page, subject, None, asked)
+
+
+def _file_subject(path: str, root: str) -> Subject:
+    """Its key is the way to it from the output folder, so that the two can move together."""
+    full, here = os.path.abspath(path), os.path.join(os.getcwd(), "")
+    same_drive = os.path.splitdrive(full)[0] == os.path.splitdrive(os.path.abspath(root))[0]
+    way = (os.path.relpath(full, root) if same_drive else full).replace(os.sep, "/")
+    name = one_line(full.removeprefix(here))
+    return Subject(FILE_KEY + quote(os.fsencode(way)), "source", name, parts_of_path(name))
+
+
+def _nameless_subject(page: Page) -> Subject:
+    """A document in hand goes by its content, so that the next one does not replace it."""
+    content = digest(f"{page.title}\n{page.content}".encode(errors="replace"))
+    return Subject(f"content:{content}", "source", "-", [page.title or "page"])

@@ -1,0 +1,211 @@
+"""One run's work on an output folder: which page gets which file, and when a file may be replaced."""
+
+import json
+import math
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
+from typing import NamedTuple
+
+from vera_cli.errors import VeraError
+from vera_cli.options import FetchOptions
+from vera_cli.pages.mirror import page_file
+from vera_cli.pages.mirror.folder import OWN_FOLDER, Folder, in_the_way
+from vera_cli.pages.mirror.index import index_line, refuse_foreign_index, write_index
+from vera_cli.pages.mirror.linking import Linker
+from vera_cli.pages.mirror.names import candidates, parts_of_address
+from vera_cli.pages.mirror.page_file import PageFile
+from vera_cli.pages.mirror.records import Records, Saved
+from vera_cli.pages.page import Page, Status
+from vera_cli.pages.revisit import Memo, is_rendering, recipe_of
+from vera_cli.pages.spelling import page_key, tidy_address
+from vera_cli.runtime.cancellation import CancelToken
+
+_CHANGES_TO_FIRST_INDEX = 40
+_LINKING_SECONDS_AFTER_STOP = 0.5
+
+
+class Subject(NamedTuple):
+    """What a file is of."""
+
+    key: str
+    field: str  # of the front matter, which holds `name`
+    name: str  # an address without its login, or the path of a source
+    parts: Sequence[str]  # that its path is made of
+
+
+def web_subject(url: str, routes: bool) -> Subject:
+    key, url = page_key(url, routes), tidy_address(url, routes)
+    return Subject(key, "url", url, parts_of_address(url, key))
+
+
+@contextmanager
+def open_mirror(root: object, options: FetchOptions, token: CancelToken) -> Iterator["Mirror"]:
+    """However the block ends, the index and the links are then brought up to date."""
+    folder = Folder(str(root))
+    refuse_foreign_index(folder)
+    folder.create()
+    with closing(Records(folder, token)) as records:
+        if not folder.is_taken(ignore_file := f"{OWN_FOLDER}/.gitignore"):
+            folder.write(ignore_file, b"*\n")
+        mirror = Mirror(folder, records, options)
+        try:
+            yield mirror
+        except Exception:
+            with suppress(VeraError):  # the first error is the one to tell
+                mirror.finish(token)
+            raise
+        except BaseException:
+            mirror.finish(token)
+            raise
+        mirror.finish(token)
+
+
+class Mirror:
+    """`recall` may be called from any thread, and the rest from one."""
+
+    def __init__(self, folder: Folder, records: Records, options: FetchOptions) -> None:
+        self.recipe = recipe_of(options)
+        self._folder, self._records = folder, records
+        self._as_text = bool(options["text"])
+        self._rendering = is_rendering(options)
+        self._next_index_at = records.changes + _CHANGES_TO_FIRST_INDEX
+
+    def recall(self, url: str) -> Memo | None:
+        """The memo that can stand in for reading `url`. None can for a script, which may load anything."""
+        saved = None if self._rendering else self._records.saved(page_key(url, False))
+        memo = saved and saved.memo
+        holds = memo and memo.recipe == self.recipe and memo.url.partition("#")[0] == url.partition("#")[0]
+        return memo if saved and holds and self._folder.has(saved.path) else None
+
+    def last_memo(self, key: str) -> Memo | None:
+        saved = self._records.saved(key)
+        return saved and saved.memo
+
+    def save(self, page: Page, subject: Subject, memo: Memo | None, asked: tuple[str, str]) -> Page:
+        """Gives the page with its `path` and `status`. `asked` is the key and name that the index lists."""
+        try:
+            saved, status = self._store(page, subject, memo)
+        except VeraError as error:
+            if error.kind != "file":
+                raise
+            return self.note_failure(page._replace(error=error, content=None), *asked)
+        self._records.note_address(asked[0], subject.key, index_line(asked[1], page, saved))
+        self._settle()
+        return page._replace(path=saved.path, status=status)
+
+    def note_twin(self, page: Page, file_key: str, asked: tuple[str, str]) -> Page:
+        """Lists another spelling of a page that this run has saved."""
+        saved = self._records.saved(file_key)
+        self._records.note_address(asked[0], file_key, index_line(asked[1], page, saved))
+        self._settle()
+        return page._replace(path=saved and saved.path, status="unchanged")
+
+    def note_failure(self, page: Page, key: str, name: str) -> Page:
+        """Any file that the address has stays as it is."""
+        file_key = (self._records.file_for(key) or (key,))[0]
+        if (saved := self._records.saved(file_key)) and not self._folder.has(saved.path):
+            self._records.note_loss(file_key)
+            saved = None
+        self._records.note_address(key, saved and file_key, index_line(name, page, saved))
+        self._settle()
+        return page._replace(path=saved and saved.path, status="failed")
+
+    def note_alias(self, key: str, url: str, other_key: str) -> None:
+        """The address leads to another page. It is in the index only if it has a file from before."""
+        line = None
+        if (saved := self._records.saved(key)) and self._folder.has(saved.path):
+            moved = VeraError("moved", "it now leads to another page, so its file is no longer refreshed")
+            line = index_line(url, Page(url, error=moved), saved)
+        self._records.note_address(key, other_key, line)
+        self._settle()
+
+    def forget_failures(self, is_outdated: Callable[[str], bool]) -> None:
+        for key, line in self._records.addresses_without_file():
+            if is_outdated(json.loads(line)["url"]):
+                self._records.forget_address(key)
+
+    def finish(self, token: CancelToken) -> None:
+        """After a stop it does not take long, and the next run does the rest."""
+        self._records.commit()
+        write_index(self._folder, self._records)
+        linker, until = Linker(self._folder, self._records), math.inf
+        for key, path in self._records.files_to_link():
+            if token.is_set() and time.monotonic() > (
+                until := min(until, time.monotonic() + _LINKING_SECONDS_AFTER_STOP)
+            ):
+                break
+            linker.link(key, path)
+        else:
+            self._records.note_all_linked()
+        self._records.commit()
+
+    def _settle(self) -> None:
+        """The index is rewritten ever more rarely, so that all the rewriting takes linear time."""
+        self._records.commit()
+        if self._records.changes >= self._next_index_at:
+            self._next_index_at = self._records.changes * 3 // 2
+            write_index(self._folder, self._records)
+
+    def _store(self, page: Page, subject: Subject, memo: Memo | None) -> tuple[Saved, Status]:
+        known = self._records.saved(subject.key)
+        if known and page.status == "unchanged":
+            self._renew_memo(subject.key, known.memo, memo)
+            return known, "unchanged"
+        file = page_file.compose(page, subject.key, {subject.field: subject.name}, self._as_text)
+        path, old = self._own_file(known.path, file) if known else self._free_path(subject, file)
+        has_links = page.headings is None and not self._as_text and "](" in file.body
+        if old and old.version == file.version:
+            saved = Saved(path, subject.name, old.fetched, memo)
+            if known and known.fetched == old.fetched:
+                self._renew_memo(subject.key, known.memo, memo)
+            else:  # a run was killed before it could note the file
+                self._records.note_file(subject.key, saved, True, has_links)
+            return saved, "unchanged"
+        if old and old.is_edited:
+            raise self._edited(path)
+        if known:  # should the run be killed next, the old memo must not vouch for the new file
+            self._records.note_file(subject.key, known._replace(memo=None, fetched=""), not old, has_links)
+            self._records.commit()
+        self._folder.write(path, file.encoded())
+        saved = Saved(path, subject.name, file.fetched, memo)
+        self._records.note_file(subject.key, saved, not old, has_links)
+        return saved, "changed" if old else "new"
+
+    def _renew_memo(self, key: str, old: Memo | None, new: Memo | None) -> None:
+        """What would only save a little time is not worth being a run's only write."""
+        if not new or new == old:
+            return
+        is_minor = old and _essence(old) == _essence(new) and old.conditions in ({}, new.conditions)
+        if self._records.changes or not is_minor:
+            self._records.note_memo(key, new)
+
+    def _own_file(self, path: str, new: PageFile) -> tuple[str, PageFile | None]:
+        if not self._folder.is_taken(path) or self._folder.is_empty_file(path):
+            return path, None
+        old = page_file.parse(self._folder.read(path))
+        if not old or old.owner != new.owner:
+            raise self._edited(path)
+        return path, old
+
+    def _free_path(self, subject: Subject, new: PageFile) -> tuple[str, PageFile | None]:
+        """A path that nothing else has, or the one at which the page is, though it was never noted."""
+        free = None
+        for path in candidates(subject.parts, subject.key):
+            if self._records.page_at(path) is not None:
+                continue
+            if not self._folder.is_taken(path):
+                free = free or path
+            elif (old := page_file.parse(self._folder.read(path))) and old.owner == new.owner:
+                return path, old
+        if not free:
+            raise in_the_way(self._folder.shown(path), "not this page's file")
+        return free, None
+
+    def _edited(self, path: str) -> VeraError:
+        message = f"{self._folder.shown(path)} was edited or replaced, so vera leaves it as it is"
+        return VeraError("file", message, "To get the page again, move that file away.")
+
+
+def _essence(memo: Memo) -> str:
+    return json.dumps(memo._replace(conditions={}, body=""))

@@ -1,0 +1,55 @@
+"""Which spellings of an address are one page, to a crawl and to an output folder."""
+
+import re
+from functools import lru_cache
+
+from vera_cli.net.urls import identity
+from vera_cli.pages.address import request_target
+
+_SESSION_NAME = r"(?:jsessionid|phpsessid|aspsessionid\w*|sess(?:ion)?_?id|cfid|cftoken|oscsid|zenid)"
+# `sid` also numbers stories and sections, so only a long one is a session's.
+_SESSION = re.compile(rf"{_SESSION_NAME}=.*|s(?:id)?=[0-9a-f]{{32}}|utm_\w+=.*", re.IGNORECASE)
+_SESSION_IN_PATH = re.compile(rf";{_SESSION_NAME}=[^/]*", re.IGNORECASE)
+_PARTS = re.compile(r"([^/]*//[^/?#]*)([^?#]*)\??([^#]*)#?(.*)", re.DOTALL)
+_INDEX = re.compile(r"/index\.html?$")
+_HEADING_OF_ROUTE = re.compile(r"\?id=(?![\da-f-]+$)[^&]*$")  # as docsify names one
+
+
+def split_address(url: str) -> tuple[str, str, str, str]:
+    """The origin, path, query and fragment of an http(s) address."""
+    parts = _PARTS.fullmatch(url)
+    assert parts
+    return parts[1], parts[2], parts[3], parts[4]
+
+
+def tidy_address(url: str, routes: bool) -> str:
+    """What to ask for: no session, no campaign, and no fragment, unless `routes` and it is one."""
+    origin, path, query, fragment = split_address(url)
+    if "/." in path or "\\" in path:
+        path = request_target(origin + path)
+    query = "&".join(pair for pair in query.split("&") if pair and not _SESSION.fullmatch(pair))
+    route = _HEADING_OF_ROUTE.sub("", fragment) if routes and is_route(fragment) else ""
+    path = _SESSION_IN_PATH.sub("", path) if ";" in path else path
+    return origin + (path or "/") + (query and f"?{query}") + (f"#{route}" if route.strip("!/") else "")
+
+
+def is_route(fragment: str) -> bool:
+    """`#/install` and `#!install` name pages of a single-page site."""
+    return fragment.startswith(("/", "!"))
+
+
+@lru_cache(maxsize=8192)
+def page_key(url: str, routes: bool = True) -> str:
+    """Equal for addresses of one page. Output folders store it.
+
+    Unlike `identity`, it keeps `a` and `a/` apart: where they are one, a redirect or the content shows it.
+    """
+    origin, path, query, route = split_address(tidy_address(url, routes))
+    path = _INDEX.sub("/", path)
+    page, _, rest = identity(f"{origin}{path}?{query}#{route}").partition("?")
+    return f"{page}{'/' * path.endswith('/')}?{rest}"
+
+
+def key_stem(key: str) -> str:
+    """Equal for addresses that are one page if they have the same content."""
+    return re.sub(r"(?:/(?:index|default|readme))?(?:\.[a-z]{2,5})?/*$", "", key.partition("?")[0].lower())
