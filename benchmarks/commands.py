@@ -12,7 +12,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from benchmarks.bench import Bench, Row
-from benchmarks.jobs import agents, batches, cache, library, reading, searching, start_up
+from benchmarks.jobs import agents, batches, cache, crawling, library, reading, searching, start_up
 from benchmarks.processes import Measure, WrongOutput
 from benchmarks.venvs import PEERS, ROOT, Venvs
 from tests.programs import find_program
@@ -23,6 +23,7 @@ JOBS: dict[str, Callable[[Bench], list[Row]]] = {
     "read": reading.read,
     "pages": reading.pages,
     "cache": cache.cache,
+    "crawl": crawling.crawl,
     "batch": batches.batch,
     "help": start_up.show_help,
     "tab": start_up.tab,
@@ -35,11 +36,12 @@ JOBS: dict[str, Callable[[Bench], list[Row]]] = {
     "big-page": reading.big_page,
     "rate-limit": batches.rate_limit,
     "bulk": batches.bulk,
+    "big-crawl": crawling.big_crawl,
 }
 _COLUMNS = ("Job", "vera", "Memory", "Against", "Its time", "Its memory", "Result", "Target")
 _LIBRARIES = ("vera_cli", "click", "requests", "urllib3", "turbohtml", "pypdfium2", "mcp")
 _NOTES = """
-Times are medians of alternating runs; the rate-limit and 100,000-query jobs run once. The servers share the
+Times are medians of alternating runs; the rate-limit, bulk and big-crawl jobs run once. The servers share the
 machine's cores with the commands. Memory is the peak resident size summed over a command and all its child
 processes, page workers included, so a library that they share counts once for each. It is sampled during a
 warm-up run, and is blank for a command that ended before the first sample."""

@@ -6,11 +6,17 @@ from functools import lru_cache
 from vera_cli.net.urls import identity
 from vera_cli.pages.address import request_target
 
+ROUTE_MARKS = ("/", "!")  # `#/install` and `#!install` name pages of a single-page site
 _SESSION_NAME = r"(?:jsessionid|phpsessid|aspsessionid\w*|sess(?:ion)?_?id|cfid|cftoken|oscsid|zenid)"
 # `sid` also numbers stories and sections, so only a long one is a session's.
 _SESSION = re.compile(rf"{_SESSION_NAME}=.*|s(?:id)?=[0-9a-f]{{32}}|utm_\w+=.*", re.IGNORECASE)
 _SESSION_IN_PATH = re.compile(rf";{_SESSION_NAME}=[^/]*", re.IGNORECASE)
 _PARTS = re.compile(r"([^/]*//[^/?#]*)([^?#]*)\??([^#]*)#?(.*)", re.DOTALL)
+# Most addresses are their own key, and are spared the cost of being taken apart.
+_PLAIN = re.compile(
+    r"https?://(?:www\.)?+((?:[a-z0-9-]++\.)*+[a-z0-9-]++(?::(?!80/|443/)[1-9]\d*)?/(?:[\w-][\w.-]*+/?)*+)",
+    re.ASCII,
+)
 _INDEX = re.compile(r"/index\.html?$")
 _HEADING_OF_ROUTE = re.compile(r"\?id=(?![\da-f-]+$)[^&]*$")  # as docsify names one
 
@@ -28,14 +34,9 @@ def tidy_address(url: str, routes: bool) -> str:
     if "/." in path or "\\" in path:
         path = request_target(origin + path)
     query = "&".join(pair for pair in query.split("&") if pair and not _SESSION.fullmatch(pair))
-    route = _HEADING_OF_ROUTE.sub("", fragment) if routes and is_route(fragment) else ""
+    route = _HEADING_OF_ROUTE.sub("", fragment) if routes and fragment.startswith(ROUTE_MARKS) else ""
     path = _SESSION_IN_PATH.sub("", path) if ";" in path else path
     return origin + (path or "/") + (query and f"?{query}") + (f"#{route}" if route.strip("!/") else "")
-
-
-def is_route(fragment: str) -> bool:
-    """`#/install` and `#!install` name pages of a single-page site."""
-    return fragment.startswith(("/", "!"))
 
 
 @lru_cache(maxsize=8192)
@@ -44,6 +45,8 @@ def page_key(url: str, routes: bool = True) -> str:
 
     Unlike `identity`, it keeps `a` and `a/` apart: where they are one, a redirect or the content shows it.
     """
+    if plain := _PLAIN.fullmatch(url):
+        return f"{_INDEX.sub('/', plain[1])}?"
     origin, path, query, route = split_address(tidy_address(url, routes))
     path = _INDEX.sub("/", path)
     page, _, rest = identity(f"{origin}{path}?{query}#{route}").partition("?")

@@ -11,7 +11,7 @@ from vera_cli.pages.markdown_links import link_spans
 from vera_cli.pages.mirror import page_file
 from vera_cli.pages.mirror.folder import Folder
 from vera_cli.pages.mirror.records import Records
-from vera_cli.pages.spelling import is_route, page_key
+from vera_cli.pages.spelling import ROUTE_MARKS, page_key
 
 FILE_KEY = "file:"  # starts the key of a page that was read from a file
 _RELATIVE = re.compile(r"[^/:?#][^:?#]*")
@@ -34,13 +34,11 @@ class Linker:
         pieces: list[str] = []
         position, body = 0, file.body
         for start, end in link_spans(body):
-            address, mark, fragment = body[start:end].partition("#")
-            if is_route(fragment):
-                address, mark, fragment = body[start:end], "", ""
-            if address not in new_addresses:
+            mark = body.find("#", start, end)
+            has_place = mark >= 0 and body[mark + 1] not in ROUTE_MARKS
+            if (address := body[start : (end := mark if has_place else end)]) not in new_addresses:
                 new_addresses[address] = self._lead(address, key, path, targets)
-            alone, before_fragment = new_addresses[address]
-            pieces += body[position:start], f"{before_fragment}#{fragment}" if mark else alone
+            pieces += body[position:start], new_addresses[address][has_place]
             position = end
         if (linked := "".join(pieces) + body[position:]) != body:
             try:
@@ -84,4 +82,5 @@ def _beside(path: str, reference: str) -> str:
 
 @lru_cache(_REMEMBERED)
 def _relative(path: str, folder: str) -> str:
-    return posixpath.relpath(f"/{path}", f"/{folder}")
+    beside, _, name = path.rpartition("/")
+    return name if beside == folder else posixpath.relpath(f"/{path}", f"/{folder}")
