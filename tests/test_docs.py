@@ -26,7 +26,7 @@ def recipe(vera, serve):
         "FZF_DEFAULT_OPTS": "--filter='Title\\ 2'",
     }
 
-    def run(heading):
+    def run(heading, says=""):
         ((language, code),) = blocks("recipes.md", heading)
         for program in ("bash", "jq", "fzf"):
             if program in f"bash {code}" and not shutil.which(program):
@@ -35,7 +35,7 @@ def recipe(vera, serve):
         done = subprocess.run(
             ["bash", "-ec", command], env=vera.env, cwd=vera.folder, capture_output=True, text=True
         )
-        assert (done.returncode, done.stderr) == (0, "")
+        assert (done.returncode, done.stderr) == (0, says)
         return done.stdout
 
     return run
@@ -58,6 +58,11 @@ def test_search_then_read(vera, recipe):
     assert re.findall(r"Paragraph 0 of Page (\d)", (vera.folder / "prompt.md").read_text()) == ["1", "2", "3"]
 
 
+def test_mirror(recipe):
+    listed = recipe("A mirror of a manual", says="Pages: 3 new, 0 changed, 0 unchanged, 0 failed.\n")
+    assert re.search(r"/about\.md\tPage about\n", listed)
+
+
 def test_picker(recipe):
     assert "Paragraph 0 of Page 2" in recipe("Pick a hit")
 
@@ -76,14 +81,16 @@ def test_ci(vera, recipe):
             r"private_address\n127.0.0.1 is a private address\nTo read it, pass allow_private=True.\n",
         ),
         ("Lists", r"Page 1\nPage 1\nusage\n"),
+        ("Crawls", r"Page 4\nPage\nPage about\n3 0 0 0 \[\]\n"),
         ("Alerts", r"new: Title 1\n"),
         ("In a larger program", r"ebb 4\nflood 4\n"),
     ],
 )
 def test_the_librarys_examples(vera, recipe, heading, printed):
     ((_, code),) = blocks("library.md", heading)
-    assert len(blocks("library.md")) == 5
-    done = subprocess.run([sys.executable, "-c", code], env=vera.env, capture_output=True, text=True)
+    assert len(blocks("library.md")) == 6
+    command = [sys.executable, "-c", code]
+    done = subprocess.run(command, env=vera.env, cwd=vera.folder, capture_output=True, text=True)
     assert done.stderr == "" and re.fullmatch(printed, done.stdout), done.stdout
 
 

@@ -60,7 +60,9 @@ def crawl(bench: Bench) -> list[Row]:
     peer = [bench.venvs.peer("crawl4ai").python, "-c", _CRAWL4AI, start, peers]
     first, again, crawl4ai = bench.time(
         Command(mirror(fresh), bench.env(), lambda _: take_whole(fresh)),
-        Command(mirror(kept), bench.env(), lambda _: expect(_times_of_files(kept) == before, "a file changed")),
+        Command(
+            mirror(kept), bench.env(), lambda _: expect(_times_of_files(kept) == before, "a file changed")
+        ),
         Command(peer, bench.env(LITELLM_LOCAL_MODEL_COST_MAP="True"), lambda _: take_whole(peers)),
         runs=3,
     )

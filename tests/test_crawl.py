@@ -1,0 +1,296 @@
+"""Which pages a crawl visits, and what it says of the rest."""
+# ruff: noqa: F811 - fixtures are imported
+
+import gzip
+import itertools
+import os
+import time
+from urllib.parse import urlencode
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from servers import redirect, reply, stall
+from sites import library, page, shared_library, site, text  # noqa: F401
+
+from vera_cli.api import VeraError
+from vera_cli.pages.spelling import page_key
+from vera_cli.runtime.cancellation import CancelToken
+
+
+def sitemap(*urls, tag="url"):
+    root = "urlset" if tag == "url" else "sitemapindex"
+    rows = "".join(f"<{tag}><loc>{url}</loc></{tag}>" for url in urls)
+    return f'<?xml version="1.0"?><{root} xmlns="http://www.sitemaps.org/schemas/sitemap/0.9">{rows}</{root}>'
+
+
+def named_after_path(handler):
+    reply(page(f"Page {handler.path}"))(handler)
+
+
+def test_it_keeps_to_the_host_and_folder_and_takes_menus(library, site):
+    other = site({"*": page("Other")})
+    links = ("a.html", "/blog/", "/docs-old/x", f"{other.url}/docs/", "mailto:a@b.example", "javascript:go()")
+    web = site({"/docs/": page("Docs", *links, menu=["deep/b"]), "*": named_after_path})
+    crawl = library.crawl(f"{web.url}/docs/")
+    assert web.paths(crawl) == web.asked == ["/docs/", "/docs/a.html", "/docs/deep/b"]
+    assert other.server.requests == [] and crawl.summary.skipped == {"outside": 2}
+
+
+@pytest.mark.parametrize(
+    ("start", "links", "found"),
+    [
+        ("/docs", ["/docs/a", "/blog"], ["/docs", "/docs/a"]),
+        ("/docs/intro", ["/docs/a", "/blog"], ["/docs/a", "/docs/intro"]),
+        ("/old/", ["/new/a", "/blog"], ["/new/", "/new/a"]),
+        ("/docs/moved", ["/docs/a"], ["/docs/a", "/docs/en/start"]),
+    ],
+)
+def test_the_folder_comes_from_the_start(library, site, start, links, found):
+    moves = {"/old/": redirect("/new/"), "/docs/moved": redirect("/docs/en/start")}
+    web = site({**moves, "*": lambda one: reply(page(one.path, *links))(one)})
+    assert web.paths(library.crawl(web.url + start)) == found
+    assert bool(library.notices) == (start == "/old/")
+
+
+def test_each_page_is_fetched_once_however_it_is_spelled(library, site):
+    web = site({"*": named_after_path})
+    spellings = (
+        "a~b a%7Eb a~b#x ./x/../a~b a~b?utm_source=n a~b?fbclid=1 a~b;jsessionid=9F a~b?PHPSESSID=1 a~b? "
+        "index.html ./ q?x=1&y=2 q?y=2&x=1 hop"
+    )
+    web.pages |= {"/": page("Home", *spellings.split(), f"{web.url.upper()}/a~b"), "/hop": redirect("/a~b")}
+    assert web.paths(library.crawl(web.url)) == ["/", "/a~b", "/q?x=1&y=2"]
+    assert web.asked == ["/", "/a~b", "/hop", "/q?x=1&y=2"]
+
+
+@given(st.lists(st.sampled_from([*"aB1-_./", "index.html", "www.", ":80", ":81", "..", "%41"]), max_size=8))
+def test_plain_addresses_get_the_key_that_any_other_spelling_would(pieces):
+    for origin in ("http://www.a.example", "https://a.example:443", "http://a:8080"):
+        url = f"{origin}/{''.join(pieces)}"
+        assert page_key(url) == page_key(f"{url}?utm_source=x#place")
+
+
+def test_canonical_merges_copies_and_never_different_pages(library, site):
+    def naming(target, title):
+        return page(title, head=f"<link rel=canonical href={target}>")
+
+    pages = {"/print": naming("/real", "Real"), "/real": page("Real"), "/wrong": naming("/", "Wrong")}
+    web = site({"/": page("Home", "print", "wrong", "s", "s/"), "/s": page("S"), "/s/": page("S"), **pages})
+    crawl = library.crawl(web.url)
+    assert web.paths(crawl) == ["/", "/real", "/s", "/wrong"] and crawl.summary.skipped == {"duplicate": 2}
+
+
+def test_base_frames_and_pages_without_content_lead_on(library, site):
+    frames = "<html><frameset><frame src=menu name=nav><frame src=body name=main></frameset></html>"
+    pages = {
+        "/menu": "<html><body><a href=a><img src=a.png></a><map><area href=b></map></body></html>",
+        "/body": page("Body", "c", head="<base href=/base/>"),
+        "/a": reply("# Notes\n\n[one](d) `[no](e)`", headers={"Content-Type": "text/markdown"}),
+    }
+    web = site({"/": frames, **pages, "*": named_after_path})
+    crawl = library.crawl(web.url)
+    assert web.paths(crawl) == ["/a", "/b", "/base/c", "/body", "/d"]
+    assert (crawl.summary.failed, crawl.summary.skipped) == (0, {"no_content": 2})
+
+
+@pytest.mark.parametrize(
+    "home",
+    [
+        page("Home", "a", head="<meta name=ROBOTS content='noindex, nofollow'>"),
+        page("Home", text="<a rel='nofollow noopener' href=a>Edit</a>"),
+        reply(page("Home", "a"), headers={"X-Robots-Tag": "nofollow"}),
+    ],
+)
+def test_nofollow(library, site, home):
+    web = site({"/": home, "*": named_after_path})
+    assert web.paths(library.crawl(web.url)) == web.asked == ["/"]
+
+
+def test_pictures_and_archives_are_no_failures(library, site):
+    picture = reply(b"\x89PNG" + bytes(2000), headers={"Content-Type": "image/png"})
+    web = site({"/": page("Home", "a.PNG", "src.tar.gz", "s.css?v=1", "photo", "gone"), "/photo": picture})
+    crawl = library.crawl(web.url)
+    assert [one.error and one.error.kind for one in crawl] == [None, "http_error"]
+    assert web.asked == ["/", "/gone", "/photo"] and crawl.summary.skipped == {"not_a_document": 4}
+
+
+@pytest.mark.parametrize(
+    ("options", "found"),
+    [
+        ({"exclude": "api"}, "/d/ /d/apiary /d/log.html /d/p?print=1"),
+        ({"exclude": ["log", "print=*", "/d/api/*"]}, "/d/ /d/apiary"),
+        ({"exclude": "*.html"}, "/d/ /d/api/x /d/apiary /d/p?print=1"),
+        ({"include": "api*", "exclude": "x"}, "/d/apiary"),
+        ({"include": ["/blog/*", "http://127.0.0.1/d/api/"]}, "/blog/a /d/api/x"),
+    ],
+)
+def test_patterns(library, site, options, found):
+    home = page("Home", "api/x", "apiary", "log.html", "p?print=1", "/blog/a")
+    web = site({"/d/": home, "*": named_after_path})
+    assert web.paths(library.crawl(f"{web.url}/d/", **options)) == found.split()
+
+
+def test_a_crawl_that_finds_nothing_fails(library, site):
+    web = site({"/": page("Home", "a"), "/empty": "<html><body></body></html>"})
+    for crawl in (library.crawl(web.url, include="nothing"), library.crawl(f"{web.url}/empty")):
+        assert [one.error.kind for one in crawl] == ["no_content"] and crawl.summary.failed == 1
+
+
+@pytest.mark.parametrize(
+    ("options", "count", "bounds"),
+    [
+        ({"depth": 0}, 1, ["depth"]),
+        ({"depth": 2}, 3, ["depth"]),
+        ({"depth": 4}, 5, []),
+        ({"max_pages": 4}, 4, ["max_pages"]),
+        ({"max_pages": 5}, 5, []),
+    ],
+)
+def test_a_bound_is_said_only_if_it_kept_a_page_back(library, site, options, count, bounds):
+    web = site({f"/{n}": page(f"Page {n}", "0", str((n + 1) % 5)) for n in range(5)})
+    crawl = library.crawl(f"{web.url}/0", **options)
+    assert len(list(crawl)) == len(web.asked) == count and crawl.summary.bounds == bounds
+    assert len(library.notices) == len(bounds)
+
+
+def test_robots_txt_holds_for_links_and_redirects(library, site):
+    rules = (
+        "\ufeffUser-agent: *\r\nDisallow: /\r\n\r\nUser-agent: Vera\r\nDisallow: /d/no\r\nAllow: /d/not-so"
+    )
+    other = site({"*": page("Other")})
+    moves = {"/d/in": redirect("/d/no2"), "/d/out": redirect("/up"), "/d/away": redirect(other.url)}
+    home = page("Home", "no", "not-so", "in", "out", "away")
+    web = site({"/robots.txt": text(rules), "/d/": home, **moves, "*": named_after_path})
+    crawl = library.crawl(f"{web.url}/d/")
+    assert web.paths(crawl) == ["/d/", "/d/not-so"]
+    assert web.asked == ["/d/", "/d/away", "/d/in", "/d/not-so", "/d/out"] and not other.server.requests
+    assert crawl.summary.skipped == {"robots": 2, "redirected_away": 2}
+    assert [one.error.kind for one in library.crawl(f"{web.url}/d/no")] == ["robots"]
+
+
+@pytest.mark.parametrize(("status", "asked"), [(500, []), (403, ["/"]), (404, ["/"])])
+def test_robots_txt_that_fails(library, site, status, asked):
+    web = site({"/robots.txt": text("no", status), "/": page("Home")})
+    (only,) = library.crawl(web.url)
+    assert web.asked == asked and (asked or "robots.txt cannot be read (HTTP 500" in only.error.message)
+
+
+def test_the_crawl_delay_holds_for_the_crawl_alone(library, site):
+    robots = text("User-agent: *\nCrawl-delay: 0.2")
+    web = site({"/robots.txt": robots, "/": page("Home", *"abc"), "*": named_after_path})
+    assert library.crawl(web.url, depth=1).finish().new == 4
+    times = [request.at for request in web.server.requests]
+    assert times[-1] - times[0] > 0.7
+    assert library._resources.hosts().serving(web.url)._crawl_delays == []
+
+
+def test_sitemaps_are_found_by_robots_txt_by_index_and_in_the_folder(library, site):
+    web = site({"/d/": page("Home"), "*": named_after_path})
+    packed = gzip.compress(sitemap(f"{web.url}/d/a", f"{web.url}/outside", f"{web.url}/d/").encode())
+    web.pages |= {
+        "/robots.txt": text(f"Sitemap: {web.url}/maps.xml"),
+        "/maps.xml": text(sitemap(*(f"{web.url}/{n}" for n in ("1.xml.gz", "maps.xml", "2")), tag="sitemap")),
+        "/1.xml.gz": reply(packed, headers={"Content-Type": "application/gzip"}),
+        "/2": text("", 404),
+        "/d/sitemap.xml": text(f"{web.url}/d/b\n"),
+    }
+    assert web.paths(library.crawl(f"{web.url}/d/")) == ["/d/", "/d/a", "/d/b"]
+    assert library.notices == [f"the sitemap {web.url}/2 could not be read: HTTP 404 Not Found"]
+
+
+def test_the_sitemap_at_the_root(library, site):
+    web = site({"*": named_after_path})
+    web.pages["/sitemap.xml"] = text(sitemap(f"{web.url}/d/a"))
+    assert web.paths(library.crawl(f"{web.url}/d/")) == ["/d/", "/d/a"] and not library.notices
+    assert library.crawl(f"{web.url}/d/", max_pages=1).finish().bounds == ["max_pages"]
+
+
+def calendar(handler):
+    year, month = map(int, handler.path.split("/")[2:4])
+    near = [divmod(year * 12 + month - 1 + step, 12) for step in (-1, 1)]
+    links = [f"/cal/{y}/{m + 1}" for y, m in near] + [f"/cal/{year}/{month}/{day}" for day in range(1, 29)]
+    return page(f"{time.strftime('%B', (year, month, 1, *[0] * 6))} {year}", menu=links)
+
+
+def endless_parameter(handler):
+    return page(f"Page {handler.params.get('p')}", f"?p={int(handler.params.get('p', 0)) + 1}")
+
+
+def random_token(handler):
+    return page(f"For {handler.params.get('t')}", *(f"?t={os.urandom(8).hex()}" for _ in range(3)))
+
+
+def filters(handler):
+    mixes = (handler.params | {name: value} for name in "abcdef" for value in ("red", "blue", "green"))
+    title = "".join(f"{name}{value}" for name, value in sorted(handler.params.items()))
+    return page(f"Shoes {title}", menu=[f"?{urlencode(mix)}" for mix in mixes])
+
+
+@pytest.mark.parametrize(
+    ("start", "trap", "most"),
+    [
+        ("/cal/2024/5", calendar, 150),
+        ("/list", endless_parameter, 40),
+        ("/list", random_token, 50),
+        ("/shop", filters, 250),
+        ("/x/", lambda handler: page(handler.path, "more/on/"), 10),
+    ],
+)
+def test_traps_end_and_are_said(library, site, start, trap, most):
+    def answer(handler):
+        reply("", 404)(handler) if "." in handler.path else reply(trap(handler))(handler)
+
+    web = site({"/": page("Home", start, "real"), "/real": page("Real"), "*": answer})
+    crawl = library.crawl(web.url, no_cache=True)
+    assert "/real" in web.paths(crawl) and len(web.asked) < most
+    assert crawl.summary.skipped["trap"] and not crawl.summary.bounds
+
+
+def test_long_lists_and_numbered_pages_are_no_traps(library, site):
+    words = ["".join(letters) for letters in itertools.product("bcdfghjk", repeat=2)]
+    pages = {"/": page("Home", "list?p=0", "t?f=1&t=2&start=0", *(f"i?id={n}" for n in range(40)))}
+    for n in range(40):
+        pages[f"/list?p={n}"] = page(f"List {n}", f"item{n}", f"?p={(n + 1) % 40}")
+        pages[f"/t?f=1&t=2&start={n}"] = page(f"Posts {words[n]}", f"?f=1&t=2&start={(n + 1) % 40}")
+    summary = library.crawl(site({**pages, "*": named_after_path}).url, no_cache=True).finish()
+    assert (summary.new, summary.skipped) == (161, {})
+
+
+def test_pages_are_whole_and_cached_pages_still_lead_on(library, site):
+    web = site({"/": page("Home", "a", text="<p>A long sentence, of words.</p>" * 900), "/a": page("A")})
+    for _ in range(2):
+        home, other = library.crawl(f"{web.url}/#nowhere")
+        assert len(home.content) > 20_000 and not home.notices and other.title == "A"
+    assert web.not_modified == 2
+    assert next(library.crawl(web.url, max_chars=100)).truncated
+
+
+def test_a_deadline_ends_it_cleanly(library, site, tmp_path):
+    web = site({"/": page("Home", "a", "slow"), "/a": page("A", "/"), "/slow": stall})
+    library.fetch(web.url)
+    limited = library.cancellable()
+    limited._branch = limited._branch._replace(token=CancelToken(2))
+    summary = limited.crawl(web.url, output_dir=tmp_path / "out", timeout=30).finish()
+    assert (summary.new, summary.failed, summary.bounds) == (2, 0, ["time"])
+    assert "(index.md)" in (tmp_path / "out" / web.host / "a.md").read_text()
+
+
+@pytest.mark.parametrize(("url", "options"), [("no address", {}), ("a.example", {"include": " "})])
+def test_bad_usage_is_raised_at_once(library, url, options):
+    with pytest.raises(VeraError) as caught:
+        library.crawl(url, **options)
+    assert caught.value.kind == "usage"
+
+
+def test_the_command(vera, site):
+    web = site({"/": page("Home", "a", "gone", "x.zip"), "/a": page("A")})
+    refused = vera("crawl", web.url)
+    assert (refused.code, web.server.requests) == (6, []) and "--allow-private" in refused.err
+    run = vera("crawl", web.url, "--allow-private")
+    assert (run.code, [line["title"] for line in run.lines]) == (1, ["Home", "A", None])
+    assert run.err.endswith("Pages: 2 read, 1 failed.\nSkipped: 1 not documents.\n")
+    run = vera("crawl", web.url, "--allow-private", "--list", "--max-pages", 2)
+    assert (run.code, run.out) == (0, f"{web.url}/\n{web.url}/a\n") and "--max-pages allows more" in run.err
+    assert vera("crawl", web.url, "--output-dir", "out", env={"VERA_MODE": "readonly"}).code == 6
+    assert not (vera.folder / "out").exists()

@@ -1,0 +1,358 @@
+"""The output folder of `fetch`, `extract` and `crawl`."""
+# ruff: noqa: F811 - fixtures are imported
+
+import os
+import re
+import resource
+import shutil
+import signal
+from pathlib import Path
+
+import pytest
+import yaml
+from hypothesis import example, given
+from hypothesis import strategies as st
+from programs import find_program, nginx, running
+from runner import wait_until
+from servers import redirect, reply, stall
+from sites import files, index, library, page, shared_library, site, snapshot, text  # noqa: F401
+
+from vera_cli import limits
+from vera_cli.api import Page, VeraError
+from vera_cli.pages.mirror import page_file
+from vera_cli.pages.mirror.mirror import web_subject
+from vera_cli.pages.mirror.names import candidates
+
+MANUAL = Path("/usr/share/doc/python3.11/html")
+
+
+@pytest.fixture
+def out(tmp_path):
+    return tmp_path / "out"
+
+
+@pytest.fixture
+def web(site):
+    return site(
+        {
+            "/": page("Home", "a.html#part", "sub/b", "gone"),
+            "/a.html": page("A", "/", "#own", "sub/b?utm_source=x", "https://other.example/"),
+            "/sub/b": page("B", "../a.html", "c"),
+            "/sub/c": page("C", "/moved"),
+            "/moved": redirect("/a.html"),
+        }
+    )
+
+
+def counts(summary):
+    return summary.new, summary.changed, summary.unchanged, summary.failed
+
+
+def links(path):
+    return re.findall(r"\]\(([^)]*)\)", path.read_text())
+
+
+def front_matter(source):
+    return yaml.safe_load(source.split("\n---\n")[0])
+
+
+def without_times(folder):
+    return {name: re.sub(r"fetched: .*\nvera: .*", "", (folder / name).read_text()) for name in files(folder)}
+
+
+def test_a_mirror_can_be_browsed(library, web, out):
+    assert counts(library.crawl(web.url, output_dir=out).finish()) == (4, 0, 0, 1)
+    top = out / web.host
+    assert files(top) == ["a.md", "index.md", "sub/b.md", "sub/c.md"]
+    assert links(top / "index.md") == ["a.md#part", "sub/b.md", f"{web.url}/gone"]
+    assert links(top / "a.md") == ["index.md", "#own", "sub/b.md", "https://other.example/"]
+    assert links(top / "sub/c.md") == ["../a.md"]
+    details = front_matter((top / "a.md").read_text())
+    assert (details["url"], details["title"]) == (f"{web.url}/a.html", "A") and details["fetched"]
+    assert (
+        [(line["path"], line["error"] and line["error"]["kind"]) for line in index(out)].count(
+            (None, "http_error")
+        )
+        == len(index(out)) - 4
+        == 1
+    )
+
+
+@pytest.mark.parametrize("options", [{}, {"no_cache": True}, {"max_age": 60}])
+@pytest.mark.parametrize("validators", [True, False])
+def test_a_second_run_changes_nothing_and_a_third_only_what_changed(library, web, out, validators, options):
+    web.validators = validators
+    library.crawl(web.url, output_dir=out, **options).finish()
+    before = snapshot(out)
+    assert counts(library.crawl(web.url, output_dir=out, **options).finish()) == (0, 0, 4, 1)
+    assert snapshot(out) == before and web.not_modified == (
+        4 if validators and "max_age" not in options else 0
+    )
+    web.pages |= {"/sub/c": page("C again", "d"), "/sub/d": page("D")}
+    assert counts(library.crawl(web.url, output_dir=out).finish()) == (1, 1, 3, 1)
+    after = snapshot(out)
+    assert {path.name for path in out.rglob("*.md") if before.get(path) != after[path]} == {"c.md", "d.md"}
+
+
+def test_markup_that_differs_each_time_changes_nothing(library, site, out):
+    web = site({"/": lambda one: reply(page("Home", head=f"<!-- {os.urandom(4).hex()} -->"))(one)})
+    library.crawl(web.url, output_dir=out).finish()
+    before = snapshot(out)
+    assert library.crawl(web.url, output_dir=out).finish().unchanged == 1 and snapshot(out) == before
+
+
+def test_other_options_or_another_vera_read_the_pages_again(library, web, out, monkeypatch):
+    library.crawl(web.url, output_dir=out).finish()
+    assert library.crawl(web.url, output_dir=out, text=True).finish().changed == 4
+    assert links(out / web.host / "a.md") == []
+    assert library.crawl(web.url, output_dir=out, selector="h1").finish().changed == 4
+    monkeypatch.setattr("vera_cli.pages.revisit.__version__", "99")
+    assert library.crawl(web.url, output_dir=out, selector="h1").finish().unchanged == 4
+    assert web.not_modified == 0
+
+
+def test_a_failure_keeps_the_file_and_the_pages_behind_it(library, web, out):
+    library.crawl(web.url, output_dir=out).finish()
+    good = (out / web.host / "sub/b.md").read_bytes()
+    web.pages |= {"/sub/b": reply("", 403), "/": page("Home", "sub/b")}
+    assert counts(library.crawl(web.url, output_dir=out).finish()) == (0, 1, 2, 1)
+    (failed,) = (line for line in index(out) if line["error"])  # nothing links to /gone any more
+    assert (out / failed["path"]).read_bytes() == good and failed["title"] == "B"
+
+
+def test_links_follow_what_later_runs_add_and_lose(library, web, out):
+    library.crawl(web.url, output_dir=out, max_pages=2).finish()
+    home = out / web.host / "index.md"
+    assert links(home)[:2] == ["a.md#part", f"{web.url}/sub/b"]
+    list(library.fetch_many([f"{web.url}/sub/b"], output_dir=out))
+    assert links(home)[:2] == ["a.md#part", "sub/b.md"]
+    (out / web.host / "a.md").unlink()
+    gone = web.pages.pop("/a.html")
+    library.crawl(web.url, output_dir=out).finish()
+    assert links(home)[0] == f"{web.url}/a.html#part"
+    web.pages["/a.html"] = gone
+    assert library.crawl(web.url, output_dir=out).finish().new == 1 and links(home)[0] == "a.md#part"
+
+
+def test_code_is_never_taken_for_a_link(library, site, out):
+    web = site({"/a": page("A")})
+    link = f"[a]({web.url}/a)"
+    code = f"`{link}` ``x ` {link}``\n\n```\n{link}\n```\n\n- ~~~\n  {link}\n  ~~~\n\nSo:\n\n    {link}\n\n"
+    notes = f'{code}\\[a\\]({web.url}/a) `` {link}\n\n1. One\n\n    {link}\n\n[`b`]({web.url}/a "t")\n'
+    web.pages["/n.md"] = reply(notes, headers={"Content-Type": "text/markdown"})
+    web.pages["/n.py"] = text(link)
+    list(library.fetch_many([f"{web.url}/{name}" for name in ("n.md", "n.py", "a")], output_dir=out))
+    linked = f'{code}\\[a\\]({web.url}/a) `` [a](a.md)\n\n1. One\n\n    [a](a.md)\n\n[`b`](a.md "t")\n'
+    assert (out / web.host / "n.md").read_text().endswith(linked)
+    assert link in (out / web.host / "n.py.md").read_text()
+
+
+@pytest.mark.parametrize("forgets", [False, True])
+def test_the_users_files_are_never_overwritten(library, web, out, tmp_path, forgets):
+    top = out / web.host
+    top.mkdir(parents=True)
+    (top / "a.md").write_text("mine")
+    (tmp_path / "secret").write_text("secret")
+    (top / "index.md").symlink_to(tmp_path / "secret")
+    assert library.crawl(web.url, output_dir=out).finish().new == 4
+    names = files(out)
+    edited = top / "sub/b.md"
+    edited.write_text(note := edited.read_text() + "My note.\n")
+    (top / "sub/c.md").write_bytes((top / "sub/c.md").read_bytes().replace(b"\n", b"\r\n"))
+    if forgets:
+        shutil.rmtree(out / ".vera")
+    assert counts(library.crawl(web.url, output_dir=out).finish()) == (0, 0, 4, 1)
+    web.pages |= {"/sub/b": page("B again", "c"), "/sub/c": page("C again")}
+    results = {one.url.removeprefix(web.url): one for one in library.crawl(web.url, output_dir=out)}
+    assert "was edited" in results["/sub/b"].error.message and results["/sub/c"].status == "changed"
+    kept = [(top / name).read_text() for name in ("a.md", "index.md", "sub/b.md")]
+    assert kept == ["mine", "secret", note] and files(out) == names
+
+
+@pytest.mark.parametrize("name", ["index.jsonl", ".vera", "HOST"])
+def test_nothing_is_written_through_a_symlink(library, web, out, tmp_path, name):
+    (elsewhere := tmp_path / "elsewhere").mkdir()
+    out.mkdir()
+    (out / name.replace("HOST", web.host)).symlink_to(elsewhere)
+    try:
+        error = next(library.fetch_many([web.url], output_dir=out)).error
+    except VeraError as raised:
+        error = raised
+    assert error.kind == "file" and "Move it away" in error.hint and not list(elsewhere.iterdir())
+
+
+def test_an_index_of_the_users_and_damaged_records_are_refused(library, web, out):
+    out.mkdir()
+    (out / "index.jsonl").write_text('{"url": "mine"}\n')
+    with pytest.raises(VeraError, match="not as vera wrote it"):
+        library.crawl(web.url, output_dir=out).finish()
+    (out / "index.jsonl").unlink()
+    library.crawl(web.url, output_dir=out).finish()
+    (out / ".vera/records.sqlite3").write_text("damaged" * 100)
+    with pytest.raises(VeraError, match="Delete it"):
+        library.crawl(web.url, output_dir=out).finish()
+
+
+def test_names_never_collide_and_stay_the_same_in_any_order(library, site, out):
+    web = site({"*": lambda one: reply(page(f"Page {one.path}"))(one)})
+    paths = (
+        "a a.html a/ a/b A a.md a.md/b a?x=1 a?x=2 a_x=1 con nul.txt/x %2e%2e/%2e%2e/up ..%2f..%2fup caf%C3%A9 "
+        f"cafe%CC%81 .git/config a%00b a%3Ab a*b {'x' * 300} {'x' * 300}y {'deep/' * 90}a index.html index"
+    )
+    urls = [f"{web.url}/{path}" for path in paths.split()]
+    names = {one.url: one.path for one in library.fetch_many(urls, output_dir=out)}
+    assert len({name.casefold() for name in names.values()}) == len(urls) == len(files(out))
+    plain = [names[url].removeprefix(f"{web.host}/") for url in urls]
+    assert {"a.md", "a/index.md", "a/b.md", "a_x=1.md", "con_.md", "café.md"} <= set(plain)
+    for _ in range(2):
+        again = list(library.fetch_many(urls[::-1], output_dir=out))
+        assert {one.url: one.path for one in again} == names and {one.status for one in again} == {
+            "unchanged"
+        }
+        shutil.rmtree(out / ".vera")
+
+
+@given(st.lists(st.sampled_from([*"./\\?#&%: a", "%2F", "%ff", "CON", "..", "é" * 50, ".md"]) | st.text()))
+def test_any_address_gets_a_path_that_every_system_takes(pieces):
+    subject = web_subject("http://[::1]:81/" + "".join(pieces), routes=True)
+    for path in candidates(subject.parts, subject.key):
+        assert len(path.encode()) < 220
+        for name in path.split("/"):
+            assert re.fullmatch(r'[^\x00-\x20<>:"\\|?*.-][^\x00-\x20<>:"\\|?*]*(?<!\.)', name)
+            assert name.upper().partition(".")[0] != "CON"
+
+
+@given(st.text())
+@example('a: "b"\n---\n\u2028\x85\ufffe\U0001f600 #no')
+def test_any_title_is_safe_in_yaml(title):
+    data = page_file.compose(Page("u", title=title, content="x"), "key", {"url": "u"}, False).encoded()
+    assert front_matter(data.decode())["title"] == title and not page_file.parse(data).is_edited
+
+
+def test_two_spellings_share_a_file_only_if_they_are_one_page(library, site, out):
+    pages = {"/a/": page("A"), "/a/index.html": page("A"), "/b/": page("B"), "/b/index.html": page("Other")}
+    web = site(pages)
+    urls = [web.url + path for path in pages]
+    paths = [one.path for one in library.fetch_many(urls, output_dir=out)]
+    assert paths[0] == paths[1] and len(files(out)) == 3
+    before = snapshot(out)
+    assert [one.path for one in library.fetch_many(urls[::-1], output_dir=out)] == paths[::-1]
+    assert snapshot(out) == before
+
+
+def test_a_password_opens_every_page_and_reaches_no_file(library, web, out):
+    start = web.url.replace("//", "//ann:hunter2@")
+    pages = list(library.crawl(start, output_dir=out))
+    assert all(request.headers["Authorization"] for request in web.server.requests)
+    pages += library.fetch_many([f"{start}/gone", f"{start}/moved", "ftp://a:hunter2@b/"], output_dir=out)
+    assert not any(b"hunter2" in (data or b"") for _, data in snapshot(out).values())
+    assert "hunter2" not in str([one.to_dict() for one in pages]) + str(files(out))
+
+
+def test_two_runs_cannot_share_a_folder(library, web, out, monkeypatch):
+    monkeypatch.setattr(limits, "LOCK_SECONDS", 0.2)
+    next(first := library.crawl(web.url, output_dir=out))
+    with pytest.raises(VeraError, match="another vera process"):
+        library.crawl(web.url, output_dir=out).finish()
+    first.close()
+    assert counts(library.crawl(web.url, output_dir=out).finish()) == (3, 0, 1, 1)
+
+
+def test_parallel_commands_take_turns(vera, web, out):
+    paths = ("/", "/a.html", "/sub/b")
+    runs = [vera.start("fetch", web.url + path, "--allow-private", "--output-dir", out) for path in paths]
+    assert [(run.communicate()[0], run.returncode) for run in runs] == [(b"", 0)] * 3 and len(index(out)) == 3
+
+
+def test_fetch_saves_whole_pages(vera, site, out):
+    web = site({"/long": page("Long", text="<p id=x>A long sentence, of words.</p>" * 900)})
+    command = ("fetch", "-", "--allow-private", "--output-dir", out)
+    run = vera(*command, stdin=f"{web.url}/long#x\n{web.url}/gone\nno address\n")
+    assert (run.code, run.out) == (1, "") and run.err.endswith("1 new, 0 changed, 0 unchanged, 2 failed.\n")
+    saved = (out / web.host / "long.md").read_text()
+    assert len(saved) > 20_000 and "\n# Long\n\nParagraph 0" in saved and len(index(out)) == 3
+    run = vera(*command, "--json", "--max-chars", 10_000, stdin=f"{web.url}/long")
+    assert (run.json["status"], run.json["truncated"]) == ("changed", True)
+    assert vera(*command, "--outline").code == vera("fetch", web.url, "--output-dir", "").code == 2
+
+
+def test_extract_saves_files_and_documents_in_hand(vera, library, out):
+    vera.write("in/a.html", page("A", "sub/b.html#x"))
+    vera.write("in/sub/b.html", page("B", "../a.html"))
+    vera.write("in/a.md", "# Mine\n")
+    command = ("extract", "in/a.html", "in/sub/b.html", "in/a.md", "in/none", "--output-dir", out)
+    assert "3 new" in vera(*command).err and links(out / "in/a.md") == ["sub/b.md#x"]
+    before = snapshot(out)
+    assert "3 unchanged, 1 failed" in vera(*command).err and snapshot(out) == before
+    saved = library.extract_many([page("Same"), page("Same", "x")], output_dir=out)
+    assert len({one.path for one in saved}) == 2
+    (one,) = library.extract_many([page("C")], url="https://a:hunter2@c.example/c", output_dir=out)
+    assert one.path == "c.example/c.md"
+
+
+DIE_AT_A_RENAME = """
+import itertools, os
+calls, replace = itertools.count(1), os.replace
+def dying(*paths):
+    replace(*paths)
+    if next(calls) == int(os.environ.get("LAST_RENAME", 0)):
+        os.kill(os.getpid(), 9)
+os.replace = dying
+"""
+
+
+@pytest.mark.parametrize("last_rename", [2, 5, 6, 8])
+def test_a_kill_between_a_file_and_its_record_loses_nothing(vera, library, web, out, tmp_path, last_rename):
+    library.crawl(web.url, output_dir=tmp_path / "whole").finish()
+    vera.preload(DIE_AT_A_RENAME)
+    env = {"LAST_RENAME": str(last_rename)}
+    assert vera("crawl", web.url, "--allow-private", "--output-dir", out, env=env).code == -9
+    for path in out.rglob("*.md"):
+        assert all((path.parent / one.partition("#")[0]).exists() for one in links(path) if ":" not in one)
+    assert library.crawl(web.url, output_dir=out).finish().changed == 0
+    assert without_times(out) == without_times(tmp_path / "whole") and len(index(out)) == 5
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_leaves_the_folder_in_order(vera, site, out, number):
+    web = site({"/": page("Home", "a", "slow"), "/a": page("A"), "/slow": stall})
+    process = vera.start("crawl", web.url, "--allow-private", "--output-dir", out, "--timeout", 30)
+    wait_until(lambda: len(files(out)) == 2, 30)
+    process.send_signal(number)
+    assert b"Pages: 2 new, 0 changed, 0 unchanged, 0 failed." in process.communicate(timeout=10)[1]
+    assert process.returncode == -number and len(index(out)) == 2
+    assert links(out / web.host / "index.md") == ["a.md", f"{web.url}/slow"]
+
+
+@pytest.mark.parametrize("room", [1000, 60_000])
+def test_a_full_disk_ends_the_run_and_spoils_nothing(vera, library, site, out, room):
+    def fill_up():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))
+
+    web = site({"/": page("Home", "a"), "/a": page("A")})
+    library.crawl(web.url, output_dir=out).finish()
+    before = without_times(out)
+    web.pages["/a"] = page("A", text="<p>A long sentence, of words.</p>" * 3000)
+    run = vera("crawl", web.url, "--allow-private", "--output-dir", out, preexec_fn=fill_up)
+    assert run.code == 1 and "cannot write" in run.err and without_times(out) == before
+    assert counts(library.crawl(web.url, output_dir=out).finish()) == (0, 1, 1, 0)
+
+
+@pytest.mark.skipif(not (find_program("nginx") and MANUAL.is_dir()), reason="needs nginx and python3.11-doc")
+def test_pythons_manual_from_nginx_survives_a_kill_and_then_stays_as_it_is(vera, out, long):
+    part = "library" if long else "tutorial"
+    count = len(list(MANUAL.glob(f"{part}/*.html")))
+    with running(nginx, MANUAL) as server:
+        command = ("crawl", f"{server.http}/{part}/", "--allow-private", "--output-dir", out)
+        with vera.start(*command) as process:
+            wait_until(lambda: len(files(out)) >= count // 2, 60)
+            process.kill()
+        assert vera(*command).code == 0 and len(files(out)) == len(index(out)) == count
+        before = snapshot(out)
+        assert f"0 new, 0 changed, {count} unchanged, 0 failed" in vera(*command).err
+        assert snapshot(out) == before and server.log.read_text().count(" 304 ") >= count
+    for path in out.rglob("*.md"):
+        assert f"]({server.http}/{part}/" not in path.read_text()
+        assert all(
+            (path.parent / name).exists() for name in re.findall(r"\]\(([\w.-]+\.md)", path.read_text())
+        )
