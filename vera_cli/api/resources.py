@@ -1,4 +1,4 @@
-"""What one `Vera` owns: its state file, connections, queues of hosts, worker processes and cache."""
+"""What one `Vera` owns: its state file, connections, queues of hosts, worker processes, browser and cache."""
 
 import os
 import threading
@@ -12,6 +12,7 @@ from vera_cli.store.home import Home
 
 if TYPE_CHECKING:
     from vera_cli.net.transport import Network
+    from vera_cli.pages.browser.process import Browser
     from vera_cli.pages.cache.folder import CacheFolder
     from vera_cli.pages.hosts import Hosts
     from vera_cli.pages.workers.pool import WorkerPool
@@ -45,6 +46,11 @@ class Resources:
 
         return self._once("workers", lambda: WorkerPool(self.token))
 
+    def browser(self) -> "Browser":
+        from vera_cli.pages.browser.process import Browser
+
+        return self._once("browser", lambda: Browser(self.token))
+
     @contextmanager
     def looping_over(self, answers: Generator[Any, None, None]) -> Iterator[None]:
         """Closes `answers` safely, even when it is the garbage collector that ends the block.
@@ -72,7 +78,7 @@ class Resources:
         self.token.set()
         self.home.close()
         if wait:
-            for name in self._made.keys() & {"network", "workers"}:
+            for name in self._made.keys() & {"network", "workers", "browser"}:
                 self._made[name].close()
             POOL.release_idle_threads()
 

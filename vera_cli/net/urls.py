@@ -37,6 +37,11 @@ def host_of(url: str) -> str:
     return _ascii_host(urlsplit(url).hostname or "")
 
 
+def origin_of(url: str) -> tuple[str, str, int]:
+    parts = urlsplit(url)
+    return parts.scheme, host_of(url), parts.port or (443 if parts.scheme == "https" else 80)
+
+
 def _ascii_host(host: str) -> str:
     """The name as DNS has it, by IDNA 2008, in which `straße.de` is not `strasse.de`."""
     if host.isascii():

@@ -10,7 +10,6 @@ from typing import NamedTuple
 from vera_cli import limits
 from vera_cli.errors import VeraError
 from vera_cli.net.transport import Interrupted, Network
-from vera_cli.pages.address import Login
 from vera_cli.pages.allowance import Allowance
 from vera_cli.pages.document import Document, Head, NotModified, Redirect
 from vera_cli.pages.hosts import FIRST_PAUSE_SECONDS, Host, Hosts, Patience, StepAside
@@ -49,19 +48,25 @@ class Download:
         self._hosts = hosts
         self._network = network
         self._raise_if_challenge = raise_if_challenge
-        self._cookies = CookieJar()  # some sites redirect until the cookie they set comes back
+        self.cookies = CookieJar()  # some sites redirect until the cookie they set comes back
         self._retries = self._refusals_of_its_own = 0
         self._refused_at = math.inf
 
     def has_cookies_for(self, url: str) -> bool:
-        return has_cookies_for(url, self._cookies)
+        return has_cookies_for(url, self.cookies)
 
     def reply(
-        self, url: str, login: Login | None, conditions: Mapping[str, str], on_head: Callable[[Head], None]
+        self,
+        url: str,
+        headers: Mapping[str, bytes],
+        jar: CookieJar | None,
+        conditions: Mapping[str, str],
+        on_head: Callable[[Head], None],
     ) -> Document | Redirect | NotModified:
-        """What one address answers, once any passing failures are over."""
+        """What one address answers, once any passing failures are over. `jar` stands in for its own."""
+        cookies = self.cookies if jar is None else jar
         request = PageRequest(
-            url, login, self._cookies, self._allow_private, conditions, on_head, self._allowance.note_arrival
+            url, headers, cookies, self._allow_private, conditions, on_head, self._allowance.note_arrival
         )
         while True:
             if reply := self._request(request):

@@ -2,18 +2,18 @@
 
 from collections.abc import Callable, Generator, Iterable
 from contextlib import nullcontext
-from functools import partial
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from vera_cli import limits
 from vera_cli.errors import VeraError, describe
 from vera_cli.extract.article import Article
 from vera_cli.extract.elsewhere import ContentElsewhere
-from vera_cli.net.urls import fallback_favicon, web_url
+from vera_cli.net.urls import fallback_favicon, origin_of, web_url
 from vera_cli.options import FetchOptions
 from vera_cli.pages.address import shown_address, typed_address, without_login
 from vera_cli.pages.allowance import Allowance, reading_seconds
-from vera_cli.pages.document import Document, Refresh
+from vera_cli.pages.document import Document, Head, Refresh
 from vera_cli.pages.excerpt import excerpt
 from vera_cli.pages.hosts import Hosts, Patience, StepAside, host_name
 from vera_cli.pages.page import Page, Source
@@ -29,8 +29,11 @@ from vera_cli.wording import allows_more, by_audience, naming
 
 if TYPE_CHECKING:
     from vera_cli.net.transport import Network
+    from vera_cli.pages.browser.process import Browser
+    from vera_cli.pages.browser.renderer import Renderer
     from vera_cli.pages.cache.folder import CacheFolder
     from vera_cli.pages.cache.trail import Trail
+    from vera_cli.pages.credentials import Credentials
     from vera_cli.pages.download import Download
 
 
@@ -41,13 +44,15 @@ class PageServices(NamedTuple):
     hosts: Hosts
     network: Callable[[], "Network"]  # slow to load, and not needed for saved documents
     cache: Callable[[], "CacheFolder"]
+    browser: Callable[[], "Browser"]
 
 
 class PageReader:
     """Reads any number of pages with the same options."""
 
     def __init__(self, options: FetchOptions, services: PageServices, config: Config) -> None:
-        self.options = options
+        self.credentials = _credentials(options)
+        self.options: FetchOptions = {**options, "header": (), "cookies": None}  # these go to the workers
         self.services = services
         self.config = config
 
@@ -100,7 +105,9 @@ class _Visit:
         steering: Steering | None = None,
     ) -> None:
         self._options, self._services, self._config = reader.options, reader.services, reader.config
+        self._credentials = reader.credentials
         self._token = token
+        self._render = "never" if metadata_only else self._options.get("render") or "never"
         self._metadata_only = metadata_only
         self._in_list = in_list
         self._steering = steering or Steering()
@@ -153,10 +160,15 @@ class _Visit:
 
     def _route(self, url: str, allowance: Allowance, step_aside: StepAside) -> Route:
         start_download = partial(self._start_download, allowance, step_aside)
-        return Route(url, start_download, self._trail, self._services.workers, self._steering)
+        takes_unchanged = self._render != "always"  # a 304 says nothing of what a page's scripts will show
+        workers = self._services.workers
+        return Route(
+            url, start_download, self._trail, workers, self._steering, self._credentials, takes_unchanged
+        )
 
     def _start_trail(self) -> "Trail | None":
-        if self._options["no_cache"] or not self._config.cache_bytes:
+        is_of_no_use = self._credentials or self._render == "always"
+        if self._options["no_cache"] or not self._config.cache_bytes or is_of_no_use:
             return None
         from vera_cli.pages.cache.trail import Trail
 
@@ -188,7 +200,7 @@ class _Visit:
             try:
                 if target:
                     route.follow(target)
-                return self._read(document := route.document())
+                return self._read_or_render(document := route.document(), route)
             except Refresh as refresh:
                 self._final_url, target = None, refresh.message
                 fallback = fallback or (document if refresh.kind == Refresh.FROM_CONTENT else None)
@@ -199,17 +211,56 @@ class _Visit:
                     error if isinstance(error, VeraError) else self._late("download", allowance.granted)
                 ) from None
 
+    def _read_or_render(self, document: Document, route: Route) -> Article:
+        if self._render == "always" and document.kind == "html":
+            self._final_url = document.url
+            self._services.browser().warm_up(self._config.browser)
+            self._read_in_worker(document, metadata_only=True)  # raises for a challenge or a meta refresh
+            return self._rendered(document, route)
+        try:
+            return self._read(document)
+        except VeraError as error:
+            may_match_later = (
+                error.kind == "no_content" and self._options["selector"] and _has_scripts(document)
+            )
+            if self._render != "auto" or not (error.kind == "javascript_required" or may_match_later):
+                raise
+        return self._rendered(document, route)
+
+    def _rendered(self, document: Document, route: Route) -> Article:
+        self._services.browser().warm_up(self._config.browser)
+        from vera_cli.pages.browser.relay import Relay
+
+        def headers_for(target: str) -> dict[str, bytes]:
+            """A page that a redirect has led to must not act as the user at the origin that was given."""
+            return route.headers_for(target) if origin_of(target) == origin_of(url) else {}
+
+        url = document.url or ""
+        self._steering.note_head(url, Head(200, {}))  # the validators were only those of the shell
+        relay = Relay(self._services.network(), bool(self._options["allow_private"]), headers_for)
+        try:
+            return self._renderer.article(document, route.cookies(), relay)
+        except Expired:
+            raise self._late("rendering", 0) from None
+
+    @cached_property
+    def _renderer(self) -> "Renderer":
+        from vera_cli.pages.browser.renderer import Renderer
+
+        browser, timeout = self._services.browser(), self._options["timeout"]
+        return Renderer(browser, self._config.browser, timeout, self._token, self._read)
+
     def _read(self, document: Document) -> Article:
         self._final_url = document.url
         extract = partial(self._read_in_worker, document)
         read = partial(self._trail.article, document, extract) if self._trail else extract
         return self._steering.article(document, read)
 
-    def _read_in_worker(self, document: Document) -> Article:
+    def _read_in_worker(self, document: Document, metadata_only: bool = False) -> Article:
         seconds = reading_seconds(document, self._options["timeout"])
         try:
             return self._services.workers.read(
-                (document, self._options, self._metadata_only), self._token, seconds
+                (document, self._options, metadata_only or self._metadata_only), self._token, seconds
             )
         except Expired:
             raise self._late("reading", seconds) from None
@@ -220,6 +271,19 @@ class _Visit:
         if self._token.is_set():
             return VeraError("cancelled", f"the {step} was stopped")
         return VeraError("timeout", f"the {step} took over {seconds:.3g} s", allows_more("timeout"))
+
+
+def _credentials(options: FetchOptions) -> "Credentials | None":
+    headers, cookies = options.get("header") or (), options.get("cookies")
+    if not headers and cookies is None:
+        return None
+    from vera_cli.pages.credentials import load_credentials
+
+    return load_credentials(headers, cookies)
+
+
+def _has_scripts(document: Document) -> bool:
+    return document.kind == "html" and b"<script" in document.body.lower()
 
 
 def _stated_address(url: str | None) -> str | None:

@@ -5,7 +5,7 @@ from contextlib import suppress
 from http.cookiejar import CookieJar
 from typing import NamedTuple
 
-from requests import Response
+from requests import PreparedRequest, Response
 from requests.cookies import extract_cookies_to_jar, get_cookie_header
 from urllib3.exceptions import HTTPError
 
@@ -15,7 +15,7 @@ from vera_cli.errors import VeraError
 from vera_cli.net.compression import too_large
 from vera_cli.net.exchange import Exchange
 from vera_cli.net.transport import Network, body_chunks, prepare
-from vera_cli.pages.address import Login, header_address, request_target
+from vera_cli.pages.address import header_address, request_target
 from vera_cli.pages.document import (
     SNIFF_BYTES,
     Document,
@@ -29,8 +29,9 @@ from vera_cli.pages.document import (
 )
 from vera_cli.runtime.cancellation import CancelToken
 
+USER_AGENT = f"Mozilla/5.0 (compatible; vera/{__version__})"
 _HEADERS = {
-    "User-Agent": f"Mozilla/5.0 (compatible; vera/{__version__})",
+    "User-Agent": USER_AGENT,
     "Accept": "text/html, application/xhtml+xml, */*;q=0.5",
 }
 _REDIRECTS = (300, 301, 302, 303, 307, 308)
@@ -52,11 +53,22 @@ def has_cookies_for(url: str, cookies: CookieJar) -> bool:
     return bool(cookies and get_cookie_header(cookies, prepare("GET", url, {})))  # type: ignore[no-untyped-call]
 
 
+def add_user_headers(request: PreparedRequest, headers: Mapping[str, bytes]) -> None:
+    """They replace vera's own, but a Cookie joins those of the jar, and wins where the names are the same."""
+    for name, value in headers.items():
+        text = value.decode("latin-1")  # which is how it is encoded again
+        if name.lower() == "cookie" and (from_jar := request.headers.get("Cookie")):
+            named = {pair.partition("=")[0].strip() for pair in text.split(";")}
+            pairs = (from_jar.decode("latin-1") if isinstance(from_jar, bytes) else from_jar).split("; ")
+            text = "; ".join([text, *(pair for pair in pairs if pair.partition("=")[0] not in named)])
+        request.headers[name] = text
+
+
 class PageRequest(NamedTuple):
     """`on_head` is told how the reply starts, and `on_arrival` the size of each piece of its body."""
 
     url: str
-    login: Login | None
+    headers: Mapping[str, bytes]  # the user's
     cookies: CookieJar
     allow_private: bool
     conditions: Mapping[str, str]
@@ -64,9 +76,8 @@ class PageRequest(NamedTuple):
     on_arrival: Callable[[int], None]
 
     def send(self, network: Network, token: CancelToken) -> Reply:
-        request = prepare(
-            "GET", self.url, {**_HEADERS, **self.conditions}, cookies=self.cookies, auth=self.login
-        )
+        request = prepare("GET", self.url, {**_HEADERS, **self.conditions}, cookies=self.cookies)
+        add_user_headers(request, self.headers)
         exchange = Exchange(token, public_only=not self.allow_private, target=request_target(self.url))
         with network.send(request, exchange) as response:
             extract_cookies_to_jar(self.cookies, request, response.raw)  # type: ignore[no-untyped-call]

@@ -1,5 +1,6 @@
 """The way from an address to its document, over all redirects. A hop comes from the cache or the network."""
 
+import binascii
 from collections.abc import Callable
 from functools import cached_property, partial
 from typing import TYPE_CHECKING
@@ -7,6 +8,7 @@ from urllib.parse import urlsplit
 
 from vera_cli import limits
 from vera_cli.errors import VeraError
+from vera_cli.net.urls import origin_of
 from vera_cli.pages.address import Login, redirected, without_login
 from vera_cli.pages.document import Document, Head, NotModified, Redirect
 from vera_cli.pages.hosts import host_name
@@ -14,8 +16,11 @@ from vera_cli.pages.steering import Steering, unchanged
 from vera_cli.pages.workers.pool import WorkerPool
 
 if TYPE_CHECKING:
+    from http.cookiejar import Cookie, CookieJar
+
     from vera_cli.pages.cache.hop import Hop
     from vera_cli.pages.cache.trail import Trail
+    from vera_cli.pages.credentials import Credentials
     from vera_cli.pages.download import Download
 
 
@@ -29,7 +34,11 @@ class Route:
         trail: "Trail | None",
         workers: WorkerPool,
         steering: Steering,
+        credentials: "Credentials | None",
+        takes_unchanged: bool,
     ) -> None:
+        self._takes_unchanged = takes_unchanged
+        self._credentials = credentials
         self._start_download = start_download
         self._trail = trail
         self._workers = workers
@@ -60,6 +69,22 @@ class Route:
         self._steering.approve(without_login(target)[0])
         self._go_to(target)
 
+    def headers_for(self, url: str) -> dict[str, bytes]:
+        """What the user's headers and logins add to a request for `url`."""
+        headers = {}
+        if login := self._logins.get((urlsplit(url).scheme, host_name(url))):
+            headers["Authorization"] = b"Basic " + binascii.b2a_base64(b":".join(login), newline=False)
+        if self._credentials and origin_of(url) == origin_of(self._given):
+            headers |= self._credentials.headers
+        return headers
+
+    def cookies(self) -> "list[Cookie]":
+        """For a browser that takes over here: those set on the way, and the user's for this site alone."""
+        return [*self._download.cookies, *(self._users_jar() or ())]
+
+    def _users_jar(self) -> "CookieJar | None":
+        return self._credentials.jar_for(self._url) if self._credentials else None
+
     def _go_to(self, url: str) -> None:
         self._url = without_login(url)[0]
         self._note_login(url)
@@ -81,9 +106,10 @@ class Route:
         if self._trail:
             return self._reply_through(self._trail)
         self._workers.warm_up()
-        login = self._logins.get((urlsplit(self._url).scheme, host_name(self._url)))
+        headers = self.headers_for(self._url)
+        conditions = self._steering.conditions(self._url) if self._takes_unchanged else {}
         note_head = partial(self._steering.note_head, self._url)
-        return self._download.reply(self._url, login, self._steering.conditions(self._url), note_head)
+        return self._download.reply(self._url, headers, self._users_jar(), conditions, note_head)
 
     def _reply_through(self, trail: "Trail") -> Document | Redirect | None:
         def note_head(head: Head) -> None:
@@ -98,7 +124,7 @@ class Route:
             self._workers.warm_up()
         reply = hop.reply
         if not is_current:
-            reply = hop.settle(self._download.reply(self._url, None, hop.conditions, note_head))
+            reply = hop.settle(self._download.reply(self._url, {}, None, hop.conditions, note_head))
         if reply:
             trail.add(hop)
         return reply

@@ -52,6 +52,8 @@ class Config(NamedTuple):
     allow_private: bool = False
     timeout: float | None = None
     cache_mb: int = limits.CACHE_MB
+    render: str = "never"
+    browser: str | None = None
     contact: str | None = None
     providers: Mapping[str, ProviderSettings] = {}
     ranking: Mapping[str, tuple[str, ...]] = {}
@@ -87,6 +89,8 @@ def load_config(home: Home) -> Config:
             provider=("VERA_PROVIDER", _id),
             allow_private=("VERA_ALLOW_PRIVATE", _truth),
             timeout=("VERA_TIMEOUT", _seconds),
+            render=("VERA_RENDER", _render),
+            browser=("VERA_BROWSER", _program),
         )
     )
 
@@ -130,6 +134,8 @@ def parse_config(text: str, path: Path) -> Config:
             "allow_private": _truth,
             "timeout": _seconds,
             "cache_mb": _amount,
+            "render": _render,
+            "browser": _program,
             "contact": _contact,
             "providers": lambda tables: {
                 _id(name): provider_settings(name, table) for name, table in _tables(tables).items()
@@ -239,6 +245,18 @@ def _mode(value: object) -> str:
     if _id(value) not in MODES:
         raise ValueError("ask, auto or readonly")
     return _id(value)
+
+
+def _render(value: object) -> str:
+    if (word := str(value).strip().lower()) not in ("never", "auto", "always"):
+        raise ValueError('"never", "auto" or "always"')
+    return word
+
+
+def _program(value: object) -> str | None:
+    if "\0" in (text := _text(value)):
+        raise ValueError("the name or the path of a program")
+    return text or None
 
 
 def _truth(value: object) -> bool:

@@ -21,12 +21,22 @@ _IF_IT_IS_WANTED = by_audience(
     'To read it all the same, pass selector="body".',
     "Try another source.",
 )
+_RENDER = by_audience(
+    "To run it in a browser, pass --render auto.",
+    'To run it in a browser, pass render="auto".',
+    'Try another source. Only the user can allow JavaScript, with the setting render = "auto".',
+)
+_SIGN_IN = by_audience(
+    "Give vera fetch a current login with --cookies FILE or -H @FILE.",
+    "Give fetch() a current login with cookies= or header=.",
+    "Try another source.",
+)
 _WALLS = (
     (is_not_found, "no_content", "The site says that the page was not found.", _IF_IT_IS_WANTED),
     (is_server_failure, "no_content", "The site sent an error page.", _IF_IT_IS_WANTED),
     (is_refusal, "blocked", "The site refused access.", _SAVE_FROM_A_BROWSER),
-    (is_sign_in, "blocked", "The page only asks its reader to sign in.", _SAVE_FROM_A_BROWSER),
-    (is_paywall, "blocked", "The page only asks its reader to subscribe or sign in.", _SAVE_FROM_A_BROWSER),
+    (is_sign_in, "blocked", "The page only asks its reader to sign in.", _SIGN_IN),
+    (is_paywall, "blocked", "The page only asks its reader to subscribe or sign in.", _SIGN_IN),
 )
 
 
@@ -47,6 +57,6 @@ def refuse_unfilled_page(screen: Screen, content: str) -> None:
     """Raises if the content would come only after a script or a click. `content` is what was extracted."""
     if is_shell(screen, content):
         message = "The page has no readable text until its JavaScript runs."
-        raise VeraError("javascript_required", message, _SAVE_FROM_A_BROWSER)
+        raise VeraError("javascript_required", message, _RENDER)
     if is_consent_page(screen):
         raise VeraError("blocked", "The page only asks for consent to cookies.", _SAVE_FROM_A_BROWSER)

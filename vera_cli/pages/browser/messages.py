@@ -1,0 +1,66 @@
+"""What vera and the browser's driver tell each other. Each message travels with the number of its tab."""
+
+from typing import Any, NamedTuple
+
+from vera_cli.errors import VeraError
+
+
+class Open(NamedTuple):
+    """Show this document in a new tab, and send a `Snapshot` once its text has settled."""
+
+    url: str
+    body: bytes
+    content_type: str
+    cookies: list[Any]  # as Playwright takes them
+    user_agent: str
+    seconds: float
+
+
+class Answer(NamedTuple):
+    """To a `Request`. Without a status, the request has failed."""
+
+    request_id: str
+    status: int = 0
+    headers: tuple[tuple[str, str], ...] = ()
+    body: bytes = b""
+
+
+class KeepWaiting:
+    """The last `Snapshot` had nothing to read. Send another if the text changes, or else `Unchanged`."""
+
+
+class Close:
+    """Close the tab."""
+
+
+class Started(NamedTuple):
+    process_group: int | None  # the browser's, where that can be known for certain
+
+
+class Request(NamedTuple):
+    id: str
+    method: str
+    url: str
+    headers: dict[str, str]
+    body: bytes
+    is_for_content: bool  # the text may depend on it, as it does not on a style sheet
+
+
+class Snapshot(NamedTuple):
+    url: str
+    html: bytes
+    is_settled: bool
+
+
+class Unchanged:
+    """There is nothing left to wait for, or no time."""
+
+
+class Departure(NamedTuple):
+    """The page wants to go to another address. The browser stays where it is."""
+
+    url: str
+
+
+Order = Open | Answer | KeepWaiting | Close
+Report = Request | Snapshot | Unchanged | Departure | VeraError

@@ -1,0 +1,99 @@
+"""Makes the requests of one rendered page, by the rules that hold for any other request of vera's."""
+
+import re
+import threading
+from collections.abc import Callable, Mapping
+from contextlib import nullcontext
+from typing import NamedTuple
+
+from vera_cli import limits
+from vera_cli.errors import VeraError
+from vera_cli.net.exchange import Exchange
+from vera_cli.net.transport import Network, body_chunks, prepare
+from vera_cli.net.urls import web_url
+from vera_cli.pages.address import request_target, without_login
+from vera_cli.pages.browser import limits as browser_limits
+from vera_cli.pages.browser.messages import Answer, Request
+from vera_cli.pages.hosts import Hosts, Patience, host_name
+from vera_cli.pages.request import add_user_headers
+from vera_cli.runtime.cancellation import CancelToken, Expired
+
+_METHODS = ("GET", "HEAD", "POST", "OPTIONS")  # queries are often posted; the others only change things
+_NOT_SENT = re.compile(r"(?i)host|connection|content-length|accept-encoding|sec-ch-ua.*")
+_NOT_PASSED_BACK = re.compile(r"(?i)connection|content-(length|encoding)|transfer-encoding|alt-svc|link")
+_NO_PATIENCE = Patience(0.0, 0.0)
+
+
+class Trouble(NamedTuple):
+    """A request that failed. `is_ordinary` if sound pages meet the same, as they do a 404."""
+
+    error: VeraError
+    is_ordinary: bool = False
+
+
+class Relay:
+    """`headers_for` gives the user's headers for an address. The browser follows redirects, hop by hop."""
+
+    def __init__(
+        self, network: Network, allow_private: bool, headers_for: Callable[[str], Mapping[str, bytes]]
+    ) -> None:
+        self.troubles: list[Trouble] = []
+        self._network, self._allow_private, self._headers_for = network, allow_private, headers_for
+        self._hosts = Hosts()  # its own, or a request that a site holds open would starve other pages
+        self._requests = self._bytes = 0
+        self._lock = threading.Lock()
+
+    def admits(self, request: Request) -> bool:
+        self._requests += 1
+        if self._requests == browser_limits.RENDER_REQUESTS + 1:
+            message = f"the page makes more than {browser_limits.RENDER_REQUESTS} requests"
+            self.troubles.append(Trouble(VeraError("too_complex", message)))
+        return self._requests <= browser_limits.RENDER_REQUESTS
+
+    def answer(self, request: Request, token: CancelToken) -> Answer:
+        try:
+            answer = self._ask(request, token)
+            if answer.status >= 400:
+                error = VeraError("http_error", f"{host_name(request.url)} answered HTTP {answer.status}")
+                self._note(request, Trouble(error, is_ordinary=answer.status < 500 and answer.status != 429))
+            return answer
+        except VeraError as error:
+            self._note(request, Trouble(error))
+        except (Expired, ValueError):  # its time is up, or it has a header that cannot be sent
+            pass
+        return Answer(request.id)
+
+    def _note(self, request: Request, trouble: Trouble) -> None:
+        if request.is_for_content:
+            self.troubles.append(trouble)
+
+    def _ask(self, request: Request, token: CancelToken) -> Answer:
+        if not (url := web_url(request.url)):
+            raise VeraError("http_error", "the address is too long, or is not an http(s) address")
+        if request.method not in _METHODS:
+            raise VeraError("http_error", f"vera sends no {request.method[:20]} request")
+        url, login = without_login(url)
+        self._count(len(request.body))
+        own = {
+            name: value.encode() for name, value in request.headers.items() if not _NOT_SENT.fullmatch(name)
+        }
+        prepared = prepare(request.method, url, own, data=request.body, auth=login)
+        add_user_headers(prepared, self._headers_for(url))
+        exchange = Exchange(token, public_only=not self._allow_private, target=request_target(url))
+        turn = self._hosts.serving(url).turn(token, _NO_PATIENCE, nullcontext)
+        with turn, self._network.send(prepared, exchange) as response:
+            body = bytearray()
+            for chunk in body_chunks(response, limits.PAGE_BYTES):
+                self._count(len(chunk))
+                body += chunk
+            headers = (
+                pair for pair in response.raw.headers.items() if not _NOT_PASSED_BACK.fullmatch(pair[0])
+            )
+            return Answer(request.id, response.status_code, tuple(headers), bytes(body))
+
+    def _count(self, size: int) -> None:
+        with self._lock:
+            self._bytes += size
+            if self._bytes > browser_limits.RENDER_BYTES:
+                most = browser_limits.RENDER_BYTES // limits.MIB
+                raise VeraError("too_large", f"the page's requests are over the limit of {most} MiB in all")

@@ -1,0 +1,154 @@
+"""One page in the browser, with cookies and storage of its own. This runs in the driver process."""
+
+import asyncio
+import base64
+import time
+from collections.abc import Callable, Coroutine
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from playwright.async_api import Browser, BrowserContext, CDPSession, Error
+
+from vera_cli import limits
+from vera_cli.errors import VeraError
+from vera_cli.pages.browser.messages import Answer, Departure, Open, Report, Request, Snapshot, Unchanged
+from vera_cli.pages.browser.settling import Settling
+
+_WATCH = Path(__file__).with_name("watch.js").read_text("utf-8")
+# No pop-ups, dialogs, downloads, links to other programs, other sites' frames or plug-ins.
+_POLICY = "sandbox allow-scripts allow-same-origin allow-forms; frame-src 'self'; object-src 'none'"
+_FOR_CONTENT = ("Script", "XHR", "Fetch")
+_WANTED = (*_FOR_CONTENT, "Stylesheet", "Document", "Preflight", "Other")
+
+
+class Tab:
+    """Intercepts by DevTools' own protocol. Playwright's routes miss redirects, and waive the CORS rules."""
+
+    _session: CDPSession
+
+    def __init__(self, browser: Browser, page: Open, report: Callable[[Report], None]) -> None:
+        self._page, self._report = page, report
+        self._main_frame: str | None = None
+        self._settling = Settling(lambda: self._evaluate("state()"), time.monotonic() + page.seconds)
+        self._tasks: set[asyncio.Task[None]] = set()
+        self._context = asyncio.create_task(
+            browser.new_context(
+                user_agent=page.user_agent,
+                viewport={"width": 1280, "height": 1024},
+                accept_downloads=False,
+                service_workers="block",
+                reduced_motion="reduce",
+            )
+        )
+        self._start(self._open())
+
+    def keep_waiting(self) -> None:
+        self._start(self._show_if_changed())
+
+    def answer(self, answer: Answer) -> None:
+        self._settling.note_answer(answer.request_id)
+        self._start(self._fulfil(answer))
+
+    async def close(self) -> None:
+        for task in self._tasks:
+            task.cancel()
+        with suppress(Error):
+            await (await self._context).close()
+
+    def _start(self, work: Coroutine[Any, Any, None]) -> None:
+        async def reporting_failure() -> None:
+            try:
+                await work
+            except VeraError as error:
+                self._report(error)
+            except Exception as error:  # a page can make its own state anything
+                reason = str(error).partition("\n")[0].partition(" at http")[0][:200]
+                self._report(VeraError("unreadable", f"the browser could not show the page ({reason})"))
+
+        self._tasks.add(task := asyncio.create_task(reporting_failure()))
+        task.add_done_callback(self._tasks.discard)
+
+    async def _open(self) -> None:
+        context = await asyncio.shield(self._context)
+        await asyncio.gather(context.add_init_script(_WATCH), self._add_cookies(context))
+        page = await context.new_page()
+        page.on("crash", lambda _: self._report(_crashed()))
+        self._session = session = await context.new_cdp_session(page)
+        session.on("Fetch.requestPaused", self._on_request)
+        session.on("Network.requestWillBeSent", self._on_loading)
+        for ending in ("Network.loadingFinished", "Network.loadingFailed"):
+            session.on(ending, lambda event: self._settling.loading.discard(event["requestId"]))
+        await asyncio.gather(session.send("Fetch.enable"), session.send("Network.enable"))
+        await page.goto(self._page.url, wait_until="commit", timeout=0)
+        await self._show()
+
+    async def _add_cookies(self, context: BrowserContext) -> None:
+        for cookie in self._page.cookies:
+            with suppress(Error):  # one that the browser refuses must not cost the others
+                await context.add_cookies([cookie])
+
+    async def _show(self) -> None:
+        is_settled = await self._settling.wait_until_settled()
+        url, html = await self._evaluate(f"snapshot({limits.PAGE_BYTES})")
+        if html is None or len(body := html.encode(errors="replace")) > limits.PAGE_BYTES:
+            size = limits.PAGE_BYTES // limits.MIB
+            raise VeraError("too_large", f"the rendered page is over the limit of {size} MiB")
+        self._report(Snapshot(str(url), body, is_settled))
+
+    async def _show_if_changed(self) -> None:
+        if await self._settling.wait_for_change():
+            await self._show()
+        else:
+            self._report(Unchanged())
+
+    async def _evaluate(self, call: str) -> Any:
+        reply = await self._session.send(
+            "Runtime.evaluate", {"expression": f"__vera.{call}", "returnByValue": True}
+        )
+        if "exceptionDetails" in reply:
+            raise VeraError("unreadable", "the page's scripts left it in a state that cannot be read")
+        return reply["result"]["value"]
+
+    def _on_loading(self, event: dict[str, Any]) -> None:
+        if event.get("type") in _FOR_CONTENT:
+            self._settling.loading.add(event["requestId"])
+
+    def _on_request(self, event: dict[str, Any]) -> None:
+        number, request, kind = event["requestId"], event["request"], event["resourceType"]
+        if kind == "Document" and self._main_frame is None:
+            self._main_frame = event["frameId"]
+            headers = (("Content-Type", self._page.content_type), ("Content-Security-Policy", _POLICY))
+            self.answer(Answer(number, 200, headers, self._page.body))
+        elif kind == "Document" and event["frameId"] == self._main_frame:
+            if request["method"] == "GET" and request["url"] != self._page.url.partition("#")[0]:
+                self._report(Departure(request["url"] + request.get("urlFragment", "")))
+            self.answer(Answer(number, 204))  # which leaves the page as it is
+        elif kind not in _WANTED or request["headers"].get("Accept", "").startswith("image/"):
+            self._start(self._fulfil(Answer(number)))
+        else:
+            parts = request.get("postDataEntries", ())
+            body = b"".join(base64.b64decode(part.get("bytes", "")) for part in parts)
+            self._settling.note_request(number)
+            method, url, sent = request["method"], request["url"], request["headers"]
+            self._report(Request(number, method, url, sent, body, kind in _FOR_CONTENT))
+
+    async def _fulfil(self, answer: Answer) -> None:
+        request = {"requestId": answer.request_id}
+        if answer.status:
+            headers = "\0".join(f"{name}: {value}" for name, value in answer.headers).encode("latin-1")
+            reply = {
+                "responseCode": answer.status,
+                "responsePhrase": "-",
+                "binaryResponseHeaders": base64.b64encode(headers).decode(),
+                "body": base64.b64encode(answer.body).decode(),
+            }
+            with suppress(Error):
+                await self._session.send("Fetch.fulfillRequest", request | reply)
+                return
+        with suppress(Error):  # the page may have given it up
+            await self._session.send("Fetch.failRequest", request | {"errorReason": "BlockedByClient"})
+
+
+def _crashed() -> VeraError:
+    return VeraError("too_complex", "the page ran out of memory in the browser, or crashed it")
