@@ -39,7 +39,7 @@ def main() -> int:
                 "install",
                 "--quiet",
                 "--editable",
-                ".[test,mcp]",
+                ".[test,mcp,browser]",
                 *(lowest_versions() if lowest else ()),
             )
             installed.write_bytes(wanted)
@@ -61,7 +61,8 @@ def lowest_versions() -> list[str]:
 
     setup = ConfigParser()
     setup.read(ROOT / "setup.cfg")
-    declared = setup["options"]["install_requires"].split() + setup["options.extras_require"]["mcp"].split()
+    extras = setup["options.extras_require"]
+    declared = " ".join([setup["options"]["install_requires"], extras["mcp"], extras["browser"]]).split()
     return [re.sub(",<[^;]*", "", requirement).replace(">=", "==", 1) for requirement in declared]
 
 

@@ -1,5 +1,6 @@
 """The kinds of value that an option can take, each with its limits."""
 
+import os
 from datetime import date
 from typing import Any, Protocol
 
@@ -98,6 +99,11 @@ class Words(Text):
 class Day(Text):
     def clean(self, value: object) -> object | None:
         return value.isoformat()[:10] if isinstance(value, date) else super().clean(value)
+
+
+class File(Text):
+    def clean(self, value: object) -> object | None:
+        return super().clean(os.fspath(value) if isinstance(value, os.PathLike) else value)
 
 
 class Texts(Text):

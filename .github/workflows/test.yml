@@ -28,4 +28,6 @@ jobs:
       - run: >
           sudo apt-get update -qq && sudo apt-get install -y -qq --no-install-recommends
           caddy curl fish fzf groff jq microsocks nginx-light tinyproxy-bin zsh
+      # The runner has Chromium and npm, but Ubuntu would refuse the browser its sandbox.
+      - run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
       - run: python3 scripts/check.py ${{ matrix.options }}

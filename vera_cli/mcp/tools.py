@@ -70,7 +70,8 @@ def describe_tools(providers: Sequence[str]) -> list[Json]:
         "Read the main content of a web page, PDF or text file as Markdown, with its title, author and date. "
         "Do not page through a long one: give find to get the passages that answer a question, or outline to "
         "get its headings and then the offset of one. A #fragment in the URL starts at that section. Where "
-        "next_page is set, the content goes on at that address. Runs no JavaScript.",
+        "next_page is set, the content goes on at that address. "
+        "JavaScript runs only if the user has allowed it.",
         _FETCH_PARAMETERS,
     )
     return [search, fetch] if providers else [fetch]

@@ -1,7 +1,7 @@
 """From an address or a saved document to a Page. A failure is part of the Page, not an exception."""
 
 from collections.abc import Callable, Generator, Iterable
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -155,6 +155,9 @@ class _Visit:
             hint = by_audience("For a saved page, use vera extract.", "For a saved page, use extract().", "")
             raise VeraError("usage", "not an http(s) address", hint)
         allowance = Allowance(self._options["timeout"])
+        if self._render == "always":
+            with suppress(VeraError):  # it may turn out to be a PDF, which needs no browser
+                self._services.browser().warm_up(self._config.browser)
         self._trail = self._start_trail()
         return self._read_through_refreshes(self._route(url, allowance, step_aside), allowance)
 
@@ -214,7 +217,6 @@ class _Visit:
     def _read_or_render(self, document: Document, route: Route) -> Article:
         if self._render == "always" and document.kind == "html":
             self._final_url = document.url
-            self._services.browser().warm_up(self._config.browser)
             self._read_in_worker(document, metadata_only=True)  # raises for a challenge or a meta refresh
             return self._rendered(document, route)
         try:
@@ -247,8 +249,8 @@ class _Visit:
     def _renderer(self) -> "Renderer":
         from vera_cli.pages.browser.renderer import Renderer
 
-        browser, timeout = self._services.browser(), self._options["timeout"]
-        return Renderer(browser, self._config.browser, timeout, self._token, self._read)
+        browser = self._services.browser()
+        return Renderer(browser, self._config.browser, self._options, self._token, self._read)
 
     def _read(self, document: Document) -> Article:
         self._final_url = document.url

@@ -22,8 +22,8 @@ _IF_IT_IS_WANTED = by_audience(
     "Try another source.",
 )
 _RENDER = by_audience(
-    "To run it in a browser, pass --render auto.",
-    'To run it in a browser, pass render="auto".',
+    "To run it in a browser, use vera fetch with --render auto.",
+    'To run it in a browser, use fetch() with render="auto".',
     'Try another source. Only the user can allow JavaScript, with the setting render = "auto".',
 )
 _SIGN_IN = by_audience(

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 from contextlib import suppress
 from pathlib import Path
 
@@ -15,7 +16,7 @@ from vera_cli.wording import by_audience
 # No name or address resolves, so whatever is not handed to vera fails: WebSockets, prefetches, service
 # workers, and the browser's own updates. WebRTC alone can send without resolving, unless it needs a proxy.
 _NO_NETWORK = (
-    "--host-resolver-rules=MAP * ~NOTFOUND",
+    "--host-resolver-rules=MAP * ^NOTFOUND",
     "--no-proxy-server",
     "--disable-quic",
     "--webrtc-ip-handling-policy=disable_non_proxied_udp",
@@ -32,6 +33,8 @@ _FLAGS = (
     *_NO_NETWORK,
     f"--disable-features={_UNWANTED_FEATURES}",
     f"--js-flags=--max-old-space-size={limits.RENDER_HEAP_BYTES // MIB}",
+    "--enable-features=NetworkServiceInProcess2",  # it has no network to serve
+    "--window-size=1280,1024",
     "--disable-gpu",
     "--disable-software-rasterizer",
 )
@@ -42,12 +45,13 @@ _UNWANTED_FLAGS = (
 )
 
 
-async def launch(playwright: Playwright, program: str) -> Browser:
+async def launch(playwright: Playwright, program: str, scratch: str) -> Browser:
     is_root = hasattr(os, "geteuid") and os.geteuid() == 0  # Chromium has no sandbox for root
     try:
         return await playwright.chromium.launch(
             executable_path=program,
             args=_FLAGS,
+            env={**os.environ, "PATH": _path_without_openers(scratch)},
             ignore_default_args=_UNWANTED_FLAGS,
             chromium_sandbox=not is_root,
             timeout=limits.BROWSER_START_SECONDS * 1000,
@@ -64,6 +68,17 @@ async def process_group(browser: Browser, scratch: str) -> int | None:
             if os.fsencode(scratch) in Path(f"/proc/{process['id']}/cmdline").read_bytes():
                 return os.getpgid(process["id"])
     return None
+
+
+def _path_without_openers(scratch: str) -> str:
+    """Chromium hands a `mailto:` address to the desktop without asking, should a page get that far."""
+    folder = Path(scratch, "bin")
+    folder.mkdir()
+    if does_nothing := shutil.which("true"):
+        with suppress(OSError):
+            for opener in ("xdg-email", "xdg-open"):
+                (folder / opener).symlink_to(does_nothing)
+    return os.pathsep.join([str(folder), os.environ.get("PATH", os.defpath)])
 
 
 def _cannot_start(program: str, log: str) -> VeraError:

@@ -11,14 +11,16 @@ import signal
 import sys
 import tempfile
 import threading
+from collections.abc import Coroutine
 from contextlib import suppress
 from functools import partial
+from typing import Any
 
 from playwright.async_api import Browser, Playwright, async_playwright
 
 from vera_cli.errors import VeraError
 from vera_cli.pages.browser.launching import launch, process_group
-from vera_cli.pages.browser.messages import Answer, Close, KeepWaiting, Open, Order, Started
+from vera_cli.pages.browser.messages import Answer, Close, KeepWaiting, Open, Order, ProcessGroup, Started
 from vera_cli.pages.browser.tab import Tab
 
 _CLOSING_SECONDS = 3.0
@@ -30,7 +32,7 @@ class _Driver:
         self._reports = os.fdopen(os.dup(1), "wb")
         os.dup2(2, 1)
         self._tabs: dict[int, Tab] = {}
-        self._closing: set[asyncio.Task[None]] = set()
+        self._tasks: set[asyncio.Task[None]] = set()
         self._ended = asyncio.Event()
         self._group: int | None = None
 
@@ -57,18 +59,26 @@ class _Driver:
         loop.call_soon_threadsafe(self._ended.set)
 
     async def _serve(self, playwright: Playwright, orders: "asyncio.Queue[tuple[int, Order]]") -> None:
-        if self._ended.is_set():
-            return
+        await orders.get()  # the first is a Launch
         try:
-            browser = await launch(playwright, self._program)
+            browser = await launch(playwright, self._program, self._scratch)
         except VeraError as error:
             self._report(0, error)
             return
         browser.on("disconnected", lambda _: self._ended.set())
-        self._group = await process_group(browser, self._scratch)
-        self._report(0, Started(self._group))
+        self._report(0, Started())
+        self._in_background(self._find_group(browser))
         while True:
             self._obey(browser, *await orders.get())
+
+    async def _find_group(self, browser: Browser) -> None:
+        if group := await process_group(browser, self._scratch):
+            self._group = group
+            self._report(0, ProcessGroup(group))
+
+    def _in_background(self, work: Coroutine[Any, Any, None]) -> None:
+        self._tasks.add(task := asyncio.create_task(work))
+        task.add_done_callback(self._tasks.discard)
 
     def _obey(self, browser: Browser, number: int, order: Order) -> None:
         tab = self._tabs.get(number)
@@ -80,8 +90,7 @@ class _Driver:
             case KeepWaiting() if tab:
                 tab.keep_waiting()
             case Close() if tab:
-                self._closing.add(task := asyncio.create_task(self._tabs.pop(number).close()))
-                task.add_done_callback(self._closing.discard)
+                self._in_background(self._tabs.pop(number).close())
 
     def _report(self, number: int, report: object) -> None:
         with suppress(OSError, ValueError):

@@ -5,6 +5,10 @@ from typing import Any, NamedTuple
 from vera_cli.errors import VeraError
 
 
+class Launch:
+    """A page needs the browser. Until now, only Playwright has been started."""
+
+
 class Open(NamedTuple):
     """Show this document in a new tab, and send a `Snapshot` once its text has settled."""
 
@@ -33,8 +37,14 @@ class Close:
     """Close the tab."""
 
 
-class Started(NamedTuple):
-    process_group: int | None  # the browser's, where that can be known for certain
+class Started:
+    """The browser is ready."""
+
+
+class ProcessGroup(NamedTuple):
+    """The browser's, where that can be known for certain."""
+
+    id: int
 
 
 class Request(NamedTuple):
@@ -52,8 +62,10 @@ class Snapshot(NamedTuple):
     is_settled: bool
 
 
-class Unchanged:
+class Unchanged(NamedTuple):
     """There is nothing left to wait for, or no time."""
+
+    is_out_of_time: bool
 
 
 class Departure(NamedTuple):
@@ -62,5 +74,5 @@ class Departure(NamedTuple):
     url: str
 
 
-Order = Open | Answer | KeepWaiting | Close
+Order = Launch | Open | Answer | KeepWaiting | Close
 Report = Request | Snapshot | Unchanged | Departure | VeraError

@@ -17,7 +17,7 @@ from contextlib import contextmanager, suppress
 from vera_cli.errors import VeraError
 from vera_cli.pages.browser import limits
 from vera_cli.pages.browser.finding import find_browser
-from vera_cli.pages.browser.messages import Close, Order, Report, Started
+from vera_cli.pages.browser.messages import Close, Launch, Order, ProcessGroup, Report, Started
 from vera_cli.runtime.cancellation import CancelToken, Expired
 from vera_cli.runtime.pool import POOL
 
@@ -77,16 +77,17 @@ class _Driver:
         self.stop()
         self.outbox.put(None)
         if not self.started.done():
-            hint = f"To see why, run: python -m {_MODULE}"
-            self.started.set_exception(VeraError("config", "Playwright cannot start", hint))
+            hint = "To see whether it works, run: python -m playwright --version"
+            self.started.set_exception(VeraError("config", "Playwright ended as it was starting", hint))
         for inbox in list(self.inboxes.values()):
             inbox.put(_stopped())
         self._process.wait()
 
-    def _deliver(self, number: int, report: Report | Started) -> None:
+    def _deliver(self, number: int, report: Report | Started | ProcessGroup) -> None:
         if isinstance(report, Started):
-            self._group = report.process_group
             self.started.set_result(None)
+        elif isinstance(report, ProcessGroup):
+            self._group = report.id
         elif isinstance(report, VeraError) and not number:
             self.started.set_exception(report)
         elif inbox := self.inboxes.get(number):
@@ -129,6 +130,7 @@ class Browser:
                 driver.gone.result(_CLOSING_SECONDS)
 
     def warm_up(self, setting: str | None) -> _Driver:
+        """Starts Playwright, which takes as long as the browser does, but not yet the browser."""
         program = find_browser(setting)
         with self._lock:
             self._used_at = time.monotonic()
@@ -153,6 +155,7 @@ class Browser:
             line = Line(driver, number)
             driver.inboxes[number] = line.inbox
             try:
+                line.send(Launch())
                 self._wait_for_start(driver, token)
                 yield line
             finally:

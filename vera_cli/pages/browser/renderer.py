@@ -9,8 +9,9 @@ from typing import Any
 from vera_cli.errors import VeraError
 from vera_cli.extract.article import Article
 from vera_cli.net.urls import host_of, origin_of, web_url
+from vera_cli.options import FetchOptions
 from vera_cli.pages.browser import limits
-from vera_cli.pages.browser.messages import Answer, Departure, KeepWaiting, Open, Request, Snapshot
+from vera_cli.pages.browser.messages import Answer, Departure, KeepWaiting, Open, Request, Snapshot, Unchanged
 from vera_cli.pages.browser.process import Browser, Line
 from vera_cli.pages.browser.relay import Relay, Trouble
 from vera_cli.pages.document import Document, Refresh
@@ -21,7 +22,6 @@ from vera_cli.wording import allows_more
 
 _SNAPSHOT_SECONDS = 2.0  # after the page's time, for the browser to hand it over
 _BEFORE_A_DEADLINE_SECONDS = 1.0
-_NOTHING_YET = ("javascript_required", "no_content")
 
 
 class Renderer:
@@ -31,12 +31,13 @@ class Renderer:
         self,
         browser: Browser,
         setting: str | None,
-        timeout: float | None,
+        options: FetchOptions,
         token: CancelToken,
         read: Callable[[Document], Article],
     ) -> None:
         self._browser, self._setting, self._token, self._read = browser, setting, token, read
-        self._granted = self._seconds_left = timeout or limits.RENDER_SECONDS
+        self._granted = self._seconds_left = options["timeout"] or limits.RENDER_SECONDS
+        self._nothing_yet = ("javascript_required", *(["no_content"] if options["selector"] else []))
 
     def article(self, document: Document, cookies: Iterable[Cookie], relay: Relay) -> Article:
         """Raises `Refresh` if the page goes elsewhere, so that the way there is checked as any other is."""
@@ -74,12 +75,14 @@ class Renderer:
                     try:
                         return self._article_of(report, url, relay.troubles)
                     except VeraError as error:
-                        if error.kind not in _NOTHING_YET:
+                        if error.kind not in self._nothing_yet:
                             raise
-                        emptiness = self._explained(error, report, relay.troubles)
+                        emptiness = error
                     line.send(KeepWaiting())
-                case _:
-                    raise report if isinstance(report, VeraError) else emptiness or Expired
+                case Unchanged() if emptiness:
+                    raise self._explained(emptiness, report.is_out_of_time, relay.troubles)
+                case VeraError():
+                    raise report
 
     def _article_of(self, snapshot: Snapshot, url: str, troubles: list[Trouble]) -> Article:
         shown_at = web_url(snapshot.url)  # a router changes the address without leaving the page
@@ -95,7 +98,7 @@ class Renderer:
         article = self._read(Document("html", snapshot.html, url, "text/html; charset=utf-8"))
         return article._replace(notices=(*article.notices, *notices))
 
-    def _explained(self, error: VeraError, snapshot: Snapshot, troubles: list[Trouble]) -> VeraError:
+    def _explained(self, error: VeraError, is_out_of_time: bool, troubles: list[Trouble]) -> VeraError:
         """Rendering is no longer the way out for a shell, so its error names what else went wrong."""
         if error.kind != "javascript_required":
             return error
@@ -103,7 +106,7 @@ class Renderer:
         if troubles:
             cause = min(troubles, key=lambda trouble: trouble.is_ordinary).error
             return cause.reworded(lambda message: f"{empty}, and a request that it made failed: {message}")
-        if not snapshot.is_settled:
+        if is_out_of_time:
             return VeraError("timeout", f"{empty} for {self._granted:.3g} s", allows_more("timeout"))
         return VeraError("no_content", empty)
 

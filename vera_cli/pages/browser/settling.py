@@ -14,15 +14,22 @@ _EMPTY_SECONDS = 1.0
 
 
 class Settling:
-    """`state` gives a hash of the text, whether the page will soon do more, and whether it has any timer."""
+    """`state` gives a hash of the text, whether the page will soon do more, and whether it has any timer.
 
-    def __init__(self, state: Callable[[], Awaitable[Any]], deadline: float) -> None:
+    It is told whether the page is waiting for no request, so that its short timers can be brought forward.
+    """
+
+    def __init__(self, state: Callable[[bool], Awaitable[Any]], deadline: float) -> None:
         self.loading: set[str] = set()  # requests that the page's own process has not seen the end of
         self._state, self._deadline = state, deadline
         self._unanswered: set[str] = set()
         self._text: object = None
         self._has_timers = False
         self._changed_at = self._busy_at = self._answered_at = self._now = time.monotonic()
+
+    @property
+    def is_out_of_time(self) -> bool:
+        return time.monotonic() >= self._deadline
 
     def note_request(self, request_id: str) -> None:
         self._unanswered.add(request_id)
@@ -57,10 +64,10 @@ class Settling:
         """Returns whether there is time left."""
         await asyncio.sleep(_LOOK_SECONDS)
         asked_at = time.monotonic()
-        text, is_busy, self._has_timers = await self._state()
+        text, is_busy, self._has_timers = await self._state(not (self._unanswered or self.loading))
         self._now = asked_at  # the time for which a busy page kept the question waiting was not quiet
         if text != self._text:
             self._text, self._changed_at = text, time.monotonic()
         if is_busy or self.loading:
             self._busy_at = time.monotonic()
-        return time.monotonic() < self._deadline
+        return not self.is_out_of_time

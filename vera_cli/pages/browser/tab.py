@@ -30,12 +30,12 @@ class Tab:
     def __init__(self, browser: Browser, page: Open, report: Callable[[Report], None]) -> None:
         self._page, self._report = page, report
         self._main_frame: str | None = None
-        self._settling = Settling(lambda: self._evaluate("state()"), time.monotonic() + page.seconds)
+        self._settling = Settling(self._state, time.monotonic() + page.seconds)
         self._tasks: set[asyncio.Task[None]] = set()
         self._context = asyncio.create_task(
             browser.new_context(
                 user_agent=page.user_agent,
-                viewport={"width": 1280, "height": 1024},
+                no_viewport=True,
                 accept_downloads=False,
                 service_workers="block",
                 reduced_motion="reduce",
@@ -84,9 +84,8 @@ class Tab:
         await self._show()
 
     async def _add_cookies(self, context: BrowserContext) -> None:
-        for cookie in self._page.cookies:
-            with suppress(Error):  # one that the browser refuses must not cost the others
-                await context.add_cookies([cookie])
+        adding = (context.add_cookies([cookie]) for cookie in self._page.cookies)
+        await asyncio.gather(*adding, return_exceptions=True)  # one that is refused must not cost the others
 
     async def _show(self) -> None:
         is_settled = await self._settling.wait_until_settled()
@@ -100,7 +99,10 @@ class Tab:
         if await self._settling.wait_for_change():
             await self._show()
         else:
-            self._report(Unchanged())
+            self._report(Unchanged(self._settling.is_out_of_time))
+
+    async def _state(self, may_hurry: bool) -> Any:
+        return await self._evaluate(f"state({may_hurry:d})")
 
     async def _evaluate(self, call: str) -> Any:
         reply = await self._session.send(
