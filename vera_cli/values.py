@@ -109,6 +109,11 @@ class Day(Text):
         return value.isoformat()[:10] if isinstance(value, date) else super().clean(value)
 
 
+class File(Text):
+    def clean(self, value: object) -> object | None:
+        return super().clean(os.fspath(value) if isinstance(value, os.PathLike) else value)
+
+
 class Texts(Text):
     """One string or several."""
 
