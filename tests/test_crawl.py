@@ -95,16 +95,17 @@ def test_base_frames_and_pages_without_content_lead_on(library, site):
 
 
 @pytest.mark.parametrize(
-    "home",
+    ("home", "is_said"),
     [
-        page("Home", "a", head="<meta name=ROBOTS content='noindex, nofollow'>"),
-        page("Home", text="<a rel='nofollow noopener' href=a>Edit</a>"),
-        reply(page("Home", "a"), headers={"X-Robots-Tag": "nofollow"}),
+        (page("Home", "a", head="<meta name=ROBOTS content='noindex, nofollow'>"), True),
+        (page("Home", text="<a rel='nofollow noopener' href=a>Edit</a>"), False),
+        (reply(page("Home", "a"), headers={"X-Robots-Tag": "noindex, nofollow"}), True),
     ],
 )
-def test_nofollow(library, site, home):
+def test_nofollow(library, site, home, is_said):
     web = site({"/": home, "*": named_after_path})
     assert web.paths(library.crawl(web.url)) == web.asked == ["/"]
+    assert len(library.notices) == is_said
 
 
 def test_pictures_and_archives_are_no_failures(library, site):

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 import yaml
+from browsing import browser, npm_files
 from hypothesis import example, given
 from hypothesis import strategies as st
 from programs import find_program, nginx, running
@@ -196,8 +197,9 @@ def test_an_index_of_the_users_and_damaged_records_are_refused(library, web, out
 def test_names_never_collide_and_stay_the_same_in_any_order(library, site, out):
     web = site({"*": lambda one: reply(page(f"Page {one.path}"))(one)})
     paths = (
-        "a a.html a/ a/b A a.md a.md/b a?x=1 a?x=2 a_x=1 con nul.txt/x %2e%2e/%2e%2e/up ..%2f..%2fup caf%C3%A9 "
-        f"cafe%CC%81 .git/config a%00b a%3Ab a*b {'x' * 300} {'x' * 300}y {'deep/' * 90}a index.html index"
+        "a a.html a/ a/b A a.md a.md/b a?x=1 a?x=2 a_x=1 con nul.txt/x %2e%2e/%2e%2e/up ..%2f..%2fup "
+        "caf%C3%A9 cafe%CC%81 .git/config a%00b a%3Ab a*b "
+        f"{'x' * 300} {'x' * 300}y {'deep/' * 90}a index.html index"
     )
     urls = [f"{web.url}/{path}" for path in paths.split()]
     names = {one.url: one.path for one in library.fetch_many(urls, output_dir=out)}
@@ -247,6 +249,42 @@ def test_a_password_opens_every_page_and_reaches_no_file(library, web, out):
     pages += library.fetch_many([f"{start}/gone", f"{start}/moved", "ftp://a:hunter2@b/"], output_dir=out)
     assert not any(b"hunter2" in (data or b"") for _, data in snapshot(out).values())
     assert "hunter2" not in str([one.to_dict() for one in pages]) + str(files(out))
+
+
+def test_logging_in_reads_the_pages_again_and_never_logs_out(library, web, out):
+    web.pages["/sub/c"] = page("C", "/account/log-out?next=1")
+    library.crawl(web.url, output_dir=out).finish()
+    web.server.requests.clear()
+    summary = library.crawl(web.url, output_dir=out, header="X-Token: hunter2").finish()
+    assert (web.not_modified, summary.skipped) == (0, {"excluded": 1})
+    assert {request.headers["X-Token"] for request in web.server.requests} == {"hunter2"}
+    assert not any(b"hunter2" in (data or b"") for _, data in snapshot(out).values())
+
+
+def test_a_docsify_site_is_mirrored_by_its_routes(library, site, out):
+    browser()
+    shell = (
+        "<!doctype html><title>Docs</title><div id=app></div><script>window.$docsify={loadSidebar:true,"
+        "subMaxLevel:2}</script><script src=/docsify/lib/docsify.min.js></script>"
+    )
+    words = "The harbour fills and empties twice a day, and the pilots write the times down by hand.\n\n" * 4
+    pages = {
+        "/": shell,
+        "/docsify/lib/docsify.min.js": npm_files(),
+        "/_sidebar.md": text("- [Home](/)\n- [Tides](tides.md)"),
+        "/README.md": text(
+            f"# Home\n\n{words}## More\n\nRead of [the tides](tides.md), and [plain](/plain ':ignore')."
+        ),
+        "/tides.md": text(f"# Tides\n\n{words}## Neap tides\n\n{words}"),
+        "/plain": page("Plain"),
+    }
+    web = site(pages)
+    assert counts(library.crawl(web.url, output_dir=out, render="auto").finish()) == (3, 0, 0, 0)
+    assert files(out / web.host) == ["index.md", "plain.md", "tides.md"]
+    assert {"tides.md", "plain.md"} <= set(links(out / web.host / "index.md"))
+    pages["/tides.md"] = text(f"# Tides\n\n{words}Spring tides come at the full moon.")
+    assert counts(library.crawl(web.url, output_dir=out, render="auto").finish()) == (0, 1, 2, 0)
+    assert "full moon" in (out / web.host / "tides.md").read_text() and web.not_modified == 1
 
 
 def test_two_runs_cannot_share_a_folder(library, web, out, monkeypatch):

@@ -21,6 +21,7 @@ class Links(NamedTuple):
     pages: Sequence[str] = ()
     canonical: str | None = None
     sitemaps: Sequence[str] = ()  # those that a sitemap index lists
+    are_withheld: bool = False  # the page asks crawlers not to follow them
 
 
 class Article(NamedTuple):

@@ -15,7 +15,7 @@ _LINKS = (
     "link[href][rel~=next i], link[href][rel~=prev i]"
 )
 _ROUTE_MARKS = ("/", "!")
-_NO_FOLLOWING = re.compile(r"(?:^|,)\s*(?:nofollow|none)\s*(?:,|$)", re.IGNORECASE)
+_NO_FOLLOWING = re.compile(r"\bnofollow\b|(?:^|,)\s*none\b", re.IGNORECASE)
 _FOLDER = re.compile(r"[^?#]*//[^?#]*/")
 _PLAIN_NAME = re.compile(r"\w[\w.-]{0,200}", re.ASCII)
 
@@ -27,7 +27,7 @@ def find_links(document: Document, url: str | None) -> Links:
     canonical = None if named is None else address_to_name(named.attr("href"), base)
     rules = document.select("meta[name=robots i], meta[name=vera i]")
     if any(_NO_FOLLOWING.search(rule.attr("content") or "") for rule in rules):
-        return Links(canonical=canonical)
+        return Links(canonical=canonical, are_withheld=True)
     written = [link.attr("href") or "" for link in document.select(_LINKS)]
     written += [frame.attr("src") or "" for frame in document.select("frame[src], iframe[src]")]
     references = dict.fromkeys(map(_without_place, written))

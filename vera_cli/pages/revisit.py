@@ -16,8 +16,9 @@ from vera_cli.pages.page import Page
 from vera_cli.pages.steering import Steering, unchanged
 
 _LEAVE_CONTENT_ALONE = ("timeout", "allow_private", "max_age", "no_cache", "header", "cookies")
+_LONGEST_RULE = 1000
 _DETAILS = ("title", "favicon", "description", "image", "site", "author", "published", "language")
-_NO_FOLLOWING = re.compile(r"(?:^|,)\s*(?:vera:\s*)?(?:nofollow|none)\b", re.IGNORECASE)
+_NO_FOLLOWING = re.compile(r"(?:^|\bvera:)(?:[^:]*\bnofollow|(?:[^:]*,)?\s*none)\b", re.IGNORECASE)
 
 
 class Memo(NamedTuple):
@@ -41,10 +42,9 @@ def is_rendering(options: FetchOptions) -> bool:
     return options["render"] in ("auto", "always")
 
 
-def recipe_of(options: FetchOptions) -> str:
+def recipe_of(options: FetchOptions, logged_in: bool) -> str:
     """Stands for all that shapes a page's file besides the page."""
     shaping = {name: value for name, value in options.items() if name not in _LEAVE_CONTENT_ALONE}
-    logged_in = bool(options["header"] or options["cookies"])
     return digest(json.dumps([__version__, shaping, logged_in], sort_keys=True).encode())
 
 
@@ -59,6 +59,7 @@ class Revisit(Steering):
         self._recall = recall
         self._recalled: dict[str, Memo | None] = {}
         self._heads: dict[str, Head] = {}
+        self._not_to_follow: set[str] = set()
         self._body = ""
 
     def conditions(self, url: str) -> Mapping[str, str]:
@@ -67,6 +68,8 @@ class Revisit(Steering):
 
     def note_head(self, url: str, head: Head) -> None:
         self._heads[url] = head
+        if _NO_FOLLOWING.search(head.headers.get("x-robots-tag", "")[:_LONGEST_RULE]):
+            self._not_to_follow.add(url)
         if head.is_not_modified and (memo := self._recalled.get(url)) and memo.conditions:
             self._confirm(memo)
 
@@ -115,6 +118,6 @@ class Revisit(Steering):
         return freshness.conditions(head.headers) if head else {}
 
     def _note_links(self, url: str, fields: Any) -> None:
-        self.links, head = Links(*fields), self._heads.get(url)
-        if head and _NO_FOLLOWING.search(head.headers.get("x-robots-tag", "")):
-            self.links = Links(canonical=self.links.canonical)
+        self.links = Links(*fields)
+        if url in self._not_to_follow:
+            self.links = Links(canonical=self.links.canonical, are_withheld=True)

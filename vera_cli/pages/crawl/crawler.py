@@ -3,7 +3,7 @@
 import math
 import queue
 from collections import deque
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator
 from contextlib import ExitStack, closing
 
 from vera_cli import limits
@@ -47,7 +47,7 @@ class Crawler:
         self._reader, self._given, self._options, self._notify = reader, given, options, notify
         self._routes = is_rendering(reader.options)
         self._start = Lead(tidy_address(without_login(given)[0], self._routes), 0)
-        logged_in = bool(options["header"] or options["cookies"])
+        logged_in = bool(reader.credentials)
         self._scope = Scope(self._start.url, options["include"], options["exclude"], logged_in)
         self._most_pages = options["max_pages"] or math.inf
         self._jobs = job_count(options["jobs"])
@@ -59,7 +59,7 @@ class Crawler:
         """When the token's time is up, the crawl ends as it does at any other bound."""
         with ExitStack() as ending:
             if root := self._options["output_dir"]:
-                self._mirror = ending.enter_context(open_mirror(root, self._reader.options, token))
+                self._mirror = ending.enter_context(open_mirror(root, self._reader, token))
             self._set_up(ending.enter_context(Robots(self._reader, self._given, self._notify, token)))
             pages = PageList(self._visit, None, self._jobs).run(iter(self._to_start.get, None), token)
             ending.callback(self._to_start.put, None)
@@ -132,7 +132,7 @@ class Crawler:
             last = self._mirror.last_memo(page_key(lead.url, self._routes))
             links = last.links if last else links
         if not lead.depth and (not page.error or links.pages or page.error.kind == "no_content"):
-            self._settle_scope(landing, links.pages)
+            self._settle_scope(landing, links)
         page_gist = memo.gist if memo else "empty" if family(landing) else ""
         self._frontier.add_links(Lead(landing, lead.depth), links.pages, page_gist)
         if links.canonical and memo and self._options["depth"] != lead.depth:
@@ -147,9 +147,11 @@ class Crawler:
             return memo
         return memo._replace(gist=gist(memo.url, visit.whole_content))
 
-    def _settle_scope(self, landing: str, links: Sequence[str]) -> None:
-        if self._scope.settle(tidy_address(landing, self._routes), links):
+    def _settle_scope(self, landing: str, links: Links) -> None:
+        if self._scope.settle(tidy_address(landing, self._routes), links.pages):
             self._notify(f"the address leads to {landing}, so the crawl keeps to {self._scope.address}")
+        if links.are_withheld:
+            self._notify(f"{landing} asks crawlers not to follow its links (nofollow)")
         self.summary.scope = self._scope.address
         if self._options["depth"] is None:
             self._sitemaps.look_around(self._scope.address)

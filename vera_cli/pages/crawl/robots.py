@@ -69,7 +69,9 @@ class Robots(ExitStack):
             if watching.status >= 500 or watching.status == _TOO_MANY_REQUESTS:
                 message = f"the site's robots.txt cannot be read ({error.message}), which forbids a crawl"
                 return VeraError(error.kind, message, "Try again later.")
-            return None if watching.status and error.kind in _NO_RULES else error
+            if watching.status and error.kind in _NO_RULES:
+                return None
+            return error if error.kind == "private_address" else error.reworded("for robots.txt, {}".format)
         from protego import Protego
 
         rules = Protego.parse(body[: limits.ROBOTS_BYTES].decode("utf-8-sig", "replace"))

@@ -42,7 +42,7 @@ def save_fetched(
 
     listing = PageList(visit, lambda job: host_name(typed_address(job[0]) or ""), job_count(options["jobs"]))
     with (
-        open_mirror(options["output_dir"], reader.options, token) as mirror,
+        open_mirror(options["output_dir"], reader, token) as mirror,
         closing(listing.run(jobs(), token)) as pages,
     ):
         for page in pages:
@@ -86,7 +86,7 @@ def save_extracted(
             yield source
 
     reading = reader.extract_all(noted(), options["url"], alone, options["jobs"], token)
-    with open_mirror(root, reader.options, token) as mirror, closing(reading) as pages:
+    with open_mirror(root, reader, token) as mirror, closing(reading) as pages:
         for page in pages:
             if token.ended:
                 break

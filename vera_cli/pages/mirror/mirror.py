@@ -8,7 +8,6 @@ from contextlib import closing, contextmanager, suppress
 from typing import NamedTuple
 
 from vera_cli.errors import VeraError
-from vera_cli.options import FetchOptions
 from vera_cli.pages.mirror import page_file
 from vera_cli.pages.mirror.folder import OWN_FOLDER, Folder, in_the_way
 from vera_cli.pages.mirror.index import index_line, refuse_foreign_index, write_index
@@ -17,6 +16,7 @@ from vera_cli.pages.mirror.names import candidates, parts_of_address
 from vera_cli.pages.mirror.page_file import PageFile
 from vera_cli.pages.mirror.records import Records, Saved
 from vera_cli.pages.page import Page, Status
+from vera_cli.pages.reader import PageReader
 from vera_cli.pages.revisit import Memo, is_rendering, recipe_of
 from vera_cli.pages.spelling import page_key, tidy_address
 from vera_cli.runtime.cancellation import CancelToken
@@ -40,7 +40,7 @@ def web_subject(url: str, routes: bool) -> Subject:
 
 
 @contextmanager
-def open_mirror(root: object, options: FetchOptions, token: CancelToken) -> Iterator["Mirror"]:
+def open_mirror(root: object, reader: PageReader, token: CancelToken) -> Iterator["Mirror"]:
     """However the block ends, the index and the links are then brought up to date."""
     folder = Folder(str(root))
     refuse_foreign_index(folder)
@@ -48,7 +48,7 @@ def open_mirror(root: object, options: FetchOptions, token: CancelToken) -> Iter
     with closing(Records(folder, token)) as records:
         if not folder.is_taken(ignore_file := f"{OWN_FOLDER}/.gitignore"):
             folder.write(ignore_file, b"*\n")
-        mirror = Mirror(folder, records, options)
+        mirror = Mirror(folder, records, reader)
         try:
             yield mirror
         except Exception:
@@ -64,16 +64,16 @@ def open_mirror(root: object, options: FetchOptions, token: CancelToken) -> Iter
 class Mirror:
     """`recall` may be called from any thread, and the rest from one."""
 
-    def __init__(self, folder: Folder, records: Records, options: FetchOptions) -> None:
-        self.recipe = recipe_of(options)
+    def __init__(self, folder: Folder, records: Records, reader: PageReader) -> None:
+        self.recipe = recipe_of(reader.options, logged_in=bool(reader.credentials))
         self._folder, self._records = folder, records
-        self._as_text = bool(options["text"])
-        self._rendering = is_rendering(options)
+        self._as_text = bool(reader.options["text"])
+        self._routes = is_rendering(reader.options)
         self._next_index_at = records.changes + _CHANGES_TO_FIRST_INDEX
 
     def recall(self, url: str) -> Memo | None:
-        """The memo that can stand in for reading `url`. None can for a script, which may load anything."""
-        saved = None if self._rendering else self._records.saved(page_key(url, False))
+        """The memo that can stand in for reading `url`."""
+        saved = self._records.saved(page_key(url, self._routes))
         memo = saved and saved.memo
         holds = memo and memo.recipe == self.recipe and memo.url.partition("#")[0] == url.partition("#")[0]
         return memo if saved and holds and self._folder.has(saved.path) else None
