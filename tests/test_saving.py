@@ -21,8 +21,8 @@ from sites import files, index, library, page, shared_library, site, snapshot, t
 from vera_cli import limits
 from vera_cli.api import Page, VeraError
 from vera_cli.pages.mirror import page_file
-from vera_cli.pages.mirror.mirror import web_subject
 from vera_cli.pages.mirror.names import candidates
+from vera_cli.pages.mirror.subjects import web_subject
 
 MANUAL = Path("/usr/share/doc/python3.11/html")
 
@@ -119,6 +119,25 @@ def test_a_failure_keeps_the_file_and_the_pages_behind_it(library, web, out):
     assert counts(library.crawl(web.url, output_dir=out).finish()) == (0, 1, 2, 1)
     (failed,) = (line for line in index(out) if line["error"])  # nothing links to /gone any more
     assert (out / failed["path"]).read_bytes() == good and failed["title"] == "B"
+
+
+def test_a_site_that_is_down_is_one_failure_and_a_page_gone_empty_is_one_too(library, web, out):
+    web.pages["/gone"] = page("Here")
+    library.crawl(web.url, output_dir=out).finish()
+    web.pages["/gone"] = "<html><body></body></html>"
+    assert counts(library.crawl(web.url, output_dir=out).finish()) == (0, 0, 4, 1)
+    web.pages["/"] = reply("", 403)
+    assert counts(library.crawl(web.url, output_dir=out).finish()) == (0, 0, 0, 1) and len(files(out)) == 5
+
+
+def test_a_copy_without_its_records_keeps_its_index(library, web, out, tmp_path):
+    (source := tmp_path / "saved.html").write_text(page("Saved"))
+    list(library.extract_many([source], output_dir=out))
+    library.crawl(web.url, output_dir=out).finish()
+    shutil.rmtree(out / ".vera")
+    before = snapshot(out)
+    assert [one.status for one in library.fetch_many([web.url], output_dir=out)] == ["unchanged"]
+    assert before.items() <= snapshot(out).items()
 
 
 def test_links_follow_what_later_runs_add_and_lose(library, web, out):

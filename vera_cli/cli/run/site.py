@@ -7,6 +7,7 @@ from vera_cli.api import Crawl, Page, Summary, Vera
 from vera_cli.cli.output.console import STDOUT, Progress, tell
 from vera_cli.cli.run.winding_down import winding_down
 from vera_cli.cli.session import open_vera
+from vera_cli.errors import VeraError
 from vera_cli.options import CrawlOptions
 
 _SKIPPED = {
@@ -60,9 +61,10 @@ def _run(
                         for notice in (page.error.text,) if page.error else page.notices:
                             tell(f"vera: {page.url}: {notice}")
                     codes.add(page.error.exit_code if page.error else 0)
-        finally:
-            if summary.pages:
-                tell(_in_words(summary, is_saving))
+        except VeraError:
+            _tell_summary(summary, is_saving)
+            raise
+        _tell_summary(summary, is_saving)
     return 1 if len(codes) > 1 else max(codes, default=0)
 
 
@@ -74,7 +76,9 @@ def _json(page: Page) -> str:
     return STDOUT.json(page.to_dict(), one_line=True)
 
 
-def _in_words(summary: Summary, is_saving: bool) -> str:
+def _tell_summary(summary: Summary, is_saving: bool) -> None:
+    if not summary.pages:
+        return
     read = f"{summary.new} read"
     if is_saving:
         read = f"{summary.new} new, {summary.changed} changed, {summary.unchanged} unchanged"
@@ -83,4 +87,4 @@ def _in_words(summary: Summary, is_saving: bool) -> str:
         for reason, words in _SKIPPED.items()
         if summary.skipped[reason]
     )
-    return f"Pages: {read}, {summary.failed} failed." + (skipped and f"\nSkipped: {skipped}.")
+    tell(f"Pages: {read}, {summary.failed} failed." + (skipped and f"\nSkipped: {skipped}."))

@@ -31,6 +31,7 @@ from vera_cli.runtime.cancellation import CancelToken
 from vera_cli.wording import naming
 
 _AHEAD_FOR_EACH_JOB = 8
+_LEADING_NOWHERE = ("blocked", "usage", "redirected_away", "duplicate", "robots")
 _FREE_SKIPS = 100  # at the least; later ones count as pages, or a site of empty pages would have no bound
 
 
@@ -125,12 +126,7 @@ class Crawler:
             except VeraError as error:
                 page = Page(page.url, page.final_url, error=error)
         memo = None if page.error else self._memo(visit, page)
-        links = visit.links
-        if page.error and page.error.kind in ("blocked", "redirected_away", "duplicate", "robots"):
-            links = Links()
-        elif page.error and self._mirror and not links.pages:  # what lies behind it is still refreshed
-            last = self._mirror.last_memo(page_key(lead.url, self._routes))
-            links = last.links if last else links
+        links = self._links_to_follow(visit, page)
         if not lead.depth and (not page.error or links.pages or page.error.kind == "no_content"):
             self._settle_scope(landing, links)
         page_gist = memo.gist if memo else "empty" if family(landing) else ""
@@ -140,6 +136,14 @@ class Crawler:
         self._sitemaps.add(links.sitemaps)
         if lead.depth or page.error or self._scope.is_wanted(landing):
             yield from self._results.take(visit, page, memo)
+
+    def _links_to_follow(self, visit: CrawlVisit, page: Page) -> Links:
+        if page.error and page.error.kind in _LEADING_NOWHERE:
+            return Links()
+        if page.error and visit.lead.depth and self._mirror and not visit.links.pages:
+            last = self._mirror.last_memo(page_key(visit.lead.url, self._routes))
+            return last.links if last else Links()  # what lies behind a failure is still refreshed
+        return visit.links
 
     def _memo(self, visit: CrawlVisit, page: Page) -> Memo:
         memo = visit.memo_of(page, self._mirror.recipe if self._mirror else "")

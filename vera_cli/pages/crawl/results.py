@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from vera_cli.pages.crawl.visit import CrawlVisit, Rules
-from vera_cli.pages.mirror.mirror import Mirror, web_subject
+from vera_cli.pages.mirror.mirror import Mirror
+from vera_cli.pages.mirror.subjects import web_subject
 from vera_cli.pages.page import Page
 from vera_cli.pages.revisit import Memo
 from vera_cli.pages.spelling import key_stem, page_key, tidy_address
@@ -96,6 +97,8 @@ class Results:
             key, url = next(iter(visit.way.items()))
             if reason in (None, "no_content") or self._mirror.last_memo(key):
                 page = self._mirror.note_failure(page, key, url)
+            if reason == "no_content" and page.path:  # it had some before
+                reason = None
         if reason:
             self._skip(reason)
             self.first_skipped = self.first_skipped or page

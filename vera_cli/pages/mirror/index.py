@@ -1,10 +1,16 @@
 """`index.jsonl`: a line for each page of an output folder, and for each failure."""
 
 import json
+import os
+import re
 
+from vera_cli.net.urls import web_url
+from vera_cli.pages.mirror import page_file
 from vera_cli.pages.mirror.folder import Folder, in_the_way
 from vera_cli.pages.mirror.records import Records, Saved
+from vera_cli.pages.mirror.subjects import file_subject
 from vera_cli.pages.page import Page
+from vera_cli.pages.spelling import page_key
 from vera_cli.text import printable
 
 _PATH = "index.jsonl"
@@ -14,8 +20,9 @@ _FIELDS = ("url", "final_url", "path", "title", "published", "fetched", "error")
 def index_line(url: str, page: Page, saved: Saved | None) -> str:
     """A failure keeps the details of the file that an earlier run saved."""
     told = saved.memo.details if page.error and saved and saved.memo else page._asdict()
+    final_url = saved.url if saved and page.final_url and not page.error else page.final_url
     values = (
-        *(url, page.final_url, saved and saved.path, told.get("title"), told.get("published")),
+        *(url, final_url, saved and saved.path, told.get("title"), told.get("published")),
         *(saved and saved.fetched, page.error and page.error.to_dict()),
     )
     fields = dict(zip(_FIELDS, values, strict=True))
@@ -28,6 +35,25 @@ def refuse_foreign_index(folder: Folder) -> None:
     lines = folder.read(_PATH).splitlines()
     if not lines or not all(_is_own(line) for line in lines if line.strip()):
         raise in_the_way(folder.shown(_PATH), "not as vera wrote it")
+
+
+def restore_records(folder: Folder, records: Records) -> None:
+    """For a folder that was copied without them. A line is believed only if its file agrees."""
+    for line in filter(bytes.strip, folder.read(_PATH).splitlines()):
+        fields = json.loads(line)
+        name, path = str(fields["url"]), str(fields["path"] or "")
+        url = web_url(name)
+        key = page_key(url) if url else file_subject(name or "-", folder.name).key
+        is_inside = not os.path.isabs(path) and ".." not in re.split(r"[/\\]", path) and "\0" not in path
+        file_key = None
+        if file := is_inside and page_file.parse(folder.read(path)):
+            final = web_url(fields["final_url"]) or url
+            keys = (key, page_key(final), final) if final else (key,)
+            if file_key := next((one for one in keys if page_file.owner_mark(one) == file.owner), None):
+                records.note_file(file_key, Saved(path, final or name, file.fetched, None), True, True)
+        if file_key or (url and not path):
+            records.note_address(key, file_key, printable(line.decode("utf-8-sig", "replace")))
+    records.commit()
 
 
 def write_index(folder: Folder, records: Records) -> None:

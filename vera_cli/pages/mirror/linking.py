@@ -11,9 +11,9 @@ from vera_cli.pages.markdown_links import link_spans
 from vera_cli.pages.mirror import page_file
 from vera_cli.pages.mirror.folder import Folder
 from vera_cli.pages.mirror.records import Records
+from vera_cli.pages.mirror.subjects import FILE_KEY
 from vera_cli.pages.spelling import ROUTE_MARKS, page_key
 
-FILE_KEY = "file:"  # starts the key of a page that was read from a file
 _RELATIVE = re.compile(r"[^/:?#][^:?#]*")
 _REMEMBERED = 8192
 

@@ -1,26 +1,22 @@
 """Saves the pages of `fetch` and `extract` to an output folder."""
 
-import os
 from collections import deque
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing
-from urllib.parse import quote
 
 from vera_cli.net.urls import web_url
 from vera_cli.options import ExtractManyOptions, FetchManyOptions
 from vera_cli.pages.address import typed_address, without_login
 from vera_cli.pages.hosts import StepAside, host_name
-from vera_cli.pages.mirror.linking import FILE_KEY
-from vera_cli.pages.mirror.mirror import Mirror, Subject, open_mirror, web_subject
-from vera_cli.pages.mirror.names import parts_of_path
+from vera_cli.pages.mirror.mirror import Mirror, open_mirror
+from vera_cli.pages.mirror.subjects import Subject, file_subject, nameless_subject, web_subject
 from vera_cli.pages.page import Page, Source
 from vera_cli.pages.page_list import PageList
 from vera_cli.pages.reader import PageReader, job_count
-from vera_cli.pages.revisit import Memo, Revisit, digest, is_rendering
+from vera_cli.pages.revisit import Memo, Revisit, is_rendering
 from vera_cli.pages.saved import path_of
 from vera_cli.pages.spelling import page_key, tidy_address
 from vera_cli.runtime.cancellation import CancelToken
-from vera_cli.text import one_line
 
 _Job = tuple[str, Revisit]
 
@@ -94,21 +90,6 @@ def save_extracted(
             if address and alone:
                 subject = web_subject(without_login(address)[0], True)
             else:
-                subject = _file_subject(path, root) if path and path != "-" else _nameless_subject(page)
+                subject = file_subject(path, root) if path and path != "-" else nameless_subject(page)
             asked = subject.key, subject.name
             yield mirror.note_failure(page, *asked) if page.error else mirror.save(page, subject, None, asked)
-
-
-def _file_subject(path: str, root: str) -> Subject:
-    """Its key is the way to it from the output folder, so that the two can move together."""
-    full, here = os.path.abspath(path), os.path.join(os.getcwd(), "")
-    same_drive = os.path.splitdrive(full)[0] == os.path.splitdrive(os.path.abspath(root))[0]
-    way = (os.path.relpath(full, root) if same_drive else full).replace(os.sep, "/")
-    name = one_line(full.removeprefix(here))
-    return Subject(FILE_KEY + quote(os.fsencode(way)), "source", name, parts_of_path(name))
-
-
-def _nameless_subject(page: Page) -> Subject:
-    """A document in hand goes by its content, so that the next one does not replace it."""
-    content = digest(f"{page.title}\n{page.content}".encode(errors="replace"))
-    return Subject(f"content:{content}", "source", "-", [page.title or "page"])

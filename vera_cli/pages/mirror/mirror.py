@@ -3,40 +3,26 @@
 import json
 import math
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
-from typing import NamedTuple
 
 from vera_cli.errors import VeraError
 from vera_cli.pages.mirror import page_file
 from vera_cli.pages.mirror.folder import OWN_FOLDER, Folder, in_the_way
-from vera_cli.pages.mirror.index import index_line, refuse_foreign_index, write_index
+from vera_cli.pages.mirror.index import index_line, refuse_foreign_index, restore_records, write_index
 from vera_cli.pages.mirror.linking import Linker
-from vera_cli.pages.mirror.names import candidates, parts_of_address
+from vera_cli.pages.mirror.names import candidates
 from vera_cli.pages.mirror.page_file import PageFile
 from vera_cli.pages.mirror.records import Records, Saved
+from vera_cli.pages.mirror.subjects import Subject
 from vera_cli.pages.page import Page, Status
 from vera_cli.pages.reader import PageReader
 from vera_cli.pages.revisit import Memo, is_rendering, recipe_of
-from vera_cli.pages.spelling import page_key, tidy_address
+from vera_cli.pages.spelling import page_key
 from vera_cli.runtime.cancellation import CancelToken
 
 _CHANGES_TO_FIRST_INDEX = 40
 _LINKING_SECONDS_AFTER_STOP = 0.5
-
-
-class Subject(NamedTuple):
-    """What a file is of."""
-
-    key: str
-    field: str  # of the front matter, which holds `name`
-    name: str  # an address without its login, or the path of a source
-    parts: Sequence[str]  # that its path is made of
-
-
-def web_subject(url: str, routes: bool) -> Subject:
-    key, url = page_key(url, routes), tidy_address(url, routes)
-    return Subject(key, "url", url, parts_of_address(url, key))
 
 
 @contextmanager
@@ -48,15 +34,17 @@ def open_mirror(root: object, reader: PageReader, token: CancelToken) -> Iterato
     with closing(Records(folder, token)) as records:
         if not folder.is_taken(ignore_file := f"{OWN_FOLDER}/.gitignore"):
             folder.write(ignore_file, b"*\n")
+        if records.is_empty:
+            restore_records(folder, records)
         mirror = Mirror(folder, records, reader)
         try:
             yield mirror
-        except Exception:
-            with suppress(VeraError):  # the first error is the one to tell
-                mirror.finish(token)
+        except GeneratorExit:  # the loop was left early, which is no error
+            mirror.finish(token)
             raise
         except BaseException:
-            mirror.finish(token)
+            with suppress(VeraError):  # the first error is the one to tell
+                mirror.finish(token)
             raise
         mirror.finish(token)
 

@@ -66,6 +66,10 @@ class Records:
     def changes(self) -> int:
         return self._database.total_changes
 
+    @property
+    def is_empty(self) -> bool:
+        return not self._ask("SELECT 1 FROM addresses LIMIT 1")
+
     def saved(self, key: str) -> Saved | None:
         for path, url, fetched, packed in self._ask(
             "SELECT path, url, fetched, memo FROM files WHERE key = ?", key
