@@ -108,6 +108,25 @@ def test_nofollow(library, site, home, is_said):
     assert len(library.notices) == is_said
 
 
+@pytest.mark.parametrize("base", ["http://127.0.0.1:port/", "http://[/", "{url}/x y/", "{login}/b/"])
+def test_a_strange_base_neither_ends_the_crawl_nor_brings_a_login(library, site, base):
+    web = site({"*": named_after_path})
+    base = base.format(url=web.url, login=web.url.replace("//", "//ann:pw@"))
+    web.pages["/"] = page("Home", "a", f"{web.url}/z", head=f'<base href="{base}">')
+    pages = list(library.crawl(web.url))
+    assert "/z" in web.paths(pages) and not any(one.error or " " in one.url for one in pages)
+    assert not any(request.headers["Authorization"] for request in web.server.requests)
+
+
+def test_a_sitemap_or_a_feed_can_be_the_start(library, site):
+    web = site({"*": named_after_path})
+    item = f"<item><title>B</title><link>{web.url}/b</link></item>"
+    web.pages["/map.xml"] = text(sitemap(f"{web.url}/a"))
+    web.pages["/feed"] = text(f'<rss version="2.0"><channel><title>News</title>{item}</channel></rss>')
+    assert web.paths(library.crawl(f"{web.url}/map.xml")) == ["/a", "/map.xml"]
+    assert web.paths(library.crawl(f"{web.url}/feed")) == ["/b", "/feed"]
+
+
 def test_pictures_and_archives_are_no_failures(library, site):
     picture = reply(b"\x89PNG" + bytes(2000), headers={"Content-Type": "image/png"})
     web = site({"/": page("Home", "a.PNG", "src.tar.gz", "s.css?v=1", "photo", "gone"), "/photo": picture})

@@ -22,7 +22,7 @@ _PLAIN_NAME = re.compile(r"\w[\w.-]{0,200}", re.ASCII)
 
 def find_links(document: Document, url: str | None) -> Links:
     """Call this before the page is read, which changes it. Of fragments, only routes like `#/a` stay."""
-    base = base_url(document, url).partition("#")[0]
+    base = (address_to_name(base_url(document, url), "") or url or "").partition("#")[0]
     named = document.select_one("head link[href][rel~=canonical i]")
     canonical = None if named is None else address_to_name(named.attr("href"), base)
     rules = document.select("meta[name=robots i], meta[name=vera i]")
