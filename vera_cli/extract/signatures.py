@@ -2,7 +2,7 @@
 
 import re
 
-ZIP, OLE, RTF, GZIP = b"PK\3\4", b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1", b"{\\rtf", b"\x1f\x8b"
+ZIP, OLE, GZIP = b"PK\3\4", b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1", b"\x1f\x8b"
 
 _OFFICE_TYPE = r"officedocument|opendocument|msword|ms-(?:word|excel|powerpoint)|epub"
 _OFFICE_SUFFIX = r"(?:do[ct]|xl[st]|p(?:pt|ps|ot))[xm]?|xlsb|o[dt][tsp]|epub"
@@ -20,7 +20,7 @@ def signed_kind(media: str, suffix: str, start: bytes, text: str) -> str | None:
 
     The bytes count for most, since a sign-in page or a CSV file may come with a spreadsheet's name or type.
     """
-    if start.startswith((OLE, RTF)):
+    if start.startswith(OLE):
         return "office"
     if start.startswith(ZIP):
         is_named = re.search(_OFFICE_TYPE, media) or re.fullmatch(_OFFICE_SUFFIX, suffix)

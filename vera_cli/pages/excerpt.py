@@ -1,9 +1,11 @@
 """The step after extraction: chooses what to give of a page, which arrives here with its whole content."""
 
 import re
-from collections.abc import Sequence
+from bisect import bisect_right
+from collections.abc import Callable, Sequence
 from urllib.parse import unquote
 
+from vera_cli.extract.article import Entry
 from vera_cli.net.urls import fragment_of
 from vera_cli.options import ReadingOptions
 from vera_cli.pages.page import Page, Section
@@ -44,12 +46,29 @@ def stretch(page: Page, start: int, size: int | None, is_budget: bool = False) -
     end = total if size is None else clean_end(content, start, start + size, is_markdown)
     if is_budget and size is not None and end > start + size:
         end = start
-    return page._replace(
+    end = _end_of_entry(page, start, end)
+    return _with_entries(page, lambda first, _: start <= first < end)._replace(
         content=content[start:end],
         margins=margins(content, start, end) if is_markdown else ("", ""),
         truncated=end < total,
         total_chars=total,
         next_offset=end if end < total else None,
+    )
+
+
+def _end_of_entry(page: Page, start: int, end: int) -> int:
+    """A feed is cut between entries, if one starts within the stretch after its first character."""
+    starts = [first for first, _ in page.entry_spans if start < first <= end]
+    return starts[-1] if starts and end < len(page.content or "") else end
+
+
+def _with_entries(page: Page, is_shown: Callable[[int, int], bool]) -> Page:
+    """A feed's entries follow its content, so that what bounds the one bounds the other."""
+    if page.entries is None:
+        return page
+    shown = [pair for pair in zip(page.entries, page.entry_spans, strict=True) if is_shown(*pair[1])]
+    return page._replace(
+        entries=tuple(Entry(*entry) for entry, _ in shown), entry_spans=[span for _, span in shown]
     )
 
 
@@ -71,7 +90,12 @@ def _selected(page: Page, selection: Selection) -> Page:
     cut = selection.content != page.content
     # Reading on goes from the last passage, or if that ends the page, from the first gap.
     first_gap = ends[0] if len(ends) > 1 and not selection.passages[0].offset else 0
-    return page._replace(
+
+    def is_shown(first: int, last: int) -> bool:
+        after = bisect_right(ends, first)
+        return after < len(selection.passages) and selection.passages[after].offset < last
+
+    return _with_entries(page, is_shown)._replace(
         content=selection.content,
         margins=page.margins if cut else stretch(page, 0, None).margins,
         passages=selection.passages,
@@ -113,7 +137,9 @@ def _outline(page: Page) -> Page:
         )
         ends[heading.level :] = [heading.offset] * (7 - heading.level)
     notices = page.notices if sections else (*page.notices, "the content has no headings")
-    return page._replace(content=None, total_chars=total, outline=tuple(sections[::-1]), notices=notices)
+    return _with_entries(page, lambda *_: False)._replace(
+        content=None, total_chars=total, outline=tuple(sections[::-1]), notices=notices
+    )
 
 
 def _heading_named(fragment: str, page: Page) -> int | None:

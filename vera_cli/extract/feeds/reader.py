@@ -1,10 +1,110 @@
-"""Reads a feed into an Article."""
+"""Reads a feed into an Article, whose content is a list of its entries."""
 
-from vera_cli.extract.article import Article
+import hashlib
+import json
+import re
+
+from vera_cli import limits
+from vera_cli.dates import parse_hit_date
+from vera_cli.extract.addresses import address_to_name
+from vera_cli.extract.article import Article, Entry
+from vera_cli.extract.feeds.written import Feed, Item
 from vera_cli.extract.loose_xml import decode_xml
+from vera_cli.extract.render import inline
+from vera_cli.extract.render.addresses import link_address
 from vera_cli.extract.render.style import Style
-from vera_cli.text import printable
+from vera_cli.text import one_line, shorten
+
+_CUT_SHORT = "the feed is cut short, so entries may be missing"
 
 
 def read_feed(body: bytes, content_type: str | None, style: Style, metadata_only: bool) -> Article:
-    return Article(content=None if metadata_only else printable(decode_xml(content_type, body)))
+    text = decode_xml(content_type, body)
+    if text.lstrip().startswith("{"):
+        from vera_cli.extract.feeds.json_feed import read_json_feed
+
+        feed = read_json_feed(text)
+    else:
+        from vera_cli.extract.feeds.xml_feed import read_xml_feed
+
+        feed = read_xml_feed(text)
+    article = Article(
+        title=_line(feed.title, limits.TITLE_CHARS),
+        description=_line(feed.description, limits.SNIPPET_CHARS),
+        author=_line(feed.author, limits.TITLE_CHARS),
+        language=_line(feed.language, 35),
+    )
+    if metadata_only:
+        return article
+    entries = _entries(feed, style.base or address_to_name(feed.home, "") or "")
+    items = [_listed(entry, style) for entry in entries]
+    spans, at = [], 0
+    for item in items:
+        spans.append((at, at + len(item)))
+        at += len(item) + 2
+    return article._replace(
+        content="\n\n".join(items) or "The feed has no entries.",
+        entries=entries,
+        entry_spans=spans,
+        headings=() if style.as_text else None,
+        notices=(_CUT_SHORT,) if feed.is_cut_short else (),
+    )
+
+
+def _entries(feed: Feed, base: str) -> list[Entry]:
+    """Where a feed gives different entries one id, each after the oldest gets an id made from its words."""
+    entries: dict[str, Entry] = {}
+    for item in reversed(feed.items):
+        entry = Entry(
+            _id(item),
+            _line(item.title, limits.TITLE_CHARS),
+            address_to_name(item.link, base),
+            next(filter(None, map(_day, item.dates)), None),
+            _line(item.author or feed.author, limits.TITLE_CHARS),
+            _line(item.summary, limits.SNIPPET_CHARS),
+        )
+        if entries.get(entry.id, entry) != entry:
+            entry = entry._replace(id=_digest(entry.id, item.link, item.title, item.dates, item.summary))
+        if entry.title or entry.url or entry.summary:
+            entries[entry.id] = entry
+    return list(entries.values())[::-1]
+
+
+def _id(item: Item) -> str:
+    """From the entry as it is written, so neither its place nor the feed's address changes it."""
+    own = one_line(item.id or item.link)
+    if own and len(own) <= limits.TITLE_CHARS and not re.search(r"//[^/]*@", own):
+        return own
+    return _digest(own) if own else _digest(item.title or item.summary, item.dates[:1])
+
+
+def _digest(*parts: object) -> str:
+    return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:32]
+
+
+def _day(written: str) -> str | None:
+    return parse_hit_date(written) if re.search(r"\d", written) and "ago" not in written else None
+
+
+def _line(text: str, length: int) -> str | None:
+    return shorten(one_line(text), length) or None
+
+
+def _listed(entry: Entry, style: Style) -> str:
+    def words(text: str) -> str:
+        return text if style.as_text else inline.escaped_line(inline.escaped(text))
+
+    address = entry.url if style.links else None
+    heading = entry.title or "Untitled"
+    if style.as_text:
+        lines = [heading, address]
+    elif address:
+        label = re.sub(
+            r"\\.|([\[\]])", lambda found: f"\\{found[1]}" if found[1] else found[0], inline.escaped(heading)
+        )
+        lines = [f"[{label}]({link_address(address, '')})"]
+    else:
+        lines = [words(heading)]
+    details = ", ".join(filter(None, (entry.published, entry.author)))
+    lines += [words(details), words(entry.summary or "")]
+    return "- " + ("\n  " if style.as_text else "  \n  ").join(filter(None, lines))

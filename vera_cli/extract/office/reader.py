@@ -1,15 +1,98 @@
 """Reads an office file or a book into an Article."""
 
+from collections.abc import Callable
+
 import anydoc
+from turbohtml import Element
 
 from vera_cli.errors import VeraError
 from vera_cli.extract.article import Article
-from vera_cli.extract.render.style import Style
-from vera_cli.text import printable
+from vera_cli.extract.office import epub
+from vera_cli.extract.office.markup import as_html
+from vera_cli.extract.office.opendocument import prepare_opendocument
+from vera_cli.extract.office.package import Package, damaged, encrypted
+from vera_cli.extract.office.properties import read_properties
+from vera_cli.extract.office.sheets import prepare_sheets, with_minus_signs
+from vera_cli.extract.office.slides import prepare_slides
+from vera_cli.extract.office.word import prepare_word
+from vera_cli.extract.parsing import parse_html
+from vera_cli.extract.plain.inventory import Inventory
+from vera_cli.extract.plain.raised import write_raised_text
+from vera_cli.extract.plain.style_rules import StyleSheet
+from vera_cli.extract.render.landmarks import plain_headings
+from vera_cli.extract.render.writer import Style, render
+from vera_cli.extract.signatures import OLE
+
+# By the parts that mark a format: what prepares it for anydoc and gives any notices.
+_PREPARATIONS: dict[str, Callable[[Package], list[str]]] = {
+    r"word/document\d*\.xml": prepare_word,
+    r"ppt/presentation\.xml": prepare_slides,
+    r"xl/workbook\.(?:xml|bin)": prepare_sheets,
+    r"content\.xml|encrypted-package": prepare_opendocument,
+}
 
 
 def read_office(body: bytes, style: Style, metadata_only: bool) -> Article:
+    """Raises VeraError if the file is encrypted, damaged, too large or of a kind that vera does not read."""
+    if body.startswith(OLE):
+        workbook = _old_workbook(body)
+        return Article() if metadata_only else _written(Article(), _converted(workbook), style)
+    package = Package(body)
+    if epub.CONTAINER in package.names:
+        article = read_properties(package.xml(epub.contents_name(package)))
+        return article if metadata_only else _written(article, epub.read_chapters(package), style)
+    prepare = next((work for mark, work in _PREPARATIONS.items() if package.matching(mark)), None)
+    if prepare is None:
+        raise _unsupported()
+    if package.xml("META-INF/manifest.xml").find(".//{*}encryption-data") is not None:
+        raise encrypted()
+    article = read_properties(package.xml("meta.xml" if "meta.xml" in package.names else "docProps/core.xml"))
+    if metadata_only:
+        return article
+    article = article._replace(notices=prepare(package))
+    return _written(article, _converted(package.repacked()), style)
+
+
+def _old_workbook(body: bytes) -> bytes:
+    """Of the binary formats only Excel's is read. anydoc runs the others' deleted text in with the rest."""
+    if "EncryptedPackage".encode("utf-16-le") in body:
+        raise encrypted()
+    match anydoc.format_from_bytes(body):
+        case "xlsx":
+            return with_minus_signs(body)
+        case "doc" | "ppt" as old:
+            hint = f"Save it as .{old}x, as `soffice --convert-to {old}x FILE` does."
+            raise VeraError("unsupported_content", f"vera does not read the old .{old} format", hint)
+    raise _unsupported()
+
+
+def _converted(body: bytes) -> Element:
     try:
-        return Article(content=None if metadata_only else printable(anydoc.to_markdown_bytes(body)))
+        kind = anydoc.format_from_bytes(body)
+        html = as_html(anydoc.to_document(body, kind), is_slides=kind in ("pptx", "odp"))
+    except anydoc.EncryptedError:
+        raise encrypted() from None
+    except anydoc.ResourceLimitError as error:
+        raise VeraError("too_complex", f"the document is too complex to read: {str(error)[:200]}") from None
+    except anydoc.UnsupportedError:
+        raise _unsupported() from None
     except anydoc.ConvertError:
-        raise VeraError("unsupported_content", "this is no document that vera reads") from None
+        raise damaged() from None
+    root = parse_html(html).select_one("body") or Element("body")
+    if "<su" in html:
+        page = Inventory(root)
+        write_raised_text(page, StyleSheet("", page))
+    return root
+
+
+def _written(article: Article, root: Element, style: Style) -> Article:
+    if not (content := render(root, style)):
+        raise VeraError("no_content", "the document has no readable text")
+    return article._replace(
+        content=content, headings=plain_headings(root, content) if style.as_text else None
+    )
+
+
+def _unsupported() -> VeraError:
+    message = "this is an archive or binary file, and no Word, PowerPoint, Excel, OpenDocument or EPUB file"
+    return VeraError("unsupported_content", message)

@@ -1,0 +1,122 @@
+"""Writes anydoc's model of a document as HTML, so that vera's one writer makes the Markdown or the text."""
+
+from html import escape
+
+from anydoc import Block, Cell, Document, Inline, List, Table
+
+from vera_cli.extract.office.marks import LOWERED, RAISED, UNTITLED_SLIDE
+
+_LIST_TYPES = {"decimal": "1", "lower_alpha": "a", "upper_alpha": "A", "lower_roman": "i", "upper_roman": "I"}
+
+
+def as_html(document: Document, is_slides: bool) -> str:
+    """anydoc limits how deeply a document nests, so this may recurse."""
+    html = _Markup(is_slides).document(document)
+    for pair, tag in ((RAISED, "sup"), (LOWERED, "sub")):
+        opening, closing = pair[0], pair[1]
+        html = html.replace(closing + opening, "").replace(opening, f"<{tag}>").replace(closing, f"</{tag}>")
+    return html
+
+
+class _Markup:
+    def __init__(self, is_slides: bool) -> None:
+        self._is_slides = is_slides
+        self._slides = 0
+        self._note_numbers: dict[str | None, int] = {}
+
+    def document(self, document: Document) -> str:
+        parts = [self._blocks(document.blocks)]
+        notes: dict[str | None, list[Block]] = {note.id: note.blocks for note in document.notes}
+        while cited := [(name, number) for name, number in self._note_numbers.items() if name in notes]:
+            parts += [self._labelled(f"[{number}]", notes.pop(name)) for name, number in cited]
+        return "".join(parts)
+
+    def _labelled(self, label: str, blocks: list[Block]) -> str:
+        html, start = self._blocks(blocks), f"<p>{escape(label)} "
+        return start + html[3:] if html.startswith("<p>") else f"{start}</p>{html}"
+
+    def _blocks(self, blocks: list[Block], in_cell: bool = False) -> str:
+        return "".join([self._block(block, in_cell) for block in blocks])
+
+    def _block(self, block: Block, in_cell: bool) -> str:
+        match block.kind:
+            case "heading" if not in_cell:
+                self._slides += 1
+                words = self._inlines(block.content).replace(UNTITLED_SLIDE, f"Slide {self._slides}")
+                return f"<h{block.level}>{words}</h{block.level}>"
+            case "paragraph" | "heading":
+                return f"<p>{self._inlines(block.content)}</p>"
+            case "list" if items := block.list:
+                return self._list(items)
+            case "table" if table := block.table:
+                return self._table(table)
+            case "block_quote" if self._is_slides:
+                return f"<blockquote>{self._labelled('Speaker notes:', block.blocks or [])}</blockquote>"
+            case "block_quote":
+                return f"<blockquote>{self._blocks(block.blocks or [])}</blockquote>"
+            case "code_block":
+                code = escape(block.text or "")
+                return f'<pre><code class="language-{escape(block.lang or "")}">{code}</code></pre>'
+            case "math":
+                return f"<p><code>$${escape(block.text or '')}$$</code></p>"
+        return "<hr>"
+
+    def _list(self, whole: List) -> str:
+        items = whole.items
+        if any(item.marker_label for item in items):  # such as 2.1, which Markdown cannot count
+            labels = (item.marker_label or "" for item in items)
+            written = map(self._labelled, labels, (item.blocks for item in items))
+            return f"<ul><li>{'</li><li>'.join(written)}</li></ul>"
+        html = "".join(f"<li>{self._blocks(item.blocks)}</li>" for item in items)
+        kind = _LIST_TYPES.get(whole.marker)
+        return f'<ol type="{kind}" start="{whole.start}">{html}</ol>' if kind else f"<ul>{html}</ul>"
+
+    def _table(self, table: Table) -> str:
+        rows = ([cell for slot in row if (cell := slot.cell)] for row in table.grid)
+        if table.kind == "layout":
+            return "".join(self._blocks(cell.blocks) for row in rows for cell in row)
+        written = (
+            "".join([self._cell(cell, "td" if at else "th") for cell in row]) or "<td>"
+            for at, row in enumerate(rows)
+        )
+        return f"<table><tr>{'<tr>'.join(written)}</table>"
+
+    def _cell(self, cell: Cell, tag: str) -> str:
+        blocks = cell.blocks
+        is_line = len(blocks) == 1 and blocks[0].kind == "paragraph"
+        html = self._inlines(blocks[0].content) if is_line else self._blocks(blocks, in_cell=True)
+        if cell.col_span == cell.row_span == 1:
+            return f"<{tag}>{html}"
+        return f"<{tag} colspan={cell.col_span} rowspan={cell.row_span}>{html}"
+
+    def _inlines(self, inlines: list[Inline] | None) -> str:
+        return "".join(map(self._inline, inlines or ()))
+
+    def _inline(self, inline: Inline) -> str:
+        match inline.kind:
+            case "text":
+                html, style = escape(inline.text or "", quote=False), inline.style
+                if style and (style.bold or style.italic or style.strike or style.code):
+                    for tag, is_on in (
+                        ("code", style.code),
+                        ("s", style.strike),
+                        ("i", style.italic),
+                        ("b", style.bold),
+                    ):
+                        html = f"<{tag}>{html}</{tag}>" if is_on else html
+                return html
+            case "link" if (target := inline.target) and target.kind != "anchor":
+                return f'<a href="{escape(target.value)}">{self._inlines(inline.content)}</a>'
+            case "link":
+                return self._inlines(inline.content)
+            case "image" if (source := inline.source) and source.url:
+                return f'<img src="{escape(source.url)}" alt="{escape(inline.alt or "")}">'
+            case "note_ref":
+                return f"[{self._note_numbers.setdefault(inline.note_id, len(self._note_numbers) + 1)}]"
+            case "line_break":
+                return "<br>"
+            case "math":
+                return f"<code>${escape(inline.text or '')}$</code>"
+            case "checkbox":
+                return "[x] " if inline.checked else "[ ] "
+        return ""

@@ -1,0 +1,112 @@
+"""The zip file that holds a document's parts, opened within the limits."""
+
+import io
+import posixpath
+import re
+import zipfile
+import zlib
+from typing import Any
+from urllib.parse import unquote
+
+from lxml import etree
+
+from vera_cli import limits
+from vera_cli.errors import VeraError
+from vera_cli.wording import by_audience
+
+Xml = Any  # an element of lxml, which has no types
+
+_WITHOUT_TEXT = re.compile(
+    r"(?:^|/)(?:media|embeddings|fonts|Pictures|Thumbnails|ObjectReplacements|pivotCache|printerSettings)/"
+    r"|calcChain|vbaProject"
+)
+_PARSER = etree.XMLParser(resolve_entities=False, no_network=True)
+_ENCRYPTED_FLAG = 1
+
+
+class Package:
+    """Parts are unpacked when they are asked for, and only so much in all."""
+
+    def __init__(self, body: bytes) -> None:
+        try:
+            self._zip = zipfile.ZipFile(io.BytesIO(body))
+        except (zipfile.BadZipFile, NotImplementedError, ValueError):
+            raise damaged() from None
+        self.names = dict.fromkeys(self._zip.namelist())
+        self._parts: dict[str, bytes] = {}
+        self._unpacked = 0
+
+    def __getitem__(self, name: str) -> bytes:
+        if name not in self._parts:
+            self._parts[name] = self._unpack(name)
+        return self._parts[name]
+
+    def __setitem__(self, name: str, part: bytes | Xml) -> None:
+        self._parts[name] = part if isinstance(part, bytes) else etree.tostring(part, encoding="utf-8")
+
+    def matching(self, pattern: str) -> list[str]:
+        return [name for name in self.names if re.fullmatch(pattern, name)]
+
+    def xml(self, name: str) -> Xml:
+        """An empty element, if there is no such part."""
+        try:
+            return etree.fromstring(self[name], _PARSER) if name in self.names else etree.Element("absent")
+        except etree.XMLSyntaxError:
+            raise damaged() from None
+
+    def repacked(self) -> bytes:
+        """With the parts as they now are, and pictures and the like emptied."""
+        packed = io.BytesIO()
+        with zipfile.ZipFile(packed, "w") as archive:
+            for name in filter(None, self.names):
+                archive.writestr(name, b"" if _WITHOUT_TEXT.search(name) else self[name])
+        return packed.getvalue()
+
+    def _unpack(self, name: str) -> bytes:
+        if name not in self.names:
+            raise damaged()
+        entry = self._zip.getinfo(name)
+        if entry.flag_bits & _ENCRYPTED_FLAG:
+            raise encrypted()
+        self._unpacked += entry.file_size
+        if self._unpacked > limits.PDF_BYTES:
+            raise VeraError("too_large", f"the document unpacks to over {limits.PDF_BYTES // limits.MIB} MiB")
+        if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+            raise damaged()  # no format allows another, and zipfile would unpack it without a bound
+        try:
+            with self._zip.open(entry) as part:
+                return part.read(entry.file_size + 1)
+        except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, ValueError):
+            raise damaged() from None
+
+
+def part_named(reference: str, beside: str) -> str:
+    """The name of the part that a reference in the part `beside` leads to."""
+    return posixpath.normpath(posixpath.join(posixpath.dirname(beside), unquote(reference))).lstrip("/")
+
+
+def attribute(element: Xml, name: str) -> str:
+    """In whichever namespace, since a format's editions differ in those. Empty if either is missing."""
+    found = () if element is None else element.items()
+    return next((str(value) for key, value in found if key.rpartition("}")[2] == name), "")
+
+
+def remove(element: Xml) -> None:
+    """Leaves the text that follows it, which lxml would take along."""
+    if (parent := element.getparent()) is None:
+        return
+    if element.tail and (before := element.getprevious()) is not None:
+        before.tail = (before.tail or "") + element.tail
+    elif element.tail:
+        parent.text = (parent.text or "") + element.tail
+    parent.remove(element)
+
+
+def damaged() -> VeraError:
+    return VeraError("unreadable", "the document is damaged or cut short")
+
+
+def encrypted() -> VeraError:
+    advice = "Save a copy without the password and give that to"
+    hint = by_audience(f"{advice} `vera extract`.", f"{advice} extract().", "")
+    return VeraError("unreadable", "the document is encrypted", hint)
