@@ -40,7 +40,7 @@ def listing_kind(text: str) -> str | None:
     name, attributes = root.groups() if root else ("", "")
     if name in ("urlset", "sitemapindex"):
         return "sitemap"
-    is_atom = name == "feed" and ("/atom" in attributes.lower() or "<entry" in text)
+    is_atom = name == "feed" and "/atom" in attributes.lower()
     is_rdf = (
         name == "RDF" and ("purl.org/rss/1.0" in text or "netscape.com/rdf" in text) and "<channel" in text
     )

@@ -44,7 +44,8 @@ def read_sitemap(body: bytes, url: str | None, metadata_only: bool) -> Article:
     if not pages and not sitemaps:
         raise VeraError("no_content", "the sitemap lists no web address")
     notices = ("this is a sitemap index, which lists further sitemaps",) if sitemaps else ()
-    return Article(content="\n".join([*pages, *sitemaps]), notices=notices, headings=())
+    content = "\n".join([*pages, *sitemaps]).replace("](", "%5D(")  # which Markdown would take for a link
+    return Article(content=content, notices=notices, headings=())
 
 
 def _unpacked(body: bytes) -> bytes:

@@ -1,17 +1,23 @@
 """Reads JSON Feed 1.0 and 1.1."""
 
 import json
+import re
 from typing import Any
 
 from vera_cli.errors import VeraError
 from vera_cli.extract.feeds.written import Feed, Item, text_of_html
 
 
-def read_json_feed(text: str) -> Feed:
+def read_json_feed(text: str) -> Feed | None:
+    """None for JSON that only quotes a feed."""
     try:
         feed = json.loads(text, strict=False)
     except (ValueError, RecursionError):
-        raise VeraError("unreadable", "the feed is damaged or cut short") from None
+        if re.match(r'\s*\{\s*"version"\s*:\s*"[^"]*jsonfeed', text):
+            raise VeraError("unreadable", "the feed is damaged or cut short") from None
+        return None
+    if "jsonfeed.org" not in _text(feed, "version"):
+        return None
     if not isinstance(feed.get("items"), list):
         raise VeraError("unreadable", "the feed has no list of items")
     return Feed(

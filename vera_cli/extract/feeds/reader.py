@@ -13,7 +13,7 @@ from vera_cli.extract.loose_xml import decode_xml
 from vera_cli.extract.render import inline
 from vera_cli.extract.render.addresses import link_address
 from vera_cli.extract.render.style import Style
-from vera_cli.text import one_line, shorten
+from vera_cli.text import one_line, printable, shorten
 
 _CUT_SHORT = "the feed is cut short, so entries may be missing"
 
@@ -28,6 +28,8 @@ def read_feed(body: bytes, content_type: str | None, style: Style, metadata_only
         from vera_cli.extract.feeds.xml_feed import read_xml_feed
 
         feed = read_xml_feed(text)
+    if feed is None:
+        return Article(content=None if metadata_only else printable(text), headings=())
     article = Article(
         title=_line(feed.title, limits.TITLE_CHARS),
         description=_line(feed.description, limits.SNIPPET_CHARS),

@@ -6,7 +6,7 @@ from lxml import etree
 
 from vera_cli.extract.office.marks import LOWERED, RAISED, UNTITLED_SLIDE, as_drawn, is_picture_font, marked
 from vera_cli.extract.office.package import Package, Xml, attribute, remove
-from vera_cli.extract.office.sheets import hidden_sheets_notice
+from vera_cli.extract.office.sheets import hidden_sheets_notice, refuse_too_many_cells
 
 Look = dict[str, str]
 
@@ -19,6 +19,7 @@ _DEEPEST_STYLE = 20
 
 
 def prepare_opendocument(package: Package) -> list[str]:
+    refuse_too_many_cells(package["content.xml"].count(b"</table:table-cell>"))
     root = package.xml("content.xml")
     looks = _style_looks([package.xml("styles.xml"), root])
     etree.strip_elements(root, f"{_OFFICE}annotation", f"{_TEXT}tracked-changes", with_tail=False)

@@ -23,6 +23,7 @@ from vera_cli.extract.render.landmarks import plain_headings
 from vera_cli.extract.render.writer import Style, render
 from vera_cli.extract.signatures import OLE
 
+_MANIFEST = "META-INF/manifest.xml"
 # By the parts that mark a format: what prepares it for anydoc and gives any notices.
 _PREPARATIONS: dict[str, Callable[[Package], list[str]]] = {
     r"word/document\d*\.xml": prepare_word,
@@ -44,7 +45,7 @@ def read_office(body: bytes, style: Style, metadata_only: bool) -> Article:
     prepare = next((work for mark, work in _PREPARATIONS.items() if package.matching(mark)), None)
     if prepare is None:
         raise _unsupported()
-    if package.xml("META-INF/manifest.xml").find(".//{*}encryption-data") is not None:
+    if _MANIFEST in package.names and b"encryption-data" in package[_MANIFEST]:
         raise encrypted()
     article = read_properties(package.xml("meta.xml" if "meta.xml" in package.names else "docProps/core.xml"))
     if metadata_only:

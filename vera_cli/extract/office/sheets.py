@@ -3,9 +3,12 @@
 import re
 from xml.parsers import expat
 
+from vera_cli.errors import VeraError
 from vera_cli.extract.office.marks import LOWERED, RAISED, as_drawn, marked
 from vera_cli.extract.office.package import Package, attribute, damaged
 
+_MOST_CELLS = 500_000  # anydoc takes over 2 kB of memory for each
+_EMPTY_CELL = re.compile(rb'<c r="[^<>]*/>')
 _HIDDEN = re.compile(rb'(<(?:\w+:)?(?:row|col) [^<>]*?)hidden="(?:1|true)"')
 _FORMULA = re.compile(
     rb"<c\b([^<>]*+)>\s*<f\b[^<>]*?(?:/>|>([^<]*+)</f>)\s*(?:<v\s*/>|<v>([^<]*+)</v>)?\s*</c>"
@@ -25,6 +28,9 @@ def prepare_sheets(package: Package) -> list[str]:
     )
     fine_times = _prepare_formats(package)
     sheets = package.matching(r"xl/worksheets/[^/]+\.xml")
+    for name in sheets:
+        package[name] = _EMPTY_CELL.sub(b"", package[name])
+    refuse_too_many_cells(sum(package[name].count(b"c>") for name in sheets))
     # A program that cannot calculate saves a 0 for every formula, and asks for them to be worked out.
     zeros_are_blanks = attribute(workbook.find("{*}calcPr"), "fullCalcOnLoad") in ("1", "true") and all(
         found[3] in (None, b"", b"0") for name in sheets for found in _FORMULA.finditer(package[name])
@@ -47,6 +53,11 @@ def prepare_sheets(package: Package) -> list[str]:
         part = _FORMULA.sub(formula, part) if b"<f" in part else part
         package[name] = _NUMBER.sub(lambda found: _time(found, fine_times), part) if fine_times else part
     return notices
+
+
+def refuse_too_many_cells(count: int) -> None:
+    if count > _MOST_CELLS:
+        raise VeraError("too_large", f"the workbook has over {_MOST_CELLS:,} cells", "Export a sheet as CSV.")
 
 
 def hidden_sheets_notice(names: list[str]) -> list[str]:
