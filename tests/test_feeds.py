@@ -10,6 +10,7 @@ from servers import reply
 
 from vera_cli.api import Vera, VeraError
 from vera_cli.extract.sitemaps import parse_sitemap
+from vera_cli.mcp.tools import web_fetch
 
 URL = "https://a.example/news/feed"
 ENTRY = {
@@ -44,12 +45,13 @@ FEEDS = {
     "a bare ampersand": RSS.replace("&amp;", "&"),
     "an entity of HTML, and a control": RSS.replace("Ebb ", "Ebb&nbsp;&#27;\x01"),
     "a tag left open": RSS.replace("<title>Tides", "<br><title>Tides"),
-    "a long prologue": f"\ufeff\r\n<?xml version='1.0'?><!--{' ' * 2000}-->{RSS}<!-- cached -->junk",
+    "junk around it": f"\ufeff\r\n<?xml version='1.0'?><!-- <a> -->{RSS}<!-- cached -->junk",
     "atom": '<feed xmlns="http://www.w3.org/2005/Atom"><title>Tides</title><author><name>Ann</name></author>'
     '<entry><id>e1</id><title type="html">&lt;b>Ebb&lt;/b> &amp;amp; flood</title><link rel="edit" href="x"/>'
     '<link href="1"/><updated>2024-03-04T01:00:00+09:00</updated><content type="xhtml">'
     '<div xmlns="http://www.w3.org/1999/xhtml"><p>Low.</p><p>High.</p></div></content></entry></feed>',
-    "rdf": '<rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#" xmlns="http://purl.org/rss/1.0/" '
+    "rdf": '<rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#" '
+    'xmlns="http://purl.org/rss/1.0/" '
     'xmlns:dc="http://purl.org/dc/elements/1.1/"><channel><title>Tides</title></channel><item rdf:about="e1">'
     "<title>Ebb &amp; flood</title><link>1</link><dc:date>2024-03-04</dc:date><dc:creator>Ann</dc:creator>"
     "<description>Low. High.</description></item></rdf:RDF>",
@@ -76,8 +78,10 @@ def test_every_format_gives_the_same(library, name):
 
 
 def test_the_command_gives_entries_whatever_the_type_and_from_the_cache(vera, serve):
-    body = ('<?xml version="1.0" encoding="KOI8-R"?>' + rss("<title>Отлив</title>")).encode("koi8-r")
-    server = serve(reply(body, headers={"Cache-Control": "max-age=600"}))
+    body = (
+        '<?xml version="1.0" encoding="KOI8-R"?>' + rss("<title>Отлив</title>", before=f"<!--{' ' * 2000}-->")
+    ).encode("koi8-r")
+    server = serve(reply(body, headers={"Content-Type": "text/plain", "Cache-Control": "max-age=600"}))
     first, second = (vera("fetch", server.url, "--allow-private", "--json").json for _ in range(2))
     assert first == second and first["entries"][0]["title"] == "Отлив" and len(server.requests) == 1
 
@@ -184,3 +188,9 @@ def test_sitemaps_that_are_refused(library, build, kind):
         with pytest.raises(VeraError) as caught:
             read(body)
         assert caught.value.kind == kind
+
+
+def test_an_agents_reply_is_bounded_by_max_chars(serve, tmp_path):
+    with Vera(tmp_path, allow_private=True) as vera:
+        page = web_fetch({"url": serve(reply(LONG)).url, "max_chars": 100}, vera).structured
+    assert [entry["id"] for entry in page["entries"]] == ["0", "1", "2", "3"] and page["truncated"]

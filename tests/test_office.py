@@ -18,7 +18,8 @@ WORD_RUNS = {
     "5-7": "<w:r><w:t>5</w:t><w:noBreakHyphen/><w:t>7</w:t></w:r>",
     "5 μg": run("5 ") + run("m", '<w:rFonts w:ascii="Symbol"/>') + run("g"),
     "≥ 3": '<w:r><w:sym w:font="Symbol" w:char="F0B3"/></w:r>' + run(" 3"),
-    "Pay 200": f"{run('Pay ')}<w:del><w:r><w:delText>100</w:delText></w:r></w:del><w:ins>{run('200')}</w:ins>",
+    "Pay 200": run("Pay ")
+    + f"<w:del><w:r><w:delText>100</w:delText></w:r></w:del><w:ins>{run('200')}</w:ins>",
     "Shown": run("Shown") + run("Hidden", "<w:vanish/>"),
     "1**2**3": run("1") + run("2", "<w:b/>") + run("3"),
     "40[1]\n\n[1] Net.": run("40") + '<w:r><w:footnoteReference w:id="7"/></w:r>',
@@ -191,7 +192,7 @@ def test_the_content_counts_and_not_the_type_or_name(vera, serve):
 def test_another_archive_is_refused_at_its_start(library, serve):
     start = b"HTTP/1.1 200 OK\r\nContent-Type: application/zip\r\n\r\n" + zipped({"a.jpg": "x"}) + bytes(2000)
     with pytest.raises(VeraError) as caught:
-        library.fetch(serve(endless(start)).url, allow_private=True)
+        library.fetch(serve(endless(start, bytes(65_536))).url, allow_private=True)
     assert caught.value.kind == "unsupported_content"
 
 

@@ -11,6 +11,7 @@ from vera_cli.extract.feeds.written import Feed, Item, text_of_html
 from vera_cli.extract.loose_xml import mended
 
 _END = re.compile(r"</(?:[\w.-]+:)?(?:rss|feed|RDF|channel)\s*>")
+_NAME_AND_ADDRESS = re.compile(r"[^\s@]+@\S+ \((.+)\)|(.+) [(<][^\s@]+@\S+[)>]")
 _LAST_ENTRY = re.compile(r"(?s).*</(?:[\w.-]+:)?(?:item|entry)\s*>")
 
 
@@ -58,8 +59,14 @@ def _item(entry: Any) -> Item:
 
 
 def _authors(holder: Any) -> str:
-    names = dict.fromkeys(one.get("name") or one.get("email") for one in holder.get("authors", ()))
-    return text_of_html(", ".join(filter(None, names)))
+    people = holder.get("authors", ())
+    if len(people) > 1:
+        names = dict.fromkeys(one.get("name") or one.get("email") for one in people)
+        return text_of_html(", ".join(filter(None, names)))
+    # feedparser's own parting of name and address leaves the end of a long domain in the name.
+    written = (holder.get("author") or "")[:1000]
+    found = _NAME_AND_ADDRESS.fullmatch(written)
+    return text_of_html((found[1] or found[2]) if found else written)
 
 
 def _text(detail: Any) -> str:

@@ -35,6 +35,8 @@ def prepare_opendocument(package: Package) -> list[str]:
     for cell in root.xpath("//*[starts-with(@o:value, '-')]", namespaces={"o": _OFFICE[1:-1]}):
         _show_sign(cell)
     package["content.xml"] = root
+    if root.find("{*}body/{*}text") is not None:  # what was made from a web page has a type of its own
+        package["mimetype"] = b"application/vnd.oasis.opendocument.text"
     return hidden_sheets_notice([attribute(sheet, "name") for sheet in hidden])
 
 
