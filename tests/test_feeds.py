@@ -190,7 +190,8 @@ def test_sitemaps_that_are_refused(library, build, kind):
         assert caught.value.kind == kind
 
 
-def test_an_agents_reply_is_bounded_by_max_chars(serve, tmp_path):
-    with Vera(tmp_path, allow_private=True) as vera:
+def test_an_agents_reply_is_bounded_by_max_chars(serve, tmp_path, monkeypatch):
+    monkeypatch.setenv("VERA_ALLOW_PRIVATE", "1")
+    with Vera(tmp_path) as vera:
         page = web_fetch({"url": serve(reply(LONG)).url, "max_chars": 100}, vera).structured
     assert [entry["id"] for entry in page["entries"]] == ["0", "1", "2", "3"] and page["truncated"]

@@ -15,6 +15,7 @@ OLE = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1" + bytes(600)
 WORD_RUNS = {
     "10^-6 m": run("10") + run("-", RAISED) + run("6", RAISED) + run(" m"),
     "2^31": run("2") + run("31", '<w:rStyle w:val="Up"/>'),
+    "3^2": run("3") + run("2", '<w:position w:val="8"/>'),
     "5-7": "<w:r><w:t>5</w:t><w:noBreakHyphen/><w:t>7</w:t></w:r>",
     "5 μg": run("5 ") + run("m", '<w:rFonts w:ascii="Symbol"/>') + run("g"),
     "≥ 3": '<w:r><w:sym w:font="Symbol" w:char="F0B3"/></w:r>' + run(" 3"),

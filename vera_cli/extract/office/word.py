@@ -8,6 +8,7 @@ from vera_cli.extract.office.package import Package, Xml, attribute, remove
 Look = dict[str, str]
 
 _SHIFTS = {"superscript": RAISED, "subscript": LOWERED}
+_FIGURE = re.compile(r"[\d+−-]{1,4} ?")
 _OFF = ("0", "false", "off")
 _DEEPEST_STYLE = 20
 
@@ -41,7 +42,14 @@ def _rewrite(run: Xml, look: Look, styles: dict[str, Look]) -> None:
             text = _symbol(piece) if tag == "sym" else "-"
             piece.tag = f"{namespace}}}t"
         is_hidden = look.get("vanish", "0") not in _OFF
-        piece.text = "" if is_hidden else marked(text, _SHIFTS.get(look.get("vertAlign", ""), ""))
+        piece.text = "" if is_hidden else marked(text, _shift(look, text))
+
+
+def _shift(look: Look, text: str) -> str:
+    """Besides true superscripts, a figure may be moved off the line by hand, in half points."""
+    moved = re.fullmatch(r"(-?)(?:[4-9]|[1-9]\d)", look.get("position", ""))
+    by_hand = (LOWERED if moved[1] else RAISED) if moved and _FIGURE.fullmatch(text) else ""
+    return _SHIFTS.get(look.get("vertAlign", ""), by_hand)
 
 
 def _symbol(element: Xml) -> str:
@@ -53,7 +61,7 @@ def _symbol(element: Xml) -> str:
 
 def _look(properties: Xml) -> Look:
     look = {}
-    for one in properties.iterchildren("{*}vertAlign", "{*}vanish", "{*}rStyle", "{*}rFonts"):
+    for one in properties.iterchildren("{*}vertAlign", "{*}position", "{*}vanish", "{*}rStyle", "{*}rFonts"):
         if (tag := one.tag.rpartition("}")[2]) != "rFonts":
             look[tag] = attribute(one, "val")
         elif font := attribute(one, "ascii") or attribute(one, "asciiTheme"):
