@@ -168,7 +168,7 @@ def test_cookies_obey_their_domain_path_secure_and_expiry(
 def test_a_renewed_session_serves_the_rest_of_the_list_and_the_file_is_left_alone(library, serve, tmp_path):
     site = serve(reply(article(), headers={"Set-Cookie": "session=2; Path=/"}))
     (jar := tmp_path / "jar").write_text(saved := cookie("session", "localhost"))
-    list(library.fetch_many([f"http://localhost:{site.server_port}/"] * 2, cookies=str(jar), jobs=1))
+    list(library.fetch_many([f"http://localhost:{site.server_port}/"] * 2, cookies=jar, jobs=1))
     assert sent(site, "Cookie") == ["session=1", "session=2"] and jar.read_text() == saved
 
 

@@ -8,7 +8,6 @@ import signal
 import socket
 import sys
 import tempfile
-from contextlib import nullcontext
 from pathlib import Path
 
 import pytest
@@ -20,9 +19,7 @@ from servers import article, endless, hits, redirect, reply, stall
 from vera_cli.api import Vera, VeraError
 from vera_cli.mcp.tools import web_fetch
 from vera_cli.net import addresses
-from vera_cli.options import FetchOptions
 from vera_cli.pages.browser import limits
-from vera_cli.pages.steering import Steering
 
 TEXT = "The harbour fills and empties twice a day, and the pilots still write the times down by hand."
 SCRIPT = {"Content-Type": "text/javascript"}
@@ -301,24 +298,27 @@ def test_a_rendered_page_is_never_cached_and_a_cached_one_never_stands_in(render
         assert ("Added." in render(f"{site.url}/whole", render=mode).content) == (mode == "always")
 
 
-def test_a_caller_that_steers_sees_the_rendered_page_and_no_validators(library, serve):
-    class Watching(Steering):
-        def conditions(self, url):
-            return {"If-None-Match": '"1"'}
+@pytest.mark.parametrize("mode", ["auto", "always"])
+def test_a_crawl_follows_rendered_links_and_sees_changes_behind_an_unchanged_shell(
+    library, serve, tmp_path, mode
+):
+    def shell(handler):
+        page = app("get(`/text?of=${location.hash.slice(2)}`).then(show)", {"ETag": '"1"'})
+        (reply("", 304) if handler.headers["If-None-Match"] else page)(handler)
 
-        def note_head(self, url, head):
-            self.head = head
-
-        def article(self, document, read):
-            self.document = document
-            return read()
+    def crawl():
+        pages = library.crawl(
+            site.url, render=mode, allow_private=True, output_dir=tmp_path, header="X-Key: 1"
+        )
+        return [page.error.text if page.error else page.status for page in pages]
 
     browser()
-    site = serve(app("show(`${TEXT} <a href=/${1 + 1}>Next</a>`)", {"ETag": '"1"'}))
-    reader, _ = library._reader(FetchOptions, {"render": "always", "allow_private": True})
-    reader.visit(site.url, steering := Watching(), nullcontext, library._token)
-    assert b'<a href="/2">' in steering.document.body
-    assert "etag" not in steering.head.headers and not site.requests[0].headers["If-None-Match"]
+    texts = {None: f"{TEXT} <a href=#/more>More</a>", "more": f"{TEXT} It is noon."}
+    site = serve({"/": shell, "/text": lambda handler: reply(texts[handler.params.get("of")])(handler)})
+    assert crawl() == ["new", "new"]
+    texts["more"] = f"{TEXT} It is midnight."
+    assert crawl() == ["unchanged", "changed"]
+    assert all(request.headers["X-Key"] for request in site.requests)
 
 
 def test_inside_an_event_loop_and_in_parallel(library, serve):

@@ -2,7 +2,7 @@
 
 import binascii
 from collections.abc import Callable
-from functools import cached_property, partial
+from functools import cached_property
 from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
@@ -45,6 +45,7 @@ class Route:
         self._steering = steering
         self._given = steering.given or url  # what the user asked for, and gave credentials for
         self._logins: dict[tuple[str, str], Login] = {}
+        self.last_head = Head(200, {})
         self._redirects = 0
         self._has_asked = False
         self._note_login(self._given)
@@ -108,13 +109,16 @@ class Route:
         self._workers.warm_up()
         headers = self.headers_for(self._url)
         conditions = self._steering.conditions(self._url) if self._takes_unchanged else {}
-        note_head = partial(self._steering.note_head, self._url)
-        return self._download.reply(self._url, headers, self._users_jar(), conditions, note_head)
+        return self._download.reply(self._url, headers, self._users_jar(), conditions, self._note_head)
+
+    def _note_head(self, head: Head) -> None:
+        self.last_head = head
+        self._steering.note_head(self._url, head)
 
     def _reply_through(self, trail: "Trail") -> Document | Redirect | None:
         def note_head(head: Head) -> None:
             hop.note_head(head)
-            self._steering.note_head(self._url, head)
+            self._note_head(head)
             if head.status < 300:
                 self._workers.warm_up()
 

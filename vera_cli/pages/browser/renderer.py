@@ -20,12 +20,14 @@ from vera_cli.runtime.cancellation import CancelToken, Expired
 from vera_cli.runtime.pool import POOL
 from vera_cli.wording import allows_more
 
+Read = Callable[[Document], Article]
+
 _SNAPSHOT_SECONDS = 2.0  # after the page's time, for the browser to hand it over
 _BEFORE_A_DEADLINE_SECONDS = 1.0
 
 
 class Renderer:
-    """Serves one visit, whose pages share one time limit. `read` makes an Article of what a page shows."""
+    """Serves one visit, whose pages share one time limit."""
 
     def __init__(
         self,
@@ -33,13 +35,12 @@ class Renderer:
         setting: str | None,
         options: FetchOptions,
         token: CancelToken,
-        read: Callable[[Document], Article],
     ) -> None:
-        self._browser, self._setting, self._token, self._read = browser, setting, token, read
+        self._browser, self._setting, self._token = browser, setting, token
         self._granted = self._seconds_left = options["timeout"] or limits.RENDER_SECONDS
         self._nothing_yet = ("javascript_required", *(["no_content"] if options["selector"] else []))
 
-    def article(self, document: Document, cookies: Iterable[Cookie], relay: Relay) -> Article:
+    def article(self, document: Document, cookies: Iterable[Cookie], relay: Relay, read: Read) -> Article:
         """Raises `Refresh` if the page goes elsewhere, so that the way there is checked as any other is."""
         url = document.url or ""
         try:
@@ -52,7 +53,7 @@ class Renderer:
                 line.send(Open(url, document.body, _content_type(document), jar, USER_AGENT, seconds))
                 try:
                     with self._token.child(seconds + _SNAPSHOT_SECONDS) as token:
-                        return self._follow(line, relay, url, token)
+                        return self._follow(line, relay, read, url, token)
                 finally:
                     self._seconds_left -= time.monotonic() - began
         except Expired:
@@ -61,7 +62,7 @@ class Renderer:
             message = f"the page kept the browser busy for over {self._granted:.3g} s"
             raise VeraError("timeout", message, allows_more("timeout")) from None
 
-    def _follow(self, line: Line, relay: Relay, url: str, token: CancelToken) -> Article:
+    def _follow(self, line: Line, relay: Relay, read: Read, url: str, token: CancelToken) -> Article:
         emptiness = None
         while True:
             match report := line.receive(token):
@@ -73,7 +74,7 @@ class Renderer:
                     raise Refresh(Refresh.FROM_NOTICE, report.url)
                 case Snapshot():
                     try:
-                        return self._article_of(report, url, relay.troubles)
+                        return self._article_of(report, read, url, relay.troubles)
                     except VeraError as error:
                         if error.kind not in self._nothing_yet:
                             raise
@@ -84,7 +85,7 @@ class Renderer:
                 case VeraError():
                     raise report
 
-    def _article_of(self, snapshot: Snapshot, url: str, troubles: list[Trouble]) -> Article:
+    def _article_of(self, snapshot: Snapshot, read: Read, url: str, troubles: list[Trouble]) -> Article:
         shown_at = web_url(snapshot.url)  # a router changes the address without leaving the page
         if shown_at and origin_of(shown_at) == origin_of(url):
             url = shown_at
@@ -95,7 +96,7 @@ class Renderer:
             notices.append(
                 f"content may be missing, since a request of the page failed: {serious[0].message}"
             )
-        article = self._read(Document("html", snapshot.html, url, "text/html; charset=utf-8"))
+        article = read(Document("html", snapshot.html, url, "text/html; charset=utf-8"))
         return article._replace(notices=(*article.notices, *notices))
 
     def _explained(self, error: VeraError, is_out_of_time: bool, troubles: list[Trouble]) -> VeraError:
