@@ -16,6 +16,7 @@ from vera_cli.pages.spelling import ROUTE_MARKS, page_key
 
 _RELATIVE = re.compile(r"[^/:?#][^:?#]*")
 _REMEMBERED = 8192
+_REMEMBERED_PATHS = 65_536  # each costs a query and a look at the disk
 
 
 class Linker:
@@ -23,7 +24,7 @@ class Linker:
 
     def __init__(self, folder: Folder, records: Records) -> None:
         self._folder, self._records = folder, records
-        self._path_for = lru_cache(_REMEMBERED)(self._path_of_file)
+        self._path_for = lru_cache(_REMEMBERED_PATHS)(self._path_of_file)
 
     def link(self, key: str, path: str) -> None:
         file = page_file.parse(self._folder.read(path))
