@@ -11,7 +11,20 @@ from typing import Annotated, Any, Literal, NamedTuple, TypedDict, TypeVar, cast
 
 from vera_cli import limits
 from vera_cli.errors import VeraError
-from vera_cli.values import Choice, Day, Folder, Kind, ProviderIds, Seconds, Switch, Text, Texts, Whole, Words
+from vera_cli.values import (
+    Choice,
+    Day,
+    File,
+    Folder,
+    Kind,
+    ProviderIds,
+    Seconds,
+    Switch,
+    Text,
+    Texts,
+    Whole,
+    Words,
+)
 from vera_cli.wording import naming
 
 T = TypeVar("T", bound=Mapping[str, object])
@@ -110,7 +123,6 @@ class DownloadOptions(TypedDict, total=False):
         Option(
             Choice("never", "auto", "always"),
             "Run a page's JavaScript in a browser: never (the default), auto where it needs that, or always.",
-            default="never",
             setting=True,
             shapes_article=False,
         ),
@@ -131,8 +143,8 @@ class LoginOptions(TypedDict, total=False):
         ),
     ]
     cookies: Annotated[
-        str | None,
-        Option(Text("FILE"), "Send the cookies of this Netscape-format file.", shapes_article=False),
+        str | os.PathLike[str] | None,
+        Option(File("FILE"), "Send the cookies of this Netscape-format file.", shapes_article=False),
     ]
 
 

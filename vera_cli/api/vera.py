@@ -280,9 +280,8 @@ class Vera:
             workers.warm_up()
         from vera_cli.pages.reader import PageReader, PageServices
 
-        services = PageServices(
-            workers, self._resources.hosts(), self._resources.network, self._resources.cache
-        )
+        owned = self._resources
+        services = PageServices(workers, owned.hosts(), owned.network, owned.cache, owned.browser)
         return PageReader(options, services, config)
 
     def _pass_on(self, notices: Iterable[str]) -> None:
