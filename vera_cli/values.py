@@ -1,5 +1,6 @@
 """The kinds of value that an option can take, each with its limits."""
 
+import os
 from datetime import date
 from typing import Any, Protocol
 
@@ -95,9 +96,22 @@ class Words(Text):
         return words if 0 < len(words) <= limits.QUERY_CHARS else None
 
 
+class Folder(Text):
+    expected = "the path of a folder"
+
+    def clean(self, value: object) -> object | None:
+        path = os.fspath(value) if isinstance(value, os.PathLike) else value
+        return path if isinstance(path, str) and path and "\0" not in path else None
+
+
 class Day(Text):
     def clean(self, value: object) -> object | None:
         return value.isoformat()[:10] if isinstance(value, date) else super().clean(value)
+
+
+class File(Text):
+    def clean(self, value: object) -> object | None:
+        return super().clean(os.fspath(value) if isinstance(value, os.PathLike) else value)
 
 
 class Texts(Text):
