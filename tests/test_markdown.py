@@ -139,3 +139,14 @@ def test_any_text_is_read_back_as_it_was(around):
         page = f"<p>Start</p>{around}{scrambled(random.Random(seed))}"
         if "[code 1]" not in (markdown := write(page)):
             assert letters(read_back(markdown)) == letters(parse_fragment(page)), page
+
+
+@pytest.mark.parametrize(("first", "second"), [("_a", "b_"), ("~a", "b~")])
+def test_the_paragraphs_of_a_cell_do_not_join_into_markup(first, second):
+    table = write(f"<table><tr><th>x<th>y<tr><td>z<td><p>{first}</p><p>{second}</p></table>")
+    assert f"{first} b\\{second[-1]}" in table
+    assert read_back(table).select("td")[1].text == f"{first} {second}"
+
+
+def test_brackets_leave_emphasis_in_pairs():
+    assert write("です。<b>「注意」</b>して") == "です。「**注意**」して"

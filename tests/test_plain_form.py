@@ -358,3 +358,115 @@ def test_a_style_rule_does_not_hide_a_slide_or_an_answer():
     slide = "<div class=x><div><div><div>Second</div></div></div></div>"
     answer = "<div class=x data-testid=accordion-0>Yes</div>"
     assert read(f"<p>{'Words. ' * 5}</p>{slide}{answer}", ".x{display:none}").endswith("Second\n\nYes")
+
+
+def spec(name, value):
+    return f"<div class=spec-row><div>{name}</div><div>{value}</div></div>"
+
+
+def in_cell(cell):
+    return f"<table><tr><th>a<th>b<tr><td>c{cell}</table>"
+
+
+@pytest.mark.parametrize(
+    ("html", "expected"),
+    [
+        ("<x-a><template shadowrootmode=open><p>Hi <slot>you</slot></template>Ann</x-a>", "Hi Ann"),
+        ("<div class=spec-row>Mass <b>1</b> <b>kg</b></div>" * 2, "Mass 1 kg\n\nMass 1 kg"),
+        ("<div>With <code>bash</code> so: <pre class=language-bash>ls</pre></div>", "With bash so:\n\nls"),
+        (f"<h3>Item</h3>{spec('a', 1)}<h3>Box</h3>{spec('b', 2)}", "Item\n\na\t1\n\nBox\n\nb\t2"),
+        ("<div role=table>" + "<div role=row><b>a</b><i role=cell>1</i><i role=cell>2</i></div>" * 2, "a\t1\t2\na\t1\t2"),
+        ("<table><tr><td class=num>404<td><code>A</code> b<tr><td class=num>500<td><code>C</code> d</table>", "404\tA b\n500\tC d"),
+        ("<div><div class=body-copy>Never run this as root:</div><pre>ls</pre></div>", "Never run this as root:\n\nls"),
+        ("<mark class=hit>20</mark>24 and 1,2<span class=x>34</span>", "2024 and 1,234"),
+        ("<pre>a = <span class='token inline-number'>7</span>\n<span class='line annotated'>42</span></pre>", "a = 7\n42"),
+        (in_cell("<td>d <i class='bi bi-twitter-x'></i>"), "a\tb\nc\td"),
+        (in_cell("<td class=col-no>"), "a\tb\nc"),
+        (in_cell("<td>d<span class='flex gap-x-2'></span>"), "a\tb\nc\td"),
+        (in_cell("<td class=strike>150"), "a\tb\nc\t150"),
+        ("<span data-formula='=SUM(A1:A3)' class=text-right>42</span>", "42"),
+        ("<h2><a href=/p>Permalinks in WordPress</a> explained</h2>", "Permalinks in WordPress explained"),
+        ("2<sup>a</sup>, 2<sup>(a)+(b)</sup>, x<sup class=prefix>2</sup>", "2^a, 2^((a)+(b)), x^2"),
+        ("<div role=tabpanel id=a aria-labelledby=b>A</div><div role=tabpanel id=b aria-labelledby=a>B</div>", "A\n\nB"),
+        ("<div role=tabpanel id=a aria-labelledby=a>A</div><div role=tabpanel>B</div>", "A\n\nB"),
+        ("<p>Use <input readonly value=k-1> here, <input type=password readonly value=s> not", "Use k-1 here, not"),
+        ("<textarea readonly>ls -l</textarea><textarea>Your comment</textarea>", "ls -l"),
+        ("<kbd>Ctrl</kbd><kbd>C</kbd>", "Ctrl C"),
+        ("<pre>x = <del>1</del><ins>2</ins></pre>", "x = ~~1~~2"),
+        ("<p>Change: <span class=down></span><span class=visually-hidden>minus </span>3%.", "Change: minus 3%."),
+        ("<p>By 40<span class=sidenote>5 disputed.</span> percent", "By 40 [5 disputed.] percent"),
+        ("<p>Rated <span role=img aria-label='2 out of 5'>★★★★★</span>.", "Rated 2 out of 5."),
+        ("<span data-a-strike=true>$39</span>", "~~$39~~"),
+        ("<ol style='list-style:none'><li>(1a) b</ol>", "- (1a) b"),
+        ("0.<span style='text-decoration:overline'>3</span>", "0.3\u0305"),
+        ("<a id=toggle-all-docs>[−]</a><details><summary class=hideme>Expand description</summary>A</details>", "A"),
+    ],
+)  # fmt: skip
+def test_no_word_is_lost_or_invented(html, expected):
+    assert read(html, as_text=True) == expected
+
+
+def test_a_stack_is_no_division():
+    tex = read("<math><mfrac linethickness=0><mi>n</mi><mi>k</mi></mfrac></math>")
+    assert tex == r"`$\begin{matrix} n \\ k \end{matrix}$`"
+
+
+def test_a_quoted_post_is_a_quotation():
+    assert read("<div><div class=quote>Try it</div>No!</div>") == "> Try it\n\nNo!"
+
+
+@pytest.mark.parametrize("rule", [".x p", ".x>*"])
+def test_a_rule_can_show_an_element_by_its_tag(rule):
+    html = "<p>The first words.</p><div class=x><p class=note>Seen</div><p class=note>Unseen"
+    assert read(html, f".note{{display:none}} {rule}{{display:block}}") == "The first words.\n\nSeen"
+
+
+STORY = (
+    "<p>The council voted to rebuild the old harbour bridge, ending a dispute of more than a decade.</p>" * 3
+)
+ASKS = "aria-expanded=false aria-controls=q"
+
+
+@pytest.mark.parametrize(
+    ("html", "expected"),
+    [
+        (f"<button {ASKS}>Open?</button><div id=q hidden><p>Yes.</div>", "**Open?**\n\nYes."),
+        (f"<h3><button {ASKS}>Hours</button></h3><div id=q hidden>Ten.</div>", "### Hours\n\nTen."),
+        ("<button data-bs-toggle=collapse data-bs-target=#q>Hours</button><div id=q class=collapse>Ten.</div>", "**Hours**\n\nTen."),
+        ("<div class=spoiler-title>Cost</div><div class=spoiler-body style=display:none>Ten.</div>", "**Cost**\n\nTen."),
+        ("<p>When you are done, click <button>Save</button> to finish.", "click Save to finish."),
+    ],
+)  # fmt: skip
+def test_the_words_of_a_control_reach_the_content(html, expected):
+    page = f"<body><article>{STORY}<div>{html}</div>{STORY}</article>"
+    assert expected in read_html(page, "https://a.example/", {}).content
+
+
+@pytest.mark.parametrize(
+    "opened",
+    ["<ul id=q hidden><li><a href=/a>Away</a></ul>", "<div id=q role=dialog hidden>Away</div>"],
+)
+def test_a_menu_or_a_dialog_stays_closed(opened):
+    assert "Away" not in read(f"{STORY}<button {ASKS}>Account</button>{opened}")
+
+
+@pytest.mark.parametrize(
+    ("unit", "shared"),
+    [
+        ("<div class=a{n}-table-row><p>a<p>b</div>", ""),
+        (
+            "<div><p role=tabpanel aria-labelledby=t>a<p role=tabpanel aria-labelledby=t>b</div>",
+            "<b>word </b>",
+        ),
+        ("<h2><q>{n}</q></h2><p>" + "1 " * 100, ""),
+    ],
+    ids=["classes", "labels", "headings"],
+)
+def test_cost_is_linear_in_names(unit, shared):
+    def cost(count):
+        html = f"<body><div id=t>{shared * count}</div>" + "".join(unit.format(n=n) for n in range(count))
+        start = time.process_time()
+        read_html(html, "https://a.example/", {"selector": "body", "text": True})
+        return time.process_time() - start
+
+    assert cost(4000) < 25 * cost(400) + 0.03

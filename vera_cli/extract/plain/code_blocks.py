@@ -39,8 +39,14 @@ _CODE_CLASSES = {
 _PRESERVES = re.compile(r"white-space\s*:\s*(?:pre(?!-line)|break-spaces)")
 _MONOSPACE = re.compile(r"font(?:-family)?\s*:[^;]{0,200}(?:monospace|courier|consolas|menlo)")
 _CODE_CELL = re.compile(r"code|source|blob|line-?content|hljs|\bline\b", re.I)
-_GUTTER = re.compile(r"gutter|line-?_?n(?:o|um)|numbering|\bnums?\b|-nums?\b|ln-n", re.I)
-_TOOL = re.compile(r"copy|clipboard|tool-?bar|tooltip|\bbuttons\b", re.I)
+_GUTTER = re.compile(r"gutter|(?<!in)line-?_?n(?:o(?!t)|um)|numbering|blob-num|ln-n", re.I)
+_MAYBE_GUTTER = re.compile(r"\bnums?\b", re.I)
+# "Copy" is also a word for prose, as in `body-copy`.
+_TOOL = re.compile(
+    r"(?:^|\s)copy\b|copy[_-]*(?:b[ut]|code|icon|to)|(?:code|btn|button)[_-]*copy|clipboard|tool-?bar|tooltip"
+    r"|\bbuttons\b",
+    re.I,
+)
 _TOOL_LABEL = re.compile(
     r"copy(?: code| to clipboard)?|copied!?|(?:复制|複製)(?:代码)?|コピー|view raw", re.I
 )
@@ -104,6 +110,10 @@ def _code_cells(table: Element) -> list[Element]:
     numbers = " ".join(text for row in rows for text in row[0].stripped_strings)
     if _GUTTER.search(class_of(gutter)) or "data-line-number" in gutter.attrs:
         is_gutter = not numbers or is_numbering(numbers)
+    elif _MAYBE_GUTTER.search(class_of(gutter)) and (
+        _CODE_CELL.search(class_of(code)) or code.select_one("pre")
+    ):
+        is_gutter = not numbers or (is_numbering(numbers) and numbers.split()[0] == "1")
     else:  # a list of numbered codes is a table
         is_gutter = (
             len(rows) == 1
@@ -167,7 +177,8 @@ def _is_gutter(element: Element, pre: Element) -> bool:
     if not next(element.stripped_strings, "x")[0].isdigit():
         return False
     numbers = " ".join(element.stripped_strings)
-    named = _GUTTER.search(class_of(element)) or element.attr("aria-hidden") == "true"
+    classes = class_of(element)
+    named = _GUTTER.search(classes) or _MAYBE_GUTTER.search(classes) or element.attr("aria-hidden") == "true"
     if element.tag == "pre" and not named:
         return False  # it may be what the sample prints
     as_many = len(numbers.split()) == pre.text.count("\n") + 1 > 1 and not element.select_one("pre")
@@ -182,4 +193,5 @@ def _is_tool(part: Element, language: str | None) -> bool:
         words.lower() == language and not part.closest("p, label, h2, h3, h4")
     ):
         return True
-    return bool(_TOOL.search(class_of(part))) and not re.search(r"\w\.\w|©", words) and len(words) < 40
+    is_label = len(words) < 40 and words.count(" ") < 4 and not re.search(r"\w\.\w|©|[.:：。]$", words)
+    return is_label and bool(_TOOL.search(class_of(part)))

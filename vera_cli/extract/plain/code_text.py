@@ -22,11 +22,12 @@ _NOT_CODE = (
     f"button, [{HIDDEN}], .ttc, .line-numbers-rows, .CodeMirror-gutter-wrapper, .toolbar, .copy-button, "
     ".copy-code-button, .hljs-button, .code-copy, .twoslash-popup-container, a.test-arrow"
 )
-_MAYBE_NUMBERS = (
-    "[class*=line i]:is([class*=num i], [class*=no i]), .ln, .lnt, .lnr, .gl, [class*=gutter], "
-    "[class*=numbering], .hljs-ln-numbers, [style*=user-select], .select-none, [aria-hidden=true], "
-    "[unselectable]"
+_NUMBERS = (
+    ".ln, .lnt, .lnr, .gl, [class*=gutter], [class*=numbering], .hljs-ln-numbers, "
+    "[style*=user-select][style*=none], .select-none, [aria-hidden=true], [unselectable]"
 )
+_MAYBE_NUMBERS = f"[class*=line i]:is([class*=num i], [class*=no i]), {_NUMBERS}"
+_LINE_NUMBER = re.compile(r"(?<!\bin)line[_-]*n(?:um|os?(?![a-z]))|\bnum(?:ber)?[_-]*line", re.I)
 _BLOCKS = "div, p, li, tr, pre"
 _LINES = (
     f"{_BLOCKS}, .line, .code-line, .token-line, span[data-line], span[style*=block]:not([style*=inline])"
@@ -62,7 +63,13 @@ def _remove_extras(pre: Element) -> None:
     pre.remove(_NOT_CODE)
     for element in pre.select(_MAYBE_NUMBERS):
         if element.tag != "code" and is_numbering(" ".join(element.stripped_strings)):
-            element.extract()
+            if _LINE_NUMBER.search(class_of(element)) or element.matches(_NUMBERS):
+                element.extract()
+    for struck in list(pre.iter_elements(("del", "s", "strike"))):
+        text = struck.text
+        # A line of a diff has its own sign.
+        if (words := text.strip()) and not (words[0] == "-" and not words[1:2].isdigit()):
+            struck.text = text.replace(words, f"~~{words}~~", 1)
 
 
 def _remove_unnamed_numbers(pre: Element) -> None:

@@ -2,8 +2,11 @@
 
 from turbohtml import Element
 
+from vera_cli.extract.plain.asides import set_asides_apart
 from vera_cli.extract.plain.code_blocks import flatten_code
+from vera_cli.extract.plain.controls import write_controls
 from vera_cli.extract.plain.emails import reveal_emails
+from vera_cli.extract.plain.folds import unfold
 from vera_cli.extract.plain.formulas import write_formulas_as_tex
 from vera_cli.extract.plain.grids import make_tables
 from vera_cli.extract.plain.headings import remove_heading_tools
@@ -13,7 +16,7 @@ from vera_cli.extract.plain.inventory import Inventory
 from vera_cli.extract.plain.raised import write_raised_text
 from vera_cli.extract.plain.shadow import flatten_shadow_trees
 from vera_cli.extract.plain.style_rules import StyleSheet
-from vera_cli.extract.plain.styled_text import keep_line_breaks, mark_struck
+from vera_cli.extract.plain.styled_text import keep_line_breaks, mark_overlined, mark_struck
 from vera_cli.extract.plain.tabs import label_tabs
 
 _NEVER_TEXT = (
@@ -32,12 +35,17 @@ def make_plain(root: Element, css: str = "") -> None:
     write_formulas_as_tex(page)
     write_icons(page)
     write_ticks(page)
+    write_controls(page)
     for element in list(root.iter_elements(_NEVER_TEXT)):
         element.extract()
     reveal_emails(page)
-    label_tabs(page, mark_hidden(page, sheet))
+    hidden = mark_hidden(page, sheet)
+    label_tabs(page, hidden)
+    unfold(page, hidden)
+    set_asides_apart(page)
     remove_heading_tools(page)
     mark_struck(page, sheet)
+    mark_overlined(page)
     write_raised_text(page, sheet)
     flatten_code(page)
     keep_line_breaks(page)

@@ -21,6 +21,8 @@ _IMAGE_CLASSES = {
     "mwe-math-fallback-image-display",
 }  # fmt: skip
 _TYPESETTER = re.compile(r"latex|tex=|mathtex|mimetex|/equation|/math/")
+_FORMULA_CLASS = re.compile(r"(?<![a-z])(?:math|(?:la|ka)?tex(?![a-z])|formula|equation)", re.I)
+_RESULT = re.compile(r"[-$€£]?\d[\d,.]*%?")
 _DELIMITED = re.compile(r"\$\$(.+)\$\$|\\\[(.+)\\\]|\$([^$]+)\$|\\\((.+)\\\)|(\\begin\{.+\})")
 _STYLE_GROUP = re.compile(r"\{\\(?:display|text)style (.*)\}")
 
@@ -67,7 +69,11 @@ def _write_holder(holder: Element) -> None:
         return
     tex = next(filter(None, map(holder.attr, _TEX_ATTRIBUTES)), "")
     # Spreadsheets and calculators use the same names.
-    if re.search(r"[\\^]", tex) or re.search("math|tex|formula|equation", class_of(holder), re.I):
+    if tex.startswith("=") or (
+        _RESULT.fullmatch(words_of(holder)) and not holder.select_one(_WRAPPERS) and "\\" not in tex
+    ):
+        return
+    if re.search(r"[\\^]", tex) or _FORMULA_CLASS.search(class_of(holder)):
         if tex not in ("true", "false") and not holder.select_one("p, td") and holder.tag != "td":
             _write(holder, tex)
     elif holder.select_one(_WRAPPERS):

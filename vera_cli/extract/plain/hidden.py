@@ -25,7 +25,8 @@ _ON_SCREEN = re.compile(r"left\s*:\s*+(?!-9999)")
 _REVEALED = (
     "[role=tabpanel], [role=region][aria-labelledby], [class*=accordion i], [class*=collaps i], "
     "[id*=accordion i], [data-testid*=accordion i], "
-    '[class*=toggle i][class*=content i], [class*=faq i], [hidden=until-found i], div[hidden][id^="S:"]'
+    "[class*=toggle i][class*=content i], [class*=faq i], [class*=spoiler i], "
+    '[hidden=until-found i], div[hidden][id^="S:"]'
 )
 # A script or a sheet that is not in the page may well show these.
 _OPENS_LATER = re.compile(
@@ -33,6 +34,7 @@ _OPENS_LATER = re.compile(
 )
 _STRUCTURE = "h1, h2, h3, h4, pre, table, article, main, p + p + p, :scope > div > div > div"
 _LONGEST_HIDDEN_BY_RULE = 1000
+_SIGN = re.compile(r"minus|plus|negative|positive|(?:up|down|(?:in|de)creased?)(?: by)?|[-−+]", re.I)
 _NOT_WORDS = re.compile(r"\W+")
 
 
@@ -77,6 +79,10 @@ def _stands_for_something_seen(spoken: Element) -> bool:
     place = spoken.closest("td, th, [role=cell], [role=gridcell], p, a, button, label")
     if (place and place.tag in ("a", "button", "label")) or not 0 < len(words := words_of(spoken)) <= 80:
         return False
+    if _SIGN.fullmatch(words) and re.match(r"\s*[$€£]?\d", text_beside(spoken, after=True)):
+        if not text_beside(spoken, after=False).rstrip().endswith(("-", "−", "+")):
+            spoken.text = f" {words} "
+            return True
     if place and place.tag == "p":
         if _is_icon_in_sentence(spoken, words):
             spoken.text = f" {words} "

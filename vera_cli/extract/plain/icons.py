@@ -17,13 +17,20 @@ from vera_cli.extract.plain.inventory import (
 _CELLS = "td, th, [role=cell], [role=gridcell]"
 _PLACES = f"{_CELLS}, p, li, dd, button, nav, pre, li > a"
 _LABELLED = "[aria-label], [title], [data-tooltip], [data-title]"
-_TICK = r"check(?:mark)?|tick|yes|done|ok|true"
-_CROSS = r"times|xmark|x|cross|close|no|false|cancel|ban"
+_FAMILY = (
+    r"fa[srlb]?|bi|mdi|ri|ti|la|pi|bxs?|ion|md|ios|ic|ico|icons?|glyphicon|octicon|lucide|feather|dashicons|svg"
+    r"|is|status|mark|feature|red|green"
+)
+# Any maker's prefix may go before a plain name. A short one also ends `twitter-x`, `gap-x-2` and `col-no`.
 _ICON_NAME = re.compile(
-    rf"(?:^|[\s/#_-])(?:({_TICK})|{_CROSS})"
+    rf"(?:^|[\s/#])(?:(?:[a-z0-9]++[_-]++)??(?:(?:{_FAMILY}|circle|square)[_-]++){{0,3}}"
+    r"(?:(check(?:mark)?|tick|yes)|xmark|cross)"
+    rf"|(?:(?:[a-z0-9]++[_-]++)?icons?[_-]++|(?:(?:{_FAMILY}|circle|square)[_-]++){{0,3}})"
+    r"(?:(done|ok|true)|times|x|close|no|false|cancel|ban))"
     r"(?:[_-](?:circle|square|mark|icon|lg|sm|fill|o|alt|solid|outline|green|red|\d+))*+(?:$|[\s.])",
     re.I,
 )
+_STARS = re.compile(r"[★☆⭐✩✭✮✯●○\ufe0f ]+")
 _FONTS = {
     "material-icons",
     "material-icons-outlined",
@@ -46,6 +53,10 @@ def write_icons(page: Inventory) -> None:
     for image in page.tagged("img"):
         if emoji := _emoji(image):
             replace(image, Text(emoji))
+    for rating in page.with_role("img"):
+        # Only their colour tells the stars that count.
+        if (label := _label(rating)) and _STARS.fullmatch(words_of(rating)):
+            rating.text = label
     icons += page.tagged("img", "svg")
     icons += [icon for icon in page.tagged("i") + page.with_role("img") if not len(icon)]
     tables = [t for t in page.tagged("table") + page.with_role("table", "grid") if not t.select_one("table")]
@@ -134,7 +145,7 @@ def _tick(icon: Element) -> str:
     found = _ICON_NAME.search(names)
     if not found:
         return ""
-    return "✓" if found[1] else "✗"
+    return "✓" if found[1] or found[2] else "✗"
 
 
 def _is_small(icon: Element) -> bool:

@@ -13,28 +13,27 @@ WHOLE = "data-vera-whole"  # this element makes sense only with all of its parts
 _TAGS = (
     "template", "math", "script", "img", "svg", "i", "input", "dialog", "sup", "sub", "pre", "code", "table",
     "xmp", "listing", "mml:math", "m:math", "mjx-container", "math-renderer", "d-math",
-    "h1", "h2", "h3", "h4", "h5", "h6",
+    "h1", "h2", "h3", "h4", "h5", "h6", "button", "textarea", "kbd",
 )  # fmt: skip
 # A pass over the page costs about the same for many attributes as for one.
 _ATTRIBUTES = (
     "hidden", "data-cfemail", "data-math", "data-tex", "data-latex", "data-formula", "data-equation",
-    "data-mathml", "data-checked",
+    "data-mathml", "data-checked", "data-a-strike", "aria-expanded",
 )  # fmt: skip
 _TELLING_STYLES = (
     "[style]:is([style*=none i], [style*=hidden i], [style*=line-through i], [style*=vertical-align i], "
     "[style*=white-space i], [style*=table-row], [style*='-999'], "
-    "[style*=mono], [style*=ourier], [style*=onsolas])"
+    "[style*=overline], [style*=mono], [style*=ourier], [style*=onsolas])"
 )
 _ATTRIBUTES_SOUGHT = frozenset(_ATTRIBUTES)
-_NOTABLE = ", ".join(
-    (*(f"[{name}]" for name in _ATTRIBUTES), "[role]", "[data-toggle=tab]", "[data-bs-toggle=tab]")
-)
+_NOTABLE = ", ".join((*(f"[{name}]" for name in _ATTRIBUTES), "[role]", "[data-toggle]", "[data-bs-toggle]"))
 _PLAIN_NAME = re.compile(r"-?[A-Za-z_][\w-]*")
 _INLINE = frozenset((
     "a", "abbr", "b", "bdi", "big", "cite", "code", "del", "em", "font", "i", "ins", "kbd", "label", "mark",
     "nobr", "s", "samp", "small", "span", "strong", "sub", "sup", "time", "tt", "u", "var", "img", "svg",
     "picture", "wbr",
 ))  # fmt: skip
+_MOST_IN_A_SELECTOR = 24  # each name is tried on every element
 _MOST_IN_A_PLACE = 16
 _NEARBY = 12  # nodes; a bound keeps a long run of empty elements from costing its square
 
@@ -54,7 +53,7 @@ class Inventory:
         for element in root.select(_NOTABLE):
             role = element.attr("role") or element.attr("data-toggle") or element.attr("data-bs-toggle")
             self._roles[role].append(element)
-            if role in (None, "math", "presentation") or "hidden" in element.attrs:
+            if role in (None, "math", "presentation", "button") or "hidden" in element.attrs:
                 for name in _ATTRIBUTES_SOUGHT.intersection(element.attrs):
                     self._attributes[name].append(element)
         self._styles = [(e, (e.attr("style") or "").lower()) for e in root.select(_TELLING_STYLES)]
@@ -62,6 +61,10 @@ class Inventory:
 
     def tagged(self, *tags: str) -> list[Element]:
         return [element for tag in tags for element in self._tags[tag]]
+
+    def retag(self, element: Element, tag: str) -> None:
+        element.tag = tag
+        self._tags[tag].append(element)
 
     def with_role(self, *roles: str) -> list[Element]:
         return [element for role in roles for element in self._roles[role]]
@@ -74,6 +77,8 @@ class Inventory:
 
     def with_class(self, names: Set[str]) -> list[Element]:
         present = self.classes & names
+        if len(present) > _MOST_IN_A_SELECTOR:
+            return [e for e in self.root.select("[class]") if not present.isdisjoint(class_of(e).split())]
         return self.root.select(", ".join(f".{name}" for name in present)) if present else []
 
     def classes_like(self, word: str, pattern: re.Pattern[str]) -> set[str]:
@@ -129,6 +134,8 @@ def by_place(elements: Iterable[Element], places: str) -> dict[Element, list[Ele
 
 
 def has_text(node: Node) -> bool:
+    if type(node) is Text:
+        return bool(node.data.strip())
     return next(node.stripped_strings, None) is not None
 
 

@@ -47,6 +47,10 @@ def _mend(element: Element) -> None:
         del element.attrs[name]
     for _ in range(_ARGUMENTS.get(tag, 0) - len(children_of(element))):
         element.append(Element("mrow"))
+    if tag == "mfrac" and re.fullmatch(r"0+(?:\.0*)?[a-z%]*", element.attr("linethickness") or ""):
+        element.tag = tag = "mtable"  # a stack, as in a binomial coefficient
+        for part in children_of(element):
+            part.wrap(Element("mtd")).wrap(Element("mtr"))
     if tag == "mtable" and (parent := element.parent) and not parent.closest("mfenced, mtable"):
         # The library writes the rows of a table that is not fenced with no environment around them.
         element.insert_before(Element("mi", None, [Text(r"\begin{matrix}")]))

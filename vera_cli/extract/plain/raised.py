@@ -13,12 +13,16 @@ _SHIFTED = re.compile(r"vertical-align\s*:\s*su(?:per|b)")
 _RAISED = re.compile(r"vertical-align\s*:\s*super")
 _RAISED_CLASSES = {"sup", "superscript", "align-super", "supscript"}
 _LOWERED_CLASSES = {"subscript", "align-sub"}
-_NOTE_CLASS = re.compile(r"note|\bfn|ref|cit", re.I)
-_ORDINAL = re.compile(
-    r"\d(?:st|nd|rd|th|er|re|ère|e|ème|eme|es|o|a|º|ª|de|ste)|[IVX](?:e|er|ème)|M(?:me|lle|r|rs)|[Nn][o°]"
+_NOTE_CLASS = re.compile(
+    r"(?<!de)note|\bfn|(?<![a-z])(?:x?ref(?:s|erences?|num)?|cit(?:e|ations?)?)(?![a-z])", re.I
 )
+_ORDINAL = re.compile(
+    r"\d(?:st|nd|rd|th|er|re|ère|ème|eme|es|º|ª|de|ste)|[IVX](?:e|er|ème)|M(?:me|lle|r|rs)|[Nn][o°]"
+)
+# `2e étage` and `1o lugar` go before a noun, and a power seldom does.
+_NOUN = re.compile(r" (?!(?:and|are|for|whe|wit|the|bit|byt|mod|tim|val|pos))[^\W\d]{3}")
 _TRADE_MARK = re.compile(r"TM|SM|MD|MC|\(R\)|\(TM\)")
-_ONE_TERM = re.compile(r"[+−–-]?(?:\d+(?:[.,]\d+)*|[^\W_]+)|\d*[+−-]|\(.*\)")
+_ONE_TERM = re.compile(r"[+−–-]?(?:\d+(?:[.,]\d+)*|[^\W_]+)|\d*[+−-]|\([^()]*\)")
 _WHOLE_PRICE = re.compile(r"[$€£¥₹]\s?\d[\d,. ]*$")
 _CURRENCY = re.compile(r"\s?(?:[$€£]|zł|kr|Kč|руб|₽|lei)")
 _PHRASE = re.compile(r"[^\W\d]{3} [^\W\d]{3}")
@@ -72,6 +76,8 @@ def _signs(element: Element, words: str, before: str, after: str) -> tuple[str, 
     is_raised = element.tag == "sup"
     if is_raised:
         if _ORDINAL.fullmatch(before[-1:] + (words.lower() if len(words) == 2 else words)):
+            return "", ""
+        if words in ("e", "o") and before[-1:].isdigit() and _NOUN.match(after):
             return "", ""
         if _TRADE_MARK.fullmatch(words):
             return " ", ""

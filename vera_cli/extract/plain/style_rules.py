@@ -15,6 +15,9 @@ _CLASS = re.compile(r"\.([\w-]+)")
 _NAME = re.compile(r"[.#][\w-]+")
 # Classes that a script changes as soon as the page is ready.
 _PASSING_STATE = re.compile(r"js\b|script|cloak|load|lazy|ready|reveal|anim|fade|wow|aos|init|wf-", re.I)
+_STATE = re.compile(r":[\w-]+")
+_LONGEST_SELECTOR = 200
+_LONGEST_RULE = 600
 _MOST_SELECTORS = 60  # each costs a pass over the page
 _MOST_LOOKUPS = 200  # each costs a pass over the style sheet
 
@@ -35,6 +38,7 @@ class StyleSheet:
     def __init__(self, css: str, page: Inventory) -> None:
         self._css = css
         self._page = page
+        self._reached: dict[tuple[str, re.Pattern[str]], set[Element]] = {}
         self._undone: dict[tuple[str, re.Pattern[str]], bool] = {}
 
     def elements_with(self, declaration: re.Pattern[str], word: str = "") -> list[Element]:
@@ -48,12 +52,33 @@ class StyleSheet:
         return self._page.root.select(", ".join(selectors)) if selectors else []
 
     def may_have(self, element: Element, declaration: re.Pattern[str]) -> bool:
-        """Whether any rule that names the element, in whatever state or screen, makes the declaration."""
+        """Whether any rule that reaches the element, in whatever state or screen, makes the declaration."""
         names = [f".{name}" for name in class_of(element).split()]
         names += [f"#{name}"] if (name := element.attr("id")) else []
-        return bool(declaration.search(element.attr("style") or "")) or any(
-            self._is_declared_for(name, declaration) for name in names
+        return (
+            bool(declaration.search(element.attr("style") or ""))
+            or any(self._is_declared_for(name, declaration) for name in names)
+            or any(element in self._reached_by_tag(tag, declaration) for tag in (element.tag, "*"))
         )
+
+    def _reached_by_tag(self, tag: str, declaration: re.Pattern[str]) -> set[Element]:
+        """The elements that a rule such as `.open p` gives the declaration."""
+        key = tag, declaration
+        if key not in self._reached and len(self._reached) < _MOST_LOOKUPS:
+            selectors = set(islice(self._selectors_ending_in(tag, declaration), _MOST_SELECTORS))
+            self._reached[key] = set(self._page.root.select(", ".join(selectors)) if selectors else ())
+        return self._reached.get(key, set())
+
+    def _selectors_ending_in(self, tag: str, declaration: re.Pattern[str]) -> Iterator[str]:
+        css, name = self._css, re.escape(tag)
+        for found in re.finditer(rf"{name}(?<=[ >]{name})(?::[\w-]++)?\s*+(?=[,{{])", css):
+            at = found.start()
+            if declaration.search(css[at : at + _LONGEST_RULE].partition("}")[0]):
+                before = css[max(0, at - _LONGEST_SELECTOR) : at]
+                outer = " ".join(_STATE.sub("", before[max(map(before.rfind, ",{}/")) + 1 :]).split())
+                # A tag alone does not outweigh a name.
+                if _NAME.search(outer) and self._is_simple(outer.removesuffix(">").strip()):
+                    yield f"{outer} {tag}"
 
     def _selectors(self, declaration: re.Pattern[str]) -> Iterator[str]:
         css, classes = self._css, self._page.classes
@@ -81,12 +106,17 @@ class StyleSheet:
                 if depth == 1 and not in_comment:
                     yield from usable
 
-    def _is_usable(self, selector: str) -> bool:
+    def _is_simple(self, selector: str) -> bool:
         return bool(
             self._page.classes.issuperset(_CLASS.findall(selector))
             and _SIMPLE_SELECTOR.fullmatch(selector)
             and not selector.startswith(">")
             and not re.search(r">\s*>", selector)
+        )
+
+    def _is_usable(self, selector: str) -> bool:
+        return bool(
+            self._is_simple(selector)
             # `may_have` can follow only an element that the rule calls by name.
             and _NAME.search(selector.replace(">", " ").rpartition(" ")[2])
             and not _PASSING_STATE.search(selector)

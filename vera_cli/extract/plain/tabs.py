@@ -38,6 +38,7 @@ _CONTROLS = (
     "button, a[href^='#'], a:not([href]), [role=tab], [class*=tab i], [data-tab], [class*=tab i] > *, "
     "li:has(> a[href^='#'], > button)"
 )
+_TAKEN = "data-vera-label"
 _LONGEST_LABEL = 60
 _MOST_TABS = 40
 
@@ -52,7 +53,7 @@ def label_tabs(page: Inventory, hidden: list[Element]) -> None:
     known = {*panels, *tabs, *named}
     for parent in by_parent([*panels, *tabs, *named]):
         group = [child for child in children_of(parent) if child in known]
-        if len(group) > 1 or group[0] in tabs:
+        if len(group) > 1 or (group and group[0] in tabs):
             _lay_out(group, [tabs.get(panel) for panel in group], page)
     for parent, closed in by_parent(
         e for e in hidden if e not in known and e.tag in ("div", "section", "pre")
@@ -119,11 +120,9 @@ def _lay_out(panels: list[Element], tabs: list[Element | None], page: Inventory)
     if panels[0].matches("[aria-roledescription=slide i], .slick-slide, .swiper-slide, .splide__slide"):
         return  # the labels of slides are only numbers
     if not any(tabs):
-        tabs = [page.with_id(name) if (name := p.attr("aria-labelledby")) else None for p in panels]
-        tabs = [
-            tab if tab and panel not in tab.ancestors else None
-            for panel, tab in zip(panels, tabs, strict=True)
-        ]
+        tabs = [_stated_label(panel, page) for panel in panels]
+    holders = {*panels, *panels[0].ancestors}
+    tabs = [None if tab in holders else tab for tab in tabs]
     if not all(tabs) or len(set(tabs)) < len(tabs):
         tabs = list(_strip_before(panels)) or [
             tab or _label_before(panel) for panel, tab in zip(panels, tabs, strict=True)
@@ -142,6 +141,15 @@ def _lay_out(panels: list[Element], tabs: list[Element | None], page: Inventory)
             panel.insert_before(Element("p", None, [Element("strong", None, [Text(label)])]))
     if len(panels) < 2:
         del whole.attrs[WHOLE]
+
+
+def _stated_label(panel: Element, page: Inventory) -> Element | None:
+    """What the panel says that it is labelled by. Each label is given once."""
+    label = page.with_id(name) if (name := panel.attr("aria-labelledby")) else None
+    if not label or _TAKEN in label.attrs or panel in label.ancestors:
+        return None
+    label.attrs[_TAKEN] = ""
+    return None if label.attr("role") == "tabpanel" or label.select_one("[role=tabpanel]") else label
 
 
 def _shares_its_panel(tab: Element) -> bool:

@@ -48,18 +48,18 @@ def as_text(run: str) -> str:
     return " ".join(run.split())
 
 
-def as_markdown(run: str, literals: list[str]) -> str:
+def as_markdown(run: str, literals: list[str], unclosed: str = "") -> str:
     """Line breaks stay as `BREAK`."""
     run = " ".join(run.split())
     if not _MARKUP.search(run):
-        return escaped(run)
+        return escaped(run, unclosed)
     settled = _settled(run)
     for pair in (ITALIC, BOLD):
         if pair[0] in settled:
             settled = _SPANS[pair].sub(_emphasis_that_holds, settled)
     if STRUCK[0] in settled:
         settled = _SPANS[STRUCK].sub(_spaced_if_needed, _settled(settled))
-    run = escaped(run if settled == run else " ".join(settled.split()))
+    run = escaped(run if settled == run else " ".join(settled.split()), unclosed)
     if LINK[0] in run:
         run = run.replace(f"!{LINK[0]}", f"\\!{LINK[0]}").replace(LINK[0], "[")
     for pair, sign in _SIGNS:
@@ -73,14 +73,21 @@ def as_markdown(run: str, literals: list[str]) -> str:
     return _LITERAL.sub(lambda found: _literal(found[0], remaining), run)
 
 
-def escaped(run: str) -> str:
+def unclosed_signs(markdown: str) -> str:
+    """The signs in it that later text on the same line could close."""
+    return "_" * bool("_" in markdown and _OPENING_UNDERSCORE.search(markdown)) + "~" * ("~" in markdown)
+
+
+def escaped(run: str, unclosed: str = "") -> str:
     """Escapes only what would be read as markup, so that names and sums can still be searched for."""
     if _MAY_BE_SYNTAX.search(run):
         run = _SYNTAX.sub(r"\\\g<0>", run)
         opening = _OPENING_UNDERSCORE.search(run) if "_" in run else None
-        if opening and _CLOSING_UNDERSCORE.search(run, opening.end()):
+        if "_" in unclosed or (opening and _CLOSING_UNDERSCORE.search(run, opening.end())):
             run = _OUTER_UNDERSCORES.sub(lambda found: r"\_" * len(found[0]), run)
-        if "~" in run and (STRUCK[0] in run or (run.count("~") > 1 and re.search(r"[^ (]~", run))):
+        if "~" in run and (
+            "~" in unclosed or STRUCK[0] in run or (run.count("~") > 1 and re.search(r"[^ (]~", run))
+        ):
             run = run.replace("~", r"\~")
         if "](" in run or (run[0] == "[" and "]:" in run):
             return _without_brackets(run)
@@ -139,6 +146,10 @@ def _is_punctuation(character: str) -> bool:
     return character != BREAK and (character < " " or category(character)[0] in "PS")
 
 
+def _has(text: str, *categories: str) -> bool:
+    return any(category(character) in categories for character in text)
+
+
 def _is_letter(character: str) -> bool:
     return character not in ("", " ", BREAK) and not _is_punctuation(character)
 
@@ -171,6 +182,15 @@ def _emphasis_that_holds(found: re.Match[str]) -> str:
     if _is_letter(after):
         while first < last and inner[last - 1] >= " " and not _is_letter(inner[last - 1]):
             last -= 1
+    # Brackets and quotation marks move out in pairs.
+    if (
+        first < last < len(inner)
+        and category(inner[first]) in ("Ps", "Pi")
+        and _has(inner[last:], "Pe", "Pf")
+    ):
+        first += 1
+    elif 0 < first < last and category(inner[last - 1]) in ("Pe", "Pf") and _has(inner[:first], "Ps", "Pi"):
+        last -= 1
     core = inner[first:last]
     if (
         not re.search(f"[^\\W_]|{CODE}", core)

@@ -2,6 +2,7 @@
 
 import copy
 import re
+from collections import defaultdict, deque
 from collections.abc import Callable
 from itertools import chain
 from urllib.parse import unquote
@@ -47,11 +48,19 @@ def offset_of_line(content: str, line: int) -> int:
 
 def plain_headings(root: Element, content: str) -> list[tuple[int, int, str]]:
     """The offset, level and words of each heading of `root` in `content`, which is plain text."""
+    # The writer adds quotation marks for `<q>`.
+    lines: dict[str, deque[tuple[int, str]]] = defaultdict(deque)
+    offset = 0
+    for line in content.split("\n"):
+        lines[line.replace('"', "")].append((offset, line))
+        offset += len(line) + 1
     headings, at = [], 0
-    padded = f"\n{content}\n"
     for heading in root.select("h1, h2, h3, h4, h5, h6"):
-        words = " ".join(heading.to_text().split())
-        if words and (found := padded.find(f"\n{words}\n", at)) >= 0:
-            headings.append((found, int(heading.tag[1]), words))
-            at = found + len(words)
+        words = " ".join(heading.to_text().split()).replace('"', "")
+        places = lines.get(words) if words else None
+        while places and places[0][0] < at:
+            places.popleft()
+        if places:
+            at, line = places.popleft()
+            headings.append((at, int(heading.tag[1]), line))
     return headings

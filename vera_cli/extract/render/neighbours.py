@@ -10,7 +10,12 @@ _CONTROLS = {"button", "label", "time"}
 _EDITORS_RUN = re.compile(
     r"[a-zA-Z]{1,2}\d+|.*(?:TextRun|Mso|Apple-|font|color|char|letter|drop-?cap).*", re.I
 )
-_CENTS = re.compile(r"fraction|cents|decimal", re.I)
+_CENTS = re.compile(r"fraction|(?<!re)(?<!per)cents|decimal", re.I)
+_HIGHLIGHT = re.compile(r"highlight|hilite|match|(?<![a-z])(?:hit|hl|mark|search)", re.I)
+_OWN_NUMBER = re.compile(
+    r"count|badge|num|score|vote|rank|total|price|year|date|time|unit|verse|label|ref|note", re.I
+)
+_OPEN_GROUP = re.compile(r"\d,\d\d?$")
 _WORD = re.compile(r"[^\W\d]{3}")
 _DEEPEST = 8
 
@@ -33,6 +38,14 @@ def gap_between(left: Node, right: Node) -> str:
     if last.isdigit() and first.isdigit():
         if len(after.strip()) == 2 and any(_CENTS.search(_name(element)) for element in opened):
             return "."
+        if not (closed and opened) and not _is_number_of_its_own(closed + opened):
+            return ""
+        if (
+            (group := _OPEN_GROUP.search(before[-4:]))
+            and re.match(rf"\d{{{5 - len(group[0])}}}(?!\d)", after)
+            and not closed
+        ):
+            return ""
         is_counter = len(before) == len(after) == 1 and len(names) == 2 and names[0] == names[1]
         is_marked = names or any(element.tag in ("a", "small") for element in opened)
         return " " if (is_marked and not is_counter) or _are_cells(closed, opened) else ""
@@ -48,7 +61,17 @@ def gap_between(left: Node, right: Node) -> str:
 def _name(element: Element) -> str:
     """What marks the element as a thing of its own."""
     name = element.attr("class") or element.attr("title") or element.attr("itemprop") or ""
+    if element.tag == "mark" or _HIGHLIGHT.search(name):
+        return ""
     return "" if len(name) < 200 and _EDITORS_RUN.fullmatch(name) else name
+
+
+def _is_number_of_its_own(elements: list[Element]) -> bool:
+    """Whether digits that touch bare digits are marked as another thing, and not only styled."""
+    return any(
+        element.tag in ("a", "small") or "title" in element.attrs or _OWN_NUMBER.search(_name(element))
+        for element in elements
+    )
 
 
 def _is_token(opened: list[Element]) -> bool:

@@ -7,6 +7,7 @@ from turbohtml import Element
 _DEEPEST = 16  # deeper lists are set flat, since each level widens every line
 _NUMBER = re.compile(r"\s*(-?\d{1,9})")
 _LIST_STYLE = re.compile(r"(lower|upper)-?(alpha|latin|roman)")
+_NO_MARKERS = re.compile(r"list-style(?:-type)?\s*:\s*none", re.I)
 _NUMERALS = (
     (1000, "m"), (900, "cm"), (500, "d"), (400, "cd"), (100, "c"), (90, "xc"), (50, "l"), (40, "xl"),
     (10, "x"), (9, "ix"), (5, "v"), (4, "iv"), (1, "i"),
@@ -20,7 +21,7 @@ class Numbering:
         self.is_started = False
         self.width = 0  # of the last marker
         self._kind, self._next, self._step = "", 1, 1
-        if element and element.tag == "ol":
+        if element and element.tag == "ol" and not _NO_MARKERS.search(element.attr("style") or ""):
             self._kind = element.attr("type") or "1"
             if named := _LIST_STYLE.search(f"{element.attr('style')} {element.attr('class')}"):
                 letter = "i" if named[2] == "roman" else "a"

@@ -41,7 +41,7 @@ class Run:
     def is_in_span(self) -> bool:
         return bool(self._open)
 
-    def take(self) -> list[list[str]]:
+    def take(self, unclosed: str = "") -> list[list[str]]:
         """Ends the run, and gives the lines of each paragraph in it."""
         run, literals = self._reopened + "".join(self.pieces), self._literals
         self.pieces.clear()
@@ -52,7 +52,7 @@ class Run:
             self._reopened = "".join(pair[0] for pair in self._open)
         if not run or run.isspace():
             return []
-        text = inline.as_text(run) if self.style.as_text else inline.as_markdown(run, literals)
+        text = inline.as_text(run) if self.style.as_text else inline.as_markdown(run, literals, unclosed)
         if BREAK not in text:
             return [[text]] if text else []
         paragraphs = ([line.strip() for line in part.split(BREAK)] for part in _PARAGRAPH_BREAK.split(text))

@@ -53,6 +53,7 @@ class _Writer:
         self._run = run = Run(style)
         self._lists = [Numbering(None)]
         self._in_line = False
+        self._unclosed = ""  # signs in the earlier paragraphs of a line
         self._set_aside: list[Element] = []  # what a table's cells cannot hold, each after its label
         self._labels = 0
         self._handlers: dict[str, Callable[[Element], Leave]] = {
@@ -115,10 +116,12 @@ class _Writer:
     def _end_block(self) -> None:
         if not self._run.pieces:
             return
-        for lines in self._run.take():
+        for lines in self._run.take(self._unclosed):
             if self._in_line:
                 for line in lines:
                     self.outline.add(line)
+                    if "_" in line or "~" in line:
+                        self._unclosed = "".join({*self._unclosed, *inline.unclosed_signs(line)})
             elif self.style.as_text:
                 self.outline.add("\n".join(lines), True)
             elif len(lines) == 1:
@@ -131,6 +134,7 @@ class _Writer:
         outline, self.outline, self._in_line = self.outline, OneLine(), True
         self.walk(element)
         line, self.outline, self._in_line = self.outline.text(), outline, False
+        self._unclosed = ""
         return line
 
     def _heading(self, heading: Element) -> Leave:

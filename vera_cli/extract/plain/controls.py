@@ -1,0 +1,52 @@
+"""Keeps the buttons, fields and keys that are part of what the page says."""
+
+import re
+
+from turbohtml import Element, Text
+
+from vera_cli.extract.plain.inventory import Inventory, class_of, has_text, text_beside, words_of
+
+_TOOL = re.compile(r"copy|clipboard|tooltip|share", re.I)
+# Code viewers keep a second copy of a sample in a field, and players the markup that embeds them.
+_SPARE_COPY = re.compile(r"cursor|plain|embed|share", re.I)
+_EMBEDDING = re.compile(r"\s*<(?:iframe|a|script|blockquote|object)\b", re.I)
+_LONGEST_BUTTON = 40
+
+
+def write_controls(page: Inventory) -> None:
+    for button in page.tagged("button"):
+        if _is_in_sentence(button) and 0 < len(words := words_of(button)) <= _LONGEST_BUTTON:
+            is_tool = _TOOL.search(class_of(button)) or words.lower() in ("copy", "more", "read more")
+            if not is_tool or re.search(r"[^\W\d] $", _bare_text_before(button)):
+                button.tag = "span"
+    for field in page.tagged("input"):
+        kind = (field.attr("type") or "text").lower()
+        is_button = kind in ("button", "submit", "reset")
+        is_shown = kind in ("text", "url", "email", "number", "tel") and "readonly" in field.attrs
+        if (is_button or is_shown) and (value := field.attr("value")):
+            if _is_in_sentence(field) or (is_shown and text_beside(field, after=False)):
+                field.replace_with(shown := Element("span", None, [Text(value)]))
+                if field.matches("[hidden], [style*=none]"):
+                    shown.clear()
+    for area in page.tagged("textarea"):
+        if "readonly" in area.attrs and has_text(area) and area.attr("aria-hidden") != "true":
+            if not _SPARE_COPY.search(f"{class_of(area)} {area.attr('id')}") and not _EMBEDDING.match(
+                area.text
+            ):
+                page.retag(area, "pre")
+    for key in page.tagged("kbd"):
+        if type(before := key.previous_sibling) is Element and before.tag == "kbd":
+            key.insert_before(Text(" "))
+
+
+def _is_in_sentence(control: Element) -> bool:
+    return bool(
+        text_beside(control, after=False)
+        and text_beside(control, after=True)
+        and not control.closest("pre, code, nav, h1, h2, h3, h4, h5, h6")
+    )
+
+
+def _bare_text_before(control: Element) -> str:
+    before = control.previous_sibling
+    return before.data[-2:] if type(before) is Text else ""
