@@ -391,6 +391,8 @@ def in_cell(cell):
         ("<div role=tabpanel id=a aria-labelledby=a>A</div><div role=tabpanel>B</div>", "A\n\nB"),
         ("<p>Use <input readonly value=k-1> here, <input type=password readonly value=s> not", "Use k-1 here, not"),
         ("<textarea readonly>ls -l</textarea><textarea>Your comment</textarea>", "ls -l"),
+        ("<p>Embed <input readonly value='<iframe src=x>'><p>Press<button>OK</button>now", "Embed\n\nPress OK now"),
+        ("<ul><li><img class=card-checklist-tick>A<li><img class=card-checklist-x>B</ul>", "- ✓ A\n- ✗ B"),
         ("<kbd>Ctrl</kbd><kbd>C</kbd>", "Ctrl C"),
         ("<pre>x = <del>1</del><ins>2</ins></pre>", "x = ~~1~~2"),
         ("<p>Change: <span class=down></span><span class=visually-hidden>minus </span>3%.", "Change: minus 3%."),

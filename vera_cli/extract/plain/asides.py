@@ -20,9 +20,13 @@ def set_asides_apart(page: Inventory) -> None:
         if any(map(element.has_class, _QUOTE_CLASSES)):
             if element.tag == "div" and not element.select_one("blockquote, form, h1, h2, h3"):
                 quotes += [] if element.matches("blockquote > *") else [element]
-        elif element.tag in ("span", "small") and text_beside(element, after=False):
-            if words_of(element)[:1] not in "[(" and not element.closest("pre, code"):
-                element.insert(0, Text(" ["))
-                element.append(Text("]" + " " * text_beside(element, after=True)[:1].isalnum()))
+        elif (
+            element.tag in ("span", "small")
+            and text_beside(element, after=False)
+            and words_of(element)[:1] not in "[("
+            and not element.closest("pre, code")
+        ):
+            element.insert(0, Text(" ["))
+            element.append(Text("]" + " " * text_beside(element, after=True)[:1].isalnum()))
     for quote in quotes:
         quote.tag = "blockquote"

@@ -62,9 +62,12 @@ def write_as_pre(pre: Element, language: str | None, keeps_white_space: bool) ->
 def _remove_extras(pre: Element) -> None:
     pre.remove(_NOT_CODE)
     for element in pre.select(_MAYBE_NUMBERS):
-        if element.tag != "code" and is_numbering(" ".join(element.stripped_strings)):
-            if _LINE_NUMBER.search(class_of(element)) or element.matches(_NUMBERS):
-                element.extract()
+        if (
+            element.tag != "code"
+            and is_numbering(" ".join(element.stripped_strings))
+            and (_LINE_NUMBER.search(class_of(element)) or element.matches(_NUMBERS))
+        ):
+            element.extract()
     for struck in list(pre.iter_elements(("del", "s", "strike"))):
         text = struck.text
         # A line of a diff has its own sign.

@@ -19,24 +19,40 @@ def write_controls(page: Inventory) -> None:
             is_tool = _TOOL.search(class_of(button)) or words.lower() in ("copy", "more", "read more")
             if not is_tool or re.search(r"[^\W\d] $", _bare_text_before(button)):
                 button.tag = "span"
+                _keep_apart(button)
     for field in page.tagged("input"):
         kind = (field.attr("type") or "text").lower()
         is_button = kind in ("button", "submit", "reset")
         is_shown = kind in ("text", "url", "email", "number", "tel") and "readonly" in field.attrs
-        if (is_button or is_shown) and (value := field.attr("value")):
-            if _is_in_sentence(field) or (is_shown and text_beside(field, after=False)):
-                field.replace_with(shown := Element("span", None, [Text(value)]))
-                if field.matches("[hidden], [style*=none]"):
-                    shown.clear()
+        if ((is_button or is_shown) and (value := field.attr("value")) and not _is_spare(field, value)) and (
+            _is_in_sentence(field) or (is_shown and text_beside(field, after=False))
+        ):
+            field.replace_with(shown := Element("span", None, [Text(value)]))
+            if field.matches("[hidden], [style*=none]"):
+                shown.clear()
     for area in page.tagged("textarea"):
-        if "readonly" in area.attrs and has_text(area) and area.attr("aria-hidden") != "true":
-            if not _SPARE_COPY.search(f"{class_of(area)} {area.attr('id')}") and not _EMBEDDING.match(
-                area.text
-            ):
-                page.retag(area, "pre")
+        if (
+            "readonly" in area.attrs
+            and has_text(area)
+            and area.attr("aria-hidden") != "true"
+            and not _is_spare(area, area.text)
+        ):
+            page.retag(area, "pre")
     for key in page.tagged("kbd"):
         if type(before := key.previous_sibling) is Element and before.tag == "kbd":
             key.insert_before(Text(" "))
+
+
+def _is_spare(field: Element, words: str) -> bool:
+    return bool(_SPARE_COPY.search(f"{class_of(field)} {field.attr('id')}") or _EMBEDDING.match(words))
+
+
+def _keep_apart(button: Element) -> None:
+    """Its border did that before."""
+    if text_beside(button, after=False)[-1:] not in "([“‘\"'「":
+        button.insert(0, Text(" "))
+    if text_beside(button, after=True)[:1].isalnum():
+        button.append(Text(" "))
 
 
 def _is_in_sentence(control: Element) -> bool:

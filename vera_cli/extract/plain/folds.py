@@ -37,13 +37,20 @@ def unfold(page: Inventory, hidden: list[Element]) -> None:
     controls: dict[Element, Element] = {}
     for control in page.with_attribute("aria-expanded") + page.with_role("collapse"):
         name = next(filter(None, map(control.attr, _POINTERS)), "").removeprefix("#")
-        if name and not control.matches(_OPENS_NO_TEXT) and not control.closest(_NOT_TEXT):
-            if panel := page.with_id(name):
-                controls.setdefault(panel, control)
+        if (
+            name
+            and not control.matches(_OPENS_NO_TEXT)
+            and not control.closest(_NOT_TEXT)
+            and (panel := page.with_id(name))
+        ):
+            controls.setdefault(panel, control)
     for panel in hidden:
-        if "spoiler" in class_of(panel).lower() and (title := _beside(panel, after=False)):
-            if "spoiler" in class_of(title).lower() and "hidden" not in title.attrs:
-                controls.setdefault(panel, title)
+        if (
+            ("spoiler" in class_of(panel).lower() and (title := _beside(panel, after=False)))
+            and "spoiler" in class_of(title).lower()
+            and "hidden" not in title.attrs
+        ):
+            controls.setdefault(panel, title)
     for panel, control in controls.items():
         if (ends := _question_and_answer(control, panel)) and _is_an_answer(panel, control):
             _lay_out(control, panel, *ends)

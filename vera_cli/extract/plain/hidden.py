@@ -79,10 +79,13 @@ def _stands_for_something_seen(spoken: Element) -> bool:
     place = spoken.closest("td, th, [role=cell], [role=gridcell], p, a, button, label")
     if (place and place.tag in ("a", "button", "label")) or not 0 < len(words := words_of(spoken)) <= 80:
         return False
-    if _SIGN.fullmatch(words) and re.match(r"\s*[$€£]?\d", text_beside(spoken, after=True)):
-        if not text_beside(spoken, after=False).rstrip().endswith(("-", "−", "+")):
-            spoken.text = f" {words} "
-            return True
+    if (
+        _SIGN.fullmatch(words)
+        and re.match(r"\s*[$€£]?\d", text_beside(spoken, after=True))
+        and not text_beside(spoken, after=False).rstrip().endswith(("-", "−", "+"))
+    ):
+        spoken.text = f" {words} "
+        return True
     if place and place.tag == "p":
         if _is_icon_in_sentence(spoken, words):
             spoken.text = f" {words} "

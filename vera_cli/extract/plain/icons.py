@@ -21,11 +21,11 @@ _FAMILY = (
     r"fa[srlb]?|bi|mdi|ri|ti|la|pi|bxs?|ion|md|ios|ic|ico|icons?|glyphicon|octicon|lucide|feather|dashicons|svg"
     r"|is|status|mark|feature|red|green"
 )
-# Any maker's prefix may go before a plain name. A short one also ends `twitter-x`, `gap-x-2` and `col-no`.
+# Anything may go before a plain name. A short one also ends `twitter-x`, `gap-x-2` and `col-no`.
 _ICON_NAME = re.compile(
-    rf"(?:^|[\s/#])(?:(?:[a-z0-9]++[_-]++)??(?:(?:{_FAMILY}|circle|square)[_-]++){{0,3}}"
-    r"(?:(check(?:mark)?|tick|yes)|xmark|cross)"
-    rf"|(?:(?:[a-z0-9]++[_-]++)?icons?[_-]++|(?:(?:{_FAMILY}|circle|square)[_-]++){{0,3}})"
+    r"(?:(?:^|[\s/#_-])(?<!spell-)(?<!money-)(?:(check(?:mark)?|tick|yes)|xmark|cross)"
+    r"|(?:^|[\s/#]|(?:icons?|list|feature|item|plan)[_-]++)"
+    rf"(?:(?:{_FAMILY}|circle|square)[_-]++){{0,3}}"
     r"(?:(done|ok|true)|times|x|close|no|false|cancel|ban))"
     r"(?:[_-](?:circle|square|mark|icon|lg|sm|fill|o|alt|solid|outline|green|red|\d+))*+(?:$|[\s.])",
     re.I,
@@ -88,17 +88,18 @@ def _emoji(image: Element) -> str:
 
 
 def _in_sentence(icon: Element, place: Element) -> str:
-    if (
-        place.tag == "li"
-        and not place.select_one("ul, button, label, :scope > a:only-child")
-        and not icon.closest("a")
-    ):
+    label = _label(icon)
+    if place.tag == "li" and not icon.closest("a"):
         # In a list of features, a cross turns the meaning round.
-        label = _label(icon)
         verdict = label if _VERDICT.fullmatch(label) else _tick(icon)
-        if verdict and has_text(place) and not (text_beside(icon, False) and text_beside(icon, True)):
+        if (
+            verdict
+            and has_text(place)
+            and not place.select_one("ul, button, label, :scope > a:only-child")
+            and not (text_beside(icon, False) and text_beside(icon, True))
+        ):
             return f" {verdict} "
-    if icon.attr("aria-hidden") == "true" or not (label := _label(icon)) or not _is_small(icon):
+    if icon.attr("aria-hidden") == "true" or not label or not _is_small(icon):
         return ""
     before, after = text_beside(icon, after=False), text_beside(icon, after=True)
     if not before or not after or label.lower() in f"{before[-60:]} {after[:60]}".lower():

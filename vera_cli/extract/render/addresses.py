@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from urllib.parse import quote, urljoin
 
 from turbohtml import Element
@@ -11,6 +12,7 @@ from vera_cli.text import printable
 _LINK_SCHEME = re.compile(r"(?:https?|ftp|mailto|tel):|(?![^/?#]*:)", re.I)
 # Most addresses need neither resolving nor escaping, and are spared the cost of urljoin.
 _PLAIN = re.compile(r"(https?://[\w.-]+)?(/(?!/)[\w/.%+=&?#:,~@-]*)", re.ASCII)
+_BESIDE = re.compile(r"([\w/.-]*+)(#[\w.-]++)", re.ASCII)
 _ORIGIN = re.compile(r"https?://[\w.:-]+(?=/|$)", re.ASCII)
 _ENDS_AN_ADDRESS = re.compile(r'[\s<>\\`|"]')
 _BRACKETS = re.compile(r"[()]")
@@ -37,6 +39,22 @@ def link_address(reference: str, base: str) -> str | None:
             return reference
         if "/." not in reference and (origin := _ORIGIN.match(base)):
             return origin[0] + reference
+    elif beside := _BESIDE.fullmatch(reference):
+        # A manual links many times to each of a few files.
+        file = _file_address(beside[1], base)
+        if file is not None:
+            return file + beside[2]
+    return _resolved(reference, base)
+
+
+@lru_cache(maxsize=512)
+def _file_address(path: str, base: str) -> str | None:
+    """None unless a fragment can simply be added."""
+    address = _resolved(f"{path}#x", base)
+    return address.removesuffix("#x") if address and "&" not in address else None
+
+
+def _resolved(reference: str, base: str) -> str | None:
     reference = printable(reference).replace("\t", "").replace("\n", "").strip()
     if reference in ("", "#"):
         return None

@@ -38,6 +38,7 @@ _CLOSING_UNDERSCORE = re.compile(r"[^ _]_++(?![^\W_])")
 _OUTER_UNDERSCORES = re.compile(r"(?<!\w)_+|(?<!_)_++(?!\w)")
 _BLOCK_SYNTAX = re.compile(r"(?:#{1,6}|[-+*])(?= |$)|>|[-=_|:](?=[-=_|: ]*$)|\d{1,9}(?=[.)](?: |$))")
 _LITERAL = re.compile(f"{CODE}+|[{PICTURE}{LINK[1]}]")
+_ONE_LITERAL = re.compile(f"[{CODE}{PICTURE}{LINK[1]}]")
 _BACKTICKS = re.compile("`+")
 _SIGNS = ((BOLD, "**"), (ITALIC, "*"), (STRUCK, "~~"))
 
@@ -69,6 +70,9 @@ def as_markdown(run: str, literals: list[str], unclosed: str = "") -> str:
         return run
     if CODE not in run and PICTURE not in run:
         return "".join(map(add, run.split(LINK[1]), [*literals, ""]))
+    if CODE * 2 not in run and "`" not in "".join(literals):
+        first, *rest = _ONE_LITERAL.split(run.replace(CODE, f"`{CODE}`"))
+        return first + "".join(map(add, literals, rest))
     remaining = iter(literals)
     return _LITERAL.sub(lambda found: _literal(found[0], remaining), run)
 

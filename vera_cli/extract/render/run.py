@@ -96,7 +96,7 @@ class Run:
         words = " ".join(text.split())
         if not words:
             return None
-        link = next(element.iter_elements("a"), None)
+        link = None if is_simple else next(element.iter_elements("a"), None)
         leave = self.link(link) if link and link.text.strip() == words else None
         if self.touching and text[0].isalnum():
             self.pieces.append(gap_between(self.touching, element))
