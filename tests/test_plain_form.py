@@ -457,7 +457,7 @@ def test_a_menu_or_a_dialog_stays_closed(opened):
     [
         ("<div class=a{n}-table-row><p>a<p>b</div>", ""),
         (
-            "<div><p role=tabpanel aria-labelledby=t>a<p role=tabpanel aria-labelledby=t>b</div>",
+            "<div><h3>c</h3><p role=tabpanel aria-labelledby=t>a<p role=tabpanel aria-labelledby=t>b</div>",
             "<b>word </b>",
         ),
         ("<h2><q>{n}</q></h2><p>" + "1 " * 100, ""),
