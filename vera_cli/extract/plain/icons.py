@@ -17,13 +17,20 @@ from vera_cli.extract.plain.inventory import (
 _CELLS = "td, th, [role=cell], [role=gridcell]"
 _PLACES = f"{_CELLS}, p, li, dd, button, nav, pre, li > a"
 _LABELLED = "[aria-label], [title], [data-tooltip], [data-title]"
-_TICK = r"check(?:mark)?|tick|yes|done|ok|true"
-_CROSS = r"times|xmark|x|cross|close|no|false|cancel|ban"
+_FAMILY = (
+    r"fa[srlb]?|bi|mdi|ri|ti|la|pi|bxs?|ion|md|ios|ic|ico|icons?|glyphicon|octicon|lucide|feather|dashicons|svg"
+    r"|is|status|mark|feature|red|green"
+)
+# Anything may go before a plain name. A short one also ends `twitter-x`, `gap-x-2` and `col-no`.
 _ICON_NAME = re.compile(
-    rf"(?:^|[\s/#_-])(?:({_TICK})|{_CROSS})"
+    r"(?:(?:^|[\s/#_-])(?<!spell-)(?<!money-)(?:(check(?:mark)?|tick|yes)|xmark|cross)"
+    r"|(?:^|[\s/#]|(?:icons?|list|feature|item|plan)[_-]++)"
+    rf"(?:(?:{_FAMILY}|circle|square)[_-]++){{0,3}}"
+    r"(?:(done|ok|true)|times|x|close|no|false|cancel|ban))"
     r"(?:[_-](?:circle|square|mark|icon|lg|sm|fill|o|alt|solid|outline|green|red|\d+))*+(?:$|[\s.])",
     re.I,
 )
+_STARS = re.compile(r"[★☆⭐✩✭✮✯●○\ufe0f ]+")
 _FONTS = {
     "material-icons",
     "material-icons-outlined",
@@ -46,6 +53,10 @@ def write_icons(page: Inventory) -> None:
     for image in page.tagged("img"):
         if emoji := _emoji(image):
             replace(image, Text(emoji))
+    for rating in page.with_role("img"):
+        # Only their colour tells the stars that count.
+        if (label := _label(rating)) and _STARS.fullmatch(words_of(rating)):
+            rating.text = label
     icons += page.tagged("img", "svg")
     icons += [icon for icon in page.tagged("i") + page.with_role("img") if not len(icon)]
     tables = [t for t in page.tagged("table") + page.with_role("table", "grid") if not t.select_one("table")]
@@ -77,17 +88,18 @@ def _emoji(image: Element) -> str:
 
 
 def _in_sentence(icon: Element, place: Element) -> str:
-    if (
-        place.tag == "li"
-        and not place.select_one("ul, button, label, :scope > a:only-child")
-        and not icon.closest("a")
-    ):
+    label = _label(icon)
+    if place.tag == "li" and not icon.closest("a"):
         # In a list of features, a cross turns the meaning round.
-        label = _label(icon)
         verdict = label if _VERDICT.fullmatch(label) else _tick(icon)
-        if verdict and has_text(place) and not (text_beside(icon, False) and text_beside(icon, True)):
+        if (
+            verdict
+            and has_text(place)
+            and not place.select_one("ul, button, label, :scope > a:only-child")
+            and not (text_beside(icon, False) and text_beside(icon, True))
+        ):
             return f" {verdict} "
-    if icon.attr("aria-hidden") == "true" or not (label := _label(icon)) or not _is_small(icon):
+    if icon.attr("aria-hidden") == "true" or not label or not _is_small(icon):
         return ""
     before, after = text_beside(icon, after=False), text_beside(icon, after=True)
     if not before or not after or label.lower() in f"{before[-60:]} {after[:60]}".lower():
@@ -134,7 +146,7 @@ def _tick(icon: Element) -> str:
     found = _ICON_NAME.search(names)
     if not found:
         return ""
-    return "✓" if found[1] else "✗"
+    return "✓" if found[1] or found[2] else "✗"
 
 
 def _is_small(icon: Element) -> bool:
