@@ -54,7 +54,8 @@ LIMITS = (
     Item("Provider's reply", f"{limits.REPLY_BYTES // limits.MIB} MiB.", _SEARCHING),
     Item(
         "Page",
-        f"{limits.PAGE_BYTES // limits.MIB} MiB, or {limits.PDF_BYTES // limits.MIB} MiB for a PDF.",
+        f"{limits.PAGE_BYTES // limits.MIB} MiB, or {limits.DOCUMENT_BYTES // limits.MIB} MiB "
+        "for a PDF, an office file, a feed or a sitemap.",
         _READING,
     ),
     Item(

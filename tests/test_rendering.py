@@ -16,10 +16,10 @@ from pdfs import make_pdf
 from runner import KEY, wait_until
 from servers import article, endless, hits, redirect, reply, stall
 
+from vera_cli import limits
 from vera_cli.api import Vera, VeraError
 from vera_cli.mcp.tools import web_fetch
 from vera_cli.net import addresses
-from vera_cli.pages.browser import limits
 
 TEXT = "The harbour fills and empties twice a day, and the pilots still write the times down by hand."
 SCRIPT = {"Content-Type": "text/javascript"}

@@ -8,8 +8,9 @@ with Vera() as vera:
 from vera_cli.api.crawl import Crawl
 from vera_cli.api.vera import Vera
 from vera_cli.errors import VeraError
+from vera_cli.extract.article import Entry
 from vera_cli.pages.page import Page
 from vera_cli.pages.summary import Summary
 from vera_cli.search.results import Attempt, Hit, SearchResult
 
-__all__ = ["Attempt", "Crawl", "Hit", "Page", "SearchResult", "Summary", "Vera", "VeraError"]
+__all__ = ["Attempt", "Crawl", "Entry", "Hit", "Page", "SearchResult", "Summary", "Vera", "VeraError"]

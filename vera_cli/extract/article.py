@@ -38,6 +38,7 @@ class Article(NamedTuple):
     content: str | None = None
     next_page: str | None = None  # where the content goes on: the next page, or a frame
     notices: Sequence[str] = ()  # what a reader should know about the content, such as a page that is missing
+    is_hurried: bool = False  # there was not time to read it well, so it is not worth keeping
     fragment_offset: int | None = None  # where in the content the address's fragment points
     headings: Sequence[Sequence[Any]] | None = None  # offset, level and words; None if Markdown marks them
     entries: Sequence[Sequence[Any]] | None = None  # of a feed, each with the fields of an `Entry`

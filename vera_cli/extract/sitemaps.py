@@ -50,11 +50,11 @@ def read_sitemap(body: bytes, url: str | None, metadata_only: bool) -> Article:
 
 def _unpacked(body: bytes) -> bytes:
     try:
-        unpacked = gzip.GzipFile(fileobj=io.BytesIO(body)).read(limits.PDF_BYTES + 1)
+        unpacked = gzip.GzipFile(fileobj=io.BytesIO(body)).read(limits.DOCUMENT_BYTES + 1)
     except (OSError, EOFError, zlib.error):
         raise VeraError("unreadable", "the sitemap's compression is damaged or cut short") from None
-    if len(unpacked) > limits.PDF_BYTES:
-        raise VeraError("too_large", f"the sitemap unpacks to over {limits.PDF_BYTES // limits.MIB} MiB")
+    if len(unpacked) > limits.DOCUMENT_BYTES:
+        raise VeraError("too_large", f"the sitemap unpacks to over {limits.DOCUMENT_BYTES // limits.MIB} MiB")
     return unpacked
 
 

@@ -67,7 +67,8 @@ def describe_tools(providers: Sequence[str]) -> list[Json]:
     fetch = _describe(
         "web_fetch",
         "Read a web page",
-        "Read the main content of a web page, PDF or text file as Markdown, with its title, author and date. "
+        "Read the main content of a web page, PDF, office file, feed or text file as Markdown, "
+        "with its title, author and date. "
         "Do not page through a long one: give find to get the passages that answer a question, or outline to "
         "get its headings and then the offset of one. A #fragment in the URL starts at that section. Where "
         "next_page is set, the content goes on at that address. "
@@ -112,7 +113,8 @@ def web_fetch(arguments: Json, vera: Vera) -> Reply:
         refused = Page(shown_address(_echo(arguments.get("url"))), error=error)
         page = error.result if isinstance(error.result, Page) else refused
     result = page.to_dict(audience="agent")
-    return Reply(result, result | {"content": page.whole_content})
+    shown = {name: value for name, value in result.items() if name != "entries"}  # the content lists them
+    return Reply(result, shown | {"content": page.whole_content})
 
 
 TOOLS: dict[str, Callable[[Json, Vera], Reply]] = {"web_search": web_search, "web_fetch": web_fetch}

@@ -141,7 +141,7 @@ def may_be_markdown(document: Document) -> bool:
 
 
 def size_limit(kind: str) -> int:
-    return limits.PAGE_BYTES if kind in ("html", "text") else limits.PDF_BYTES
+    return limits.PAGE_BYTES if kind in ("html", "text") else limits.DOCUMENT_BYTES
 
 
 def challenge(status: object) -> VeraError:

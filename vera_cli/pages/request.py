@@ -104,7 +104,7 @@ class PageRequest(NamedTuple):
         headers = response.raw.headers
         content_type = one_content_type(headers.getlist("Content-Type"))
         body, kind = bytearray(), ""
-        for chunk in body_chunks(response, limits.PDF_BYTES):
+        for chunk in body_chunks(response, limits.DOCUMENT_BYTES):
             body += chunk
             self.on_arrival(len(chunk))
             if len(body) >= SNIFF_BYTES:

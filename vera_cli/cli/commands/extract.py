@@ -14,7 +14,8 @@ from vera_cli.options import ExtractManyOptions
 def extract(files: tuple[str, ...], as_json: bool, **options: Unpack[ExtractManyOptions]) -> None:
     """Print the main content of saved pages as Markdown.
 
-    Reads HTML, PDF and text of any kind, and uses no network. With -, takes one page from stdin.
+    Reads HTML, PDF, office files, EPUB, feeds and any text, and uses no network.
+    With -, takes one page from stdin.
 
     \b
     Examples:

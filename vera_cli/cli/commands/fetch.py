@@ -14,7 +14,8 @@ from vera_cli.options import FetchManyOptions
 def fetch(urls: tuple[str, ...], as_json: bool, **options: Unpack[FetchManyOptions]) -> None:
     """Print the main content of web pages as Markdown.
 
-    Reads HTML, PDF and text of any kind. With -, takes one address a line from stdin.
+    Reads HTML, PDF, office files, EPUB, feeds, sitemaps and any text.
+    With -, takes one address a line from stdin.
 
     \b
     Examples:

@@ -69,8 +69,10 @@ class Package:
         if entry.flag_bits & _ENCRYPTED_FLAG:
             raise encrypted()
         self._unpacked += entry.file_size
-        if self._unpacked > limits.PDF_BYTES:
-            raise VeraError("too_large", f"the document unpacks to over {limits.PDF_BYTES // limits.MIB} MiB")
+        if self._unpacked > limits.DOCUMENT_BYTES:
+            raise VeraError(
+                "too_large", f"the document unpacks to over {limits.DOCUMENT_BYTES // limits.MIB} MiB"
+            )
         if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
             raise damaged()  # no format allows another, and zipfile would unpack it without a bound
         try:

@@ -3,11 +3,11 @@
 import re
 from xml.parsers import expat
 
+from vera_cli import limits
 from vera_cli.errors import VeraError
 from vera_cli.extract.office.marks import LOWERED, RAISED, as_drawn, marked
 from vera_cli.extract.office.package import Package, attribute, damaged
 
-_MOST_CELLS = 500_000  # anydoc takes over 2 kB of memory for each
 _EMPTY_CELL = re.compile(rb'<c r="[^<>]*/>')
 _HIDDEN = re.compile(rb'(<(?:\w+:)?(?:row|col) [^<>]*?)hidden="(?:1|true)"')
 _FORMULA = re.compile(
@@ -56,8 +56,10 @@ def prepare_sheets(package: Package) -> list[str]:
 
 
 def refuse_too_many_cells(count: int) -> None:
-    if count > _MOST_CELLS:
-        raise VeraError("too_large", f"the workbook has over {_MOST_CELLS:,} cells", "Export a sheet as CSV.")
+    if count > limits.WORKBOOK_CELLS:
+        raise VeraError(
+            "too_large", f"the workbook has over {limits.WORKBOOK_CELLS:,} cells", "Export a sheet as CSV."
+        )
 
 
 def hidden_sheets_notice(names: list[str]) -> list[str]:

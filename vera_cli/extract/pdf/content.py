@@ -5,6 +5,7 @@ from typing import Any
 
 from pypdfium2.raw import FORMTYPE_XFA_FULL, FPDF_GetMetaText
 
+from vera_cli.extract.article import Article
 from vera_cli.extract.pdf import troubles
 from vera_cli.extract.pdf.blocks import find_norms, make_blocks
 from vera_cli.extract.pdf.calls import wide_string
@@ -17,12 +18,12 @@ from vera_cli.extract.pdf.margins import remove_running_text
 from vera_cli.extract.pdf.outline import read_bookmarks
 from vera_cli.extract.pdf.pages import Pages, read_pages
 from vera_cli.extract.pdf.tables import with_aligned_tables, with_ruled_tables
-from vera_cli.extract.pdf.writer import Heading, write
+from vera_cli.extract.pdf.writer import write
 
 _USABLE_SHARE = 0.75  # of the time; the rest is for starting, and for handing the content over
 
 
-def read_content(document: Any, as_text: bool, seconds: float) -> tuple[str, list[Heading], tuple[str, ...]]:
+def read_content(document: Any, as_text: bool, seconds: float) -> Article:
     """The content, its headings, and notices of what it lacks."""
     if document.get_formtype() == FORMTYPE_XFA_FULL and len(document) == 1:
         raise troubles.scripted_form()
@@ -43,7 +44,12 @@ def read_content(document: Any, as_text: bool, seconds: float) -> tuple[str, lis
     content, headings = write(blocks, pages.plain, as_text, producer)
     if not content:
         raise troubles.no_text(pages.troubles)
-    return content, headings, troubles.notices(pages.troubles)
+    return Article(
+        content=content,
+        headings=headings if as_text else None,
+        notices=troubles.notices(pages.troubles),
+        is_hurried="plain" in pages.troubles or "unread" in pages.troubles,
+    )
 
 
 def _is_stamped_scan(pages: Pages, count: int) -> bool:

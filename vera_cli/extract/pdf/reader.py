@@ -22,19 +22,16 @@ def read_pdf(
     """Raises VeraError if the PDF is encrypted, damaged or a scan. A long `timeout` lets more be laid out."""
     try:
         with closing(pypdfium2.PdfDocument(data)) as document:
-            article = Article(
+            article = Article()
+            if not metadata_only:
+                from vera_cli.extract.pdf.content import read_content
+
+                article = read_content(document, as_text, max(timeout or 0, limits.LARGE_PAGE_SECONDS))
+            return article._replace(
                 title=_information(document, "Title"),
                 author=_information(document, "Author"),
                 published=_creation_day(document),
             )
-            if metadata_only:
-                return article
-            from vera_cli.extract.pdf.content import read_content
-
-            content, headings, notices = read_content(
-                document, as_text, max(timeout or 0, limits.LARGE_PAGE_SECONDS)
-            )
-            return article._replace(content=content, headings=headings if as_text else None, notices=notices)
     except pypdfium2.PdfiumError as error:
         if error.err_code in (FPDF_ERR_PASSWORD, FPDF_ERR_SECURITY):
             hint = by_audience(

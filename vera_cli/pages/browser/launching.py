@@ -8,9 +8,9 @@ from pathlib import Path
 
 from playwright.async_api import Browser, Error, Playwright
 
+from vera_cli import limits
 from vera_cli.errors import VeraError
 from vera_cli.limits import MIB
-from vera_cli.pages.browser import limits
 from vera_cli.wording import by_audience
 
 # No name or address resolves, so whatever is not handed to vera fails: WebSockets, prefetches, service

@@ -14,8 +14,8 @@ from collections.abc import Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager, suppress
 
+from vera_cli import limits
 from vera_cli.errors import VeraError
-from vera_cli.pages.browser import limits
 from vera_cli.pages.browser.finding import find_browser
 from vera_cli.pages.browser.messages import Close, Launch, Order, ProcessGroup, Report, Started
 from vera_cli.runtime.cancellation import CancelToken, Expired

@@ -12,7 +12,6 @@ from vera_cli.net.exchange import Exchange
 from vera_cli.net.transport import Network, body_chunks, prepare
 from vera_cli.net.urls import web_url
 from vera_cli.pages.address import request_target, without_login
-from vera_cli.pages.browser import limits as browser_limits
 from vera_cli.pages.browser.messages import Answer, Request
 from vera_cli.pages.hosts import Hosts, Patience, host_name
 from vera_cli.pages.request import add_user_headers
@@ -45,10 +44,10 @@ class Relay:
 
     def admits(self, request: Request) -> bool:
         self._requests += 1
-        if self._requests == browser_limits.RENDER_REQUESTS + 1:
-            message = f"the page makes more than {browser_limits.RENDER_REQUESTS} requests"
+        if self._requests == limits.RENDER_REQUESTS + 1:
+            message = f"the page makes more than {limits.RENDER_REQUESTS} requests"
             self.troubles.append(Trouble(VeraError("too_complex", message)))
-        return self._requests <= browser_limits.RENDER_REQUESTS
+        return self._requests <= limits.RENDER_REQUESTS
 
     def answer(self, request: Request, token: CancelToken) -> Answer:
         try:
@@ -94,6 +93,6 @@ class Relay:
     def _count(self, size: int) -> None:
         with self._lock:
             self._bytes += size
-            if self._bytes > browser_limits.RENDER_BYTES:
-                most = browser_limits.RENDER_BYTES // limits.MIB
+            if self._bytes > limits.RENDER_BYTES:
+                most = limits.RENDER_BYTES // limits.MIB
                 raise VeraError("too_large", f"the page's requests are over the limit of {most} MiB in all")

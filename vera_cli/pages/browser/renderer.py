@@ -6,11 +6,11 @@ from contextlib import suppress
 from http.cookiejar import Cookie
 from typing import Any
 
+from vera_cli import limits
 from vera_cli.errors import VeraError
 from vera_cli.extract.article import Article
 from vera_cli.net.urls import host_of, origin_of, web_url
 from vera_cli.options import FetchOptions
-from vera_cli.pages.browser import limits
 from vera_cli.pages.browser.messages import Answer, Departure, KeepWaiting, Open, Request, Snapshot, Unchanged
 from vera_cli.pages.browser.process import Browser, Line
 from vera_cli.pages.browser.relay import Relay, Trouble

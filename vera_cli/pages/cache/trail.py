@@ -58,7 +58,8 @@ class Trail:
             outcome = decoded(record.data)
         else:
             outcome = self._extracted(hop, extract)
-            self._hops[hop][name] = encoded(outcome)
+            if isinstance(outcome, Refresh) or not outcome.is_hurried:
+                self._hops[hop][name] = encoded(outcome)
         if isinstance(outcome, Refresh):
             raise outcome
         self._keep_up_to(hop)
