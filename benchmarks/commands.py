@@ -12,7 +12,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from benchmarks.bench import Bench, Row
-from benchmarks.jobs import agents, batches, cache, crawling, library, reading, searching, start_up
+from benchmarks.jobs import agents, batches, cache, crawling, library, reading, rendering, searching, start_up
 from benchmarks.processes import Measure, WrongOutput
 from benchmarks.venvs import PEERS, ROOT, Venvs
 from tests.programs import find_program
@@ -24,6 +24,7 @@ JOBS: dict[str, Callable[[Bench], list[Row]]] = {
     "pages": reading.pages,
     "cache": cache.cache,
     "crawl": crawling.crawl,
+    "render": rendering.render,
     "batch": batches.batch,
     "help": start_up.show_help,
     "tab": start_up.tab,

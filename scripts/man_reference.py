@@ -119,6 +119,8 @@ ENVIRONMENT = (
     ),
     Item("VERA_PROVIDER", "Search with this provider alone, unless -p names another.", _SEARCHING),
     Item("VERA_ALLOW_PRIVATE", "If 1, pages at private and local addresses are read too.", _DOWNLOADING),
+    Item("VERA_RENDER", "never, auto or always, unless --render is given.", _DOWNLOADING),
+    Item("VERA_BROWSER", "The Chromium or Chrome that renders pages.", _DOWNLOADING),
     Item("VERA_TIMEOUT", "Seconds for each page, unless --timeout is given.", _READING),
     Item(
         "VERA_<ID>_BASE_URL",

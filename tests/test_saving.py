@@ -244,6 +244,7 @@ def test_any_address_gets_a_path_that_every_system_takes(pieces):
 
 
 @given(st.text())
+@example("\r")
 @example('a: "b"\n---\n\u2028\x85\ufffe\U0001f600 #no')
 def test_any_title_is_safe_in_yaml(title):
     data = page_file.compose(Page("u", title=title, content="x"), "key", {"url": "u"}, False).encoded()

@@ -44,6 +44,7 @@ def compose(page: Page, key: str, origin: dict[str, str], as_text: bool) -> Page
     details = "---\n" + "".join(f"{name}: {_yaml(value)}\n" for name, value in fields.items())
     content = page.whole_content or ""
     body = ("" if as_text else headline(page.title, content)) + content + "\n" * (not content.endswith("\n"))
+    body = body.replace("\r", "")  # `parse` takes it for an editor's
     version = digest((details + body).encode(errors="replace"))
     return PageFile(details, f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ}", owner_mark(key), version, body)
 
