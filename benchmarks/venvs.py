@@ -50,7 +50,7 @@ class Venvs:
             # From a copy, since a build folder in the checkout would keep modules that were since deleted.
             source = Path(scratch, "source")
             shutil.copytree(ROOT, source, ignore=self._not_copied)
-            venv.pip("install", "--compile", f"{source}[mcp]")
+            venv.pip("install", "--compile", f"{source}[mcp,browser]")
         return venv
 
     def peer(self, name: str) -> Venv:

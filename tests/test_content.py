@@ -211,3 +211,12 @@ def test_selected_rows_stay_rows():
 def test_a_short_page_that_forwards_only_readers_without_scripts_is_read(vera):
     head = "<noscript><meta http-equiv=refresh content='0; url=noscript.html'></noscript>"
     assert STORY[0] in vera("extract", "-", stdin=f"<html><head>{head}</head><p>{STORY[0]}").out
+
+
+def test_a_generated_manual_is_read_without_the_model(monkeypatch):
+    monkeypatch.setattr("vera_cli.extract.engine.shipped_model", None)
+    inner = f"""<h1>Bridge</h1>{BODY}<div class=share><a href=/share>share()</a></div>
+        <div class=prev-next-area><a href=a.html>previous</a></div>"""
+    main = f"<div class=sidebar><ul>{MENU}</ul></div><div><article>{inner}</article></div>"
+    html = page(main, "Bridge", "<meta name=generator content='mkdocs-1.6.1'>")
+    assert read(html, text=True) == "\n\n".join([*STORY, "share()"])

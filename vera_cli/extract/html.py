@@ -14,6 +14,7 @@ from vera_cli.extract.article import Article
 from vera_cli.extract.barriers.check import refuse_challenge, refuse_closed_page, refuse_unfilled_page
 from vera_cli.extract.barriers.shells import is_script_notice, only_waits, without_script_notices
 from vera_cli.extract.content.blocks import read_layout
+from vera_cli.extract.content.generated import generated_main, trim_main
 from vera_cli.extract.content.subject import find_subject
 from vera_cli.extract.content.visibility import readable_copy, remove_hidden, visible_body
 from vera_cli.extract.elsewhere import in_a_frame
@@ -69,12 +70,18 @@ def read_html(
             anchored = texts_from_anchor(root, fragment) if fragment else []
         return _written(root, anchored, article, style)
 
+    main = None
     if selector is not None:
         found = _written_whole(_selected(document, selector), fragment, article, style)
+    elif options.get("extractor") != "readability" and (main := generated_main(document)):
+        root = visible_body(document, main)
+        anchored = texts_from_anchor(root, fragment) if fragment else []
+        trim_main(root, article.title or "")
+        found = _written(root, anchored, article, style)
     elif is_script_notice(document, (found := main_content(visible_body)).content or ""):
         found = main_content(lambda page: without_script_notices(visible_body(page)))
     article = found._replace(
-        next_page=find_next_page(document, url, style.base),
+        next_page=None if main else find_next_page(document, url, style.base),  # a manual has chapters
         notices=(_FOR_SUBSCRIBERS,) if is_for_subscribers(document) else (),
     )
     content = article.content or ""

@@ -36,7 +36,7 @@ def find_subject(layout: Layout, article: Article) -> Subject:
         bool(article.published),
         _find_comments(layout, headline or 0),
         _find_main(layout.boxes),
-        headline is not None and _repeats(blocks[headline].text, title),
+        headline is not None and repeats_title(blocks[headline].text, title),
     )
 
 
@@ -45,7 +45,8 @@ def _find_main(boxes: list[Box]) -> Box | None:
     return next((box for box in boxes if box.element == element), None) if element else None
 
 
-def _repeats(heading: str, title: str) -> bool:
+def repeats_title(heading: str, title: str) -> bool:
+    """Whether the heading says little more than the title."""
     words = set(_WORD.findall(heading.lower()))
     return 2 * len(words.intersection(_WORD.findall(title.lower()))) >= len(words)
 

@@ -12,9 +12,9 @@ from vera_cli.extract.plain.style_rules import own_css
 _BOILERPLATE = "nav, header, footer, aside, noscript, a, button, label, h1"
 
 
-def visible_body(document: Document) -> Element:
-    """A copy of the body for the caller to cut down. Hidden text stays if it is all that the page has."""
-    source, css = document.select_one("body") or Element("body"), own_css(document)
+def visible_body(document: Document, part: Element | None = None) -> Element:
+    """A copy of the body, or of `part`, to cut down. Hidden text stays if it is all that there is."""
+    source, css = part or document.select_one("body") or Element("body"), own_css(document)
     body = readable_copy(source, css)
     hidden_length = remove_hidden(body)
     if hidden_length and not _has_own_text(body, hidden_length):

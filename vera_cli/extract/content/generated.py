@@ -1,0 +1,45 @@
+"""Takes a manual's generator at its word about the main element, which spares the page the model."""
+
+import re
+from itertools import pairwise
+
+from turbohtml import Document, Element
+
+from vera_cli.extract.content.boilerplate import remove_boilerplate
+from vera_cli.extract.content.furniture import is_navigation
+from vera_cli.extract.content.subject import repeats_title
+
+_GENERATOR = re.compile(r"docutils|sphinx|mkdocs|rustdoc|javadoc|documentation_options", re.IGNORECASE)
+_MAYBE_BARS = ":is(div, ul, table):is({})".format(
+    ", ".join(f"[class*={name}]" for name in ("nav", "foot", "prev", "crumb", "feedback"))
+)
+_SHORTEST_MAIN = 200
+_LONGEST_BAR = 600
+
+
+def generated_main(document: Document) -> Element | None:
+    """The main element, if the page names a generator of manuals and has just one."""
+    head = document.select_one("head")
+    names = head.select("meta[name=generator], script[src*=documentation_options]") if head else ()
+    if not any(_GENERATOR.search(name.attr("content") or name.attr("src") or "") for name in names):
+        return None
+    # Themes put their side bars in the outer ones.
+    nested = document.select("main, [role=main], main > * article")
+    if not nested or any(outer not in inner.ancestors for outer, inner in pairwise(nested)):
+        return None
+    return nested[-1] if len(nested[-1].text.strip()) >= _SHORTEST_MAIN else None
+
+
+def trim_main(main: Element, title: str) -> None:
+    """Removes the bars of links, and the headline if the title repeats it."""
+    remove_boilerplate(main)
+    for bar in main.select(_MAYBE_BARS):
+        if (
+            is_navigation(bar)
+            and bar.select_one("a")
+            and not bar.select_one("pre")
+            and len(bar.text.strip()) < _LONGEST_BAR
+        ):
+            bar.clear()
+    if (headline := main.select_one("h1")) and repeats_title(headline.remove("button").text, title):
+        headline.clear()
