@@ -15,6 +15,7 @@ from runner import wait_until
 from servers import article, hits, raw, redirect, reply
 
 from vera_cli.api import Vera, VeraError
+from vera_cli.extract.article import Article
 from vera_cli.pages.cache.hop import Hop
 from vera_cli.pages.workers.pool import WorkerPool
 
@@ -433,3 +434,10 @@ def test_real_servers_confirm_a_page_and_report_each_change(
         for title in ("Two", "Six", "Ten"):  # of one size, and mostly within one second
             path.write_text(article(title, 1000))
             assert library.fetch(url).title == title
+
+
+def test_a_hurried_reading_is_not_kept(library, serve, monkeypatch):
+    readings = iter([Article(content="Bare lines", is_hurried=True), Article(content="Laid out")])
+    monkeypatch.setattr(WorkerPool, "read", lambda *_: next(readings))
+    url = serve(page(FRESH)).url
+    assert [library.fetch(url).content for _ in range(3)] == ["Bare lines", "Laid out", "Laid out"]

@@ -11,7 +11,7 @@ from vera_cli.extract.article import Article
 from vera_cli.extract.content.blocks import Layout, read_layout
 from vera_cli.extract.content.boilerplate import remove_boilerplate
 from vera_cli.extract.content.subject import Subject, find_subject
-from vera_cli.extract.content.visibility import visible_body
+from vera_cli.extract.content.visibility import body_to_search
 from vera_cli.extract.engine import remove_unkept
 from vera_cli.extract.metadata.fields import read_metadata
 from vera_cli.extract.parsing import parse_html
@@ -38,7 +38,7 @@ def prepare(pages: list[Page]) -> list[Example]:
     pages_of_site = Counter(page.site for page in pages)
     for page in pages:
         document = parse_html(page.html)
-        body = visible_body(document)
+        body = body_to_search(document)
         remove_boilerplate(body)
         layout = read_layout(body)
         if layout.blocks:

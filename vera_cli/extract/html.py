@@ -16,7 +16,7 @@ from vera_cli.extract.barriers.shells import is_script_notice, only_waits, witho
 from vera_cli.extract.content.blocks import read_layout
 from vera_cli.extract.content.generated import generated_main, trim_main
 from vera_cli.extract.content.subject import find_subject
-from vera_cli.extract.content.visibility import readable_copy, remove_hidden, visible_body
+from vera_cli.extract.content.visibility import body_to_search, readable_copy, remove_hidden, visible_body
 from vera_cli.extract.elsewhere import in_a_frame
 from vera_cli.extract.engine import keep_content
 from vera_cli.extract.frames import main_frame, only_frame
@@ -78,7 +78,7 @@ def read_html(
         anchored = texts_from_anchor(root, fragment) if fragment else []
         trim_main(root, article.title or "")
         found = _written(root, anchored, article, style)
-    elif is_script_notice(document, (found := main_content(visible_body)).content or ""):
+    elif is_script_notice(document, (found := main_content(body_to_search)).content or ""):
         found = main_content(lambda page: without_script_notices(visible_body(page)))
     article = found._replace(
         next_page=None if main else find_next_page(document, url, style.base),  # a manual has chapters

@@ -59,7 +59,7 @@ def is_furniture(element: Element) -> bool:
 
 def is_insert(element: Element) -> bool:
     """Stricter, for what the model would keep. A page about advertising has the word deep in longer names."""
-    found = _INSERT.search(element.attr("class") or "")
+    found = _insert_name(element.attr("class") or "")
     return found is not None and (
         _offers_something(element) or bool(found["ad"] and not element.select_one(_DATA))
     )
@@ -97,6 +97,11 @@ def is_byline(element: Element) -> bool:
 
 def is_caption(element: Element) -> bool:
     return not _CAPTION.isdisjoint(_words(f"{element.tag} {element.attr('class') or ''}"))
+
+
+@lru_cache(maxsize=4096)
+def _insert_name(classes: str) -> re.Match[str] | None:
+    return _INSERT.search(classes[:200])
 
 
 @lru_cache(maxsize=4096)

@@ -63,8 +63,12 @@ def drop_inserts(page: Selection) -> None:
     totals = page.kept_size_before()
     most = min(_LONGEST_INSERT, totals[-1] / 4)
     for box in page.boxes:
-        if 0 < totals[box.end] - totals[box.start] < most and box.tag in _HOLDERS:
-            is_pulled = "pull" in (box.element.attr("class") or "") and page.is_quoted_from_the_page(box)
+        if (
+            box.tag in _HOLDERS
+            and 0 < totals[box.end] - totals[box.start] < most
+            and (names := box.element.attr("class"))
+        ):
+            is_pulled = "pull" in names and page.is_quoted_from_the_page(box)
             if is_pulled or is_insert(box.element):
                 page.mark(span(box), False)
 

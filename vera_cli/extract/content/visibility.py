@@ -1,6 +1,7 @@
 """Gives what a reader of the page would see, in its plain form."""
 
 import copy
+from collections import Counter
 from itertools import accumulate
 
 from turbohtml import Document, Element
@@ -9,6 +10,8 @@ from vera_cli.extract.plain.form import make_plain
 from vera_cli.extract.plain.inventory import HIDDEN
 from vera_cli.extract.plain.style_rules import own_css
 
+_TELLING = ("p", "pre")
+_MOST = 0.6
 _BOILERPLATE = "nav, header, footer, aside, noscript, a, button, label, h1"
 
 
@@ -20,6 +23,19 @@ def visible_body(document: Document, part: Element | None = None) -> Element:
     if hidden_length and not _has_own_text(body, hidden_length):
         body = readable_copy(source, css)
     return body
+
+
+def body_to_search(document: Document) -> Element:
+    """The visible body, or only its main landmark where that plainly has the content, which is less work."""
+    landmarks = document.select("main, [role=main]")
+    if len(landmarks) == 1 and (main := landmarks[0]).select_one("h1"):
+        inside, everywhere = (
+            Counter(own.tag for own in part.iter_elements(_TELLING)) for part in (main, document)
+        )
+        is_whole = inside["p"] > _MOST * everywhere["p"] and inside["pre"] == everywhere["pre"]
+        if is_whole and not main.select_one('sup a[href^="#"], a[href^="#"] sup'):  # its notes may be outside
+            return Element("body", None, [visible_body(document, main)])
+    return visible_body(document)
 
 
 def readable_copy(element: Element, css: str = "") -> Element:
