@@ -133,12 +133,13 @@ def test_an_index_gives_its_list(entry):
 
 def test_a_story_among_teasers_in_a_page_of_tables():
     sentence = "Городской совет во вторник решил восстановить старый каменный мост, закрытый после паводка."
-    story = [f"{sentence} {n} {sentence}" for n in range(4)]
+    story = [f"{sentence} {n} {sentence}" for n in range(6)]
     teaser = "Паромная переправа подорожает с первого мая, сообщили в управлении порта"
     teasers = "".join(f"<div class=n{n % 2}><a href=/{n}>{teaser[n:]}</a> 12:0{n}</div>" for n in range(9))
     html = f"""<title>Мост восстановят</title><table class=t1><tr><td class=l><ul>{MENU}</ul><td class=c>
         <div class=zag>Мост восстановят</div><div class=tekst><p>{"<p>".join(story)}</div>
-        <td class=r><div class=lenta>{teasers}</div></table>"""
+        <td class=r><b>Новости</b><div class=lenta>{teasers}</div>
+        <tr><td colspan=3>© 2012 Вестник. <a href=/o>О нас</a></table>"""
     assert read(html) == "\n\n".join(story)
 
 
@@ -220,3 +221,12 @@ def test_a_generated_manual_is_read_without_the_model(monkeypatch):
     main = f"<div class=sidebar><ul>{MENU}</ul></div><div><article>{inner}</article></div>"
     html = page(main, "Bridge", "<meta name=generator content='mkdocs-1.6.1'>")
     assert read(html, text=True) == "\n\n".join([*STORY, "share()"])
+
+
+def test_a_side_bar_inside_a_manuals_landmark_is_dropped():
+    side = f"<aside class=sidebar><h1 class=app-name><a href='#/'>Team</a></h1><ol>{MENU}</ol></aside>"
+    text = (
+        f"<article class=markdown-section><h1 id=cache>Cache</h1>{BODY}<pre><code>make</code></pre></article>"
+    )
+    content = read(f"<title>Cache</title><main>{side}<section class=content>{text}</section></main>")
+    assert content.startswith(STORY[0])

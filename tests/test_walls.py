@@ -21,6 +21,7 @@ def site(main, title="Estuary Post"):
 
 
 BLOCKED = {
+    "denied": site("<h1>Access denied</h1><p>You do not have permission to view this page.</p>"),
     "sign-in": site(f"<h1>Sign in</h1><p>Your boat's papers, in one place.</p><form>{PASSWORD}</form>"),
     "bare form": f"<form><label>Käyttäjä</label>{PASSWORD}<input type=submit value=OK></form>",
     "sign-in in a language that is not listed": site(
@@ -69,6 +70,9 @@ BLOCKED = {
     "<center>nginx</center>",
 }
 MISSING = {
+    "maintenance": "<title>Acme</title><h1>We will be back soon!</h1><p>We are doing some work.</p>",
+    "no site": "<title>Welcome to nginx!</title><h1>Welcome to nginx!</h1><p>The server is working.</p>",
+    "polish": site("<h1>Ups</h1><p>Strona, której szukasz, nie istnieje.</p>"),
     "named": site("<h1>Page not found</h1><p>Try the search.</p>"),
     "number": site("<div class=big>404</div><p>Ukurasa haupatikani.</p>"),
     "number in the title": site("<p>Síða fannst ekki.</p>", "404 – Síða fannst ekki"),
@@ -98,6 +102,7 @@ SHELLS = {
     "banner over a mount point": site(f"<div id=app></div><div class=cookie-banner>{BANNER}</div>"),
 }
 REAL = {
+    "a closed sluice": site(f"<h1>Down for maintenance</h1>{STORY * 5}"),
     "login box after": site(f"<h1>Hours</h1><p>Back at noon.</p>{LOGIN_BOX}", "Hours"),
     "login box before": site(f"{LOGIN_BOX}<h2>Hours</h2><p>Back at noon.</p>", "Hours"),
     "login box and no sentence": site(f"<h1>Hours</h1><ul><li>Monday 9–5<li>Friday 9–1</ul>{LOGIN_BOX}"),

@@ -28,6 +28,7 @@ def load_source(source: Source, url: str | None) -> Document:
                 return _load(file, (url or path) if path == "-" else path, url, None)
         except OSError as error:
             hint = _USE_FETCH if path.startswith(("http://", "https://")) else ""
+            hint = "Name the files in it." if isinstance(error, IsADirectoryError) else hint
             raise VeraError("file", f"cannot read the file: {error.strerror}", hint) from None
     if isinstance(source, str):  # it has been decoded, whatever its <meta> says
         body = io.BytesIO(source.encode(errors="replace"))

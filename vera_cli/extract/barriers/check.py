@@ -22,18 +22,18 @@ _IF_IT_IS_WANTED = by_audience(
     "Try another source.",
 )
 _RENDER = by_audience(
-    "To run it in a browser, use vera fetch with --render auto.",
+    "To run it in a browser, fetch or crawl it with --render auto.",
     'To run it in a browser, use fetch() with render="auto".',
     'Try another source. Only the user can allow JavaScript, with the setting render = "auto".',
 )
 _SIGN_IN = by_audience(
-    "Give vera fetch a current login with --cookies FILE or -H @FILE.",
+    "Fetch or crawl it with a current login: --cookies FILE or -H @FILE.",
     "Give fetch() a current login with cookies= or header=.",
     "Try another source.",
 )
 _WALLS = (
     (is_not_found, "no_content", "The site says that the page was not found.", _IF_IT_IS_WANTED),
-    (is_server_failure, "no_content", "The site sent an error page.", _IF_IT_IS_WANTED),
+    (is_server_failure, "no_content", "The site sent an error or maintenance page.", _IF_IT_IS_WANTED),
     (is_refusal, "blocked", "The site refused access.", _SAVE_FROM_A_BROWSER),
     (is_sign_in, "blocked", "The page only asks its reader to sign in.", _SIGN_IN),
     (is_paywall, "blocked", "The page only asks its reader to subscribe or sign in.", _SIGN_IN),

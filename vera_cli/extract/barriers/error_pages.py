@@ -45,6 +45,8 @@ _APOLOGY = (
     r"|introuvable)|página [^.]{0,40}(?:no|não) (?:existe|se (?:ha )?enc|foi encontrada)"
     r"|pagina [^.]{0,40}(?:non esiste|bestaat niet)|страниц[аы] [^.]{0,40}не (?:существует|найдена)"
     r"|[您你].{0,8}[页頁]面.{0,6}(?:不存在|删除|刪除)|お探しのページ.{0,12}(?:見つかりません|存在しません)"
+    r"|page (?:\w+ ){0,3}(?:moved|removed) or never existed"
+    r"|stron[ay],? [^.]{0,40}nie (?:istnieje|została znal)"
     r"|페이지를 찾을 수 없|страницы не существует"
 )
 _EXPLAINS = (
@@ -56,10 +58,15 @@ _FAILURE = (
     r"(?:error )?(?:50[0234]\W+)(?:internal server error|bad gateway|service (?:temporarily )?unavailable"
     r"|gateway time-?out)|internal server error|service (?:temporarily )?unavailable"
     r"|error establishing a database connection"
+    r"|(?:(?:this |the )?(?:web)?site (?:is )?)?(?:(?:currently |temporarily )?(?:down for|under(?:going)?) "
+    r"(?:scheduled )?maintenance)|maintenance mode|we(?:.ll| will) be (?:right )?back(?: soon| shortly)?"
+    r"|wartungsarbeiten|(?:site )?en maintenance|en mantenimiento|технические работы"
+    r"|(?:系统|网站)维护中|メンテナンス中"
+    r"|welcome to nginx|it works|apache2 \w+ default page|iis windows server"  # a server with no site
 )
 _REFUSAL = (
     r"(?:error )?(?:40[13]\W+(?:forbidden|unauthori[sz]ed|authorization required|access denied)"
-    r"(?:: access is denied)?|429\W+too many requests)"
+    r"(?:: access is denied)?|429\W+too many requests)|access (?:is )?denied|forbidden|permission denied"
 )
 
 

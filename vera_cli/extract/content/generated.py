@@ -9,6 +9,7 @@ from vera_cli.extract.content.boilerplate import remove_boilerplate
 from vera_cli.extract.content.furniture import is_navigation
 from vera_cli.extract.content.subject import repeats_title
 
+_SIGNS = "meta[name=generator], script[src*=documentation_options], link[href*=swagger-ui]"
 _GENERATOR = re.compile(r"docutils|sphinx|mkdocs|rustdoc|javadoc|documentation_options", re.IGNORECASE)
 _MAYBE_BARS = ":is(div, ul, table):is({})".format(
     ", ".join(f"[class*={name}]" for name in ("nav", "foot", "prev", "crumb", "feedback"))
@@ -20,8 +21,13 @@ _LONGEST_BAR = 600
 def generated_main(document: Document) -> Element | None:
     """The main element, if the page names a generator of manuals and has just one."""
     head = document.select_one("head")
-    names = head.select("meta[name=generator], script[src*=documentation_options]") if head else ()
-    if not any(_GENERATOR.search(name.attr("content") or name.attr("src") or "") for name in names):
+    names = " ".join(
+        sign.attr("content") or sign.attr("src") or sign.attr("href") or ""
+        for sign in (head.select(_SIGNS) if head else ())
+    )
+    if "swagger-ui" in names and (application := document.select_one(".swagger-ui:has(.opblock)")):
+        return application
+    if not _GENERATOR.search(names):
         return None
     # Themes put their side bars in the outer ones.
     nested = document.select("main, [role=main], main > * article")

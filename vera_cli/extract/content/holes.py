@@ -14,7 +14,7 @@ _NEVER_FURNITURE = {"div", "pre", "table"}  # as structures: tabs, code and data
 _STRUCTURES = _NEVER_FURNITURE | {"blockquote", "details", "dl", "figure", "ol", "ul"}
 _QUOTATION = "blockquote, aside, [class*=quote i]"
 _DIGIT = re.compile(r"\d")
-_RULED_OUT, _PLAUSIBLE = 0.02, 0.15  # chances
+_RULED_OUT, _CONCEIVABLE, _PLAUSIBLE = 0.02, 0.05, 0.15  # chances
 _SHORTEST_FLOW = 200  # a size of text
 
 
@@ -82,7 +82,8 @@ class _Holes:
         if structure.tag == "pre" or self._is_led_up_to(structure):
             return True
         if page.link_share(structure) < (0.25 if structure.tag == "div" else 0.5):
-            return in_flow or structure.tag in _NEVER_FURNITURE or self._is_plausible(structure)
+            is_conceivable = min(page.chances[structure.start : structure.end]) > _CONCEIVABLE
+            return in_flow or structure.tag in _NEVER_FURNITURE or is_conceivable
         return in_flow and not page.subject.has_date and self._is_plausible(structure)  # else teasers
 
     def _is_led_up_to(self, box: Box) -> bool:

@@ -35,6 +35,12 @@ def keep_main_element(page: Selection) -> None:
         main = _undeclared_main(page, sure)
         _keep_undeclared(page, main, likely)
     for box in page.boxes:
+        if (
+            box.tag == "aside"
+            and page.link_share(box) > _SURE
+            and box.start == main.start < box.end < main.end
+        ):
+            page.mark(span(box), False)  # a side bar inside the landmark
         if page.kept[box.start] and page.size(box) < 0.6 * page.size(main) and is_navigation(box.element):
             is_inside = likely[main.start] < likely[box.start] and likely[box.end] < likely[main.end]
             is_likely = 2 * (likely[box.end] - likely[box.start]) > page.size(box)

@@ -118,8 +118,15 @@ def settle_headings(page: Selection) -> None:
         block, following = blocks[index], blocks[index + 1]
         if block.tag in HEADINGS or block.tag == "dt":
             if kept[index + 1]:
-                kept[index] |= page.chances[index] > _PLAUSIBLE and (
-                    following.tag not in HEADINGS or following.tag > block.tag > "h1"
+                heads_it = following.tag not in HEADINGS or following.tag > block.tag > "h1"
+                holder = page.boxes[page.boxes[block.box].parent]
+                opens_a_whole = (
+                    holder.start == index
+                    and not block.linked
+                    and all(kept[index + 1 : min(holder.end, index + 9)])
+                )
+                kept[index] |= heads_it and (
+                    page.chances[index] > _PLAUSIBLE or (opens_a_whole and holder.end > index + 1)
                 )
             elif not block.linked and block.size < LINE / 2 and not any(kept[index + 1 : index + 5]):
                 kept[index] = False
