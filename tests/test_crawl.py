@@ -100,6 +100,7 @@ def test_base_frames_and_pages_without_content_lead_on(library, site):
         (page("Home", "a", head="<meta name=ROBOTS content='noindex, nofollow'>"), True),
         (page("Home", text="<a rel='nofollow noopener' href=a>Edit</a>"), False),
         (reply(page("Home", "a"), headers={"X-Robots-Tag": "noindex, nofollow"}), True),
+        (reply(page("Home", "a"), headers={"X-Robots-Tag": "max-snippet: -1, nofollow"}), True),
     ],
 )
 def test_nofollow(library, site, home, is_said):
@@ -275,6 +276,47 @@ def test_long_lists_and_numbered_pages_are_no_traps(library, site):
         pages[f"/t?f=1&t=2&start={n}"] = page(f"Posts {words[n]}", f"?f=1&t=2&start={(n + 1) % 40}")
     summary = library.crawl(site({**pages, "*": named_after_path}).url, no_cache=True).finish()
     assert (summary.new, summary.skipped) == (161, {})
+
+
+WORDS = ["".join(letters) for letters in itertools.product("bcdfghjk", repeat=3)]
+
+
+@pytest.mark.parametrize(
+    ("listing", "item", "lists", "each"),
+    [
+        ("/list?p={}", "/item?id={}", 3, 45),
+        ("/list?p={}", "/item?id={}", 40, 1),
+        ("/archive/19{:02}/1", "/minutes/2020-01-01-{}", 40, 1),
+    ],
+)
+def test_lists_that_look_alike_are_no_trap_while_their_items_differ(
+    library, site, listing, item, lists, each
+):
+    pages = {"/": page("Home", listing.format(0))}
+    for n in range(lists):
+        items = {item.format(one): page(WORDS[one]) for one in range(n * each, (n + 1) * each)}
+        pages |= {listing.format(n): page(f"List {n}", *items, listing.format((n + 1) % lists)), **items}
+    summary = library.crawl(site(pages).url, no_cache=True).finish()
+    assert (summary.new, summary.skipped) == (len(pages), {})
+
+
+def test_cursors_and_names_among_many_parameters_are_no_filters(library, site):
+    urls = [f"/index.php?option=content&view=article&id={word}" for word in WORDS[:40]]
+    pages = {url: page(f"On {WORDS[-n]}", *urls[n : n + 1]) for n, url in enumerate(urls, 1)}
+    summary = library.crawl(site({"/": page("Home", urls[0]), **pages}).url, no_cache=True).finish()
+    assert (summary.new, summary.skipped) == (41, {})
+
+
+def test_a_short_session_id_numbers_a_page(library, site):
+    talks = ["/talk?session_id=1", "/talk?session_id=2"]
+    web = site({"/": page("Home", *talks, f"/?session_id={'k3' * 10}"), "*": named_after_path})
+    assert web.paths(library.crawl(web.url)) == web.asked == ["/", *talks]
+
+
+def test_redirects_that_lead_only_to_each_other_fail(library, site):
+    web = site({"/": page("Home", "a", "b"), "/a": redirect("/b"), "/b": redirect("/a")})
+    (failed,) = (one for one in library.crawl(web.url) if one.error)
+    assert "redirects" in failed.error.message
 
 
 def test_pages_are_whole_and_cached_pages_still_lead_on(library, site):

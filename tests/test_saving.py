@@ -154,6 +154,40 @@ def test_links_follow_what_later_runs_add_and_lose(library, web, out):
     assert library.crawl(web.url, output_dir=out).finish().new == 1 and links(home)[0] == "a.md#part"
 
 
+def test_a_passing_redirect_to_a_login_spoils_no_link(library, web, out):
+    library.crawl(web.url, output_dir=out).finish()
+    before = without_times(out)
+    web.pages |= {"/sub/b": redirect("/login"), "/login": page("Log in")}
+    assert library.crawl(web.url, output_dir=out).finish().new == 1
+    assert before.items() < without_times(out).items()
+
+
+def test_a_failure_at_the_end_of_a_redirect_keeps_the_pages_behind_it(library, site, out):
+    web = site({"/": page("Home", "a"), "/a": redirect("/a/"), "/a/": page("A", "b"), "/a/b": page("B")})
+    library.crawl(web.url, output_dir=out).finish()
+    web.pages |= {"/a/": reply("", 403), "/a/b": page("B again")}
+    assert counts(library.crawl(web.url, output_dir=out).finish()) == (0, 1, 1, 1)
+
+
+def test_the_relative_links_of_a_site_in_markdown_lead_to_its_files(library, site, out):
+    notes = reply(
+        "# Notes\n\n[a](a.html#x) [b](/sub/b) [up](#top)", headers={"Content-Type": "text/markdown"}
+    )
+    web = site({"/": notes, "/a.html": page("A"), "/sub/b": page("B")})
+    library.crawl(web.url, output_dir=out, max_pages=2).finish()
+    library.crawl(web.url, output_dir=out).finish()
+    assert links(out / web.host / "index.md") == ["a.md#x", "sub/b.md", "#top"]
+
+
+@pytest.mark.parametrize("link", ["/a;jsessionid={}", "/a?x=1&PHPSESSID={}#top"])
+def test_a_new_session_in_the_links_is_no_change(library, site, out, link):
+    web = site({"/": lambda one: reply(page("Home", link.format(os.urandom(8).hex())))(one), "/a": page("A")})
+    library.crawl(web.url, output_dir=out).finish()
+    before = snapshot(out / web.host)
+    assert counts(library.crawl(web.url, output_dir=out).finish()) == (0, 0, 2, 0)
+    assert snapshot(out / web.host) == before
+
+
 def test_code_is_never_taken_for_a_link(library, site, out):
     web = site({"/a": page("A")})
     link = f"[a]({web.url}/a)"

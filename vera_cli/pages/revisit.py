@@ -18,6 +18,7 @@ from vera_cli.pages.steering import Steering, unchanged
 _LEAVE_CONTENT_ALONE = ("timeout", "allow_private", "max_age", "no_cache", "header", "cookies")
 _LONGEST_RULE = 1000
 _DETAILS = ("title", "favicon", "description", "image", "site", "author", "published", "language")
+_RULE_WITH_VALUE = re.compile(r"\b(?:max-[\w-]+|unavailable_after)\s*:[^,]*", re.IGNORECASE)
 _NO_FOLLOWING = re.compile(r"(?:^|\bvera:)(?:[^:]*\bnofollow|(?:[^:]*,)?\s*none)\b", re.IGNORECASE)
 
 
@@ -68,7 +69,8 @@ class Revisit(Steering):
 
     def note_head(self, url: str, head: Head) -> None:
         self._heads[url] = head
-        if _NO_FOLLOWING.search(head.headers.get("x-robots-tag", "")[:_LONGEST_RULE]):
+        rules = head.headers.get("x-robots-tag", "")[:_LONGEST_RULE]
+        if _NO_FOLLOWING.search(_RULE_WITH_VALUE.sub("", rules)):
             self._not_to_follow.add(url)
         if head.is_not_modified and (memo := self._recalled.get(url)) and memo.conditions:
             self._confirm(memo)

@@ -7,10 +7,12 @@ from vera_cli.net.urls import identity
 from vera_cli.pages.address import request_target
 
 ROUTE_MARKS = ("/", "!")  # `#/install` and `#!install` name pages of a single-page site
-_SESSION_NAME = r"(?:jsessionid|phpsessid|aspsessionid\w*|sess(?:ion)?_?id|cfid|cftoken|oscsid|zenid)"
-# `sid` also numbers stories and sections, so only a long one is a session's.
-_SESSION = re.compile(rf"{_SESSION_NAME}=.*|s(?:id)?=[0-9a-f]{{32}}|utm_\w+=.*", re.IGNORECASE)
-_SESSION_IN_PATH = re.compile(rf";{_SESSION_NAME}=[^/]*", re.IGNORECASE)
+_SESSION_NAME = r"(?:jsessionid|phpsessid|aspsessionid\w*|cfid|cftoken|oscsid|zenid)"
+# `sid` and `session_id` also number stories and talks, so only a long one is a visitor's.
+_SESSION_START = rf"(?:{_SESSION_NAME}=|sess(?:ion)?_?id=[\w%.-]{{16}}|s(?:id)?=[0-9a-f]{{32}}(?![\w%.-]))"
+_SESSION = re.compile(rf"(?:{_SESSION_START}|utm_\w+=).*", re.IGNORECASE)
+_SESSION_IN_PATH = re.compile(rf";{_SESSION_START}[^/]*", re.IGNORECASE)
+_SESSION_IN_TEXT = re.compile(rf"[;?&](?i:{_SESSION_START})[\w%.!-]*")
 _PARTS = re.compile(r"([^/]*//[^/?#]*)([^?#]*)\??([^#]*)#?(.*)", re.DOTALL)
 # Most addresses are their own key, and are spared the cost of being taken apart.
 _PLAIN = re.compile(
@@ -37,6 +39,11 @@ def tidy_address(url: str, routes: bool) -> str:
     route = _HEADING_OF_ROUTE.sub("", fragment) if routes and fragment.startswith(ROUTE_MARKS) else ""
     path = _SESSION_IN_PATH.sub("", path) if ";" in path else path
     return origin + (path or "/") + (query and f"?{query}") + (f"#{route}" if route.strip("!/") else "")
+
+
+def without_sessions(text: str) -> str:
+    """For comparing two readings of a page, since some sites put a new session into each link."""
+    return _SESSION_IN_TEXT.sub("", text) if "=" in text else text
 
 
 @lru_cache(maxsize=8192)

@@ -25,7 +25,7 @@ from vera_cli.pages.page import Page
 from vera_cli.pages.page_list import PageList
 from vera_cli.pages.reader import PageReader, job_count
 from vera_cli.pages.revisit import Memo, is_rendering
-from vera_cli.pages.spelling import page_key, tidy_address
+from vera_cli.pages.spelling import tidy_address
 from vera_cli.pages.summary import Summary
 from vera_cli.runtime.cancellation import CancelToken
 from vera_cli.wording import naming
@@ -130,7 +130,7 @@ class Crawler:
         if not lead.depth and (not page.error or links.pages or page.error.kind == "no_content"):
             self._settle_scope(landing, links)
         page_gist = memo.gist if memo else "empty" if family(landing) else ""
-        self._frontier.add_links(Lead(landing, lead.depth), links.pages, page_gist)
+        self._frontier.add_links(lead._replace(url=landing), links.pages, page_gist)
         if links.canonical and memo and self._options["depth"] != lead.depth:
             self._frontier.add_links(lead, [links.canonical])
         self._sitemaps.add(links.sitemaps)
@@ -141,7 +141,7 @@ class Crawler:
         if page.error and page.error.kind in _LEADING_NOWHERE:
             return Links()
         if page.error and visit.lead.depth and self._mirror and not visit.links.pages:
-            last = self._mirror.last_memo(page_key(visit.lead.url, self._routes))
+            last = next(filter(None, map(self._mirror.last_memo, reversed(visit.way))), None)
             return last.links if last else Links()  # what lies behind a failure is still refreshed
         return visit.links
 

@@ -10,17 +10,19 @@ from vera_cli.errors import VeraError
 from vera_cli.options import CrawlOptions
 from vera_cli.pages.crawl.robots import Robots
 from vera_cli.pages.crawl.scope import Scope
-from vera_cli.pages.crawl.traps import Traps, family, is_endless, narrows_down
+from vera_cli.pages.crawl.traps import Traps, family, is_endless
 from vera_cli.pages.spelling import page_key, tidy_address
 from vera_cli.pages.summary import Summary
 
 _SPARE_PLACES = 2000
 _REMEMBERED_SPELLINGS = 20_000
+_SET_ASIDE_OF_A_FAMILY = 2000
 
 
 class Lead(NamedTuple):
     url: str
     depth: int
+    found_on: str | None = None  # the family of the page that linked to it
 
 
 class Frontier:
@@ -35,6 +37,7 @@ class Frontier:
         self._depth = math.inf if options["depth"] is None else options["depth"]
         self._room = 2 * (options["max_pages"] or math.inf) + _SPARE_PLACES
         self._traps = Traps()
+        self._set_aside: dict[str | None, dict[str, Lead]] = {}  # until their family has a chance again
         self._claimed: set[str] = set()
         self._passed_over: dict[int, str] = {}  # the reason, by the hash of the key
         self._settled: set[str] = set()  # spellings that need no second look, as those of a menu
@@ -58,19 +61,46 @@ class Frontier:
         new = [url for link in links if link not in self._settled and (url := self._if_new(link))]
         if gist and any(family(url) is None for url in new):  # as each page of a long list does
             adds_nothing = False
-        if gist and not adds_nothing and not any(narrows_down(source.url, url) for url in new):
-            self._traps.note_fruitful(source.url)
+        found_on, has_mixes = family(source.url), False
         for url in new:
-            is_doubtful = gist and ((adds_nothing and family(url)) or narrows_down(source.url, url))
+            lead = Lead(url, source.depth + 1, found_on)
+            is_mix = bool(gist) and self._traps.is_mix(source.url, url)
+            has_mixes |= is_mix
             if source.depth >= self._depth:
                 self._pass_over(url, "too_deep")
-            elif is_doubtful and not self.has(url) and not self._traps.allows_doubtful(url):
-                self._pass_over(url, "trap")
-            elif len(self.queue) >= self._room:
-                self.has_overflowed = True
-            elif self.claim(url):
-                self._take_back(url)
-                self.queue.append(Lead(url, source.depth + 1))
+            elif is_mix or adds_nothing:
+                self._add_doubtful(lead)
+            else:
+                self._add(lead)
+        if gist and not adds_nothing and not has_mixes:
+            for name in dict.fromkeys((found_on, source.found_on)):  # a list is as good as its items
+                self._reward(name)
+
+    def _add(self, lead: Lead) -> None:
+        if len(self.queue) >= self._room:
+            self.has_overflowed = True
+        elif self.claim(lead.url):
+            self._take_back(lead.url)
+            self._traps.note_parameters(lead.url)
+            self.queue.append(lead)
+
+    def _add_doubtful(self, lead: Lead) -> None:
+        if self.has(lead.url):
+            return
+        if self._traps.has_chance(name := family(lead.url)):
+            self._traps.spend_chance(name)
+            self._add(lead)
+            return
+        self._pass_over(lead.url, "trap")
+        if len(waiting := self._set_aside.setdefault(name, {})) < _SET_ASIDE_OF_A_FAMILY:
+            waiting.setdefault(lead.url, lead)
+
+    def _reward(self, name: str | None) -> None:
+        """A page had something new, so one more of this family may be tried."""
+        self._traps.give_chance_back(name)
+        waiting = self._set_aside.get(name)
+        while waiting and self._traps.has_chance(name):
+            self._add_doubtful(waiting.pop(next(iter(waiting))))
 
     def _if_new(self, link: str) -> str | None:
         """The address to ask for, if it belongs to the crawl and has not been taken."""

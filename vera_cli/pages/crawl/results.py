@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from vera_cli.errors import VeraError
 from vera_cli.pages.crawl.visit import CrawlVisit, Rules
 from vera_cli.pages.mirror.mirror import Mirror
 from vera_cli.pages.mirror.subjects import web_subject
@@ -39,6 +40,7 @@ class Results:
         self._originals: dict[int, str] = {}  # the key of the first page with each stem and content
         self._done: set[str] = set()
         self._held: dict[str, list[_Read]] = {}  # by the key of the canonical page that they wait for
+        self._joined: dict[str, str] = {}  # by the key of an address, that of the visit that it led to
         self.held_count = 0
         self.skipped_visits = 0
         self.first_skipped: Page | None = None
@@ -46,6 +48,9 @@ class Results:
     def take(self, visit: CrawlVisit, page: Page, memo: Memo | None) -> Iterator[Page]:
         """`memo` is None for a page with an error."""
         self._done.update(visit.way)
+        if visit.joins and self._closes_circle(visit.way, visit.joins):
+            visit.joins = None
+            page = page._replace(error=VeraError("http_error", "its redirects go round in a circle"))
         if not memo:
             yield from self._failure(visit, page)
         elif (canonical := self._awaited(memo)) and self.held_count < _MOST_HELD:
@@ -59,6 +64,14 @@ class Results:
     def release_all(self) -> Iterator[Page]:
         for key in list(self._held):
             yield from self._release(key)
+
+    def _closes_circle(self, way: dict[str, str], target: str) -> bool:
+        """Each visit of a circle stops at the next one's address, so none of them sees it."""
+        while target in self._joined:
+            target = self._joined[target]
+        if target not in way:
+            self._joined.update(dict.fromkeys(way, target))
+        return target in way
 
     def _awaited(self, memo: Memo) -> str | None:
         if (canonical := memo.links.canonical) and self._rules.frontier.has(canonical):

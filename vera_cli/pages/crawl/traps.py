@@ -52,6 +52,7 @@ class Traps:
     def __init__(self) -> None:
         self._gists: set[str] = set()
         self._spent: Counter[str | None] = Counter()
+        self._parameters: set[int] = set()
 
     def is_repeat(self, gist: str) -> bool:
         """Whether an earlier page had this gist."""
@@ -59,19 +60,30 @@ class Traps:
         self._gists.add(gist)
         return known
 
-    def allows_doubtful(self, url: str) -> bool:
-        """Spends one of its family's chances."""
-        self._spent[name := family(url)] += 1
-        return self._spent[name] <= limits.TRAP_PAGES
+    def has_chance(self, name: str | None) -> bool:
+        return self._spent[name] < limits.TRAP_PAGES
 
-    def note_fruitful(self, url: str) -> None:
-        """A page had something new, which gives its family a chance back."""
-        name = family(url)
-        self._spent[name] = max(0, min(self._spent[name], limits.TRAP_PAGES) - 1)
+    def spend_chance(self, name: str | None) -> None:
+        self._spent[name] += 1
+
+    def give_chance_back(self, name: str | None) -> None:
+        if self._spent[name]:
+            self._spent[name] -= 1
+
+    def note_parameters(self, url: str) -> None:
+        self._parameters.update(_parameters(url))
+
+    def is_mix(self, url: str, link: str) -> bool:
+        """Whether the link is this page with another mix of known filters. A cursor is new each time."""
+        return _narrows_down(url, link) and self._parameters.issuperset(_parameters(link))
 
 
-def narrows_down(url: str, link: str) -> bool:
-    """Whether the link is the same page with yet another filter, or another mix of several."""
+def _parameters(url: str) -> list[int]:
+    _, path, query, _ = split_address(url)
+    return [hash((path, pair)) for pair in query.split("&") if pair]
+
+
+def _narrows_down(url: str, link: str) -> bool:
     _, path, query, _ = split_address(url)
     _, link_path, link_query, _ = split_address(link)
     if not (query and path == link_path and link_query.count("&") >= _PARAMETERS_OF_A_PLAIN_PAGE):

@@ -3,7 +3,7 @@
 import posixpath
 import re
 from functools import lru_cache
-from urllib.parse import quote, unquote
+from urllib.parse import quote, unquote, urljoin
 
 from vera_cli.errors import VeraError
 from vera_cli.net.urls import web_url
@@ -56,9 +56,15 @@ class Linker:
         if not key and _RELATIVE.fullmatch(address):
             path = _beside(own_path, address)
             if url := self._records.page_at(path):  # an earlier pass made it
-                key, address = _key_of_link(url), address if self._folder.has(path) else url
+                key = _key_of_link(url)
+                if self._folder.has(path):  # a redirect may pass, and the link could not be led back
+                    targets.update([key] if key else ())
+                    return address, address
+                address = url
             elif own_key.startswith(FILE_KEY):
                 key = FILE_KEY + _beside(own_key.removeprefix(FILE_KEY), quote(unquote(address)))
+        if not key and address:  # a page that was written in Markdown has its links as its author left them
+            key = _key_of_link(address, self._records.page_at(own_path) or "")
         if key:
             targets.add(key)
             if path := self._path_for(key) or "":
@@ -72,8 +78,11 @@ class Linker:
 
 
 @lru_cache(_REMEMBERED)
-def _key_of_link(address: str) -> str | None:
-    url = web_url(address.replace("\\&", "&"))
+def _key_of_link(address: str, base: str = "") -> str | None:
+    try:
+        url = web_url(urljoin(base, address.replace("\\&", "&")))
+    except ValueError:
+        return None
     return url and page_key(url)
 
 

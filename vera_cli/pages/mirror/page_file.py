@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from vera_cli.pages.page import Page
 from vera_cli.pages.revisit import digest
+from vera_cli.pages.spelling import without_sessions
 from vera_cli.passages.headline import headline
 
 _DETAILS = ("published", "author", "site", "language", "description", "next_page", "truncated", "notices")
@@ -45,7 +46,7 @@ def compose(page: Page, key: str, origin: dict[str, str], as_text: bool) -> Page
     content = page.whole_content or ""
     body = ("" if as_text else headline(page.title, content)) + content + "\n" * (not content.endswith("\n"))
     body = body.replace("\r", "")  # `parse` takes it for an editor's
-    version = digest((details + body).encode(errors="replace"))
+    version = digest(without_sessions(details + body).encode(errors="replace"))
     return PageFile(details, f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ}", owner_mark(key), version, body)
 
 
