@@ -17,31 +17,34 @@ from vera_cli.pages.spelling import ROUTE_MARKS, page_key
 _RELATIVE = re.compile(r"[^/:?#][^:?#]*")
 _REMEMBERED = 8192
 _REMEMBERED_PATHS = 65_536  # each costs a query and a look at the disk
+_PREPARED_CHARS = 8_000_000
 
 
 class Linker:
-    """For one pass over the files, while no page is being saved. It can be repeated after any crash."""
+    """For one pass over the files, once all pages are saved. It can be repeated after any crash."""
 
     def __init__(self, folder: Folder, records: Records) -> None:
         self._folder, self._records = folder, records
         self._path_for = lru_cache(_REMEMBERED_PATHS)(self._path_of_file)
+        self._prepared: dict[str, list[str]] = {}  # by the version of the file
+        self._prepared_chars = 0
+
+    def prepare(self, file: page_file.PageFile) -> None:
+        """Finds a new file's links while other pages are being read, since the pass has only one core."""
+        self._prepared_chars += len(file.body)
+        if self._prepared_chars <= _PREPARED_CHARS:
+            self._prepared[file.version] = _split_at_addresses(file.body)
 
     def link(self, key: str, path: str) -> None:
         file = page_file.parse(self._folder.read(path))
         if not file or file.is_edited or file.owner != page_file.owner_mark(key):
             return
         targets: set[str] = set()
-        new_addresses: dict[str, tuple[str, str]] = {}
-        pieces: list[str] = []
-        position, body = 0, file.body
-        for start, end in link_spans(body):
-            mark = body.find("#", start, end)
-            has_place = mark >= 0 and body[mark + 1] not in ROUTE_MARKS
-            if (address := body[start : (end := mark if has_place else end)]) not in new_addresses:
-                new_addresses[address] = self._lead(address, key, path, targets)
-            pieces += body[position:start], new_addresses[address][has_place]
-            position = end
-        if (linked := "".join(pieces) + body[position:]) != body:
+        pieces = self._prepared.pop(file.version, None) or _split_at_addresses(file.body)
+        addresses = pieces[1::2]
+        new_addresses = {one: self._rewritten(one, key, path, targets) for one in set(addresses)}
+        pieces[1::2] = map(new_addresses.__getitem__, addresses)
+        if (linked := "".join(pieces)) != file.body:
             try:
                 self._folder.write(path, file._replace(body=linked).encoded())
             except VeraError as error:
@@ -50,8 +53,9 @@ class Linker:
                 return  # its links still lead to the web, and the next run tries again
         self._records.note_linked(key, targets)
 
-    def _lead(self, address: str, own_key: str, own_path: str, targets: set[str]) -> tuple[str, str]:
-        """What the address becomes, alone and before a fragment. The key of its page joins `targets`."""
+    def _rewritten(self, written: str, own_key: str, own_path: str, targets: set[str]) -> str:
+        """The key of the address's page joins `targets`."""
+        address, mark = (written[:-1], "#") if written.endswith("#") else (written, "")
         key = _key_of_link(address)
         if not key and _RELATIVE.fullmatch(address):
             path = _beside(own_path, address)
@@ -59,7 +63,7 @@ class Linker:
                 key = _key_of_link(url)
                 if self._folder.has(path):  # a redirect may pass, and the link could not be led back
                     targets.update([key] if key else ())
-                    return address, address
+                    return written
                 address = url
             elif own_key.startswith(FILE_KEY):
                 key = FILE_KEY + _beside(own_key.removeprefix(FILE_KEY), quote(unquote(address)))
@@ -68,13 +72,24 @@ class Linker:
         if key:
             targets.add(key)
             if path := self._path_for(key) or "":
-                relative = _relative(path, own_path.rpartition("/")[0])
-                return relative, "" if path == own_path else relative
-        return address, address
+                address = "" if mark and path == own_path else _relative(path, own_path.rpartition("/")[0])
+        return address + mark
 
     def _path_of_file(self, key: str) -> str | None:
         found = self._records.file_for(key)
         return found[1] if found and self._folder.has(found[1]) else None
+
+
+def _split_at_addresses(body: str) -> list[str]:
+    """Text and addresses in turn. An address that names a place on its page ends with the `#`."""
+    pieces: list[str] = []
+    position = 0
+    for start, end in link_spans(body):
+        if (mark := body.find("#", start, end) + 1) and body[mark] not in ROUTE_MARKS:
+            end = mark
+        pieces += body[position:start], body[start:end]
+        position = end
+    return [*pieces, body[position:]]
 
 
 @lru_cache(_REMEMBERED)

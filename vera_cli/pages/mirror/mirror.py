@@ -55,6 +55,7 @@ class Mirror:
     def __init__(self, folder: Folder, records: Records, reader: PageReader) -> None:
         self.recipe = recipe_of(reader.options, logged_in=bool(reader.credentials))
         self._folder, self._records = folder, records
+        self._linker = Linker(folder, records)
         self._as_text = bool(reader.options["text"])
         self._routes = is_rendering(reader.options)
         self._next_index_at = records.changes + _CHANGES_TO_FIRST_INDEX
@@ -117,13 +118,13 @@ class Mirror:
         """After a stop it does not take long, and the next run does the rest."""
         self._records.commit()
         write_index(self._folder, self._records)
-        linker, until = Linker(self._folder, self._records), math.inf
+        until = math.inf
         for key, path in self._records.files_to_link():
             if token.is_set() and time.monotonic() > (
                 until := min(until, time.monotonic() + _LINKING_SECONDS_AFTER_STOP)
             ):
                 break
-            linker.link(key, path)
+            self._linker.link(key, path)
         else:
             self._records.note_all_linked()
         self._records.commit()
@@ -156,6 +157,8 @@ class Mirror:
             self._records.note_file(subject.key, known._replace(memo=None, fetched=""), not old, has_links)
             self._records.commit()
         self._folder.write(path, file.encoded())
+        if has_links:
+            self._linker.prepare(file)
         saved = Saved(path, subject.name, file.fetched, memo)
         self._records.note_file(subject.key, saved, not old, has_links)
         return saved, "changed" if old else "new"

@@ -13,6 +13,8 @@ from vera_cli.errors import VeraError, describe
 from vera_cli.extract.model.classifier import shipped_model
 from vera_cli.pages.workers.reading import read_document
 
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000  # few pages make so many, so most are collected once, between jobs
+
 
 def main() -> None:
     jobs, replies = sys.stdin.buffer, os.fdopen(os.dup(1), "wb")
@@ -20,11 +22,13 @@ def main() -> None:
     _cap_memory()
     shipped_model()
     gc.freeze()
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     gc.enable()
     reply: object = "ready"
     while True:
         pickle.dump(reply, replies)
         replies.flush()
+        gc.collect(1)  # a cycle can hold a whole tree, whose size the collector does not see
         job, seconds = pickle.load(jobs)  # raises when the parent has gone
         _die_after(math.ceil(seconds) + 1)
         try:
