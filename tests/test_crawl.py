@@ -307,6 +307,30 @@ def test_cursors_and_names_among_many_parameters_are_no_filters(library, site):
     assert (summary.new, summary.skipped) == (41, {})
 
 
+@pytest.mark.parametrize(
+    ("cell", "is_trap"),
+    [
+        (lambda n, row: f"{row}.{n}5", False),
+        (lambda n, row: 3000 + 50 * n + row, False),
+        (lambda n, row: f"{row}.03.{1980 + n}, 10:{row}", True),
+        (lambda n, row: f"<a href=#{row}>{100 + n + row}</a>", True),
+    ],
+)
+def test_pages_of_figures_are_no_trap_but_those_of_dates_and_page_numbers_are(library, site, cell, is_trap):
+    def table(n):
+        return "<table>" + "".join(f"<tr><td>Reading<td>{cell(n, row)}" for row in range(10, 25)) + "</table>"
+
+    pages = {f"/t?p={n}": page("Tides", f"?p={(n + 1) % 40}", text=table(n)) for n in range(40)}
+    summary = library.crawl(f"{site(pages).url}/t?p=0", no_cache=True).finish()
+    assert (summary.new < 40, summary.skipped["trap"]) == (is_trap, is_trap)
+
+
+def test_robots_txt_in_utf_16(library, site):
+    robots = text("User-agent: *\r\nDisallow: /a".encode("utf-16"))
+    web = site({"/robots.txt": robots, "/": page("Home", "a", "b"), "*": named_after_path})
+    assert web.paths(library.crawl(web.url)) == web.asked == ["/", "/b"]
+
+
 def test_a_short_session_id_numbers_a_page(library, site):
     talks = ["/talk?session_id=1", "/talk?session_id=2"]
     web = site({"/": page("Home", *talks, f"/?session_id={'k3' * 10}"), "*": named_after_path})

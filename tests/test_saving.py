@@ -188,6 +188,20 @@ def test_a_new_session_in_the_links_is_no_change(library, site, out, link):
     assert snapshot(out / web.host) == before
 
 
+def test_a_session_that_a_redirect_gave_stays_out_of_the_index(library, site, out):
+    web = site({"/": page("Home", "a"), "/a": redirect("/a?PHPSESSID=hunter2")})
+    web.pages["/a?PHPSESSID=hunter2"] = reply("", 403)
+    assert counts(library.crawl(web.url, output_dir=out).finish()) == (1, 0, 0, 1)
+    assert not any(b"hunter2" in (data or b"") for _, data in snapshot(out).values())
+
+
+def test_a_link_leads_through_redirects_that_are_linked_themselves(library, site, out):
+    moves = {"/a": redirect("/b"), "/b": redirect("/c")}
+    web = site({"/": page("Home", *"abc"), "/c": page("C"), **moves})
+    library.crawl(web.url, output_dir=out).finish()
+    assert links(out / web.host / "index.md") == ["c.md"] * 3
+
+
 def test_code_is_never_taken_for_a_link(library, site, out):
     web = site({"/a": page("A")})
     link = f"[a]({web.url}/a)"

@@ -1,6 +1,7 @@
 """What each origin's robots.txt allows a crawl (RFC 9309)."""
 
 import threading
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Callable
 from contextlib import ExitStack
 from typing import TYPE_CHECKING
@@ -74,7 +75,8 @@ class Robots(ExitStack):
             return error if error.kind == "private_address" else error.reworded("for robots.txt, {}".format)
         from protego import Protego
 
-        rules = Protego.parse(body[: limits.ROBOTS_BYTES].decode("utf-8-sig", "replace"))
+        encoding = "utf-16" if body.startswith((BOM_UTF16_LE, BOM_UTF16_BE)) else "utf-8-sig"
+        rules = Protego.parse(body[: limits.ROBOTS_BYTES].decode(encoding, "replace"))
         if delay := min(rules.crawl_delay(_AGENT) or 0, limits.MAX_SECONDS):
             self.enter_context(self._reader.services.hosts.serving(origin).keeping_apart(delay))
             if delay >= _NOTABLE_DELAY_SECONDS:

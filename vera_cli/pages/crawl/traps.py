@@ -21,6 +21,10 @@ _VARYING = re.compile(
     r"\]\([^()\s]*\)|\d+|\b(?:jan|feb|mar|apr|may|ju[nl]|aug|sep|oct|nov|dec|mon|tue|wed|thu|fri|sat|sun)[a-z]*",
     re.IGNORECASE,
 )
+# A link, as to another page of a list, and a date or a time are matched only to be stepped over.
+_LINK_OR_NUMBER = re.compile(r"\[[^\[\]]*+\]\([^()\s]*+\)|(\d++(?:[.,:/-]\d++)*+)")
+_FIGURE = re.compile(r"(?![12]\d{3}$)\d{3,}|\d+(?:,\d{3})*[.,]\d+")
+_FIGURES_OF_A_TABLE = 10  # fewer may be a counter, or "101 to 120 of 4000"
 _LETTERS = re.compile(r"[^\W\d_]+")
 
 
@@ -40,9 +44,12 @@ def family(url: str) -> str | None:
 
 
 def gist(url: str, content: str) -> str:
-    """Equal for pages that differ only in dates, numbers, links and echoes of their parameters."""
+    """Equal for pages that differ only in dates, a few numbers, links and echoes of their parameters."""
     echoes = set(_LETTERS.findall(" ".join(map(" ".join, parse_qsl(split_address(url)[2])))))
     words = _LETTERS.findall(_VARYING.sub(" ", content))
+    figures = set(filter(_FIGURE.fullmatch, _LINK_OR_NUMBER.findall(content)))
+    if len(figures) >= _FIGURES_OF_A_TABLE:
+        words += sorted(figures)
     return digest(" ".join(word for word in words if word not in echoes).encode(errors="replace"))
 
 

@@ -11,7 +11,7 @@ from vera_cli.pages.crawl.robots import Robots
 from vera_cli.pages.crawl.scope import Scope
 from vera_cli.pages.document import Document
 from vera_cli.pages.revisit import Memo, Revisit
-from vera_cli.pages.spelling import page_key
+from vera_cli.pages.spelling import page_key, tidy_address
 from vera_cli.pages.steering import Halt
 from vera_cli.wording import by_audience
 
@@ -55,7 +55,7 @@ class CrawlVisit(Revisit):
         if key not in self.way and not self._rules.frontier.claim(url):
             self.joins = key
             raise Halt("duplicate", "it leads to another page of the crawl")
-        self.way[key] = url
+        self.way[key] = tidy_address(url, self._rules.routes)
 
     def article(self, document: Document, read: Callable[[], Article]) -> Article:
         if self.lead.depth and _CODE_OF_A_SITE.match(document.content_type or ""):

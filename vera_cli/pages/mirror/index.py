@@ -10,7 +10,7 @@ from vera_cli.pages.mirror.folder import Folder, in_the_way
 from vera_cli.pages.mirror.records import Records, Saved
 from vera_cli.pages.mirror.subjects import file_subject
 from vera_cli.pages.page import Page
-from vera_cli.pages.spelling import page_key
+from vera_cli.pages.spelling import page_key, tidy_address
 from vera_cli.text import printable
 
 _PATH = "index.jsonl"
@@ -20,7 +20,9 @@ _FIELDS = ("url", "final_url", "path", "title", "published", "fetched", "error")
 def index_line(url: str, page: Page, saved: Saved | None) -> str:
     """A failure keeps the details of the file that an earlier run saved."""
     told = saved.memo.details if page.error and saved and saved.memo else page._asdict()
-    final_url = saved.url if saved and page.final_url and not page.error else page.final_url
+    final_url = page.final_url and (
+        saved.url if saved and not page.error else tidy_address(page.final_url, True)
+    )
     values = (
         *(url, final_url, saved and saved.path, told.get("title"), told.get("published")),
         *(saved and saved.fetched, page.error and page.error.to_dict()),

@@ -86,8 +86,18 @@ class Records:
 
     def file_for(self, key: str) -> tuple[str, str] | None:
         """The key and the path of the file that an address leads to."""
-        led_to = "coalesce((SELECT file FROM addresses WHERE key = ?1), ?1)"
-        return next(iter(self._ask(f"SELECT key, path FROM files WHERE key = {led_to}", key)), None)
+        for _ in range(limits.REDIRECTS):  # a crawl notes one that leads to another address of its own
+            ((target, path),) = self._ask(
+                """SELECT target, path FROM (SELECT coalesce((SELECT file FROM addresses WHERE key = ?1), ?1)
+                AS target) LEFT JOIN files ON key = target""",
+                key,
+            )
+            if path:
+                return target, path
+            if target == key:
+                break
+            key = target
+        return None
 
     def note_file(self, key: str, saved: Saved, is_news: bool, has_links: bool) -> None:
         self._change(
