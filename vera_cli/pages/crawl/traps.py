@@ -21,6 +21,10 @@ _VARYING = re.compile(
     r"\]\([^()\s]*\)|\d+|\b(?:jan|feb|mar|apr|may|ju[nl]|aug|sep|oct|nov|dec|mon|tue|wed|thu|fri|sat|sun)[a-z]*",
     re.IGNORECASE,
 )
+# A link, as to another page of a list, and a date or a time are matched only to be stepped over.
+_LINK_OR_NUMBER = re.compile(r"\[[^\[\]]*+\]\([^()\s]*+\)|(\d++(?:[.,:/-]\d++)*+)")
+_FIGURE = re.compile(r"(?![12]\d{3}$)\d{3,}|\d+(?:,\d{3})*[.,]\d+")
+_FIGURES_OF_A_TABLE = 10  # fewer may be a counter, or "101 to 120 of 4000"
 _LETTERS = re.compile(r"[^\W\d_]+")
 
 
@@ -40,9 +44,12 @@ def family(url: str) -> str | None:
 
 
 def gist(url: str, content: str) -> str:
-    """Equal for pages that differ only in dates, numbers, links and echoes of their parameters."""
+    """Equal for pages that differ only in dates, a few numbers, links and echoes of their parameters."""
     echoes = set(_LETTERS.findall(" ".join(map(" ".join, parse_qsl(split_address(url)[2])))))
     words = _LETTERS.findall(_VARYING.sub(" ", content))
+    figures = set(filter(_FIGURE.fullmatch, _LINK_OR_NUMBER.findall(content)))
+    if len(figures) >= _FIGURES_OF_A_TABLE:
+        words += sorted(figures)
     return digest(" ".join(word for word in words if word not in echoes).encode(errors="replace"))
 
 
@@ -52,6 +59,7 @@ class Traps:
     def __init__(self) -> None:
         self._gists: set[str] = set()
         self._spent: Counter[str | None] = Counter()
+        self._parameters: set[int] = set()
 
     def is_repeat(self, gist: str) -> bool:
         """Whether an earlier page had this gist."""
@@ -59,19 +67,30 @@ class Traps:
         self._gists.add(gist)
         return known
 
-    def allows_doubtful(self, url: str) -> bool:
-        """Spends one of its family's chances."""
-        self._spent[name := family(url)] += 1
-        return self._spent[name] <= limits.TRAP_PAGES
+    def has_chance(self, name: str | None) -> bool:
+        return self._spent[name] < limits.TRAP_PAGES
 
-    def note_fruitful(self, url: str) -> None:
-        """A page had something new, which gives its family a chance back."""
-        name = family(url)
-        self._spent[name] = max(0, min(self._spent[name], limits.TRAP_PAGES) - 1)
+    def spend_chance(self, name: str | None) -> None:
+        self._spent[name] += 1
+
+    def give_chance_back(self, name: str | None) -> None:
+        if self._spent[name]:
+            self._spent[name] -= 1
+
+    def note_parameters(self, url: str) -> None:
+        self._parameters.update(_parameters(url))
+
+    def is_mix(self, url: str, link: str) -> bool:
+        """Whether the link is this page with another mix of known filters. A cursor is new each time."""
+        return _narrows_down(url, link) and self._parameters.issuperset(_parameters(link))
 
 
-def narrows_down(url: str, link: str) -> bool:
-    """Whether the link is the same page with yet another filter, or another mix of several."""
+def _parameters(url: str) -> list[int]:
+    _, path, query, _ = split_address(url)
+    return [hash((path, pair)) for pair in query.split("&") if pair]
+
+
+def _narrows_down(url: str, link: str) -> bool:
     _, path, query, _ = split_address(url)
     _, link_path, link_query, _ = split_address(link)
     if not (query and path == link_path and link_query.count("&") >= _PARAMETERS_OF_A_PLAIN_PAGE):
