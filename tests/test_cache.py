@@ -437,7 +437,7 @@ def test_real_servers_confirm_a_page_and_report_each_change(
 
 
 def test_a_hurried_reading_is_not_kept(library, serve, monkeypatch):
-    readings = iter([Article(content="Bare lines", is_hurried=True), Article(content="Laid out")])
+    readings = iter([Article(content="Bare lines", is_partial=True), Article(content="Laid out")])
     monkeypatch.setattr(WorkerPool, "read", lambda *_: next(readings))
     url = serve(page(FRESH)).url
     assert [library.fetch(url).content for _ in range(3)] == ["Bare lines", "Laid out", "Laid out"]

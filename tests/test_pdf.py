@@ -505,7 +505,7 @@ def test_a_pdf_too_long_for_the_time_degrades_and_says_so(monkeypatch, seconds, 
     monkeypatch.setattr(pypdfium2.PdfPage, "get_textpage", slowed(pypdfium2.PdfPage.get_textpage, 0.5))
     monkeypatch.setattr(page_reading, "read_words", slowed(page_reading.read_words, 1))
     article = read_pdf(make_pdf([f"Leaf {number} *" for number in range(100)]), timeout=seconds)
-    assert clock.now < seconds and "bare lines" in article.notices[0] and article.is_hurried
+    assert clock.now < seconds and "bare lines" in article.notices[0] and article.is_partial
     assert article.content.endswith(r"Leaf 99 \*") == read_to_the_end
     assert any("left out" in notice for notice in article.notices) != read_to_the_end
 

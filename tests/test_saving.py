@@ -324,7 +324,7 @@ def test_logging_in_reads_the_pages_again_and_never_logs_out(library, web, out):
     library.crawl(web.url, output_dir=out).finish()
     web.server.requests.clear()
     summary = library.crawl(web.url, output_dir=out, header="X-Token: hunter2").finish()
-    assert (web.not_modified, summary.skipped) == (0, {"excluded": 1})
+    assert (web.not_modified, summary.skipped) == (0, {"logout": 1})
     assert {request.headers["X-Token"] for request in web.server.requests} == {"hunter2"}
     assert not any(b"hunter2" in (data or b"") for _, data in snapshot(out).values())
 
@@ -462,3 +462,45 @@ def test_pythons_manual_from_nginx_survives_a_kill_and_then_stays_as_it_is(vera,
         assert all(
             (path.parent / name).exists() for name in re.findall(r"\]\(([\w.-]+\.md)", path.read_text())
         )
+
+
+def test_a_logout_is_known_by_its_words_and_a_page_about_it_is_saved(library, site, out):
+    home = page("Home", "docs/logout.html", text="<a href=/session/end> Log out </a>")
+    web = site({"/": home, "*": page("How logging out works")})
+    summary = library.crawl(web.url.replace("//", "//ann:pw@"), output_dir=out).finish()
+    assert (web.asked, summary.skipped) == (["/", "/docs/logout.html"], {"logout": 1})
+    assert out.stat().st_mode & 0o077 == 0
+
+
+@pytest.mark.parametrize(
+    ("now", "options", "cause"),
+    [
+        ("<title>A</title><h1>Hold on</h1><p>Our engineers are looking into it.</p>", {}, "has shrunk"),
+        (page("A", text="<p>More.</p>"), {"max_chars": 900}, "cut a page"),
+    ],
+    ids=["shrunk", "cut"],
+)
+def test_a_poorer_copy_replaces_no_file_until_that_is_deleted(library, site, out, now, options, cause):
+    web = site(
+        {"/": page("A", text="<p>The tide tables are printed each spring, for the whole year.</p>" * 20)}
+    )
+    (first,) = library.crawl(web.url, output_dir=out)
+    good, web.pages["/"] = (out / first.path).read_bytes(), now
+    (second,) = library.crawl(web.url, output_dir=out, **options)
+    assert cause in second.error.message and (out / first.path).read_bytes() == good
+    (out / first.path).unlink()
+    assert [one.status for one in library.crawl(web.url, output_dir=out, **options)] == ["new"]
+
+
+def test_a_passing_redirect_leaves_links_as_they_are(library, site, out):
+    web = site({"/": page("Home", "a", "b"), "/a": page("A", "b"), "/b": page("B")})
+    library.crawl(web.url, output_dir=out).finish()
+    web.pages["/b"] = redirect("/")
+    library.crawl(web.url, output_dir=out).finish()
+    assert "](b.md)" in (out / web.host / "a.md").read_text()
+
+
+def test_a_broken_link_names_its_page_and_a_canonical_address_is_not_asked_for(library, site):
+    web = site({"/": page("Home", "a"), "/a": page("A", "gone", head="<link rel=canonical href=/nowhere>")})
+    (failed,) = (one for one in library.crawl(web.url) if one.error)
+    assert (failed.url, failed.error.hint) == (f"{web.url}/gone", f"Linked from {web.url}/a")

@@ -160,8 +160,13 @@ class Vera:
 
     def crawl(self, url: str, **options: Unpack[CrawlOptions]) -> Crawl:
         """The pages of a site from `url` on, failures included. The work is done as the loop takes them."""
-        reader, options = self._reader_of_whole_pages(CrawlOptions, options, with_links=True)
+        from vera_cli.pages.address import shown_address
         from vera_cli.pages.crawl.crawler import Crawler
+
+        logged_in = bool(options.get("header") or options.get("cookies") or "***" in shown_address(str(url)))
+        reader, options = self._reader_of_whole_pages(
+            CrawlOptions, options, with_links=True, logged_in=logged_in
+        )
 
         crawler = Crawler(reader, str(url), options, self._notify)
         return Crawl(self._stream(crawler.run(self._token)), crawler.summary)

@@ -22,6 +22,7 @@ class Links(NamedTuple):
     canonical: str | None = None
     sitemaps: Sequence[str] = ()  # those that a sitemap index lists
     are_withheld: bool = False  # the page asks crawlers not to follow them
+    logouts: Sequence[str] = ()  # those that say that they end the session, if they were asked for
 
 
 class Article(NamedTuple):
@@ -38,7 +39,7 @@ class Article(NamedTuple):
     content: str | None = None
     next_page: str | None = None  # where the content goes on: the next page, or a frame
     notices: Sequence[str] = ()  # what a reader should know about the content, such as a page that is missing
-    is_hurried: bool = False  # there was not time to read it well, so it is not worth keeping
+    is_partial: bool = False  # for want of time or of a request, so that another try may give more
     fragment_offset: int | None = None  # where in the content the address's fragment points
     headings: Sequence[Sequence[Any]] | None = None  # offset, level and words; None if Markdown marks them
     entries: Sequence[Sequence[Any]] | None = None  # of a feed, each with the fields of an `Entry`

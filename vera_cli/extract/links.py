@@ -16,11 +16,16 @@ _LINKS = (
 )
 _ROUTE_MARKS = ("/", "!")
 _NO_FOLLOWING = re.compile(r"\bnofollow\b|(?:^|,)\s*none\b", re.IGNORECASE)
+_LOGOUT = re.compile(
+    r"\W*+(?:(?:log|sign)[ -]?(?:me )?(?:out|off)|abmelden|ausloggen|(?:se )?déconne(?:xion|cter)|cerrar sesión"
+    r"|sair|esci|uitloggen|wyloguj(?: się)?|выйти|выход|退出(?:登录)?|登出|ログアウト|로그아웃)(?: \(.{0,60})?\W*+",
+    re.IGNORECASE,
+)
 _FOLDER = re.compile(r"[^?#]*//[^?#]*/")
 _PLAIN_NAME = re.compile(r"\w[\w.-]{0,200}", re.ASCII)
 
 
-def find_links(document: Document, url: str | None) -> Links:
+def find_links(document: Document, url: str | None, with_logouts: bool = False) -> Links:
     """Call this before the page is read, which changes it. Of fragments, only routes like `#/a` stay."""
     base = (address_to_name(base_url(document, url), "") or url or "").partition("#")[0]
     named = document.select_one("head link[href][rel~=canonical i]")
@@ -33,7 +38,11 @@ def find_links(document: Document, url: str | None) -> Links:
     references = dict.fromkeys(map(_without_place, written))
     folder = found[0] if (found := _FOLDER.match(base)) else ""
     addresses = (_absolute(reference, base, folder) for reference in islice(references, limits.PAGE_LINKS))
-    return Links(list(dict.fromkeys(filter(None, addresses))), canonical)
+    labelled = (
+        (link for link in document.select("a[href]") if _LOGOUT.fullmatch(link.text)) if with_logouts else ()
+    )
+    logouts = [address_to_name(_without_place(link.attr("href") or ""), base) for link in labelled]
+    return Links(list(dict.fromkeys(filter(None, addresses))), canonical, logouts=list(filter(None, logouts)))
 
 
 def _without_place(reference: str) -> str:

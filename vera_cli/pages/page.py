@@ -51,6 +51,7 @@ class Page(NamedTuple):
     margins: tuple[str, str] = ("", "")  # what a cut leaves `content` short of, at its start and its end
     entries: tuple[Entry, ...] | None = None  # of a feed: those that `content` shows
     entry_spans: Sequence[Sequence[int]] = ()  # as in Article; for choosing entries, and never printed
+    is_partial: bool = False  # as in Article; a notice says why, so it is never printed
     path: str | None = None  # of its file, from the output folder
     status: Status | None = None  # beside what that folder had
 
@@ -68,5 +69,5 @@ class Page(NamedTuple):
             "notices": list(self.notices) or None,
             "error": self.error and self.error.to_dict(audience),
         }
-        del data["headings"], data["margins"], data["entry_spans"]
+        del data["headings"], data["margins"], data["entry_spans"], data["is_partial"]
         return {name: value for name, value in data.items() if value is not None or name not in _ONLY_IF_SET}

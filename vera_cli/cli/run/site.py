@@ -14,6 +14,7 @@ _SKIPPED = {
     "outside": "outside {scope}",
     "redirected_away": "redirected out of the crawl",
     "excluded": "excluded",
+    "logout": "that would log out",
     "robots": "forbidden by robots.txt",
     "not_a_document": "not documents",
     "no_content": "with no text",

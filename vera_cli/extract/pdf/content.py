@@ -48,7 +48,7 @@ def read_content(document: Any, as_text: bool, seconds: float) -> Article:
         content=content,
         headings=headings if as_text else None,
         notices=troubles.notices(pages.troubles),
-        is_hurried="plain" in pages.troubles or "unread" in pages.troubles,
+        is_partial="plain" in pages.troubles or "unread" in pages.troubles,
     )
 
 

@@ -58,7 +58,7 @@ class Trail:
             outcome = decoded(record.data)
         else:
             outcome = self._extracted(hop, extract)
-            if isinstance(outcome, Refresh) or not outcome.is_hurried:
+            if isinstance(outcome, Refresh) or not outcome.is_partial:
                 self._hops[hop][name] = encoded(outcome)
         if isinstance(outcome, Refresh):
             raise outcome

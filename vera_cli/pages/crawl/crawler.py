@@ -48,7 +48,7 @@ class Crawler:
         self._reader, self._given, self._options, self._notify = reader, given, options, notify
         self._routes = is_rendering(reader.options)
         self._start = Lead(tidy_address(without_login(given)[0], self._routes), 0)
-        logged_in = bool(reader.credentials)
+        logged_in = bool(reader.options.get("logged_in"))
         self._scope = Scope(self._start.url, options["include"], options["exclude"], logged_in)
         self._most_pages = options["max_pages"] or math.inf
         self._jobs = job_count(options["jobs"])
@@ -129,10 +129,9 @@ class Crawler:
         links = self._links_to_follow(visit, page)
         if not lead.depth and (not page.error or links.pages or page.error.kind == "no_content"):
             self._settle_scope(landing, links)
+        self._scope.note_logouts(links.logouts)
         page_gist = memo.gist if memo else "empty" if family(landing) else ""
         self._frontier.add_links(lead._replace(url=landing), links.pages, page_gist)
-        if links.canonical and memo and self._options["depth"] != lead.depth:
-            self._frontier.add_links(lead, [links.canonical])
         self._sitemaps.add(links.sitemaps)
         if lead.depth or page.error or self._scope.is_wanted(landing):
             yield from self._results.take(visit, page, memo)

@@ -23,6 +23,7 @@ class Lead(NamedTuple):
     url: str
     depth: int
     found_on: str | None = None  # the family of the page that linked to it
+    referrer: str | None = None  # that page
 
 
 class Frontier:
@@ -55,15 +56,18 @@ class Frontier:
     def has(self, url: str) -> bool:
         return page_key(url, self._routes) in self._claimed
 
-    def add_links(self, source: Lead, links: Iterable[str], gist: str = "") -> None:
-        """`gist` is that of the page that has the links, if its address could be part of a trap."""
-        adds_nothing = bool(gist) and self._traps.is_repeat(gist)
+    def add_links(self, source: Lead, links: Iterable[str], gist: str | None = None) -> None:
+        """`gist` is that of the page that has the links, if its address could be part of a trap.
+
+        It is None for the addresses of a sitemap.
+        """
+        adds_nothing = bool(gist and self._traps.is_repeat(gist))
         new = [url for link in links if link not in self._settled and (url := self._if_new(link))]
         if gist and any(family(url) is None for url in new):  # as each page of a long list does
             adds_nothing = False
         found_on, has_mixes = family(source.url), False
         for url in new:
-            lead = Lead(url, source.depth + 1, found_on)
+            lead = Lead(url, source.depth + 1, found_on, None if gist is None else source.url)
             is_mix = bool(gist) and self._traps.is_mix(source.url, url)
             has_mixes |= is_mix
             if source.depth >= self._depth:

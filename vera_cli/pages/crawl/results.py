@@ -104,6 +104,8 @@ class Results:
     def _failure(self, visit: CrawlVisit, page: Page) -> Iterator[Page]:
         assert page.error
         reason = _NO_FAILURES.get(page.error.kind)
+        if page.error.kind == "http_error" and not page.error.hint and (referrer := visit.lead.referrer):
+            page = page._replace(error=VeraError("http_error", page.error.message, f"Linked from {referrer}"))
         if visit.joins:
             self._note_aliases(visit.way, visit.joins)
         elif self._mirror:

@@ -7,7 +7,7 @@ from urllib.parse import unquote
 
 from vera_cli.errors import VeraError
 from vera_cli.pages.hosts import host_name
-from vera_cli.pages.spelling import split_address
+from vera_cli.pages.spelling import page_key, split_address
 from vera_cli.wording import naming
 
 _NOT_DOCUMENTS = re.compile(
@@ -16,7 +16,9 @@ _NOT_DOCUMENTS = re.compile(
     r"|exe|msi|dmg|pkg|deb|rpm|apk|appimage|iso|img|bin|dll|wasm|swf|css|min\.js|[cj]s+\.map|asc|sig)$",
     re.IGNORECASE,
 )
-_LOGGING_OUT = re.compile(r"(?:log|sign)[-_]?(?:out|off)(?:\.\w+)?/?(?:$|[?&=])", re.IGNORECASE)
+_LOGGING_OUT = re.compile(
+    r"(?:log|sign)[-_]?(?:out|off)(?:\.(?!html?\b|md\b)\w+)?/?(?:$|[?&=])", re.IGNORECASE
+)
 _END_OF_NAME = r"(?:(?<=/)|(?=(?:\.[A-Za-z]+)?(?:$|[/?&#=])))"
 
 
@@ -27,6 +29,7 @@ class Scope:
         self._include, self._exclude = _compiled(include, "include"), _compiled(exclude, "exclude")
         self._beyond_folder = _compiled([one for one in include if _is_absolute(one.strip())], "include")
         self._logged_in = logged_in
+        self._logouts: set[str] = set()  # the keys of addresses whose links say so
         self._origin, self._start_path, _, _ = split_address(start)
         self._folder = _parent(self._start_path)
 
@@ -48,6 +51,9 @@ class Scope:
                 self._folder = f"{self._start_path}/"
         return has_moved
 
+    def note_logouts(self, urls: Iterable[str]) -> None:
+        self._logouts.update(map(page_key, urls))
+
     def is_on_site(self, url: str) -> bool:
         return _site(split_address(url)[0]) == _site(self._origin)
 
@@ -66,8 +72,8 @@ class Scope:
             return "outside"
         if _NOT_DOCUMENTS.search(path) and not path.endswith(".xml.gz"):
             return "not_a_document"
-        if self._logged_in and _LOGGING_OUT.search(url):
-            return "excluded"
+        if self._logged_in and (_LOGGING_OUT.search(url) or page_key(url) in self._logouts):
+            return "logout"
         return None if self.is_wanted(url) else "excluded"
 
     def is_wanted(self, url: str) -> bool:

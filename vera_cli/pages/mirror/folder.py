@@ -25,9 +25,9 @@ class Folder:
     def shown(self, path: str) -> str:
         return os.path.join(self.name, path)
 
-    def create(self) -> None:
+    def create(self, is_private: bool) -> None:
         with writing(self.name):
-            os.makedirs(self._root, exist_ok=True)
+            os.makedirs(self._root, 0o700 if is_private else 0o777, exist_ok=True)
             self._make_way(f"{OWN_FOLDER}/")
 
     def is_taken(self, path: str) -> bool:

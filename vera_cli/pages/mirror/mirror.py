@@ -30,7 +30,7 @@ def open_mirror(root: object, reader: PageReader, token: CancelToken) -> Iterato
     """However the block ends, the index and the links are then brought up to date."""
     folder = Folder(str(root))
     refuse_foreign_index(folder)
-    folder.create()
+    folder.create(is_private=bool(reader.credentials or reader.options.get("logged_in")))
     with closing(Records(folder, token)) as records:
         if not folder.is_taken(ignore_file := f"{OWN_FOLDER}/.gitignore"):
             folder.write(ignore_file, b"*\n")
@@ -141,6 +141,7 @@ class Mirror:
         if known and page.status == "unchanged":
             self._renew_memo(subject.key, known.memo, memo)
             return known, "unchanged"
+        memo = None if page.is_partial else memo  # so that the next run reads it again
         file = page_file.compose(page, subject.key, {subject.field: subject.name}, self._as_text)
         path, old = self._own_file(known.path, file) if known else self._free_path(subject, file)
         has_links = page.headings is None and not self._as_text and "](" in file.body
@@ -153,6 +154,10 @@ class Mirror:
             return saved, "unchanged"
         if old and old.is_edited:
             raise self._edited(path)
+        same_options = not (known and known.memo) or known.memo.recipe == self.recipe
+        if old and (fault := page_file.how_poorer(page, file, old, same_options)):
+            hint = "To take it all the same, delete that file."
+            raise VeraError("file", f"{fault}, so {self._folder.shown(path)} stays as it is", hint)
         if known:  # should the run be killed next, the old memo must not vouch for the new file
             self._records.note_file(subject.key, known._replace(memo=None, fetched=""), not old, has_links)
             self._records.commit()

@@ -10,6 +10,8 @@ from vera_cli.pages.revisit import digest
 from vera_cli.pages.spelling import without_sessions
 from vera_cli.passages.headline import headline
 
+_LONGEST_NOTICE = 600  # characters
+_SHRUNK = 5  # times
 _DETAILS = ("published", "author", "site", "language", "description", "next_page", "truncated", "notices")
 # What JSON leaves as it is, and YAML refuses or takes for a line's end.
 _NOT_YAML = re.compile("[\x7f-\x9f\u2028\u2029\ud800-\udfff\ufeff\ufffe\uffff]")
@@ -48,6 +50,17 @@ def compose(page: Page, key: str, origin: dict[str, str], as_text: bool) -> Page
     body = body.replace("\r", "")  # `parse` takes it for an editor's
     version = digest(without_sessions(details + body).encode(errors="replace"))
     return PageFile(details, f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ}", owner_mark(key), version, body)
+
+
+def how_poorer(page: Page, new: PageFile, old: PageFile, same_options: bool) -> str | None:
+    """Why the page's new file is no fit replacement for its old one."""
+    if page.is_partial and "\nnotices: " not in old.details:
+        return "only a part of it could be read this time"
+    if page.truncated and "\ntruncated: " not in old.details:
+        return "these options cut a page that was saved whole"
+    if same_options and len(new.body) < min(_LONGEST_NOTICE, len(old.body) / _SHRUNK):
+        return "it has shrunk to a few lines, as an error page would"
+    return None
 
 
 def parse(data: bytes) -> PageFile | None:

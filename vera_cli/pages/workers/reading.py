@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 
 def read_document(document: Document, options: "ReadingOptions", metadata_only: bool = False) -> Article:
-    """A crawl adds `with_links` to the options."""
+    """A crawl adds `with_links` and `logged_in` to the options."""
     if not options.get("with_links") or document.kind == "html":
         return _read(document, options, metadata_only)
     if document.kind == "sitemap":
@@ -84,7 +84,7 @@ def _read_page(document: Document, options: "ReadingOptions", metadata_only: boo
 def _read_with_links(page: Tree, url: str | None, options: "ReadingOptions") -> Article:
     from vera_cli.extract.links import find_links
 
-    links = find_links(page, url)
+    links = find_links(page, url, bool(options.get("logged_in")))
     try:
         return read_html(page, url, options)._replace(links=links)
     except VeraError as error:
