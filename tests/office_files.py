@@ -12,7 +12,7 @@ DUBLIN_CORE = 'xmlns:dc="http://purl.org/dc/elements/1.1/"'
 PROPERTIES = "<dc:title>Tides</dc:title><dc:creator>Ann</dc:creator><dc:date>2024-03-04T10:00:00Z</dc:date>"
 OPEN = " ".join(
     f'xmlns:{name}="urn:oasis:names:tc:opendocument:xmlns:{name}:1.0"'
-    for name in ("office", "text", "style", "table")
+    for name in ("office", "text", "style", "table", "drawing")
 )
 
 

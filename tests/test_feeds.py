@@ -166,6 +166,17 @@ def test_sitemaps(library, pack):
     assert "index" in library.extract(pack(index)).notices[0]
 
 
+def test_a_long_prologue_is_quick():
+    start = time.process_time()
+    assert parse_sitemap(b"<!DOCTYPE" * 30_000 + b"><urlset></urlset>").pages == []
+    assert time.process_time() - start < 1
+
+
+def test_a_feed_does_not_end_where_an_entry_quotes_its_end(library):
+    feed = b"<rss><channel><item><title><![CDATA[On </channel>]]></title></item><item><title>Ha"
+    assert "cut short" in library.extract(feed).notices[0]
+
+
 def test_a_full_sitemap_is_quick(library):
     body = urlset(*(f"https://a.example/{'a' * 200}/{n}" for n in range(50_000)))
     start = time.process_time()

@@ -21,6 +21,8 @@ WORD_RUNS = {
     "≥ 3": '<w:r><w:sym w:font="Symbol" w:char="F0B3"/></w:r>' + run(" 3"),
     "Pay 200": run("Pay ")
     + f"<w:del><w:r><w:delText>100</w:delText></w:r></w:del><w:ins>{run('200')}</w:ins>",
+    "東京都": f"<w:r><w:ruby><w:rt>{run('とう')}</w:rt>"
+    f"<w:rubyBase>{run('東')}{run('京')}</w:rubyBase></w:ruby></w:r>" + run("都"),
     "Shown": run("Shown") + run("Hidden", "<w:vanish/>"),
     "1**2**3": run("1") + run("2", "<w:b/>") + run("3"),
     "40[1]\n\n[1] Net.": run("40") + '<w:r><w:footnoteReference w:id="7"/></w:r>',
@@ -53,6 +55,26 @@ def test_a_deleted_row_is_gone(library):
     assert library.extract(docx(f"<w:tbl>{table}</w:tbl>"), text=True).content == "a\tb\ne\tf"
 
 
+def test_the_rows_of_a_repeating_section_are_read(library):
+    first, second = (
+        f"<w:tr>{''.join(f'<w:tc><w:p>{run(text)}</w:p></w:tc>' for text in texts)}</w:tr>"
+        for texts in ("ab", "cd")
+    )
+    control = "<w:sdt><w:sdtPr/><w:sdtContent>{}</w:sdtContent></w:sdt>".format
+    table = f"<w:tbl>{first}{control(control(second) + control(first))}</w:tbl>"
+    assert library.extract(docx(table), text=True).content == "a\tb\nc\td\na\tb"
+
+
+def test_headings_deeper_than_markdowns(library):
+    body = "".join(f'<w:p><w:pPr><w:outlineLvl w:val="{at}"/></w:pPr>{run("Ebb")}</w:p>' for at in (6, 7))
+    assert library.extract(docx(body)).content == "###### Ebb\n\n###### Ebb"
+
+
+def test_an_embedded_part_is_said_to_be_missing(library):
+    (notice,) = library.extract(docx(f'<w:p>{run("Ebb")}</w:p><w:altChunk r:id="r9"/>')).notices
+    assert "is left out" in notice
+
+
 def test_text_and_no_links(library):
     file = docx(f'<w:p><w:hyperlink r:id="r2">{run("Ebb", "<w:b/>")}</w:hyperlink></w:p>')
     forms = [library.extract(file, **options).content for options in ({}, {"no_links": True}, {"text": True})]
@@ -68,6 +90,11 @@ def test_text_and_no_links(library):
         ("<v>45355</v>", "dd/mm/yyyy", "2024-03-04"),
         ("<v>0.00105</v>", "mm:ss.00", "00:01:30.72"),
         ("<v>-5</v>", "0.00;[Red]0.00", "-5.00"),
+        ("<v>45000.5</v>", "hh:mm:ss.000", "12:00:00.000"),
+        ("<v>1.5</v>", "[h]:mm:ss.0", "36:00:00.0"),
+        ("<v>-5</v>", "[$$-409]0.00;[Red][$$-409]0.00", "-$5.00"),
+        ("<v>-5</v>", "0_-;[Blue]0_-", "-5"),
+        ("<v>5</v>", "[>9]0;[Red]0", "5"),
         ("<v>-5</v>", "0;[Red](0)", "(5)"),
         ("<f>1+1</f><v>2</v>", "General", "2"),
         ("<f>1-1</f><v>0</v>", "General", "0"),
@@ -120,6 +147,22 @@ def test_opendocument_text(library):
         '</office:annotation> m<text:span text:style-name="no">Hidden</text:span></text:p>'
     )
     assert library.extract(opendocument("text", body, styles)).content == "10^6 m"
+    body = (
+        '<text:section text:display="none"><text:p>Hidden</text:p></text:section>'
+        '<text:p>10<text:span text:style-name="up">'
+        '<text:span text:style-name="bold">6</text:span></text:span></text:p>'
+    )
+    assert library.extract(opendocument("text", body, styles)).content == "10^6"
+
+
+def test_opendocument_text_outside_the_flow(library):
+    body = (
+        "<drawing:frame><drawing:text-box><text:p>Notice</text:p></drawing:text-box></drawing:frame>"
+        "<text:p><text:ruby><text:ruby-base>Ebb</text:ruby-base><text:ruby-text>eb</text:ruby-text></text:ruby>"
+        "<drawing:g><drawing:custom-shape><text:p>Arrow</text:p></drawing:custom-shape></drawing:g></text:p>"
+        "<text:numbered-paragraph><text:p>Flood</text:p></text:numbered-paragraph>"
+    )
+    assert library.extract(opendocument("text", body)).content == "Notice\n\nEbb\n\nArrow\n\nFlood"
 
 
 def test_opendocument_sheets(library):
@@ -139,6 +182,13 @@ def test_a_book_is_read_in_the_order_of_its_spine(library):
     assert [one.heading for one in library.extract(book, text=True, outline=True).outline] == ["One", "Two"]
 
 
+def test_a_books_cdata_is_text(library):
+    book = epub(
+        "<style>/*<![CDATA[*/ p>i {display: none} /*]]>*/</style><pre><![CDATA[a > b && <c/>]]></pre>"
+    )
+    assert library.extract(book, text=True).content == "a > b && <c/>"
+
+
 def test_properties(library):
     for file in (EBB, cell("<v>1</v>"), opendocument("text", "<text:p>Ebb</text:p>"), epub("Ebb")):
         page = library.extract(file)
@@ -154,6 +204,16 @@ REFUSED = {
     "DRM": (lambda: epub("Ebb", encrypted="b.xhtml"), "unreadable", "DRM"),
     "bomb": (lambda: docx(" " * 60_000_000), "too_large", "50 MiB"),
     "cells": (lambda: xlsx("<row><c><v>1</v></c></row>" * 500_001), "too_large", "500,000"),
+    "repeated cells": (
+        lambda: opendocument(
+            "spreadsheet",
+            '<table:table><table:table-row table:number-rows-repeated="3000">'
+            '<table:table-cell table:number-columns-repeated="1000"><text:p>x</text:p></table:table-cell>'
+            "</table:table-row></table:table>",
+        ),
+        "too_large",
+        "500,000",
+    ),
     "far corner": (
         lambda: xlsx('<row><c r="A1"><v>1</v></c><c r="XFD1048576"><v>1</v></c></row>'),
         "too_complex",

@@ -7,9 +7,11 @@ from html.entities import html5
 
 from w3lib.encoding import html_to_unicode
 
-_FIRST_TAG = re.compile(r"<!--.*?(?:-->|\Z)|<!DOCTYPE[^>\[]*+\[.*?(?:\]\s*>|\Z)|(<[^\W\d])", re.DOTALL)
+CDATA = r"<!\[CDATA\[.*?(?:\]\]>|\Z)"
+
+_FIRST_TAG = re.compile(r"<!--.*?(?:-->|\Z)|<!DOCTYPE[^<>\[]*+\[.*?(?:\]\s*>|\Z)|(<[^\W\d])", re.DOTALL)
 _AMPERSAND = re.compile(
-    r"<!\[CDATA\[.*?(?:\]\]>|\Z)|&(?!(?:amp|lt|gt|quot|apos);)(?:#(\d{1,7}|x[\da-fA-F]{1,6});|(\w{1,32};))?",
+    CDATA + r"|&(?!(?:amp|lt|gt|quot|apos);)(?:#(\d{1,7}|x[\da-fA-F]{1,6});|(\w{1,32};))?",
     re.DOTALL,
 )
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")

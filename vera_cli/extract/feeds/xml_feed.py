@@ -8,7 +8,7 @@ import feedparser  # type: ignore[import-untyped]
 
 from vera_cli.errors import VeraError
 from vera_cli.extract.feeds.written import Feed, Item, text_of_html
-from vera_cli.extract.loose_xml import mended
+from vera_cli.extract.loose_xml import CDATA, mended
 
 _END = re.compile(r"</(?:[\w.-]+:)?(?:rss|feed|RDF|channel)\s*>")
 _NAME_AND_ADDRESS = re.compile(r"[^\s@]+@\S+ \((.+)\)|(.+) [(<][^\s@]+@\S+[)>]")
@@ -17,7 +17,7 @@ _LAST_ENTRY = re.compile(r"(?s).*</(?:[\w.-]+:)?(?:item|entry)\s*>")
 
 def read_xml_feed(text: str) -> Feed:
     text = mended(text)
-    if is_cut_short := not _END.search(text):
+    if is_cut_short := not _END.search(re.sub(f"(?s){CDATA}", "", text)):
         if not (whole := _LAST_ENTRY.match(text)):
             raise VeraError("unreadable", "the feed is damaged or cut short")
         text = whole[0]

@@ -1,6 +1,7 @@
 """Reads an EPUB. Its chapters are web pages, so they are put into the plain form as any page is."""
 
 import re
+from html import escape
 
 from turbohtml import Element
 
@@ -12,8 +13,12 @@ from vera_cli.extract.plain.style_rules import own_css
 
 CONTAINER = "META-INF/container.xml"
 
-# To an HTML parser, `<title/>` only opens the element.
-_SELF_CLOSED = re.compile(r"<(?!br\b)([A-Za-z][\w:-]*+)([^<>]*)(?<=/)>")
+# To an HTML parser, `<title/>` only opens the element, and CDATA is a comment that ends at the first `>`.
+_ONLY_XML = re.compile(
+    r"<(?!br\b)(?P<tag>[A-Za-z][\w:-]*+)(?P<attributes>[^<>]*)(?<=/)>|<!\[CDATA\[(?P<text>.*?)(?:\]\]>|\Z)"
+    r"|<!--.*?(?:-->|\Z)|<(?P<code>script|style)\b.*?(?:</(?P=code)|\Z)",
+    re.DOTALL,
+)
 _WITHIN_THE_BOOK = re.compile(r"(?![A-Za-z][\w+.-]*:|#)")
 
 
@@ -40,10 +45,14 @@ def read_chapters(package: Package) -> Element:
     return Element("div", None, [_chapter(package[chapter]) for chapter in chapters])
 
 
+def _as_html(found: re.Match[str]) -> str:
+    if tag := found["tag"]:
+        return f"<{tag}{found['attributes'][:-1]}></{tag}>"
+    return found[0] if found["text"] is None else escape(found["text"])
+
+
 def _chapter(xhtml: bytes) -> Element:
-    page = parse_html(
-        _SELF_CLOSED.sub(lambda tag: f"<{tag[1]}{tag[2][:-1]}></{tag[1]}>", decode_html(None, xhtml))
-    )
+    page = parse_html(_ONLY_XML.sub(_as_html, decode_html(None, xhtml)))
     body = page.select_one("body") or Element("body")
     for link in body.select("a"):
         if "noteref" in (link.attr("epub:type") or ""):

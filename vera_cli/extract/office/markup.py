@@ -43,7 +43,8 @@ class _Markup:
             case "heading" if not in_cell:
                 self._slides += 1
                 words = self._inlines(block.content).replace(UNTITLED_SLIDE, f"Slide {self._slides}")
-                return f"<h{block.level}>{words}</h{block.level}>"
+                tag = f"h{min(block.level or 1, 6)}"  # Word has nine levels
+                return f"<{tag}>{words}</{tag}>"
             case "paragraph" | "heading":
                 return f"<p>{self._inlines(block.content)}</p>"
             case "list" if items := block.list:

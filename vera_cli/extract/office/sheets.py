@@ -1,6 +1,7 @@
 """Rewrites what anydoc would misread in an Excel file. Sheets can be huge, so most of it is done in bytes."""
 
 import re
+from typing import NamedTuple
 from xml.parsers import expat
 
 from vera_cli import limits
@@ -13,12 +14,25 @@ _HIDDEN = re.compile(rb'(<(?:\w+:)?(?:row|col) [^<>]*?)hidden="(?:1|true)"')
 _FORMULA = re.compile(
     rb"<c\b([^<>]*+)>\s*<f\b[^<>]*?(?:/>|>([^<]*+)</f>)\s*(?:<v\s*/>|<v>([^<]*+)</v>)?\s*</c>"
 )
-_NUMBER = re.compile(rb"<c\b([^<>]*+)>(?:<f\b[^<>]*+>(?:[^<]*+</f>)?)?<v>(\d[\d.eE-]{0,30})</v></c>")
+_NUMBER = re.compile(
+    rb"<c\b([^<>]*+)>(?:<f\b[^<>]*+>(?:[^<]*+</f>)?)?<v>(\d{1,9}(?:\.\d{1,30})?(?:[eE]-\d{1,3})?)</v></c>"
+)
 _FINE_TIME = re.compile(r"[\[\]hms:]*s\]?\.(0+)", re.IGNORECASE)
-# A format whose only sign of a negative number is its colour.
-_ONLY_RED = re.compile(r"^([^;]*;)\[Red\]([^;(-]*(?:;|$))", re.IGNORECASE)
+# A format whose only sign of a negative number is its colour. `[$$-409]` is a currency, and `_-` a space.
+# With a condition such as `[>9]`, the second part is not the one for negative numbers.
+_ONLY_COLOUR = re.compile(
+    r"^((?:(?!\[[<=>])[^;])*;)(\[(?:Red|Blue|Green|Magenta|Cyan|Yellow|Color ?\d+)\])"
+    r"((?:\[\$[^\]]*\]|[_*].|[^;(\[-])*+(?:;|$))",
+    re.IGNORECASE,
+)
 _OLD_FORMAT = re.compile(rb"(?s)(?<=\x1e\x04.{6})(?:\0[ -~\x80-\xff]{8,255}|\x01(?:[^\0].){8,255})")
+_DAY_SECONDS = 86_400
 _UNCOMPUTED = "some formulas were saved without their results, so they are given as formulas"
+
+
+class _FineTime(NamedTuple):
+    decimals: int
+    is_duration: bool  # and so may be longer than a day
 
 
 def prepare_sheets(package: Package) -> list[str]:
@@ -72,7 +86,11 @@ def with_minus_signs(old_workbook: bytes) -> bytes:
     def signed(found: re.Match[bytes]) -> bytes:
         encoding = "utf-16-le" if found[0][0] else "latin-1"
         code = found[0][1:].decode(encoding, "surrogatepass")
-        return found[0][:1] + _ONLY_RED.sub(r'\1"-"""\2', code).encode(encoding, "surrogatepass")
+        return found[0][:1] + _ONLY_COLOUR.sub(as_long, code).encode(encoding, "surrogatepass")
+
+    def as_long(found: re.Match[str]) -> str:
+        pairs, is_odd = divmod(len(found[2]) - 2, 2)
+        return found[1] + ('"-"' if is_odd else r"\-") + '""' * pairs + found[3]
 
     return _OLD_FORMAT.sub(signed, old_workbook)
 
@@ -85,25 +103,26 @@ def _check(part: bytes) -> None:
         raise damaged() from None
 
 
-def _prepare_formats(package: Package) -> dict[bytes, int]:
-    """Returns the styles of times finer than a second, each with its number of decimals."""
+def _prepare_formats(package: Package) -> dict[bytes, _FineTime]:
+    """Returns the styles of times finer than a second."""
     styles = package.xml("xl/styles.xml")
-    decimals = {"47": 1}  # built in
+    times = {"47": _FineTime(1, False)}  # built in
     for one in styles.iterfind("{*}numFmts/{*}numFmt"):
-        one.set("formatCode", code := _ONLY_RED.sub(r"\1-\2", one.get("formatCode", "")))
+        one.set("formatCode", code := _ONLY_COLOUR.sub(r"\1-\3", one.get("formatCode", "")))
         if fine := _FINE_TIME.match(code.replace("\\", "")):
-            decimals[one.get("numFmtId")] = len(fine[1][:3])
+            times[one.get("numFmtId")] = _FineTime(len(fine[1][:3]), "[" in fine[0])
     package["xl/styles.xml"] = styles
     formats = (one.get("numFmtId") for one in styles.iterfind("{*}cellXfs/{*}xf"))
-    return {b"%d" % at: decimals[number] for at, number in enumerate(formats) if number in decimals}
+    return {b"%d" % at: times[number] for at, number in enumerate(formats) if number in times}
 
 
-def _time(cell: re.Match[bytes], fine_times: dict[bytes, int]) -> bytes:
+def _time(cell: re.Match[bytes], fine_times: dict[bytes, _FineTime]) -> bytes:
     style = re.search(rb' s="(\d+)"', cell[1])
     if not style or style[1] not in fine_times or re.search(rb' t="[^n]', cell[1]):
         return cell[0]
-    decimals = fine_times[style[1]]
-    seconds, fraction = divmod(round(float(cell[2]) * 86_400 * 10**decimals), 10**decimals)
+    decimals, is_duration = fine_times[style[1]]
+    seconds, fraction = divmod(round(float(cell[2]) * _DAY_SECONDS * 10**decimals), 10**decimals)
+    seconds = seconds if is_duration else seconds % _DAY_SECONDS
     clock = f"{seconds // 3600:02}:{seconds // 60 % 60:02}:{seconds % 60:02}.{fraction:0{decimals}}"
     return _text_cell(cell[1], clock.encode())
 

@@ -2,6 +2,8 @@
 
 import re
 
+from lxml import etree
+
 from vera_cli.extract.office.marks import LOWERED, RAISED, as_drawn, marked
 from vera_cli.extract.office.package import Package, Xml, attribute, remove
 
@@ -11,21 +13,38 @@ _SHIFTS = {"superscript": RAISED, "subscript": LOWERED}
 _FIGURE = re.compile(r"[\d+−-]{1,4} ?")
 _OFF = ("0", "false", "off")
 _DEEPEST_STYLE = 20
+_EMBEDDED = "a part that is embedded in another format is left out; saving the file in Word converts it"
 
 
 def prepare_word(package: Package) -> list[str]:
     styles = _style_looks(package.xml("word/styles.xml"))
+    notices = []
     for name in package.matching(r"word/(?:document\d*|footnotes|endnotes)\.xml"):
         root = package.xml(name)
         for deletion in root.findall(".//{*}trPr/{*}del"):
             remove(deletion.getparent().getparent())
+        if root.find(".//{*}altChunk") is not None:
+            notices = [_EMBEDDED]
+        _unwrap_what_would_be_lost(root)
         for paragraph in root.iter("{*}p"):
             inherited = styles.get(attribute(paragraph.find("{*}pPr/{*}pStyle"), "val"), {})
             for run in paragraph.iter("{*}r"):
                 if next(run.iterancestors("{*}p")) is paragraph:  # and not in a text box of it
                     _rewrite(run, inherited, styles)
         package[name] = root
-    return []
+    return notices
+
+
+def _unwrap_what_would_be_lost(root: Xml) -> None:
+    """The rows of a form's repeating section, and words that have their reading written above them."""
+    for row in root.iter("{*}tr"):
+        wrapper = row.getparent()
+        while wrapper is not None and wrapper.tag.endswith(("}sdt", "}sdtContent", "}customXml")):
+            wrapper.tag, wrapper = "wrapper", wrapper.getparent()
+    etree.strip_tags(root, "wrapper")
+    for ruby in root.findall(".//{*}r/{*}ruby"):
+        for run in reversed(ruby.findall("{*}rubyBase/*")):
+            ruby.getparent().addnext(run)
 
 
 def _rewrite(run: Xml, look: Look, styles: dict[str, Look]) -> None:
