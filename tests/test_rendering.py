@@ -8,6 +8,8 @@ import signal
 import socket
 import sys
 import tempfile
+import threading
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -20,6 +22,8 @@ from vera_cli import limits
 from vera_cli.api import Vera, VeraError
 from vera_cli.mcp.tools import web_fetch
 from vera_cli.net import addresses
+from vera_cli.pages.browser.process import Browser
+from vera_cli.pages.workers.pool import WorkerPool
 
 TEXT = "The harbour fills and empties twice a day, and the pilots still write the times down by hand."
 SCRIPT = {"Content-Type": "text/javascript"}
@@ -61,11 +65,11 @@ def render(library):
 
 @pytest.fixture
 def scratch(vera):
-    """The command's folder for temporary files. It is short, since the browser puts a socket there."""
+    """The command's folder for temporary files. It is short, or the browser would be given another."""
     browser()
     if sys.platform != "linux":
         pytest.skip("needs /proc")
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory(dir="/tmp") as folder:
         vera.env |= {"TMPDIR": folder, "VERA_ALLOW_PRIVATE": "1", "VERA_RENDER": "auto"}
         yield Path(folder)
         wait_until(lambda: not processes_using(folder))
@@ -120,6 +124,9 @@ def test_react_with_a_slow_posted_query_and_a_router(render, serve):
     [
         "show('The first words are here, and the rest follows.'); setTimeout(() => show(TEXT), 700)",
         "show('Loading…'); setTimeout(() => show(TEXT), 2600)",
+        "show('The first words are here, and the rest follows.'); setTimeout('show(TEXT)', 400)",
+        "show('The first words are here, and the rest follows.'); const due = Date.now() + 400;"
+        "(function draw() { Date.now() > due ? show(TEXT) : requestAnimationFrame(draw) })()",
         "alert(1); confirm(2); prompt(3); print(); onbeforeunload = () => 'stay'; show(TEXT)",
         "show(TEXT); setTimeout(() => location.reload(), 50)",
         "new Worker('/worker.js').onmessage = event => show(event.data)",
@@ -129,7 +136,19 @@ def test_react_with_a_slow_posted_query_and_a_router(render, serve):
         "root.innerHTML = `<span>${TEXT.slice(12)}</span>`",
         "show(`${TEXT}<span class=gone> Not this sentence.</span><i class=unseen>Nor this.</i>`)",
     ],
-    ids=["late", "very late", "dialogs", "reload", "worker", "module", "redirect", "shadow", "hidden"],
+    ids=[
+        "late",
+        "very late",
+        "code as text",
+        "frames",
+        "dialogs",
+        "reload",
+        "worker",
+        "module",
+        "redirect",
+        "shadow",
+        "hidden",
+    ],
 )
 def test_the_text_that_a_reader_would_see(render, serve, script):
     site = serve(
@@ -174,6 +193,7 @@ def test_a_script_that_goes_elsewhere_is_a_redirect(render, serve):
         ("", "no_content", "even after its JavaScript ran"),
         ("get('/gone')", "http_error", "answered HTTP 404"),
         ("get('/endless')", "too_large", "10 MiB"),
+        ("get('/', {method: 'POST', body: 'x'.repeat(11e6)})", "too_large", "sends over 10 MiB"),
         ("show('word '.repeat(2200000))", "too_large", "the rendered page"),
         ("while (true);", "timeout", "kept the browser busy"),
     ],
@@ -334,9 +354,57 @@ def test_inside_an_event_loop_and_in_parallel(library, serve):
     assert [page.content for page in asyncio.run(read())] == [TEXT] * 3
 
 
+def test_pages_share_the_connections_to_their_host(library, serve):
+    def slow(handler):
+        if places.acquire(blocking=False):
+            handler.server.closing.wait(0.1)
+            places.release()
+        else:
+            excess.append(handler.path)
+        reply(TEXT)(handler)
+
+    def when_both_have_asked(handler):
+        wait_until(lambda: paths(site).count("/start") == 2, 30)
+        reply("")(handler)
+
+    browser()
+    places, excess = threading.Semaphore(limits.HOST_CONNECTIONS), []
+    script = (
+        "get('/start').then(() => Promise.all([1, 2, 3, 4].map(n => get(`/${n}`)))).then(([t]) => show(t))"
+    )
+    site = serve({"/": app(script), "/start": when_both_have_asked, "*": slow})
+    pages = library.fetch_many([site.url] * 2, render="auto", allow_private=True, timeout=60)
+    assert [page.content for page in pages] == [TEXT] * 2 and excess == []
+
+
+def test_a_crawl_delay_does_not_starve_a_pages_requests(library, serve):
+    browser()
+    script = "Promise.all([...'abcdefghijkl'].map(name => get(`/${name}`))).then(([text]) => show(text))"
+    robots = reply("User-agent: *\nCrawl-delay: 0.5", headers=PLAIN)
+    site = serve({"/": app(script), "/robots.txt": robots, "/sitemap.xml": reply("", 404), "*": reply(TEXT)})
+    (page,) = library.crawl(site.url, render="auto", allow_private=True, timeout=5)
+    assert page.error is None and paths(site).count("/l") == 1
+
+
+def test_playwright_starts_early_for_a_plain_shell_alone(library, serve, monkeypatch):
+    steps, read = [], WorkerPool.read
+
+    def missing(*_):
+        steps.append("start")
+        raise VeraError("config", "there is no browser")
+
+    monkeypatch.setattr(Browser, "warm_up", missing)
+    monkeypatch.setattr(WorkerPool, "read", lambda *given: steps.append("read") or read(*given))
+    site = serve({"/page": reply(article(paragraphs=1) + "<script>count()</script>"), "/shell": app()})
+    urls = [f"{site.url}/page", f"{site.url}/shell"]
+    page, shell = library.fetch_many(urls, render="auto", allow_private=True, no_cache=True, jobs=1)
+    assert steps == ["read", "start", "read", "start"] and (page.error, shell.error.kind) == (None, "config")
+
+
 def test_the_setting_holds_for_search_and_agents_and_the_flag_overrides_it(vera, serve):
     browser()
     site = serve(app())
+    vera.env["TMPDIR"] = str(vera.write(f"{'long' * 20}/file", "").parent)  # too long for a socket's path
     vera.use(brave=serve(hits(site.url)))
     vera.config.write_text('render = "Auto"\nallow_private = true')
     assert vera("search", "tides", "--read", "1").json["results"][0]["page"]["content"] == TEXT
@@ -402,7 +470,8 @@ def test_the_browser_has_no_keys_starts_no_program_and_does_not_outlive_vera(ver
     (mailer := vera.write("bin/xdg-email", '#!/bin/sh\ntouch "$0.ran"')).chmod(0o755)
     vera.env["PATH"] = f"{mailer.parent}{os.pathsep}{vera.env['PATH']}"
     vera.env["BRAVE_API_KEY"] = KEY
-    with vera.start("fetch", site.url, "--timeout", "60") as process:
+    heeding = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # a background job would ignore it
+    with vera.start("fetch", site.url, "--timeout", "60", preexec_fn=heeding) as process:
         wait_until(lambda: "/begun" in paths(site), 30)
         family = processes_using(scratch)
         assert any("--type=renderer" in line for line in family.values())
@@ -411,7 +480,8 @@ def test_the_browser_has_no_keys_starts_no_program_and_does_not_outlive_vera(ver
             if "--type=" not in line:
                 assert KEY.encode() not in Path(f"/proc/{pid}/environ").read_bytes()
         process.send_signal(ending)
-    wait_until(lambda: not processes_using(scratch) and not list(scratch.iterdir()), 5)
+        process.wait(20)
+    wait_until(lambda: not processes_using(scratch) and not list(scratch.iterdir()), 15)
     assert not mailer.with_suffix(".ran").exists()
 
 

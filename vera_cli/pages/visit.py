@@ -96,10 +96,13 @@ class Visit:
             raise VeraError("usage", "not an http(s) address", hint)
         allowance = Allowance(self._options["timeout"])
         if self._render == "always":
-            with suppress(VeraError):  # it may turn out to be a PDF, which needs no browser
-                self._services.browser().warm_up(self._config.browser)
+            self._warm_up_browser()
         self._trail = self._start_trail()
         return self._read_through_refreshes(self._route(url, allowance, step_aside), allowance)
+
+    def _warm_up_browser(self) -> None:
+        with suppress(VeraError):  # the page may turn out to need none
+            self._services.browser().warm_up(self._config.browser)
 
     def _route(self, url: str, allowance: Allowance, step_aside: StepAside) -> Route:
         start_download = partial(self._start_download, allowance, step_aside)
@@ -159,6 +162,11 @@ class Visit:
             self._final_url = document.url
             self._read_in_worker(document, {}, True)  # raises for a challenge or a meta refresh
             return self._rendered(document, route)
+        if self._render == "auto" and document.kind == "html":
+            from vera_cli.pages.browser.guessing import looks_like_shell
+
+            if looks_like_shell(document.body):
+                self._warm_up_browser()
         try:
             return self._read(document)
         except VeraError as error:
@@ -188,7 +196,9 @@ class Visit:
             return self._read(shown)
 
         url = document.url or ""
-        relay = Relay(self._services.network(), bool(self._options["allow_private"]), headers_for)
+        relay = Relay(
+            self._services.network(), self._services.hosts, bool(self._options["allow_private"]), headers_for
+        )
         try:
             return self._renderer.article(document, route.cookies(), relay, read)
         except Expired:

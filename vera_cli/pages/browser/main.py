@@ -24,6 +24,7 @@ from vera_cli.pages.browser.messages import Answer, Close, KeepWaiting, Open, Or
 from vera_cli.pages.browser.tab import Tab
 
 _CLOSING_SECONDS = 3.0
+_LONGEST_TEMP_PATH = 40  # Chromium puts a socket below it, and a socket's whole path has only 104 bytes
 
 
 class _Driver:
@@ -100,7 +101,8 @@ class _Driver:
 
 def main(program: str) -> None:
     """The profile, and all else that the browser writes, goes into one folder that is then removed."""
-    scratch = tempfile.mkdtemp(prefix="vera-")
+    is_too_long = os.name == "posix" and len(os.fsencode(tempfile.gettempdir())) > _LONGEST_TEMP_PATH
+    scratch = tempfile.mkdtemp(prefix="vera-", dir="/tmp" if is_too_long else None)
     os.environ.update(dict.fromkeys(("HOME", "TMPDIR", "TMP", "TEMP"), scratch))
     try:
         asyncio.new_event_loop().run_until_complete(_Driver(program, scratch).run())

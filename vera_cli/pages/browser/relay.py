@@ -2,8 +2,9 @@
 
 import re
 import threading
-from collections.abc import Callable, Mapping
-from contextlib import nullcontext
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from typing import NamedTuple
 
 from vera_cli import limits
@@ -21,6 +22,7 @@ _METHODS = ("GET", "HEAD", "POST", "OPTIONS")  # queries are often posted; the o
 _NOT_SENT = re.compile(r"(?i)host|connection|content-length|accept-encoding|sec-ch-ua.*")
 _NOT_PASSED_BACK = re.compile(r"(?i)connection|content-(length|encoding)|transfer-encoding|alt-svc|link")
 _NO_PATIENCE = Patience(0.0, 0.0)
+_SHARE_FOR_QUEUES = 0.2  # of a page's time
 
 
 class Trouble(NamedTuple):
@@ -34,11 +36,16 @@ class Relay:
     """`headers_for` gives the user's headers for an address. The browser follows redirects, hop by hop."""
 
     def __init__(
-        self, network: Network, allow_private: bool, headers_for: Callable[[str], Mapping[str, bytes]]
+        self,
+        network: Network,
+        hosts: Hosts,
+        allow_private: bool,
+        headers_for: Callable[[str], Mapping[str, bytes]],
     ) -> None:
         self.troubles: list[Trouble] = []
         self._network, self._allow_private, self._headers_for = network, allow_private, headers_for
-        self._hosts = Hosts()  # its own, or a request that a site holds open would starve other pages
+        self._shared_hosts, self._own_hosts = hosts, Hosts()
+        self._queues_until: float | None = None
         self._requests = self._bytes = 0
         self._lock = threading.Lock()
 
@@ -72,6 +79,8 @@ class Relay:
         if request.method not in _METHODS:
             raise VeraError("http_error", f"vera sends no {request.method[:20]} request")
         url, login = without_login(url)
+        if len(request.body) > limits.PAGE_BYTES:
+            raise VeraError("too_large", f"it sends over {limits.PAGE_BYTES // limits.MIB} MiB")
         self._count(len(request.body))
         own = {
             name: value.encode() for name, value in request.headers.items() if not _NOT_SENT.fullmatch(name)
@@ -79,8 +88,7 @@ class Relay:
         prepared = prepare(request.method, url, own, data=request.body, auth=login)
         add_user_headers(prepared, self._headers_for(url))
         exchange = Exchange(token, public_only=not self._allow_private, target=request_target(url))
-        turn = self._hosts.serving(url).turn(token, _NO_PATIENCE, nullcontext)
-        with turn, self._network.send(prepared, exchange) as response:
+        with self._turn(url, token), self._network.send(prepared, exchange) as response:
             body = bytearray()
             for chunk in body_chunks(response, limits.PAGE_BYTES):
                 self._count(len(chunk))
@@ -89,6 +97,19 @@ class Relay:
                 pair for pair in response.raw.headers.items() if not _NOT_PASSED_BACK.fullmatch(pair[0])
             )
             return Answer(request.id, response.status_code, tuple(headers), bytes(body))
+
+    @contextmanager
+    def _turn(self, url: str, token: CancelToken) -> Iterator[None]:
+        """Queues with the host's other pages, but only early in the page's time.
+
+        A crawl delay, or requests that a site holds open, would otherwise leave the page unfinished.
+        """
+        self._queues_until = self._queues_until or time.monotonic() + token.remaining * _SHARE_FOR_QUEUES
+        with ExitStack() as turns:
+            turns.enter_context(self._own_hosts.serving(url).turn(token, _NO_PATIENCE, nullcontext))
+            with suppress(Expired, VeraError), token.child(self._queues_until - time.monotonic()) as early:
+                turns.enter_context(self._shared_hosts.serving(url).turn(early, _NO_PATIENCE, nullcontext))
+            yield
 
     def _count(self, size: int) -> None:
         with self._lock:

@@ -7,6 +7,7 @@
   // A click would show these, and a plain fetch reads them too.
   const OPENS_LATER = /(^|[^a-z])(tabs?|tabbed|panes?|slide|more|answer|spoiler|expand)/i;
   const { setTimeout, setInterval, clearTimeout, getComputedStyle, Map, WeakMap } = window;
+  const { requestAnimationFrame, cancelAnimationFrame } = window;
   const { attachShadow } = Element.prototype;
   const timers = new Map(); // the delay of each that is still to fire
   const pauses = new Map(); // the short ones that fire once, as for animations
@@ -24,8 +25,8 @@
   });
 
   window.setTimeout = function (handler, delay, ...rest) {
-    if (typeof handler !== "function") return setTimeout(handler, delay);
-    const run = () => (window.clearTimeout(id), handler.apply(window, rest));
+    const act = typeof handler === "function" ? handler : () => setTimeout(handler); // it is code as text
+    const run = () => (window.clearTimeout(id), act.apply(window, rest));
     const id = setTimeout(run, delay);
     timers.set(id, Number(delay) || 0);
     if (timers.get(id) <= SHORT_MS) pauses.set(id, { run, due: performance.now() + timers.get(id) });
@@ -40,6 +41,15 @@
     timers.delete(Number(id));
     pauses.delete(Number(id));
     clearTimeout(id);
+  };
+  window.requestAnimationFrame = function (handler) {
+    const id = requestAnimationFrame((time) => (timers.delete(`frame ${id}`), handler(time)));
+    timers.set(`frame ${id}`, 0);
+    return id;
+  };
+  window.cancelAnimationFrame = function (id) {
+    timers.delete(`frame ${id}`);
+    cancelAnimationFrame(id);
   };
   Element.prototype.attachShadow = function (options) {
     const root = attachShadow.call(this, options);
