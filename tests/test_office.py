@@ -8,6 +8,7 @@ from office_files import docx, epub, opendocument, pptx, run, shape, xlsx, zippe
 from servers import endless, hits, reply
 
 from vera_cli.api import Vera, VeraError
+from vera_cli.extract.office.sheets import with_minus_signs
 
 RAISED = '<w:vertAlign w:val="superscript"/>'
 EBB = docx(f"<w:p>{run('Ebb')}</w:p>")
@@ -105,6 +106,12 @@ def test_a_cell_is_as_the_sheet_shows_it(library, inside, number_format, expecte
     page = library.extract(cell(inside, number_format), text=True)
     assert page.content.splitlines()[-1] == expected
     assert any("formulas" in notice for notice in page.notices) == expected.startswith("=")
+
+
+@pytest.mark.parametrize(("colour", "sign"), [(b"[Red]", b'"-"""'), (b"[Blue]", b'\\-""""')])
+def test_an_old_workbooks_sign_takes_exactly_the_place_of_its_colour(colour, sign):
+    record = b"\x1e\x04\x13\0\xa4\0\x0e\0\x000.0;%b0.0\0"
+    assert with_minus_signs(record % colour) == record % sign
 
 
 def test_a_placeholder_is_not_a_formulas_result(library):
