@@ -120,6 +120,9 @@ def opendocument(kind, body, styles="", manifest="<manifest/>"):
     )
 
 
+STYLE_LINK = '<link rel="stylesheet" href="look.css"/>'
+
+
 def epub(first, second="", encrypted="font.otf"):
     return zipped(
         {
@@ -130,6 +133,7 @@ def epub(first, second="", encrypted="font.otf"):
             '<item id="a" href="a%201.xhtml"/></manifest><spine><itemref idref="a"/><itemref idref="b"/>'
             "</spine></package>",
             "book/b.xhtml": f"<html><body>{second}</body></html>",
-            "book/a 1.xhtml": f"<html><head><title/></head><body>{first}</body></html>",
+            "book/a 1.xhtml": f"<html><head><title/>{STYLE_LINK}</head><body>{first}</body></html>",
+            "book/look.css": ".up {vertical-align: super} .was {text-decoration: line-through}",
         }
     )

@@ -189,6 +189,11 @@ def test_a_book_is_read_in_the_order_of_its_spine(library):
     assert [one.heading for one in library.extract(book, text=True, outline=True).outline] == ["One", "Two"]
 
 
+def test_a_books_style_sheet_is_obeyed(library):
+    book = epub('<p><span class="was">$40</span> for 10<span class="up">6</span></p>')
+    assert library.extract(book).content == "~~$40~~ for 10^6"
+
+
 def test_a_books_cdata_is_text(library):
     book = epub(
         "<style>/*<![CDATA[*/ p>i {display: none} /*]]>*/</style><pre><![CDATA[a > b && <c/>]]></pre>"

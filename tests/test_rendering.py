@@ -97,7 +97,7 @@ def test_swagger_ui(render, serve):
     operations = {f"/tides/{day}": {"get": {"summary": f"List the tides of day {day}"}} for day in range(3)}
     api = {"openapi": "3.0.0", "info": {"title": "Harbour", "description": TEXT}, "paths": operations}
     site = serve({"/": reply(shell), "/api.json": reply(api), "*": npm_files()})
-    content = render(site.url, selector="#swagger-ui").content
+    content = render(site.url).content
     assert TEXT in content and re.findall(r"List the tides of day (\d)", content) == ["0", "1", "2"]
 
 

@@ -377,8 +377,9 @@ def test_fetch_saves_whole_pages(vera, site, out):
     assert (run.code, run.out) == (1, "") and run.err.endswith("1 new, 0 changed, 0 unchanged, 2 failed.\n")
     saved = (out / web.host / "long.md").read_text()
     assert len(saved) > 20_000 and "\n# Long\n\nParagraph 0" in saved and len(index(out)) == 3
+    (out / web.host / "long.md").unlink()
     run = vera(*command, "--json", "--max-chars", 10_000, stdin=f"{web.url}/long")
-    assert (run.json["status"], run.json["truncated"]) == ("changed", True)
+    assert (run.json["status"], run.json["truncated"]) == ("new", True)
     assert vera(*command, "--outline").code == vera("fetch", web.url, "--output-dir", "").code == 2
 
 
@@ -476,7 +477,7 @@ def test_a_logout_is_known_by_its_words_and_a_page_about_it_is_saved(library, si
     ("now", "options", "cause"),
     [
         ("<title>A</title><h1>Hold on</h1><p>Our engineers are looking into it.</p>", {}, "has shrunk"),
-        (page("A", text="<p>More.</p>"), {"max_chars": 900}, "cut a page"),
+        (page("A", text="<p>More.</p>"), {"max_chars": 300}, "cut a page"),
     ],
     ids=["shrunk", "cut"],
 )
@@ -500,7 +501,19 @@ def test_a_passing_redirect_leaves_links_as_they_are(library, site, out):
     assert "](b.md)" in (out / web.host / "a.md").read_text()
 
 
-def test_a_broken_link_names_its_page_and_a_canonical_address_is_not_asked_for(library, site):
+def test_a_broken_link_names_its_page_and_a_dead_canonical_address_is_no_failure(library, site):
     web = site({"/": page("Home", "a"), "/a": page("A", "gone", head="<link rel=canonical href=/nowhere>")})
     (failed,) = (one for one in library.crawl(web.url) if one.error)
     assert (failed.url, failed.error.hint) == (f"{web.url}/gone", f"Linked from {web.url}/a")
+
+
+def test_a_render_that_lost_a_request_replaces_no_file(library, site, out):
+    browser()
+    script = """fetch("/text").then(reply => reply.ok ? reply.text() : "No article, sorry. ".repeat(30))
+        .then(words => root.innerHTML = `<p>${words}</p>`)"""
+    web = site({"/": f"<!doctype html><div id=root></div><script>{script}</script>"})
+    web.pages["/text"] = text("The tide tables are printed each spring. " * 20)
+    (first,) = library.fetch_many([web.url], output_dir=out, render="always")
+    web.pages["/text"] = text("", 500)
+    (second,) = library.fetch_many([web.url], output_dir=out, render="always")
+    assert "only a part" in second.error.message and "tide tables" in (out / first.path).read_text()

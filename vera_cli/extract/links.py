@@ -17,8 +17,9 @@ _LINKS = (
 _ROUTE_MARKS = ("/", "!")
 _NO_FOLLOWING = re.compile(r"\bnofollow\b|(?:^|,)\s*none\b", re.IGNORECASE)
 _LOGOUT = re.compile(
-    r"\W*+(?:(?:log|sign)[ -]?(?:me )?(?:out|off)|abmelden|ausloggen|(?:se )?déconne(?:xion|cter)|cerrar sesión"
-    r"|sair|esci|uitloggen|wyloguj(?: się)?|выйти|выход|退出(?:登录)?|登出|ログアウト|로그아웃)(?: \(.{0,60})?\W*+",
+    r"\W*+(?:(?:log|sign)[ -]?(?:me )?(?:out|off)|abmelden|ausloggen|(?:se )?déconne(?:xion|cter)"
+    r"|cerrar sesión|sair|esci|uitloggen|wyloguj(?: się)?|выйти|выход"
+    r"|退出(?:登录)?|登出|ログアウト|로그아웃)(?: \(.{0,60})?\W*+",
     re.IGNORECASE,
 )
 _FOLDER = re.compile(r"[^?#]*//[^?#]*/")

@@ -87,7 +87,9 @@ class Visit:
     def _describing(self, name: str, article: Article) -> Page:
         favicon = article.favicon or (self._final_url and fallback_favicon(self._final_url))
         told = {field: value for field, value in article._asdict().items() if field in Page._fields}
-        return Page(name, self._final_url, **told)._replace(favicon=favicon, notices=tuple(article.notices))
+        return Page(name, self._final_url, **told)._replace(
+            favicon=favicon, notices=tuple(article.notices), entry_spans=tuple(article.entry_spans)
+        )
 
     def _download_and_read(self, typed: str, step_aside: StepAside) -> Article:
         self._config.refuse_if_readonly("fetch")

@@ -19,6 +19,7 @@ _SKIPPED = {
     "not_a_document": "not documents",
     "no_content": "with no text",
     "duplicate": "leading to another page",
+    "dead_canonical": "named as canonical but not there",
     "trap": "in what looks like an endless series",
 }
 

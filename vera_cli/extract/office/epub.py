@@ -42,7 +42,7 @@ def read_chapters(package: Package) -> Element:
     locked = package.xml("META-INF/encryption.xml").iter("{*}CipherReference")
     if any(part_named(one.get("URI", ""), "") in chapters for one in locked):  # fonts alone may be, too
         raise VeraError("unreadable", "the book is encrypted (DRM)")
-    return Element("div", None, [_chapter(package[chapter]) for chapter in chapters])
+    return Element("div", None, [_chapter(package, chapter) for chapter in chapters])
 
 
 def _as_html(found: re.Match[str]) -> str:
@@ -51,13 +51,15 @@ def _as_html(found: re.Match[str]) -> str:
     return found[0] if found["text"] is None else escape(found["text"])
 
 
-def _chapter(xhtml: bytes) -> Element:
-    page = parse_html(_ONLY_XML.sub(_as_html, decode_html(None, xhtml)))
+def _chapter(package: Package, name: str) -> Element:
+    page = parse_html(_ONLY_XML.sub(_as_html, decode_html(None, package[name])))
     body = page.select_one("body") or Element("body")
     for link in body.select("a"):
         if "noteref" in (link.attr("epub:type") or ""):
             link.attrs["role"] = "doc-noteref"
-    chapter = readable_copy(body, own_css(page))
+    linked = {part_named(link.attr("href") or "", name) for link in page.select("link[rel~=stylesheet i]")}
+    sheets = [decode_html(None, package[part]) for part in package.matching(r".*\.css") if part in linked]
+    chapter = readable_copy(body, "".join(sheets) + own_css(page))
     remove_hidden(chapter)
     for element in chapter.select("a[href], img[src]"):
         address = element.attr(key := "href" if element.tag == "a" else "src") or ""

@@ -97,7 +97,7 @@ class Renderer:
                 f"content may be missing, since a request of the page failed: {serious[0].message}"
             )
         article = read(Document("html", snapshot.html, url, "text/html; charset=utf-8"))
-        return article._replace(notices=(*article.notices, *notices))
+        return article._replace(notices=(*article.notices, *notices), is_partial=bool(notices))
 
     def _explained(self, error: VeraError, is_out_of_time: bool, troubles: list[Trouble]) -> VeraError:
         """Rendering is no longer the way out for a shell, so its error names what else went wrong."""

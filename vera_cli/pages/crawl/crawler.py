@@ -132,6 +132,8 @@ class Crawler:
         self._scope.note_logouts(links.logouts)
         page_gist = memo.gist if memo else "empty" if family(landing) else ""
         self._frontier.add_links(lead._replace(url=landing), links.pages, page_gist)
+        if links.canonical and memo:
+            self._frontier.add_canonical(lead, links.canonical)
         self._sitemaps.add(links.sitemaps)
         if lead.depth or page.error or self._scope.is_wanted(landing):
             yield from self._results.take(visit, page, memo)

@@ -24,6 +24,7 @@ class Lead(NamedTuple):
     depth: int
     found_on: str | None = None  # the family of the page that linked to it
     referrer: str | None = None  # that page
+    is_linked: bool = True  # or only named as another page's canonical address
 
 
 class Frontier:
@@ -79,6 +80,10 @@ class Frontier:
         if gist and not adds_nothing and not has_mixes:
             for name in dict.fromkeys((found_on, source.found_on)):  # a list is as good as its items
                 self._reward(name)
+
+    def add_canonical(self, source: Lead, link: str) -> None:
+        if source.depth < self._depth and (url := self._if_new(link)):
+            self._add(Lead(url, source.depth + 1, is_linked=False))
 
     def _add(self, lead: Lead) -> None:
         if len(self.queue) >= self._room:

@@ -104,13 +104,16 @@ class Results:
     def _failure(self, visit: CrawlVisit, page: Page) -> Iterator[Page]:
         assert page.error
         reason = _NO_FAILURES.get(page.error.kind)
-        if page.error.kind == "http_error" and not page.error.hint and (referrer := visit.lead.referrer):
+        is_dead = page.error.kind == "http_error"
+        if is_dead and not page.error.hint and (referrer := visit.lead.referrer):
             page = page._replace(error=VeraError("http_error", page.error.message, f"Linked from {referrer}"))
         if visit.joins:
             self._note_aliases(visit.way, visit.joins)
+        elif is_dead and not visit.lead.is_linked and not self._has_file(visit):
+            reason = "dead_canonical"
         elif self._mirror:
             key, url = next(iter(visit.way.items()))
-            if reason in (None, "no_content") or self._mirror.last_memo(key):
+            if reason in (None, "no_content") or self._has_file(visit):
                 page = self._mirror.note_failure(page, key, url)
             if reason == "no_content" and page.path:  # it had some before
                 reason = None
@@ -119,6 +122,9 @@ class Results:
             self.first_skipped = self.first_skipped or page
         else:
             yield self._counted(page)
+
+    def _has_file(self, visit: CrawlVisit) -> bool:
+        return bool(self._mirror and self._mirror.last_memo(next(iter(visit.way))))
 
     def _skip(self, reason: str) -> None:
         self._summary.skipped[reason] += 1
