@@ -134,6 +134,7 @@ def epub(first, second="", encrypted="font.otf"):
             "</spine></package>",
             "book/b.xhtml": f"<html><body>{second}</body></html>",
             "book/a 1.xhtml": f"<html><head><title/>{STYLE_LINK}</head><body>{first}</body></html>",
-            "book/look.css": ".up {vertical-align: super} .was {text-decoration: line-through}",
+            "book/look.css": ".up {top: -0.33em; vertical-align: baseline} "
+            ".was {text-decoration: line-through}",
         }
     )

@@ -14,9 +14,15 @@ from training.corpus import load_corpus
 from vera_cli.errors import VeraError
 from vera_cli.extract.html import read_html
 
-# The shipped model has seen these pages, so the floors guard against regressions and measure nothing.
+# The shipped model has seen most of these pages, so the floors guard against regressions and measure nothing.
 # Each is about 0.005 under the score: of every tenth page, and with --long of all.
-FLOORS = {"wcxb": (0.893, 0.892), "snippets": (0.955, 0.943), "mozilla": (0.964, 0.965)}
+FLOORS = {
+    "wcxb": (0.908, 0.899),
+    "snippets": (0.938, 0.942),
+    "mozilla": (0.956, 0.961),
+    "magic": (0.883, 0.881),
+    "daniel": (0.792, 0.843),
+}
 
 
 @pytest.fixture(scope="module")

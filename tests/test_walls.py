@@ -70,7 +70,7 @@ BLOCKED = {
     "<center>nginx</center>",
 }
 MISSING = {
-    "maintenance": "<title>Acme</title><h1>We will be back soon!</h1><p>We are doing some work.</p>",
+    "maintenance": "<title>Acme</title><h1>We will be back soon!</h1><p>The site is being mended.</p>",
     "no site": "<title>Welcome to nginx!</title><h1>Welcome to nginx!</h1><p>The server is working.</p>",
     "polish": site("<h1>Ups</h1><p>Strona, której szukasz, nie istnieje.</p>"),
     "named": site("<h1>Page not found</h1><p>Try the search.</p>"),
@@ -102,6 +102,7 @@ SHELLS = {
     "banner over a mount point": site(f"<div id=app></div><div class=cookie-banner>{BANNER}</div>"),
 }
 REAL = {
+    "a holiday": site("<h1>We will be back soon</h1><p>The bakery is closed until the third of May.</p>"),
     "a closed sluice": site(f"<h1>Down for maintenance</h1>{STORY * 5}"),
     "login box after": site(f"<h1>Hours</h1><p>Back at noon.</p>{LOGIN_BOX}", "Hours"),
     "login box before": site(f"{LOGIN_BOX}<h2>Hours</h2><p>Back at noon.</p>", "Hours"),

@@ -58,7 +58,10 @@ _FAILURE = (
     r"(?:error )?(?:50[0234]\W+)(?:internal server error|bad gateway|service (?:temporarily )?unavailable"
     r"|gateway time-?out)|internal server error|service (?:temporarily )?unavailable"
     r"|error establishing a database connection"
-    r"|(?:(?:this |the )?(?:web)?site (?:is )?)?(?:(?:currently |temporarily )?(?:down for|under(?:going)?) "
+)
+# These are also names of films and stories, so the text must bear them out.
+_CLOSED = (
+    r"(?:(?:this |the )?(?:web)?site (?:is )?)?(?:(?:currently |temporarily )?(?:down for|under(?:going)?) "
     r"(?:scheduled )?maintenance)|maintenance mode|we(?:.ll| will) be (?:right )?back(?: soon| shortly)?"
     r"|wartungsarbeiten|(?:site )?en maintenance|en mantenimiento|технические работы"
     r"|(?:系统|网站)维护中|メンテナンス中"
@@ -66,8 +69,11 @@ _FAILURE = (
 )
 _REFUSAL = (
     r"(?:error )?(?:40[13]\W+(?:forbidden|unauthori[sz]ed|authorization required|access denied)"
-    r"(?:: access is denied)?|429\W+too many requests)|access (?:is )?denied|forbidden|permission denied"
+    r"(?:: access is denied)?|429\W+too many requests)"
 )
+_DENIED = r"access (?:is )?denied|forbidden|permission denied"
+_ABOUT_THE_SITE = r"\b(?:(?:web)?site|seite|sitio|server|maintenance|page|wartung)|сайт|维护|メンテナンス"
+_ABOUT_ACCESS = r"permission|authori[sz]|allowed|\baccess\b"
 
 
 def is_not_found(screen: Screen) -> bool:
@@ -97,11 +103,16 @@ def is_not_found(screen: Screen) -> bool:
 
 
 def is_server_failure(screen: Screen) -> bool:
-    return _is_status_page(screen, _FAILURE)
+    return _is_status_page(screen, _FAILURE) or _is_borne_out(screen, _CLOSED, _ABOUT_THE_SITE)
 
 
 def is_refusal(screen: Screen) -> bool:
-    return _is_status_page(screen, _REFUSAL)
+    return _is_status_page(screen, _REFUSAL) or _is_borne_out(screen, _DENIED, _ABOUT_ACCESS)
+
+
+def _is_borne_out(screen: Screen, wording: str, subject: str) -> bool:
+    said = " ".join(line.text for line in screen.sentences)
+    return _is_status_page(screen, wording) and (not said or bool(mentions(subject, said)))
 
 
 def _is_status_page(screen: Screen, wording: str) -> bool:

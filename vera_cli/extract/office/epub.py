@@ -19,6 +19,7 @@ _ONLY_XML = re.compile(
     r"|<!--.*?(?:-->|\Z)|<(?P<code>script|style)\b.*?(?:</(?P=code)|\Z)",
     re.DOTALL,
 )
+_SHIFTED = re.compile(r"top: *(-?)0\.\d+em;\s*vertical-align: *baseline")  # LibreOffice's way
 _WITHIN_THE_BOOK = re.compile(r"(?![A-Za-z][\w+.-]*:|#)")
 
 
@@ -59,7 +60,8 @@ def _chapter(package: Package, name: str) -> Element:
             link.attrs["role"] = "doc-noteref"
     linked = {part_named(link.attr("href") or "", name) for link in page.select("link[rel~=stylesheet i]")}
     sheets = [decode_html(None, package[part]) for part in package.matching(r".*\.css") if part in linked]
-    chapter = readable_copy(body, "".join(sheets) + own_css(page))
+    css = _SHIFTED.sub(lambda found: f"vertical-align: {'super' if found[1] else 'sub'}", "".join(sheets))
+    chapter = readable_copy(body, css + own_css(page))
     remove_hidden(chapter)
     for element in chapter.select("a[href], img[src]"):
         address = element.attr(key := "href" if element.tag == "a" else "src") or ""
