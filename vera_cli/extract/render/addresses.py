@@ -12,7 +12,8 @@ from vera_cli.text import printable
 _LINK_SCHEME = re.compile(r"(?:https?|ftp|mailto|tel):|(?![^/?#]*:)", re.I)
 # Most addresses need neither resolving nor escaping, and are spared the cost of urljoin.
 _PLAIN = re.compile(r"(https?://[\w.-]+)?(/(?!/)[\w/.%+=&?#:,~@-]*)", re.ASCII)
-_BESIDE = re.compile(r"([\w/.-]*+)(#[\w.-]++)", re.ASCII)
+_BESIDE = re.compile(r"([\w/.-]*+)(#[\w.-]++)?", re.ASCII)
+_FOLDER = re.compile(r"https?://[^?#]*/")
 _ORIGIN = re.compile(r"https?://[\w.:-]+(?=/|$)", re.ASCII)
 _ENDS_AN_ADDRESS = re.compile(r'[\s<>\\`|"]')
 _BRACKETS = re.compile(r"[()]")
@@ -39,15 +40,16 @@ def link_address(reference: str, base: str) -> str | None:
             return reference
         if "/." not in reference and (origin := _ORIGIN.match(base)):
             return origin[0] + reference
-    elif beside := _BESIDE.fullmatch(reference):
-        # A manual links many times to each of a few files.
-        file = _file_address(beside[1], base)
+    elif reference and (beside := _BESIDE.fullmatch(reference)):
+        # The pages of a manual link many times to each of a few files.
+        folder = _FOLDER.match(base) if beside[1].strip("/") else None
+        file = _file_address(beside[1], folder[0] if folder else base)
         if file is not None:
-            return file + beside[2]
+            return file + (beside[2] or "")
     return _resolved(reference, base)
 
 
-@lru_cache(maxsize=512)
+@lru_cache(maxsize=2048)
 def _file_address(path: str, base: str) -> str | None:
     """None unless a fragment can simply be added."""
     address = _resolved(f"{path}#x", base)

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 _MOST_WORKERS = max(2, CORES)  # with one, a bad page would hold up the rest
+_LONG_RUN = 16  # pages, after which a spare worker pays: it keeps a core busy while another is handed a page
 
 
 class _Worker:
@@ -50,7 +51,7 @@ class WorkerPool:
         self._dying: set[_Worker] = set()
         self._idle: queue.LifoQueue[_Worker] = queue.LifoQueue()
         self._all: set[_Worker] = set()
-        self._users = 0
+        self._users = self._served = 0
         self._lock = threading.Lock()
         token.when_set(self._kill_all)
 
@@ -116,9 +117,9 @@ class WorkerPool:
     def _grow(self, new_users: int, at_least: int = 0) -> None:
         with self._lock:
             self._users += new_users
-            while (
-                len(self._all) < min(max(self._users, at_least), _MOST_WORKERS) and not self._token.is_set()
-            ):
+            self._served += new_users < 0
+            most = CORES + 1 if self._served > _LONG_RUN else _MOST_WORKERS
+            while len(self._all) < min(max(self._users, at_least), most) and not self._token.is_set():
                 worker = _Worker()
                 self._all.add(worker)
                 POOL.submit(self._offer_when_ready, worker)
