@@ -472,3 +472,8 @@ def test_cost_is_linear_in_names(unit, shared):
         return time.process_time() - start
 
     assert cost(4000) < 25 * cost(400) + 0.03
+
+
+def test_a_heading_that_links_back_to_the_contents_is_kept():
+    heading = "<h3><a class=toc-backref href=#id1 role=doc-backlink>Running the loop</a></h3><p>Start it.</p>"
+    assert read(heading) == "### Running the loop\n\nStart it."

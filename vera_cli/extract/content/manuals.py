@@ -9,7 +9,7 @@ from vera_cli.extract.content.selection import RUNNING_TEXT, Selection, span
 
 _TECHNICAL = "pre, code, tt, kbd, samp, var, dt[id]"
 _FOR_DATE, _FOR_AUTHOR = -1.5, -1.0  # in log-odds
-_WITH_CODE, _WITHOUT_CODE = -2.0, 1.0  # the score that a page needs
+_WITH_CODE, _WITHOUT_CODE = -3.0, 1.0  # the score that a page needs
 _SURE = 0.7
 _TEXT = RUNNING_TEXT - {"td", "th", "tr"}  # bars of links are often tables
 

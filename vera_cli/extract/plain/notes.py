@@ -22,7 +22,10 @@ _LONGEST_MARK = 12
 def note_links(page: Inventory) -> list[Element]:
     """The links that say that they lead to a note. Removes those that lead back."""
     for link in page.with_class(_BACK_LINK_CLASSES) + page.with_role("doc-backlink"):
-        if link.tag != "a" or not re.search(r"\d", link.text):
+        # Sphinx gives that role to a heading, which leads back to the contents.
+        if (link.tag != "a" or not re.search(r"\d", link.text)) and not link.closest(
+            "h1, h2, h3, h4, h5, h6"
+        ):
             link.extract()
     return [
         link for link in page.with_class(_MARK_CLASSES) + page.with_role("doc-noteref") if link.tag == "a"
