@@ -230,3 +230,24 @@ def test_a_side_bar_inside_a_manuals_landmark_is_dropped():
     )
     content = read(f"<title>Cache</title><main>{side}<section class=content>{text}</section></main>")
     assert content.startswith(STORY[0])
+
+
+def test_a_cell_is_kept_whatever_its_name():
+    rows = table("<td><div class=market-share><a href=/more>{}</a></div>")
+    assert "Middle\t15\tCracked" in read(
+        article(f"<p>The survey of the three arches found this:</p>{rows}"), text=True
+    )
+
+
+def test_a_doubtful_line_with_no_element_of_its_own_is_kept():
+    text = f"<div class=sidebar>{BODY}Arches: 3 | Piers: 2{BODY.replace('e ', 'e, ')}</div>"
+    assert "Arches: 3 | Piers: 2" in read(page(f"<h1>Bridge to be rebuilt</h1>{text}", head=DATED), text=True)
+
+
+def test_a_manuals_last_section_is_kept_though_it_is_doubtful():
+    fixes = "".join(f"<li><p>{text} <code>fix{n}()</code></p>" for n, text in enumerate(STORY * 4))
+    link = "<ul><li><a href=/1>Subscribe to the newsletter</a></ul>"
+    last = f"<div class=section id=ads><h2>Advertising</h2>{link}</div>"
+    sections = f"<div class=section><h2>Fixes</h2><ul>{fixes}</ul></div>{last}"
+    html = f"<title>Notes</title><div class=document><div class=section><h1>Notes</h1>{sections}</div></div>"
+    assert read(html, text=True).endswith("Subscribe to the newsletter")

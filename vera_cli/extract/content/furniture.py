@@ -24,16 +24,8 @@ _PROMOTION = {
     "subscribe", "subscription", "tags", "teaser", "trending",
 }  # fmt: skip
 _ADMONITION = {
-    "admonition",
-    "callout",
-    "caution",
-    "correction",
-    "danger",
-    "important",
-    "note",
-    "tip",
-    "warning",
-}
+    "admonition", "callout", "caution", "correction", "danger", "important", "note", "tip", "warning",
+}  # fmt: skip
 _DATA = "pre, table, blockquote"
 # What a page of prose leaves out, and a reference page keeps.
 _EXTRAS = {"carousel", "contents", "gallery", "player", "slideshow", "toc", "video"}
@@ -66,16 +58,14 @@ def is_insert(element: Element) -> bool:
 
 
 def is_admonition(element: Element) -> bool:
-    return not _ADMONITION.isdisjoint(_words(element.attr("class") or "")) and not element.select_one(
-        "button, form"
-    )
+    is_named = not _ADMONITION.isdisjoint(_words(element.attr("class") or ""))
+    return is_named and not element.select_one("button, form")
 
 
 def _offers_something(element: Element) -> bool:
     """A share price or a restaurant's menu has nothing to click."""
-    return bool(
-        element.tag in ("button", "form") or element.select_one("a, button, form")
-    ) and not element.select_one(_DATA)
+    has_control = element.tag in ("button", "form") or element.select_one("a, button, form") is not None
+    return has_control and not element.select_one(_DATA)
 
 
 def is_around_the_story(element: Element) -> bool:

@@ -49,6 +49,15 @@ class _Holes:
             is_amid = self._is_amid(hole, parent)
             is_part = in_flow or (page.blocks[hole.start].tag in HEADINGS and self._is_plausible(hole))
             self._fill(number, in_flow, is_amid and is_part and self._reads_as_text(hole))
+        self._fill_loose_lines(flows)
+
+    def _fill_loose_lines(self, flows: set[Box]) -> None:
+        """Where only line breaks part the paragraphs, a dropped one has no box of its own."""
+        page, totals = self.page, self.totals
+        for index, block in enumerate(page.blocks):
+            if not page.kept[index] and block.linked < 0.5 and (flow := page.boxes[block.box]) in flows:
+                is_amid = totals[flow.start] < totals[index] < totals[flow.end]
+                page.kept[index] = is_amid and page.chances[index] > _RULED_OUT
 
     def _body(self) -> Box | None:
         """The box around the content, and around its headline if that is near. None if it holds much else."""
@@ -103,9 +112,8 @@ class _Holes:
         block = self.page.blocks[hole.start]
         if hole.start != entry.start or hole.end - hole.start > 1 or block.linked or block.size > LINE / 4:
             return False
-        return self._makes[entry.parent, entry.tag, entry.element.attr("class")] > 2 and bool(
-            _DIGIT.search(block.text)
-        )
+        make = entry.parent, entry.tag, entry.element.attr("class")
+        return _DIGIT.search(block.text) is not None and self._makes[make] > 2
 
     @cached_property
     def _makes(self) -> Counter[tuple[int, str, str | None]]:

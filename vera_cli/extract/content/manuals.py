@@ -50,11 +50,12 @@ def keep_main_element(page: Selection) -> None:
 
 
 def _undeclared_main(page: Selection, sure: list[float]) -> Box:
-    """The box around what the model is sure of, widened for as long as that adds more of the same."""
+    """The box around what the model is sure of, widened while that adds more of the same, or a section."""
     main = next(box for box in reversed(page.boxes) if sure[box.end] - sure[box.start] >= 0.85 * sure[-1])
     for box in page.ancestors(main):
         added_sure = sure[box.end] - sure[box.start] - sure[main.end] + sure[main.start]
-        if added_sure < 0.3 * (page.size(box) - page.size(main)):
+        is_section = box.tag == "section" or box.element.has_class("section")
+        if added_sure < 0.3 * (page.size(box) - page.size(main)) and not is_section:
             break
         main = box
     return main

@@ -69,7 +69,7 @@ def drop_inserts(page: Selection) -> None:
             and (names := box.element.attr("class"))
         ):
             is_pulled = "pull" in names and page.is_quoted_from_the_page(box)
-            if is_pulled or is_insert(box.element):
+            if (is_pulled or is_insert(box.element)) and not box.element.closest("td, th"):
                 page.mark(span(box), False)
 
 
