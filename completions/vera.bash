@@ -6,8 +6,9 @@ _vera_lookup() {
     case $1 in
         'vera:options') kind=words words='--version -h --help' ;;
         'vera:1') kind=words words='search fetch extract crawl providers keys extension seen cache mcp completions' ;;
-        'vera search:options') kind=words words='-n --count -p --provider --deadline --provider-timeout --hedge --merge --no-rank --metadata --read --total-chars --from-top --max-chars --find --no-links --images --timeout --allow-private --no-allow-private --max-age --no-cache --render --site --exclude-site --since --country --language --safe --new --jobs --batch --output --resume --json --format --fields --no-header -h --help' ;;
+        'vera search:options') kind=words words='-n --count --type -p --provider --deadline --provider-timeout --hedge --merge --no-rank --metadata --read --total-chars --from-top --max-chars --find --no-links --images --timeout --allow-private --no-allow-private --max-age --no-cache --render --site --exclude-site --since --country --language --safe --new --jobs --query --batch --output --resume --json --format --fields --no-header -h --help' ;;
         'vera search:-n' | 'vera search:--count') kind=text ;;
+        'vera search:--type') kind=words words='web news images' ;;
         'vera search:-p' | 'vera search:--provider') kind=listed words=providers ;;
         'vera search:--deadline') kind=text ;;
         'vera search:--provider-timeout') kind=text ;;
@@ -27,6 +28,7 @@ _vera_lookup() {
         'vera search:--safe') kind=words words='off moderate strict' ;;
         'vera search:--new') kind=listed words=alerts ;;
         'vera search:--jobs') kind=text ;;
+        'vera search:--query') kind=text ;;
         'vera search:--batch') kind=file ;;
         'vera search:--output') kind=file ;;
         'vera search:--format') kind=words words='table json jsonl tsv csv urls markdown' ;;

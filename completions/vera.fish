@@ -33,6 +33,7 @@ set -g __vera_commands \
 set -g __vera_options_with_values \
     'vera search:-n' \
     'vera search:--count' \
+    'vera search:--type' \
     'vera search:-p' \
     'vera search:--provider' \
     'vera search:--deadline' \
@@ -53,6 +54,7 @@ set -g __vera_options_with_values \
     'vera search:--safe' \
     'vera search:--new' \
     'vera search:--jobs' \
+    'vera search:--query' \
     'vera search:--batch' \
     'vera search:--output' \
     'vera search:--format' \
@@ -150,7 +152,8 @@ complete -c vera -n "__vera_at 'vera' 1" -a completions -d 'Print a shell comple
 complete -c vera -n "__vera_at 'vera'" -l version -d 'Show the version and exit'
 complete -c vera -n "__vera_at 'vera'" -s h -l help -d 'Show this message and exit'
 
-complete -c vera -n "__vera_at 'vera search'" -s n -l count -r -f -d 'Results to show; 5 by default'
+complete -c vera -n "__vera_at 'vera search'" -s n -l count -r -f -d 'Results to show: 5 by default, and up to 10 or the max_results setting'
+complete -c vera -n "__vera_at 'vera search'" -l type -r -f -a 'web news images' -d 'What to search for'
 complete -c vera -n "__vera_at 'vera search'" -s p -l provider -r -f -a '(__vera_listed providers)' -d 'Use this provider; repeat for an order'
 complete -c vera -n "__vera_at 'vera search'" -l deadline -r -f -d 'Time for the whole search'
 complete -c vera -n "__vera_at 'vera search'" -l provider-timeout -r -f -d 'Time for each provider'
@@ -173,13 +176,14 @@ complete -c vera -n "__vera_at 'vera search'" -l no-cache -d 'Neither use nor fi
 complete -c vera -n "__vera_at 'vera search'" -l render -r -f -a 'never auto always' -d 'Run a page\'s JavaScript in a browser: never (the default), auto where it needs that, or always'
 complete -c vera -n "__vera_at 'vera search'" -l site -r -f -d 'Only this domain; can be repeated'
 complete -c vera -n "__vera_at 'vera search'" -l exclude-site -r -f -d 'Not this domain; can be repeated'
-complete -c vera -n "__vera_at 'vera search'" -l since -r -f -a 'day week month year' -d 'Only from the last day, week, month or year, or from YYYY-MM-DD'
+complete -c vera -n "__vera_at 'vera search'" -l since -r -f -a 'day week month year' -d 'Only from the last day, week, month, year, 2h, 3d or 2w, or from YYYY-MM-DD'
 complete -c vera -n "__vera_at 'vera search'" -l country -r -f -d 'Results for this country, such as DE'
 complete -c vera -n "__vera_at 'vera search'" -l language -r -f -d 'Results in this language, such as de'
 complete -c vera -n "__vera_at 'vera search'" -l safe -r -f -a 'off moderate strict' -d 'Safe search'
 complete -c vera -n "__vera_at 'vera search'" -l new -r -f -a '(__vera_listed alerts)' -d 'Print only hits not yet printed under NAME'
 complete -c vera -n "__vera_at 'vera search'" -l jobs -r -f -d 'Searches at once'
-complete -c vera -n "__vera_at 'vera search'" -l batch -r -F -d 'Search each line: a query, or JSON with query, id and filters'
+complete -c vera -n "__vera_at 'vera search'" -l query -r -f -d 'Make each query of a batch from its row, as in \'{Company} official site\''
+complete -c vera -n "__vera_at 'vera search'" -l batch -r -F -d 'Search each line of a list, each row of a CSV table, or each JSON line'
 complete -c vera -n "__vera_at 'vera search'" -l output -r -F -d 'Write to this new file'
 complete -c vera -n "__vera_at 'vera search'" -l resume -d 'Do only the searches and pages that a batch\'s --output still lacks'
 complete -c vera -n "__vera_at 'vera search'" -l json -d 'Print JSON'

@@ -16,6 +16,7 @@ LAYERS = (
     "cli",
     "mcp",
     "api",
+    "alerts",
     "search",
     "registry pages",
     "providers extract passages store",

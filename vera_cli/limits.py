@@ -5,6 +5,7 @@ MB = 1000 * 1000
 
 DEFAULT_COUNT = 5
 MAX_COUNT = 10
+HIGHEST_MAX_COUNT = 100  # that the setting `max_results` can raise it to
 CANDIDATES = 12
 QUERY_CHARS = 600
 QUERY_WORDS = 75

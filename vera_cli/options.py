@@ -42,7 +42,7 @@ class Option(NamedTuple):
     )
 
 
-_COUNT = Whole(1, limits.MAX_COUNT)
+_COUNT = Whole(1, limits.HIGHEST_MAX_COUNT)
 _JOBS = Whole(1, limits.MAX_JOBS)
 
 
@@ -270,8 +270,8 @@ class FilterOptions(TypedDict, total=False):
         str | date | None,
         Option(
             Day("WHEN"),
-            "Only from the last day, week, month or year, or from YYYY-MM-DD.",
-            for_agents="Only recent pages: day, week, month, year, or a first day as YYYY-MM-DD.",
+            "Only from the last day, week, month, year, 2h, 3d or 2w, or from YYYY-MM-DD.",
+            for_agents="Only recent pages: day, week, month, year, 2h, 3d, 2w, or a first day as YYYY-MM-DD.",
             shapes_article=False,
         ),
     ]
@@ -304,9 +304,19 @@ class _AskingOptions(TypedDict, total=False):
         int | None,
         Option(
             _COUNT,
-            f"Results to show; {limits.DEFAULT_COUNT} by default.",
+            f"Results to show: {limits.DEFAULT_COUNT} by default, up to {limits.MAX_COUNT} or max_results.",
             short="n",
             for_agents=f"The number of results: by default {limits.DEFAULT_COUNT}, or as many as are read.",
+            shapes_article=False,
+        ),
+    ]
+    type: Annotated[
+        Literal["web", "news", "images"],
+        Option(
+            Choice("web", "news", "images"),
+            "What to search for.",
+            default="web",
+            for_agents="What to search for. News has a date and a source, and an image its page and size.",
             shapes_article=False,
         ),
     ]
@@ -375,6 +385,14 @@ class SearchManyOptions(SearchOptions, total=False):
     """The keywords of `Vera.search_many`."""
 
     jobs: Annotated[int, Option(_JOBS, "Searches at once.", limits.JOBS, shapes_article=False)]
+    query: Annotated[
+        str | None,
+        Option(
+            Text("TEMPLATE"),
+            "Make each query of a batch from its row, as in '{Company} official site'.",
+            shapes_article=False,
+        ),
+    ]
 
 
 def declared(group: type) -> dict[str, Option]:

@@ -7,6 +7,7 @@ import time
 import weakref
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sized
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
+from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, Unpack
 
 from vera_cli.api.crawl import Crawl
@@ -103,7 +104,13 @@ class Vera:
         options = checked(SearchOptions, options, config)
         with self._token.child(options["deadline"] - (time.monotonic() - started)) as token:
             searcher = self._searcher(config, options, token)
-            with searcher.handing_over(searcher.search(query, token), token.remaining, token) as found:
+            found = searcher.search(query, token)
+            if not searcher.alert:
+                yield found
+                return
+            from vera_cli.alerts.hits import NewHits
+
+            with NewHits(searcher).handing_over(found, token.remaining, token):
                 yield found
 
     def search_many(
@@ -234,9 +241,15 @@ class Vera:
         searcher = self._searcher(config, options, self._token)
         from vera_cli.search.batch.runner import Batch
 
-        batch = Batch(searcher, self._notify, self._resources.token, marks_first)
+        batch = Batch(searcher, options, self._notify, self._resources.token)
         self._pass_on(searcher.registry.notices)
-        return self._stream(batch.run(_several(queries), options["jobs"], self._token))
+        if not searcher.alert:
+            return self._stream(batch.run(_several(queries), self._token))
+        from vera_cli.alerts.hits import NewHits
+
+        return self._stream(
+            NewHits(searcher).each(partial(batch.run, _several(queries)), self._token, marks_first)
+        )
 
     def _searcher(self, config: Config, options: SearchOptions, token: CancelToken) -> "Searcher":
         from vera_cli.search.setting_up import set_up_search

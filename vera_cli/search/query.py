@@ -10,6 +10,7 @@ from vera_cli.errors import VeraError
 from vera_cli.net.urls import parse_domain
 from vera_cli.options import FilterOptions, SearchOptions
 from vera_cli.sdk.types import PERIOD_DAYS, Filters
+from vera_cli.store.config import Config
 from vera_cli.text import has_undecoded_bytes, one_line
 from vera_cli.wording import naming, option_name, worded
 
@@ -34,7 +35,7 @@ class SearchPlan:
     total_chars: int = 0
 
 
-def plan_search(options: SearchOptions) -> SearchPlan:
+def plan_search(options: SearchOptions, config: Config) -> SearchPlan:
     if options["merge"] and options["hedge"] is not None:
         raise VeraError(
             "usage",

@@ -87,6 +87,7 @@ class SearchResult:
     warnings: list[str] = field(default_factory=list)
     error: VeraError | None = None
     id: object = None  # as given with the query, in a batch
+    row: dict[str, Any] | None = None  # the table's row that the query was made from, in a batch
     unread: VeraError | None = None  # pages were wanted, and not one could be read
     line: "BatchLine | None" = field(default=None, repr=False)
 

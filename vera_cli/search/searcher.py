@@ -1,12 +1,11 @@
 """A whole search: ask the providers, then filter, rank and visit the hits."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
 
 from vera_cli.errors import VeraError
 from vera_cli.net.transport import Network
-from vera_cli.net.urls import identity
 from vera_cli.registry.catalog import Registry
 from vera_cli.runtime.cancellation import CancelToken, Clock
 from vera_cli.sdk.types import Filters
@@ -38,8 +37,7 @@ class Searcher:
         self.plan = plan
         self._pages = pages
         self._network = network
-        self._alert = alert
-        self._given_unread: set[str] = set()
+        self.alert = alert
         self._blocked = registry.config.ranking.get("block", ())
 
     def search(self, typed: str, token: CancelToken) -> SearchResult:
@@ -77,13 +75,14 @@ class Searcher:
         if plan.rank:
             hits = ranking.rank(hits, plan.count, self.registry.config.ranking.get("boost", ()))
         found.results = hits[: plan.count]
-        with suppress(VeraError):  # this only saves visits; `handing_over` checks again, and reports
+        with suppress(VeraError):  # this only saves visits; the hand-over checks again, and reports
             found.results = self._unseen(found.results)
         if self._pages:
             # For an alert, a hit from further down would look new only because another page failed.
-            reserve = None if self._alert else hits[plan.count :]
+            reserve = None if self.alert else hits[plan.count :]
             with self.visitor(time) as visitor:
                 visitor.visit(found, reserve, plan, keep_owed=isinstance(time, Clock))
+        found.settle(found.results)
         return found
 
     @contextmanager
@@ -98,29 +97,5 @@ class Searcher:
         else:
             yield Visitor(self._pages, time)
 
-    @contextmanager
-    def handing_over(self, found: SearchResult, seconds: float, stop: CancelToken) -> Iterator[SearchResult]:
-        """The last step: numbers the hits, and for an alert, marks them as seen once the block has ended.
-
-        `seconds` is how long to wait for an overlapping run that is handing over hits under the same name.
-        """
-        alert = self._alert if found.results and not found.amends else None
-        with alert.turn(seconds, stop) if alert else nullcontext():
-            hits = self._unseen(found.results) if alert else found.results
-            found.settle(hits)
-            yield found
-            if alert and hits:
-                # A stop may have come before a hit's page was read. Then a later run must report it again.
-                unread = [hit.url for hit in hits[: self.plan.read] if not hit.page]
-                self._given_unread.update(map(identity, unread))
-                alert.remember(hit.url for hit in hits if hit.url not in unread)
-
     def _unseen(self, hits: list[Hit]) -> list[Hit]:
-        if not self._alert:
-            return hits
-        given = self._given_unread
-        return [
-            hit
-            for hit in hits
-            if not (self._alert.has_seen(hit.url) or (given and identity(hit.url) in given))
-        ]
+        return [hit for hit in hits if not self.alert.has_seen(hit.url)] if self.alert else hits

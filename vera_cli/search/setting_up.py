@@ -28,7 +28,7 @@ def set_up_search(
     token: CancelToken,
 ) -> "Searcher":
     """Raises for whatever would make the search useless, before any of it can be billed."""
-    plan = plan_search(options)
+    plan = plan_search(options, config)
     config.refuse_if_readonly("search")
     pages = page_reader() if plan.read or plan.metadata else None
     alert = None if options["new"] is None else _open_alert(home, options["new"], token)

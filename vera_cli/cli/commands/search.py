@@ -45,7 +45,7 @@ def _promises_one_json_value(options: list[str]) -> bool:
     "--batch",
     metavar="FILE|-",
     type=click.Path(readable=False),
-    help="Search each line: a query, or JSON with query, id and filters.",
+    help="Search each line of a list, each row of a CSV table, or each JSON line.",
 )
 @click.option("--output", metavar="FILE", type=click.Path(readable=False), help="Write to this new file.")
 @click.option(
@@ -81,7 +81,7 @@ def search(words: tuple[str, ...], **given: Any) -> None:
         raise click.exceptions.Exit(run_batch(printing.batch, cast(SearchManyOptions, given), printing))
     from vera_cli.cli.run.search import run_search
 
-    del given["jobs"]
+    del given["jobs"], given["query"]
     raise click.exceptions.Exit(run_search(" ".join(words), cast(SearchOptions, given), printing, started))
 
 
@@ -91,12 +91,15 @@ def _check_combination(context: click.Context) -> None:
     for wrong, message in (
         (not given["words"] and given["batch"] is None, "Give a query, or --batch FILE."),
         (given["words"] and given["batch"] is not None, "Give a query or --batch, not both."),
+        (
+            given["query"] is not None and given["batch"] is None,
+            "--query is a template for the rows of --batch.",
+        ),
         (given["as_json"] and not is_json, "--json is short for --format json; give one of the two."),
         (
             given["resume"] and not (given["batch"] and given["output"]),
             "--resume needs --batch and --output.",
         ),
-        (given["resume"] and not is_json, "--resume needs the json format, which records failures too."),
     ):
         if wrong:
             raise click.UsageError(message, context)

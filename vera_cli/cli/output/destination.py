@@ -35,6 +35,8 @@ class Printing(NamedTuple):
 def open_output(printing: Printing, is_alert: bool, succeeded: Callable[[], bool]) -> Iterator[Output]:
     """Stdout, or the --output file. An empty file would block the next run, so it stays only as an answer."""
     path = printing.output
+    if printing.resume and not printing.resumable:
+        raise VeraError("usage", "--resume needs the json format, which records failures too.")
     if path is None:
         yield STDOUT
         return

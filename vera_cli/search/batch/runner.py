@@ -1,12 +1,10 @@
 """Many searches in one run, in input order."""
 
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable
 from contextlib import closing
 from functools import partial
-from itertools import chain
 
-from vera_cli import limits
-from vera_cli.errors import VeraError
+from vera_cli.options import SearchManyOptions
 from vera_cli.runtime.cancellation import CancelToken, Clock
 from vera_cli.runtime.ordered import map_in_order
 from vera_cli.runtime.pool import POOL
@@ -24,15 +22,16 @@ _GRACE_SECONDS = 0.5
 
 
 class Batch:
-    """`announce` is told of a long wait, from any thread. Setting `abort` ends everything at once.
-
-    With `marks_first`, an alert's hits are marked before they are yielded, so that no lock outlives a loop.
-    """
+    """`announce` is told of a long wait, from any thread. Setting `abort` ends everything at once."""
 
     def __init__(
-        self, searcher: Searcher, announce: Callable[[str], object], abort: CancelToken, marks_first: bool
+        self,
+        searcher: Searcher,
+        options: SearchManyOptions,
+        announce: Callable[[str], object],
+        abort: CancelToken,
     ) -> None:
-        self._marks_first = marks_first
+        self._options = options
         self._searcher = searcher
         self._abort = abort
         self._wanted = PagesWanted(searcher.plan.read, searcher.plan.metadata)
@@ -43,9 +42,7 @@ class Batch:
             name: Route(session, Throttle(announce), Health()) for name, session in searcher.sessions()
         }
 
-    def run(
-        self, queries: Iterable[object], jobs: int, stop: CancelToken
-    ) -> Generator[SearchResult, None, None]:
+    def run(self, queries: Iterable[object], stop: CancelToken) -> Generator[SearchResult, None, None]:
         """Yield a result for each query, in input order.
 
         Setting `stop` ends it promptly. Requests under way get a moment to come back, and then every answer
@@ -56,28 +53,11 @@ class Batch:
             stop.child() as begun,
             begun.on_set(partial(self._allow_grace, over)),
         ):
-            work = partial(self._work, Stopping(begun, over))
+            work, jobs = partial(self._work, Stopping(begun, over)), self._options["jobs"]
             with closing(
                 map_in_order(work, enumerate(queries), jobs, jobs * _AHEAD_PER_JOB, begun)
             ) as results:
-                answers = (found for found in results if not (found.error and begun.is_set()))
-                yield from self._hand_over(answers, begun)
-
-    def _hand_over(self, answers: Iterator[SearchResult], stop: CancelToken) -> Iterator[SearchResult]:
-        """If an alert's state fails, the batch stops, but first gives what it has bought, unmarked."""
-        for found in answers:
-            not_given = [found]
-            try:
-                with self._searcher.handing_over(found, limits.LOCK_SECONDS, stop):
-                    if not self._marks_first:
-                        yield not_given.pop()
-                yield from not_given
-            except VeraError:
-                stop.set()
-                for bought in chain(not_given, answers):
-                    bought.settle(bought.results)
-                    yield bought
-                raise
+                yield from (found for found in results if not (found.error and begun.is_set()))
 
     def _allow_grace(self, over: CancelToken) -> None:
         def end_after_grace() -> None:
@@ -112,4 +92,5 @@ class Batch:
             visitor.revisit(found, item.owed_pages, self._searcher.plan, saved.chars_besides(item.owed_pages))
         if receipt.read:
             found.unread = None
+        found.settle(found.results)
         return found

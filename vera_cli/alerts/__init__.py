@@ -1,0 +1,1 @@
+"""Reports only what is new under a name, and hands it over without loss."""
