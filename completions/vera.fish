@@ -36,67 +36,76 @@ set -g __vera_options_with_values \
     'vera search:--type' \
     'vera search:-p' \
     'vera search:--provider' \
-    'vera search:--deadline' \
-    'vera search:--provider-timeout' \
-    'vera search:--hedge' \
     'vera search:--read' \
-    'vera search:--total-chars' \
-    'vera search:--max-chars' \
-    'vera search:--find' \
-    'vera search:--timeout' \
-    'vera search:--max-age' \
-    'vera search:--render' \
-    'vera search:--site' \
-    'vera search:--exclude-site' \
     'vera search:--since' \
+    'vera search:--site' \
+    'vera search:--format' \
+    'vera search:--exclude-site' \
     'vera search:--country' \
     'vera search:--language' \
     'vera search:--safe' \
-    'vera search:--new' \
-    'vera search:--jobs' \
-    'vera search:--query' \
-    'vera search:--batch' \
-    'vera search:--output' \
-    'vera search:--format' \
+    'vera search:--find' \
+    'vera search:--max-chars' \
+    'vera search:--total-chars' \
+    'vera search:--render' \
+    'vera search:--max-age' \
     'vera search:--fields' \
-    'vera fetch:--max-chars' \
+    'vera search:--output' \
+    'vera search:--batch' \
+    'vera search:--query' \
+    'vera search:--jobs' \
+    'vera search:--new' \
+    'vera search:--exec' \
+    'vera search:--exec-timeout' \
+    'vera search:--hedge' \
+    'vera search:--deadline' \
+    'vera search:--provider-timeout' \
+    'vera search:--timeout' \
+    'vera search:--max-time' \
     'vera fetch:--find' \
-    'vera fetch:--timeout' \
+    'vera fetch:--max-chars' \
     'vera fetch:--offset' \
-    'vera fetch:--extractor' \
+    'vera fetch:--output-dir' \
     'vera fetch:--selector' \
-    'vera fetch:--max-age' \
+    'vera fetch:--extractor' \
     'vera fetch:--render' \
     'vera fetch:-H' \
     'vera fetch:--header' \
     'vera fetch:--cookies' \
+    'vera fetch:--max-age' \
     'vera fetch:--jobs' \
-    'vera fetch:--output-dir' \
-    'vera extract:--max-chars' \
-    'vera extract:--find' \
-    'vera extract:--timeout' \
-    'vera extract:--offset' \
-    'vera extract:--extractor' \
-    'vera extract:--selector' \
+    'vera fetch:--new' \
+    'vera fetch:--exec' \
+    'vera fetch:--exec-timeout' \
+    'vera fetch:--timeout' \
+    'vera fetch:--max-time' \
     'vera extract:--url' \
-    'vera extract:--jobs' \
+    'vera extract:--find' \
+    'vera extract:--max-chars' \
     'vera extract:--output-dir' \
+    'vera extract:--offset' \
+    'vera extract:--selector' \
+    'vera extract:--extractor' \
+    'vera extract:--jobs' \
+    'vera extract:--timeout' \
+    'vera extract:--max-time' \
+    'vera crawl:--output-dir' \
     'vera crawl:--include' \
     'vera crawl:--exclude' \
     'vera crawl:--depth' \
     'vera crawl:--max-pages' \
-    'vera crawl:--jobs' \
-    'vera crawl:--output-dir' \
-    'vera crawl:--max-chars' \
     'vera crawl:--find' \
-    'vera crawl:--timeout' \
-    'vera crawl:--extractor' \
+    'vera crawl:--max-chars' \
     'vera crawl:--selector' \
-    'vera crawl:--max-age' \
+    'vera crawl:--extractor' \
     'vera crawl:--render' \
     'vera crawl:-H' \
     'vera crawl:--header' \
     'vera crawl:--cookies' \
+    'vera crawl:--max-age' \
+    'vera crawl:--jobs' \
+    'vera crawl:--timeout' \
+    'vera crawl:--max-time' \
     'vera providers add:--base-url' \
     'vera providers add:--command'
 
@@ -145,115 +154,126 @@ complete -c vera -n "__vera_at 'vera' 1" -a crawl -d 'Read or save a whole site'
 complete -c vera -n "__vera_at 'vera' 1" -a providers -d 'List and arrange search providers'
 complete -c vera -n "__vera_at 'vera' 1" -a keys -d 'Save and remove API keys'
 complete -c vera -n "__vera_at 'vera' 1" -a extension -d 'Install and remove extensions'
-complete -c vera -n "__vera_at 'vera' 1" -a seen -d 'Manage what search --new remembers'
+complete -c vera -n "__vera_at 'vera' 1" -a seen -d 'Manage what --new remembers'
 complete -c vera -n "__vera_at 'vera' 1" -a cache -d 'Manage the page cache'
 complete -c vera -n "__vera_at 'vera' 1" -a mcp -d 'Serve search and fetch to agents over MCP'
 complete -c vera -n "__vera_at 'vera' 1" -a completions -d 'Print a shell completion script'
 complete -c vera -n "__vera_at 'vera'" -l version -d 'Show the version and exit'
 complete -c vera -n "__vera_at 'vera'" -s h -l help -d 'Show this message and exit'
 
-complete -c vera -n "__vera_at 'vera search'" -s n -l count -r -f -d 'Results to show: 5 by default, and up to 10 or the max_results setting'
+complete -c vera -n "__vera_at 'vera search'" -s n -l count -r -f -d 'Results to show: 5 by default, up to 10 or max_results'
 complete -c vera -n "__vera_at 'vera search'" -l type -r -f -a 'web news images' -d 'What to search for'
 complete -c vera -n "__vera_at 'vera search'" -s p -l provider -r -f -a '(__vera_listed providers)' -d 'Use this provider; repeat for an order'
-complete -c vera -n "__vera_at 'vera search'" -l deadline -r -f -d 'Time for the whole search'
-complete -c vera -n "__vera_at 'vera search'" -l provider-timeout -r -f -d 'Time for each provider'
-complete -c vera -n "__vera_at 'vera search'" -l hedge -r -f -d 'Also start the next provider after this long. Can bill twice'
-complete -c vera -n "__vera_at 'vera search'" -l merge -d 'Ask every ready provider and fuse the lists. Bills each'
-complete -c vera -n "__vera_at 'vera search'" -l no-rank -d 'Keep the provider\'s order'
-complete -c vera -n "__vera_at 'vera search'" -l metadata -d 'Visit every hit for its title, date and other details'
 complete -c vera -n "__vera_at 'vera search'" -l read -r -f -d 'Return the content of the first N readable hits'
+complete -c vera -n "__vera_at 'vera search'" -l since -r -f -a 'day week month year' -d 'Only from the last day, week, month, year, 2h, 3d or 2w, or from YYYY-MM-DD'
+complete -c vera -n "__vera_at 'vera search'" -l site -r -f -d 'Only this domain; can be repeated'
+complete -c vera -n "__vera_at 'vera search'" -l json -d 'Print JSON'
+complete -c vera -n "__vera_at 'vera search'" -l format -r -f -a 'table json jsonl tsv csv urls markdown' -d 'By default, table on a terminal and json otherwise'
+complete -c vera -n "__vera_at 'vera search'" -l exclude-site -r -f -d 'Not this domain; can be repeated'
+complete -c vera -n "__vera_at 'vera search'" -l country -r -f -d 'Results for this country, such as DE'
+complete -c vera -n "__vera_at 'vera search'" -l language -r -f -d 'Results in this language, such as de'
+complete -c vera -n "__vera_at 'vera search'" -l safe -r -f -a 'off moderate strict' -d 'Safe search'
+complete -c vera -n "__vera_at 'vera search'" -l metadata -d 'Visit every hit for its title, date and other details'
+complete -c vera -n "__vera_at 'vera search'" -l find -r -f -d 'Give the passages that bear on TEXT, instead of the top or the query\'s'
+complete -c vera -n "__vera_at 'vera search'" -l max-chars -r -f -d 'Cut each page after N characters; 0 keeps all'
 complete -c vera -n "__vera_at 'vera search'" -l total-chars -r -f -d 'One budget of N characters for all the pages that are read'
 complete -c vera -n "__vera_at 'vera search'" -l from-top -d 'Give the top of each page, instead of passages'
-complete -c vera -n "__vera_at 'vera search'" -l max-chars -r -f -d 'Cut each page after N characters; 0 keeps all'
-complete -c vera -n "__vera_at 'vera search'" -l find -r -f -d 'Give the passages that bear on TEXT, instead of the top or the query\'s'
 complete -c vera -n "__vera_at 'vera search'" -l no-links -d 'Keep the words of links, and drop their addresses'
 complete -c vera -n "__vera_at 'vera search'" -l images -d 'Keep pictures, with their addresses, alt text and captions'
-complete -c vera -n "__vera_at 'vera search'" -l timeout -r -f -d 'Time for each page\'s download, and again for reading it. By default 5 s, and 30 s for a large one'
+complete -c vera -n "__vera_at 'vera search'" -l render -r -f -a 'never auto always' -d 'Run a page\'s JavaScript in a browser: never (the default), auto where it needs that, or always'
 complete -c vera -n "__vera_at 'vera search'" -l allow-private -d 'Also read pages at private and local addresses'
 complete -c vera -n "__vera_at 'vera search'" -l no-allow-private -d 'Turn --allow-private off, whatever the settings say'
 complete -c vera -n "__vera_at 'vera search'" -l max-age -r -f -d 'Take a cached page up to this old without asking; 0 always asks'
 complete -c vera -n "__vera_at 'vera search'" -l no-cache -d 'Neither use nor fill the page cache'
-complete -c vera -n "__vera_at 'vera search'" -l render -r -f -a 'never auto always' -d 'Run a page\'s JavaScript in a browser: never (the default), auto where it needs that, or always'
-complete -c vera -n "__vera_at 'vera search'" -l site -r -f -d 'Only this domain; can be repeated'
-complete -c vera -n "__vera_at 'vera search'" -l exclude-site -r -f -d 'Not this domain; can be repeated'
-complete -c vera -n "__vera_at 'vera search'" -l since -r -f -a 'day week month year' -d 'Only from the last day, week, month, year, 2h, 3d or 2w, or from YYYY-MM-DD'
-complete -c vera -n "__vera_at 'vera search'" -l country -r -f -d 'Results for this country, such as DE'
-complete -c vera -n "__vera_at 'vera search'" -l language -r -f -d 'Results in this language, such as de'
-complete -c vera -n "__vera_at 'vera search'" -l safe -r -f -a 'off moderate strict' -d 'Safe search'
-complete -c vera -n "__vera_at 'vera search'" -l new -r -f -a '(__vera_listed alerts)' -d 'Print only hits not yet printed under NAME'
-complete -c vera -n "__vera_at 'vera search'" -l jobs -r -f -d 'Searches at once'
-complete -c vera -n "__vera_at 'vera search'" -l query -r -f -d 'Make each query of a batch from its row, as in \'{Company} official site\''
-complete -c vera -n "__vera_at 'vera search'" -l batch -r -F -d 'Search each line of a list, each row of a CSV table, or each JSON line'
-complete -c vera -n "__vera_at 'vera search'" -l output -r -F -d 'Write to this new file'
-complete -c vera -n "__vera_at 'vera search'" -l resume -d 'Do only the searches and pages that a batch\'s --output still lacks'
-complete -c vera -n "__vera_at 'vera search'" -l json -d 'Print JSON'
-complete -c vera -n "__vera_at 'vera search'" -l format -r -f -a 'table json jsonl tsv csv urls markdown' -d 'By default, table on a terminal and json otherwise'
 complete -c vera -n "__vera_at 'vera search'" -l fields -r -f -a '(__vera_commas rank title url snippet published favicon providers page id query provider page.url page.final_url page.title page.favicon page.description page.image page.site page.author page.published page.language page.content page.truncated page.total_chars page.next_offset page.next_page page.passages page.error)' -d 'The fields of each result to print, such as title,url'
 complete -c vera -n "__vera_at 'vera search'" -l no-header -d 'Leave out the header row of tsv and csv'
+complete -c vera -n "__vera_at 'vera search'" -l output -r -F -d 'Write to this new file'
+complete -c vera -n "__vera_at 'vera search'" -l batch -r -F -d 'Search each line of a list, each row of a CSV table, or each JSON line'
+complete -c vera -n "__vera_at 'vera search'" -l query -r -f -d 'Make each query of a batch from its row, as in \'{Company} official site\''
+complete -c vera -n "__vera_at 'vera search'" -l resume -d 'Do only the searches and pages that a batch\'s --output still lacks'
+complete -c vera -n "__vera_at 'vera search'" -l jobs -r -f -d 'Searches at once'
+complete -c vera -n "__vera_at 'vera search'" -l new -r -f -a '(__vera_listed alerts)' -d 'Print only what is new since the last run under NAME'
+complete -c vera -n "__vera_at 'vera search'" -l baseline -d 'With --new, mark what is there now as seen, and print nothing'
+complete -c vera -n "__vera_at 'vera search'" -l exec -r -f -d 'Give any output to CMD on stdin, without a shell. With --new, it is seen only if CMD exits 0'
+complete -c vera -n "__vera_at 'vera search'" -l exec-timeout -r -f -d 'Time for the command of --exec'
+complete -c vera -n "__vera_at 'vera search'" -l hedge -r -f -d 'Also start the next provider after this long. Can bill twice'
+complete -c vera -n "__vera_at 'vera search'" -l merge -d 'Ask every ready provider and fuse the lists. Bills each'
+complete -c vera -n "__vera_at 'vera search'" -l no-rank -d 'Keep the provider\'s order'
+complete -c vera -n "__vera_at 'vera search'" -l deadline -r -f -d 'Time for the whole search'
+complete -c vera -n "__vera_at 'vera search'" -l provider-timeout -r -f -d 'Time for each provider'
+complete -c vera -n "__vera_at 'vera search'" -l timeout -r -f -d 'Time for each page\'s download, and again for reading it. By default 5 s, and 30 s for a large one'
+complete -c vera -n "__vera_at 'vera search'" -l max-time -r -f -d 'Time for the whole run, waits included. What is finished is saved, and the next run goes on'
 complete -c vera -n "__vera_at 'vera search'" -s h -l help -d 'Show this message and exit'
 
-complete -c vera -n "__vera_at 'vera fetch'" -l max-chars -r -f -d 'Cut each page after N characters; 0 keeps all'
 complete -c vera -n "__vera_at 'vera fetch'" -l find -r -f -d 'Give the passages that bear on TEXT, instead of the top or the query\'s'
+complete -c vera -n "__vera_at 'vera fetch'" -l max-chars -r -f -d 'Cut each page after N characters; 0 keeps all'
+complete -c vera -n "__vera_at 'vera fetch'" -l offset -r -f -d 'Skip N characters. By default, start at the address\'s #fragment'
+complete -c vera -n "__vera_at 'vera fetch'" -l json -d 'Print JSON'
+complete -c vera -n "__vera_at 'vera fetch'" -l output-dir -r -f -a '(__fish_complete_directories (commandline -ct))' -d 'Save each page, whole, as a Markdown file under DIR. Running again resumes and refreshes'
+complete -c vera -n "__vera_at 'vera fetch'" -l outline -d 'Print the headings, each with its offset and size'
+complete -c vera -n "__vera_at 'vera fetch'" -l selector -r -f -d 'Take the content from these elements'
+complete -c vera -n "__vera_at 'vera fetch'" -l extractor -r -f -a 'auto readability' -d 'How to find the main content'
+complete -c vera -n "__vera_at 'vera fetch'" -l text -d 'Plain text instead of Markdown'
 complete -c vera -n "__vera_at 'vera fetch'" -l no-links -d 'Keep the words of links, and drop their addresses'
 complete -c vera -n "__vera_at 'vera fetch'" -l images -d 'Keep pictures, with their addresses, alt text and captions'
-complete -c vera -n "__vera_at 'vera fetch'" -l timeout -r -f -d 'Time for each page\'s download, and again for reading it. By default 5 s, and 30 s for a large one'
-complete -c vera -n "__vera_at 'vera fetch'" -l offset -r -f -d 'Skip N characters. By default, start at the address\'s #fragment'
-complete -c vera -n "__vera_at 'vera fetch'" -l outline -d 'Print the headings, each with its offset and size'
-complete -c vera -n "__vera_at 'vera fetch'" -l extractor -r -f -a 'auto readability' -d 'How to find the main content'
-complete -c vera -n "__vera_at 'vera fetch'" -l selector -r -f -d 'Take the content from these elements'
-complete -c vera -n "__vera_at 'vera fetch'" -l text -d 'Plain text instead of Markdown'
+complete -c vera -n "__vera_at 'vera fetch'" -l render -r -f -a 'never auto always' -d 'Run a page\'s JavaScript in a browser: never (the default), auto where it needs that, or always'
+complete -c vera -n "__vera_at 'vera fetch'" -s H -l header -r -f -d 'Send \'Name: value\', or the lines of @FILE, to the given addresses\' origins; can be repeated'
+complete -c vera -n "__vera_at 'vera fetch'" -l cookies -r -f -d 'Send the cookies of this Netscape-format file'
 complete -c vera -n "__vera_at 'vera fetch'" -l allow-private -d 'Also read pages at private and local addresses'
 complete -c vera -n "__vera_at 'vera fetch'" -l no-allow-private -d 'Turn --allow-private off, whatever the settings say'
 complete -c vera -n "__vera_at 'vera fetch'" -l max-age -r -f -d 'Take a cached page up to this old without asking; 0 always asks'
 complete -c vera -n "__vera_at 'vera fetch'" -l no-cache -d 'Neither use nor fill the page cache'
-complete -c vera -n "__vera_at 'vera fetch'" -l render -r -f -a 'never auto always' -d 'Run a page\'s JavaScript in a browser: never (the default), auto where it needs that, or always'
-complete -c vera -n "__vera_at 'vera fetch'" -s H -l header -r -f -d 'Send \'Name: value\', or the lines of @FILE, to the given addresses\' origins; can be repeated'
-complete -c vera -n "__vera_at 'vera fetch'" -l cookies -r -f -d 'Send the cookies of this Netscape-format file'
 complete -c vera -n "__vera_at 'vera fetch'" -l jobs -r -f -d 'Pages at once; by default enough for every core'
-complete -c vera -n "__vera_at 'vera fetch'" -l output-dir -r -f -a '(__fish_complete_directories (commandline -ct))' -d 'Save each page, whole, as a Markdown file under DIR. Running again resumes and refreshes'
-complete -c vera -n "__vera_at 'vera fetch'" -l json -d 'Print JSON'
+complete -c vera -n "__vera_at 'vera fetch'" -l new -r -f -a '(__vera_listed alerts)' -d 'Print only what is new since the last run under NAME'
+complete -c vera -n "__vera_at 'vera fetch'" -l baseline -d 'With --new, mark what is there now as seen, and print nothing'
+complete -c vera -n "__vera_at 'vera fetch'" -l exec -r -f -d 'Give any output to CMD on stdin, without a shell. With --new, it is seen only if CMD exits 0'
+complete -c vera -n "__vera_at 'vera fetch'" -l exec-timeout -r -f -d 'Time for the command of --exec'
+complete -c vera -n "__vera_at 'vera fetch'" -l timeout -r -f -d 'Time for each page\'s download, and again for reading it. By default 5 s, and 30 s for a large one'
+complete -c vera -n "__vera_at 'vera fetch'" -l max-time -r -f -d 'Time for the whole run, waits included. What is finished is saved, and the next run goes on'
 complete -c vera -n "__vera_at 'vera fetch'" -s h -l help -d 'Show this message and exit'
 
-complete -c vera -n "__vera_at 'vera extract'" -l max-chars -r -f -d 'Cut each page after N characters; 0 keeps all'
+complete -c vera -n "__vera_at 'vera extract'" -l url -r -f -d 'The page\'s address, which makes its links absolute'
 complete -c vera -n "__vera_at 'vera extract'" -l find -r -f -d 'Give the passages that bear on TEXT, instead of the top or the query\'s'
-complete -c vera -n "__vera_at 'vera extract'" -l no-links -d 'Keep the words of links, and drop their addresses'
-complete -c vera -n "__vera_at 'vera extract'" -l images -d 'Keep pictures, with their addresses, alt text and captions'
-complete -c vera -n "__vera_at 'vera extract'" -l timeout -r -f -d 'Time for each page\'s download, and again for reading it. By default 5 s, and 30 s for a large one'
+complete -c vera -n "__vera_at 'vera extract'" -l max-chars -r -f -d 'Cut each page after N characters; 0 keeps all'
+complete -c vera -n "__vera_at 'vera extract'" -l json -d 'Print JSON'
+complete -c vera -n "__vera_at 'vera extract'" -l output-dir -r -f -a '(__fish_complete_directories (commandline -ct))' -d 'Save each page, whole, as a Markdown file under DIR. Running again resumes and refreshes'
 complete -c vera -n "__vera_at 'vera extract'" -l offset -r -f -d 'Skip N characters. By default, start at the address\'s #fragment'
 complete -c vera -n "__vera_at 'vera extract'" -l outline -d 'Print the headings, each with its offset and size'
-complete -c vera -n "__vera_at 'vera extract'" -l extractor -r -f -a 'auto readability' -d 'How to find the main content'
 complete -c vera -n "__vera_at 'vera extract'" -l selector -r -f -d 'Take the content from these elements'
+complete -c vera -n "__vera_at 'vera extract'" -l extractor -r -f -a 'auto readability' -d 'How to find the main content'
 complete -c vera -n "__vera_at 'vera extract'" -l text -d 'Plain text instead of Markdown'
-complete -c vera -n "__vera_at 'vera extract'" -l url -r -f -d 'The page\'s address, which makes its links absolute'
+complete -c vera -n "__vera_at 'vera extract'" -l no-links -d 'Keep the words of links, and drop their addresses'
+complete -c vera -n "__vera_at 'vera extract'" -l images -d 'Keep pictures, with their addresses, alt text and captions'
 complete -c vera -n "__vera_at 'vera extract'" -l jobs -r -f -d 'Pages at once; by default enough for every core'
-complete -c vera -n "__vera_at 'vera extract'" -l output-dir -r -f -a '(__fish_complete_directories (commandline -ct))' -d 'Save each page, whole, as a Markdown file under DIR. Running again resumes and refreshes'
-complete -c vera -n "__vera_at 'vera extract'" -l json -d 'Print JSON'
+complete -c vera -n "__vera_at 'vera extract'" -l timeout -r -f -d 'Time for each page\'s download, and again for reading it. By default 5 s, and 30 s for a large one'
+complete -c vera -n "__vera_at 'vera extract'" -l max-time -r -f -d 'Time for the whole run, waits included. What is finished is saved, and the next run goes on'
 complete -c vera -n "__vera_at 'vera extract'" -s h -l help -d 'Show this message and exit'
 complete -c vera -n "__vera_at 'vera extract'" -F
 
+complete -c vera -n "__vera_at 'vera crawl'" -l output-dir -r -f -a '(__fish_complete_directories (commandline -ct))' -d 'Save each page, whole, as a Markdown file under DIR. Running again resumes and refreshes'
 complete -c vera -n "__vera_at 'vera crawl'" -l include -r -f -d 'Only addresses that match, such as \'api/*\'; can be repeated'
 complete -c vera -n "__vera_at 'vera crawl'" -l exclude -r -f -d 'No addresses that match, such as \'*.pdf\'; can be repeated'
 complete -c vera -n "__vera_at 'vera crawl'" -l depth -r -f -d 'Go at most N links from the start, and leave sitemaps out'
 complete -c vera -n "__vera_at 'vera crawl'" -l max-pages -r -f -d 'Stop after N pages; 0 sets no bound'
-complete -c vera -n "__vera_at 'vera crawl'" -l jobs -r -f -d 'Pages at once; by default enough for every core'
-complete -c vera -n "__vera_at 'vera crawl'" -l output-dir -r -f -a '(__fish_complete_directories (commandline -ct))' -d 'Save each page, whole, as a Markdown file under DIR. Running again resumes and refreshes'
-complete -c vera -n "__vera_at 'vera crawl'" -l max-chars -r -f -d 'Cut each page after N characters; 0 keeps all'
+complete -c vera -n "__vera_at 'vera crawl'" -l list -d 'Print only the pages\' addresses'
+complete -c vera -n "__vera_at 'vera crawl'" -l json -d 'Print JSON lines, also with --output-dir'
 complete -c vera -n "__vera_at 'vera crawl'" -l find -r -f -d 'Give the passages that bear on TEXT, instead of the top or the query\'s'
+complete -c vera -n "__vera_at 'vera crawl'" -l max-chars -r -f -d 'Cut each page after N characters; 0 keeps all'
+complete -c vera -n "__vera_at 'vera crawl'" -l selector -r -f -d 'Take the content from these elements'
+complete -c vera -n "__vera_at 'vera crawl'" -l extractor -r -f -a 'auto readability' -d 'How to find the main content'
+complete -c vera -n "__vera_at 'vera crawl'" -l text -d 'Plain text instead of Markdown'
 complete -c vera -n "__vera_at 'vera crawl'" -l no-links -d 'Keep the words of links, and drop their addresses'
 complete -c vera -n "__vera_at 'vera crawl'" -l images -d 'Keep pictures, with their addresses, alt text and captions'
-complete -c vera -n "__vera_at 'vera crawl'" -l timeout -r -f -d 'Time for each page\'s download, and again for reading it. By default 5 s, and 30 s for a large one'
-complete -c vera -n "__vera_at 'vera crawl'" -l extractor -r -f -a 'auto readability' -d 'How to find the main content'
-complete -c vera -n "__vera_at 'vera crawl'" -l selector -r -f -d 'Take the content from these elements'
-complete -c vera -n "__vera_at 'vera crawl'" -l text -d 'Plain text instead of Markdown'
+complete -c vera -n "__vera_at 'vera crawl'" -l render -r -f -a 'never auto always' -d 'Run a page\'s JavaScript in a browser: never (the default), auto where it needs that, or always'
+complete -c vera -n "__vera_at 'vera crawl'" -s H -l header -r -f -d 'Send \'Name: value\', or the lines of @FILE, to the given addresses\' origins; can be repeated'
+complete -c vera -n "__vera_at 'vera crawl'" -l cookies -r -f -d 'Send the cookies of this Netscape-format file'
 complete -c vera -n "__vera_at 'vera crawl'" -l allow-private -d 'Also read pages at private and local addresses'
 complete -c vera -n "__vera_at 'vera crawl'" -l no-allow-private -d 'Turn --allow-private off, whatever the settings say'
 complete -c vera -n "__vera_at 'vera crawl'" -l max-age -r -f -d 'Take a cached page up to this old without asking; 0 always asks'
 complete -c vera -n "__vera_at 'vera crawl'" -l no-cache -d 'Neither use nor fill the page cache'
-complete -c vera -n "__vera_at 'vera crawl'" -l render -r -f -a 'never auto always' -d 'Run a page\'s JavaScript in a browser: never (the default), auto where it needs that, or always'
-complete -c vera -n "__vera_at 'vera crawl'" -s H -l header -r -f -d 'Send \'Name: value\', or the lines of @FILE, to the given addresses\' origins; can be repeated'
-complete -c vera -n "__vera_at 'vera crawl'" -l cookies -r -f -d 'Send the cookies of this Netscape-format file'
-complete -c vera -n "__vera_at 'vera crawl'" -l list -d 'Print only the pages\' addresses'
-complete -c vera -n "__vera_at 'vera crawl'" -l json -d 'Print JSON lines, also with --output-dir'
+complete -c vera -n "__vera_at 'vera crawl'" -l jobs -r -f -d 'Pages at once; by default enough for every core'
+complete -c vera -n "__vera_at 'vera crawl'" -l timeout -r -f -d 'Time for each page\'s download, and again for reading it. By default 5 s, and 30 s for a large one'
+complete -c vera -n "__vera_at 'vera crawl'" -l max-time -r -f -d 'Time for the whole run, waits included. What is finished is saved, and the next run goes on'
 complete -c vera -n "__vera_at 'vera crawl'" -s h -l help -d 'Show this message and exit'
 
 complete -c vera -n "__vera_at 'vera providers' 1" -a add -d 'Add a provider at the bottom of the list'
@@ -322,8 +342,8 @@ complete -c vera -n "__vera_at 'vera extension list'" -s h -l help -d 'Show this
 complete -c vera -n "__vera_at 'vera extension remove'" -s h -l help -d 'Show this message and exit'
 complete -c vera -n "__vera_at 'vera extension remove' 1" -f -a '(__vera_listed extensions)'
 
-complete -c vera -n "__vera_at 'vera seen' 1" -a forget -d 'Forget a name, so that every hit is new to it again'
-complete -c vera -n "__vera_at 'vera seen' 1" -a list -d 'Show each name, and how many hits it has seen'
+complete -c vera -n "__vera_at 'vera seen' 1" -a forget -d 'Forget a name, so that everything is new to it again'
+complete -c vera -n "__vera_at 'vera seen' 1" -a list -d 'Show each name, with its hits, its pages and what it has yet to deliver'
 complete -c vera -n "__vera_at 'vera seen'" -s h -l help -d 'Show this message and exit'
 
 complete -c vera -n "__vera_at 'vera seen forget'" -s h -l help -d 'Show this message and exit'

@@ -34,6 +34,7 @@ _SUGGESTIONS = {
     ("vera search", "since"): Value("words", tuple(PERIOD_DAYS)),
     ("vera search", "fields"): Value("commas", FIELDS),
     ("vera search", "new"): Value("alerts"),
+    ("vera fetch", "new"): Value("alerts"),
     ("vera seen forget", "name"): Value("alerts"),
     ("vera providers add", "command"): Value("file"),
     ("vera providers move", "where"): Value("words", ("up", "down", "top", "bottom")),

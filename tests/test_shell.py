@@ -268,3 +268,11 @@ def test_a_missing_file_fails_the_build(checkout, kind):
     built = build(kind, checkout)
     assert built.returncode != 0
     assert "missing man/vera-fetch.1" in built.stderr
+
+
+@pytest.mark.parametrize("command", ["search", "fetch", "extract", "crawl"])
+def test_help_starts_with_the_common_options_and_has_a_place_for_each(vera, command):
+    sections = vera(command, "--help").out.split("\n\n")
+    options = [section for section in sections if "\n  -" in section and "Examples" not in section]
+    assert options[0].startswith("Common options:") and "--json" in options[0] and len(options) > 3
+    assert " ".join(options[-1].split()) == "Other options: -h, --help Show this message and exit."

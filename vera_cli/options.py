@@ -7,7 +7,7 @@ all come from here. To add an option, declare it in its group, and read it where
 import os
 from collections.abc import Mapping, Sequence
 from datetime import date
-from typing import Annotated, Any, Literal, NamedTuple, TypedDict, TypeVar, cast
+from typing import Annotated, Any, Literal, NamedTuple, NoReturn, TypedDict, TypeVar, cast
 
 from vera_cli import limits
 from vera_cli.errors import VeraError
@@ -17,6 +17,7 @@ from vera_cli.values import (
     File,
     Folder,
     Kind,
+    Program,
     ProviderIds,
     Seconds,
     Switch,
@@ -25,7 +26,7 @@ from vera_cli.values import (
     Whole,
     Words,
 )
-from vera_cli.wording import naming
+from vera_cli.wording import naming, option_name, worded
 
 T = TypeVar("T", bound=Mapping[str, object])
 
@@ -191,7 +192,7 @@ class ReadingOptions(PageOptions, _PlaceOptions, _ContentOptions, total=False):
 
 
 class FetchOptions(ReadingOptions, DownloadOptions, LoginOptions, total=False):
-    """The keywords of `Vera.fetch`."""
+    """For getting and reading one page."""
 
 
 class ExtractOptions(ReadingOptions, total=False):
@@ -200,7 +201,39 @@ class ExtractOptions(ReadingOptions, total=False):
     url: Annotated[str | None, Option(Text("URL"), "The page's address, which makes its links absolute.")]
 
 
-class _ListOptions(TypedDict, total=False):
+class AlertOptions(TypedDict, total=False):
+    """For reporting only what is new, and for who gets the report."""
+
+    new: Annotated[str | None, Option(Text("NAME"), "Print only what is new since the last run under NAME.")]
+    baseline: Annotated[
+        bool, Option(Switch(), "With --new, mark what is there now as seen, and print nothing.", False)
+    ]
+    exec: Annotated[
+        str | None,
+        Option(
+            Program("CMD"),
+            "Give any output to CMD on stdin, without a shell. With --new, it is seen only if CMD exits 0.",
+        ),
+    ]
+    exec_timeout: Annotated[float, Option(Seconds(), "Time for the command of --exec.", limits.EXEC_SECONDS)]
+
+
+class WatchOptions(FetchOptions, AlertOptions, total=False):
+    """The keywords of `Vera.fetch`."""
+
+
+class _LongRunOptions(TypedDict, total=False):
+    max_time: Annotated[
+        float | None,
+        Option(
+            Seconds(),
+            "Time for the whole run, waits included. What is finished is saved, and the next run goes on.",
+            shapes_article=False,
+        ),
+    ]
+
+
+class _ListOptions(_LongRunOptions, total=False):
     jobs: Annotated[
         int | None, Option(_JOBS, "Pages at once; by default enough for every core.", shapes_article=False)
     ]
@@ -214,7 +247,7 @@ class _ListOptions(TypedDict, total=False):
     ]
 
 
-class FetchManyOptions(FetchOptions, _ListOptions, total=False):
+class FetchManyOptions(WatchOptions, _ListOptions, total=False):
     """The keywords of `Vera.fetch_many`."""
 
 
@@ -373,15 +406,11 @@ class _AskingOptions(TypedDict, total=False):
     from_top: Annotated[bool, Option(Switch(), "Give the top of each page, instead of passages.", False)]
 
 
-class SearchOptions(_AskingOptions, PageOptions, DownloadOptions, FilterOptions, total=False):
+class SearchOptions(_AskingOptions, PageOptions, DownloadOptions, FilterOptions, AlertOptions, total=False):
     """The keywords of `Vera.search`."""
 
-    new: Annotated[
-        str | None, Option(Text("NAME"), "Print only hits not yet printed under NAME.", shapes_article=False)
-    ]
 
-
-class SearchManyOptions(SearchOptions, total=False):
+class SearchManyOptions(SearchOptions, _LongRunOptions, total=False):
     """The keywords of `Vera.search_many`."""
 
     jobs: Annotated[int, Option(_JOBS, "Searches at once.", limits.JOBS, shapes_article=False)]
@@ -416,7 +445,24 @@ def checked(group: type[T], given: Mapping[str, object], settings: object = None
             raise VeraError("usage", naming(name, after=f" must be {option.kind.expected}"))
         else:
             values[name] = clean
+    _check_combination(values)
     return cast(T, values)
+
+
+def _check_combination(values: Mapping[str, object]) -> None:
+    def refuse(name: str, problem: str, other: str) -> NoReturn:
+        raise VeraError(
+            "usage", worded(lambda to: f"{option_name(name, to)} {problem} {option_name(other, to)}")
+        )
+
+    if values.get("baseline") and values["new"] is None:
+        refuse("baseline", "needs the name of an alert, in", "new")
+    for name in ("new", "exec"):
+        if values.get(name) is not None and values.get("output_dir"):
+            refuse(name, "is about printed output, so it cannot be given with", "output_dir")
+    for name in ("find", "offset", "outline"):
+        if values.get("new") is not None and "offset" in values and values[name]:
+            refuse("new", "compares whole pages, or what a selector takes, so it cannot be given with", name)
 
 
 def options_in(group: type, options: Mapping[str, object]) -> dict[str, object]:

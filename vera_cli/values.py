@@ -114,6 +114,13 @@ class File(Text):
         return super().clean(os.fspath(value) if isinstance(value, os.PathLike) else value)
 
 
+class Program(Text):
+    """A command line, or from vera's own front ends, a `Recipient` that holds one."""
+
+    def clean(self, value: object) -> object | None:
+        return value if isinstance(getattr(value, "command", value), str) else None
+
+
 class Texts(Text):
     """One string or several."""
 

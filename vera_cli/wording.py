@@ -47,4 +47,6 @@ def naming(option: str, before: str = "", after: str = "") -> str:
 
 def allows_more(option: str) -> str:
     """The hint for a limit that only the user can raise."""
-    return by_audience(f"--{option} allows more.", f"A larger {option} allows more.", "")
+    return by_audience(
+        f"{option_name(option, 'command')} allows more.", f"A larger {option} allows more.", ""
+    )

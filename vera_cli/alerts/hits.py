@@ -1,56 +1,97 @@
 """The hits of a search that are new to an alert."""
 
-from collections.abc import Callable, Generator, Iterator
-from contextlib import closing, contextmanager, nullcontext
-from itertools import chain
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import groupby
 
-from vera_cli import limits
-from vera_cli.errors import VeraError
+from vera_cli.alerts.news import News, Parcel
+from vera_cli.alerts.reports import hit_from, hit_report
 from vera_cli.net.urls import identity
-from vera_cli.runtime.cancellation import CancelToken
-from vera_cli.search.results import SearchResult
-from vera_cli.search.searcher import Searcher
+from vera_cli.search.results import Hit, SearchResult
+from vera_cli.store.seen import Alert, Held
 
 
-class NewHits:
-    def __init__(self, searcher: Searcher) -> None:
-        assert searcher.alert
-        self._alert, self._read = searcher.alert, searcher.plan.read
+class NewHits(News[SearchResult]):
+    """`read` is how many hits need their page to count as seen. A search `alone` takes every held hit."""
+
+    def __init__(self, alert: Alert, read: int, alone: bool, for_command: bool) -> None:
+        super().__init__(alert)
+        self._read = 0 if for_command else read  # a command gets each hit once, with its page or not
+        self._alone, self._for_command = alone, for_command
+        self._in_parcels: set[str] = set()
         self._given_unread: set[str] = set()
+        self._failed: set[str] = set()
 
-    @contextmanager
-    def handing_over(self, found: SearchResult, seconds: float, stop: CancelToken) -> Iterator[None]:
-        """Marks the hits as seen once the block has ended. An overlapping run is waited for for `seconds`."""
-        alert = self._alert if found.results and not found.amends else None
-        with alert.turn(seconds, stop) if alert else nullcontext():
-            if alert:
-                given = self._given_unread
-                found.settle(
-                    [h for h in found.results if not (alert.has_seen(h.url) or identity(h.url) in given)]
-                )
-            yield
-            if alert and (hits := found.results):
-                # A stop may have come before a hit's page was read. Then a later run must report it again.
-                unread = [hit.url for hit in hits[: self._read] if not hit.page]
-                self._given_unread.update(map(identity, unread))
-                alert.remember(hit.url for hit in hits if hit.url not in unread)
+    def take_in(self, answer: SearchResult) -> tuple[SearchResult, bool]:
+        if answer.amends:
+            return answer, False
+        if answer.results:
+            origin = {"id": answer.id, "row": answer.row}
+            reports = {hit.url: {"hit": hit_report(hit), **origin} for hit in answer.results}
+            self.alert.hold_hits(answer.query, reports)
+        is_waiting = bool(answer.results or self._held_for(answer))
+        if is_waiting and answer.error:
+            self._failed.add(answer.query)
+        return answer, is_waiting and not answer.error
 
-    def each(
-        self,
-        run: Callable[[CancelToken], Generator[SearchResult, None, None]],
-        parent: CancelToken,
-        marks_first: bool,
-    ) -> Generator[SearchResult, None, None]:
-        """If the state fails, the batch stops, but first gives what it has bought, unmarked."""
-        with parent.child() as stop, closing(run(stop)) as answers:
-            for found in answers:
-                not_given = [found]
-                try:
-                    with self.handing_over(found, limits.LOCK_SECONDS, stop):
-                        if not marks_first:
-                            yield not_given.pop()
-                    yield from not_given
-                except VeraError:
-                    stop.set()
-                    yield from chain(not_given, answers)
-                    raise
+    def take_as_seen(self, answer: SearchResult) -> SearchResult:
+        self.alert.remember(hit.url for hit in answer.results)
+        answer.settle(())
+        return answer
+
+    def parcel(self, answer: SearchResult) -> Parcel[SearchResult]:
+        # A stop may have come before a hit's page was read. Then a later run must report it again.
+        unread = {identity(hit.url) for hit in answer.results[: self._read] if not hit.page}
+        found = self._not_yet_given(answer.results)
+        held = self._held_for(answer)
+        earlier = self._not_yet_given([hit_from(one.report["hit"]) for one in held])
+        answer.settle([*earlier, *found])
+        if earlier:
+            answer.warnings.append(_late(len(earlier)))
+        self._given_unread |= unread
+        return Parcel(answer, [hit.url for hit in answer.results if identity(hit.url) not in unread], held)
+
+    def may_have_leftovers(self) -> bool:
+        return bool(self.alert.hits_left_by_earlier_runs())
+
+    def leftovers(self) -> list[Parcel[SearchResult]]:
+        """In printed output a failed query keeps its one line, so its hits wait until it is answered."""
+        parcels = []
+        left = self.alert.hits_left_by_earlier_runs()
+        for query, some in groupby(sorted(left, key=self._topic), self._topic):
+            held = list(some)
+            if not self._for_command and query in self._failed:
+                continue
+            if hits := self._not_yet_given([hit_from(one.report["hit"]) for one in held]):
+                first = held[0]
+                answer = SearchResult(first.topic or "", warnings=[_late(len(hits))])
+                answer = replace(answer, id=first.report["id"], row=first.report["row"])
+                answer.settle(hits)
+                parcels.append(Parcel(answer, [hit.url for hit in hits], held))
+        return parcels
+
+    def mark(self, parcels: Sequence[Parcel[SearchResult]]) -> None:
+        super().mark(parcels)
+        self._in_parcels.clear()
+
+    def _topic(self, held: Held) -> str:
+        return "" if self._alone else held.topic or ""
+
+    def _held_for(self, answer: SearchResult) -> list[Held]:
+        held = self.alert.held_hits(answer.query)
+        if self._alone:
+            held[:0] = [one for one in self.alert.hits_left_by_earlier_runs() if one.topic != answer.query]
+        return held
+
+    def _not_yet_given(self, hits: Sequence[Hit]) -> list[Hit]:
+        new = []
+        for hit in hits:
+            name = identity(hit.url)
+            if not (name in self._in_parcels or name in self._given_unread or self.alert.has_seen(hit.url)):
+                self._in_parcels.add(name)
+                new.append(hit)
+        return new
+
+
+def _late(count: int) -> str:
+    return f"{count} of the hits {'is' if count == 1 else 'are'} from a run that could not deliver"

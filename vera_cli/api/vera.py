@@ -6,7 +6,7 @@ import os
 import time
 import weakref
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sized
-from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, nullcontext
 from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, Unpack
 
@@ -14,6 +14,7 @@ from vera_cli.api.crawl import Crawl
 from vera_cli.api.resources import Resources
 from vera_cli.errors import VeraError
 from vera_cli.options import (
+    AlertOptions,
     CrawlOptions,
     ExtractManyOptions,
     ExtractOptions,
@@ -21,18 +22,21 @@ from vera_cli.options import (
     FetchOptions,
     SearchManyOptions,
     SearchOptions,
+    WatchOptions,
     checked,
     declared,
     options_in,
 )
 from vera_cli.pages.page import Page, Source
 from vera_cli.runtime.cancellation import CancelToken
+from vera_cli.runtime.rounds import in_time
 from vera_cli.search.results import Attempt, SearchResult
 from vera_cli.store.config import Config, load_config
 from vera_cli.store.home import Home
 from vera_cli.wording import naming
 
 if TYPE_CHECKING:
+    from vera_cli.alerts.handover import Handover
     from vera_cli.pages.cache.folder import CacheInfo
     from vera_cli.pages.reader import PageReader
     from vera_cli.registry.catalog import Registry
@@ -104,13 +108,9 @@ class Vera:
         options = checked(SearchOptions, options, config)
         with self._token.child(options["deadline"] - (time.monotonic() - started)) as token:
             searcher = self._searcher(config, options, token)
+            handover = self._handover(searcher, options, alone=True)
             found = searcher.search(query, token)
-            if not searcher.alert:
-                yield found
-                return
-            from vera_cli.alerts.hits import NewHits
-
-            with NewHits(searcher).handing_over(found, token.remaining, token):
+            with handover.one(found, token.remaining) if handover else nullcontext():
                 yield found
 
     def search_many(
@@ -128,22 +128,26 @@ class Vera:
         """Like `search_many`, but with `new`, hits count as seen only once the loop has moved on."""
         return closing(self._batch(queries, options, marks_first=False))
 
-    def fetch(self, url: str, **options: Unpack[FetchOptions]) -> Page:
+    def fetch(self, url: str, **options: Unpack[WatchOptions]) -> Page:
         """Download a page and read it, or raise `VeraError`."""
+        if options.get("new") is not None or options.get("exec") is not None:
+            checked(WatchOptions, options)
+            (page,) = self.fetch_many([url], **options)
+            return _unless_failed(page)
         with self._token.child() as token:
-            return _unless_failed(self._reader(FetchOptions, options)[0].fetch(url, token))
+            return _unless_failed(self._reader(WatchOptions, options)[0].fetch(url, token))
 
     def fetch_many(
         self, urls: Iterable[str], **options: Unpack[FetchManyOptions]
     ) -> Generator[Page, None, None]:
         """Yield a page for each address in input order, failures included."""
-        if options.get("output_dir") is not None:
-            from vera_cli.pages.mirror.lists import save_fetched
+        return self._stream(self._fetch_list(_several(urls), options, marks_first=True))
 
-            reader, options = self._reader_of_whole_pages(FetchManyOptions, options)
-            return self._stream(save_fetched(reader, _several(urls), options, self._token))
-        reader, options = self._reader(FetchManyOptions, options)
-        return self._stream(reader.fetch_all(_several(urls), options["jobs"], self._token))
+    def fetching_many(
+        self, urls: Iterable[str], **options: Unpack[FetchManyOptions]
+    ) -> AbstractContextManager[Iterator[Page]]:
+        """Like `fetch_many`, but with `new`, a change counts as seen only once the loop has moved on."""
+        return closing(self._stream(self._fetch_list(_several(urls), options, marks_first=False)))
 
     def extract(self, source: Source, **options: Unpack[ExtractOptions]) -> Page:
         """Read a saved document, or raise `VeraError`. `source` is its path, its bytes or its HTML."""
@@ -160,10 +164,11 @@ class Vera:
             from vera_cli.pages.mirror.lists import save_extracted
 
             reader, options = self._reader_of_whole_pages(ExtractManyOptions, options)
-            return self._stream(save_extracted(reader, _several(sources), alone, options, self._token))
-        reader, options = self._reader(ExtractManyOptions, options)
-        pages = reader.extract_all(_several(sources), options["url"], alone, options["jobs"], self._token)
-        return self._stream(pages)
+            job = partial(save_extracted, reader, _several(sources), alone, options)
+        else:
+            reader, options = self._reader(ExtractManyOptions, options)
+            job = partial(reader.extract_all, _several(sources), options["url"], alone, options["jobs"])
+        return self._stream(in_time(job, options["max_time"], self._token))
 
     def crawl(self, url: str, **options: Unpack[CrawlOptions]) -> Crawl:
         """The pages of a site from `url` on, failures included. The work is done as the loop takes them."""
@@ -243,13 +248,42 @@ class Vera:
 
         batch = Batch(searcher, options, self._notify, self._resources.token)
         self._pass_on(searcher.registry.notices)
-        if not searcher.alert:
-            return self._stream(batch.run(_several(queries), self._token))
+        job = partial(in_time, partial(batch.run, _several(queries)), options["max_time"])
+        handover = self._handover(searcher, options, alone=False)
+        return self._stream(handover.each(job, marks_first) if handover else job(self._token))
+
+    def _handover(self, searcher: "Searcher", options: Any, alone: bool) -> "Handover[SearchResult] | None":
+        if not searcher.alert and options["exec"] is None:
+            return None
+        from vera_cli.alerts.handover import Handover
         from vera_cli.alerts.hits import NewHits
 
-        return self._stream(
-            NewHits(searcher).each(partial(batch.run, _several(queries)), self._token, marks_first)
-        )
+        alert, for_command = searcher.alert, options["exec"] is not None
+        news = NewHits(alert, searcher.plan.read, alone, for_command) if alert else None
+        return Handover(news, options, self._token, options.get("max_time"))
+
+    def _fetch_list(
+        self, urls: Iterable[str], given: FetchManyOptions, marks_first: bool
+    ) -> Generator[Page, None, None]:
+        if given.get("output_dir") is not None:
+            from vera_cli.pages.mirror.lists import save_fetched
+
+            reader, options = self._reader_of_whole_pages(FetchManyOptions, given)
+            return in_time(partial(save_fetched, reader, urls, options), options["max_time"], self._token)
+        if given.get("new") is not None:
+            age = given.get("max_age") or 0  # a watch always asks
+            reader, options = self._reader_of_whole_pages(FetchManyOptions, given, max_chars=0, max_age=age)
+            from vera_cli.alerts.watching import watch
+
+            options["max_chars"] = given.get("max_chars") and options["max_chars"]
+            return watch(reader, urls, options, self.home.state, self._token, marks_first)
+        reader, options = self._reader(FetchManyOptions, given)
+        job = partial(in_time, partial(reader.fetch_all, urls, options["jobs"]), options["max_time"])
+        if options["exec"] is None:
+            return job(self._token)
+        from vera_cli.alerts.handover import Handover
+
+        return Handover[Page](None, options, self._token).each(job, marks_first)
 
     def _searcher(self, config: Config, options: SearchOptions, token: CancelToken) -> "Searcher":
         from vera_cli.search.setting_up import set_up_search
@@ -265,12 +299,15 @@ class Vera:
     def _reader(self, group: type[Any], given: Mapping[str, object]) -> "tuple[PageReader, Any]":
         config, options = self._settled(group, given)
         # A fetch starts its worker once it knows that the cache does not have the page.
-        return self._page_reader(options, config, group in (ExtractOptions, ExtractManyOptions)), options
+        reading: Any = {
+            name: value for name, value in options.items() if name not in AlertOptions.__annotations__
+        }
+        return self._page_reader(reading, config, group in (ExtractOptions, ExtractManyOptions)), options
 
     def _reader_of_whole_pages(
         self, group: type[Any], given: Mapping[str, object], **extra: object
     ) -> "tuple[PageReader, Any]":
-        """For saving and crawling: no cut that was not asked for, and no start at a fragment."""
+        """For saving, crawling and watching: no cut that was not asked for, and no start at a fragment."""
         config, options = self._settled(group, given)
         if options.get("outline"):
             raise VeraError("usage", naming("outline", after=" gives no content to save"))

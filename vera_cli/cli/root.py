@@ -14,7 +14,7 @@ COMMANDS = {
     "providers": "List and arrange search providers.",
     "keys": "Save and remove API keys.",
     "extension": "Install and remove extensions.",
-    "seen": "Manage what search --new remembers.",
+    "seen": "Manage what --new remembers.",
     "cache": "Manage the page cache.",
     "mcp": "Serve search and fetch to agents over MCP.",
     "completions": "Print a shell completion script.",

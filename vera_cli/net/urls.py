@@ -110,6 +110,18 @@ def _normal_target(path: str, query: str) -> str:
     return "/".join(map(_requote, path.rstrip("/").split("/"))) + "?" + "&".join(kept)
 
 
+def without_tracking(text: str) -> str:
+    """`text` with no tracking parameters in the addresses that it holds."""
+
+    def tidy(query: re.Match[str]) -> str:
+        kept = "&".join(
+            pair for pair in query[1].split("&") if not _TRACKING.fullmatch(pair.partition("=")[0])
+        )
+        return kept and f"?{kept}"
+
+    return re.sub(r"\?([\w\[\].%-]+=[^\s#<>()\"]*)", tidy, text) if "=" in text else text
+
+
 def _requote(text: str) -> str:
     if text.isascii() and text.replace("-", "").isalnum():
         return text

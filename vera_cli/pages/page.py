@@ -11,7 +11,7 @@ from vera_cli.wording import Audience
 if TYPE_CHECKING:
     from vera_cli.passages.types import Passage
 
-_ONLY_IF_SET = ("outline", "entries", "notices", "path", "status")
+_ONLY_IF_SET = ("outline", "entries", "notices", "path", "status", "changes")
 Source = str | bytes | os.PathLike[str]  # a saved document: its path, its bytes or its HTML
 Status = Literal["new", "changed", "unchanged", "failed"]
 
@@ -53,7 +53,8 @@ class Page(NamedTuple):
     entry_spans: Sequence[Sequence[int]] = ()  # as in Article; for choosing entries, and never printed
     is_partial: bool = False  # as in Article; a notice says why, so it is never printed
     path: str | None = None  # of its file, from the output folder
-    status: Status | None = None  # beside what that folder had
+    status: Status | None = None  # beside what that folder, or an alert, had
+    changes: str | None = None  # of a watched page, as a diff
 
     @property
     def whole_content(self) -> str | None:

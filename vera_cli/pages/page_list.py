@@ -42,18 +42,25 @@ class PageList(Generic[T]):
         self._startable: list[tuple[int, str]] = []  # a heap of each group's first place, if it has room
         self._under_way: Counter[str] = Counter()
         self._returning = 0  # pages that stepped aside and want a job again
-        self._finished: dict[int, Page] = {}
+        self._finished: dict[int, tuple[T, Page]] = {}
         self._held_chars = 0
         self._taken = self._yielded = 0
 
-    def run(self, names: Iterable[T], parent: CancelToken) -> Generator[Page, None, None]:
-        """Leaving the loop early cancels what is under way."""
+    def run(self, names: Iterable[T], parent: CancelToken) -> Generator[tuple[T, Page], None, None]:
+        """Each name with its page. Leaving the loop early cancels what is under way.
+
+        When the time of `parent` runs out, the pages that are finished still come, with gaps between them.
+        """
         with parent.child() as self._token:
             feeding = POOL.submit(self._feed, names)  # so that slow input never holds back finished output
             feeding.add_done_callback(lambda _: self._wake())
             self._token.when_set(self._wake)
-            while page := self._next_page(feeding):
-                yield page
+            while finished := self._next_page(feeding):
+                yield finished
+            if not parent.remaining:
+                with self._changed:
+                    behind_a_gap = sorted(self._finished)
+                yield from map(self._finished.pop, behind_a_gap)
             if feeding.done():
                 feeding.result()
 
@@ -84,17 +91,17 @@ class PageList(Generic[T]):
             reader_is_behind or self._held_chars > _CHARS_AHEAD or self._under_way.total() >= _MOST_UNDER_WAY
         )
 
-    def _next_page(self, feeding: Future[None]) -> Page | None:
+    def _next_page(self, feeding: Future[None]) -> tuple[T, Page] | None:
         with self._changed:
-            while self._yielded not in self._finished:
+            while self._yielded not in self._finished or self._token.ended:
                 if self._token.ended or (feeding.done() and self._yielded == self._taken):
                     return None
                 self._changed.wait()
-            page = self._finished.pop(self._yielded)
+            name, page = self._finished.pop(self._yielded)
             self._yielded += 1
             self._held_chars -= _size(page)
             self._start_pages()
-            return page
+            return name, page
 
     def _offer(self, group: str) -> None:
         if group in self._unstarted and self._under_way[group] < self._jobs:
@@ -121,7 +128,8 @@ class PageList(Generic[T]):
         except Exception as error:  # the output would wait for this place for ever
             page = Page("-", error=VeraError("unreadable", one_line(describe(error))))
         with self._changed:
-            self._finished[place] = page
+            if not self._token.ended:  # or a failure, or a part that is missing, is only about the stop
+                self._finished[place] = name, page
             self._held_chars += _size(page)
             self._free_jobs += 1
             self._under_way -= Counter([group])  # which also drops a count of 0

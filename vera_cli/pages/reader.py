@@ -1,8 +1,8 @@
 """From an address or a saved document to a Page. A failure is part of the Page, not an exception."""
 
 from collections.abc import Callable, Generator, Iterable
-from contextlib import nullcontext
-from typing import TYPE_CHECKING, NamedTuple
+from contextlib import closing, nullcontext
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from vera_cli import limits
 from vera_cli.errors import VeraError
@@ -67,7 +67,7 @@ class PageReader:
             return Visit(self, token, in_list=True).fetch(url, step_aside)
 
         pages = PageList(fetch, lambda url: host_name(typed_address(url) or ""), job_count(jobs))
-        return pages.run(map(str, urls), token)
+        return _pages_of(pages.run(map(str, urls), token))
 
     def extract(self, source: Source, url: str | None, token: CancelToken) -> Page:
         return Visit(self, token).extract(source, _stated_address(url), alone=True)
@@ -75,12 +75,23 @@ class PageReader:
     def extract_all(
         self, sources: Iterable[Source], url: str | None, alone: bool, jobs: int | None, token: CancelToken
     ) -> Generator[Page, None, None]:
+        return _pages_of(self.extract_each(sources, url, alone, jobs, token))
+
+    def extract_each(
+        self, sources: Iterable[Source], url: str | None, alone: bool, jobs: int | None, token: CancelToken
+    ) -> Generator[tuple[Source, Page], None, None]:
         address = _stated_address(url)
 
         def extract(source: Source, step_aside: StepAside, token: CancelToken) -> Page:
             return Visit(self, token).extract(source, address, alone)
 
         return PageList(extract, None, job_count(jobs)).run(sources, token)
+
+
+def _pages_of(named: Generator[tuple[Any, Page], None, None]) -> Generator[Page, None, None]:
+    with closing(named):
+        for _, page in named:
+            yield page
 
 
 def _credentials(options: FetchOptions) -> "Credentials | None":

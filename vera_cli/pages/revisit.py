@@ -96,7 +96,12 @@ class Revisit(Steering):
         if not (self.confirmed and page.error and page.error.kind == "unchanged"):
             self.confirmed = None
             return page
-        return Page(page.url, self.confirmed.url, **self.confirmed.details, status="unchanged")
+        return self.as_before(page.url, self.confirmed)
+
+    def as_before(self, url: str, memo: Memo) -> Page:
+        """Takes the page as unchanged."""
+        self._confirm(memo)
+        return Page(url, memo.url, **memo.details, status="unchanged")
 
     def memo_of(self, page: Page, recipe: str) -> Memo:
         if self.confirmed:

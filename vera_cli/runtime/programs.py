@@ -61,16 +61,16 @@ def run_program(command: str, stdin: bytes, token: CancelToken) -> Finished:
     def read_output(stream: IO[bytes]) -> bytes:
         output = stream.read(limits.REPLY_BYTES + 1)
         if len(output) > limits.REPLY_BYTES:
-            _kill_family(process)
+            kill_family(process)
             raise VeraError("program", f"{words[0]} printed more than {limits.REPLY_BYTES // limits.MIB} MiB")
         return output
 
-    with process, token.on_set(lambda: _kill_family(process)):
+    with process, token.on_set(lambda: kill_family(process)):
         output, errors = POOL.submit(read_output, process.stdout), POOL.submit(_tail, process.stderr)
         with suppress(OSError), process.stdin:  # it need not read its input
             process.stdin.write(stdin)
         status = process.wait()
-        _kill_family(process)  # a child left behind would hold the pipes open
+        kill_family(process)  # a child left behind would hold the pipes open
         return Finished(status, output.result(), errors.result())
 
 
@@ -81,7 +81,7 @@ def _tail(stream: IO[bytes]) -> str:
     return tail.decode(errors="replace").strip().rpartition("\n")[2]
 
 
-def _kill_family(process: "subprocess.Popen[bytes]") -> None:
+def kill_family(process: "subprocess.Popen[bytes]") -> None:
     if sys.platform == "win32":
         subprocess.run(["taskkill", "/F", "/T", "/PID", str(process.pid)], capture_output=True, check=False)
     else:

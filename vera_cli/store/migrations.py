@@ -13,6 +13,16 @@ STEPS: list[tuple[str, ...]] = [
         "CREATE TABLE alerts (name TEXT PRIMARY KEY, last_run TEXT NOT NULL)",
         "CREATE TABLE seen (name TEXT, url_hash BLOB, PRIMARY KEY (name, url_hash)) WITHOUT ROWID",
     ),
+    (
+        # News that has not been delivered. `topic` is a hit's query, or null for a page.
+        """CREATE TABLE held (id INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT, topic TEXT, key BLOB,
+            report TEXT)""",
+        "CREATE INDEX held_by_key ON held (name, key)",
+        "CREATE INDEX held_by_topic ON held (name, topic)",
+        # What a page said when it last changed. `text` is null for a feed, whose entries are in `seen`.
+        "CREATE TABLE watched (name TEXT, key BLOB, text BLOB, changed REAL, PRIMARY KEY (name, key))",
+        "CREATE TABLE rounds (name TEXT PRIMARY KEY, done TEXT)",
+    ),
 ]
 
 

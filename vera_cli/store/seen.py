@@ -1,9 +1,12 @@
-"""The hits that each `--new NAME` has already printed, as hashes of their addresses."""
+"""What each `--new NAME` has reported, as hashes, and what it has yet to deliver."""
 
 import hashlib
+import json
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import AbstractContextManager, ExitStack
+from sqlite3 import Connection
+from typing import Any, NamedTuple
 
 from vera_cli.errors import VeraError
 from vera_cli.net.urls import first_identity, identity
@@ -15,20 +18,30 @@ from vera_cli.text import one_line
 _POLL_SECONDS = 0.1
 
 
+class Held(NamedTuple):
+    """A hit, or a page's change, that is stored until it is delivered."""
+
+    id: int
+    topic: str | None  # a hit's query
+    report: dict[str, Any]
+
+
 class Alert:
-    """One name's memory of hits. Making it writes at once, so that broken state stops a search in time."""
+    """One name's memory. Making it writes at once, so that broken state stops a search in time."""
 
     def __init__(self, state: State, name: str) -> None:
         self.name = _checked(name)
-        self._state = state
+        self.state = state
         self.remember(())
+        with state.transaction(write=False) as db:
+            self._last_held_before = db.execute("SELECT max(id) FROM held").fetchone()[0] or 0
 
     def turn(self, seconds: float, stop: CancelToken) -> AbstractContextManager[object]:
         """The lock to hold from checking hits to remembering them, unless `stop` ends the wait for it.
 
         A transaction would stall other names while stdout blocks.
         """
-        path = self._state.path.with_name(f"alert-{hashlib.sha256(self.name.encode()).hexdigest()[:16]}")
+        path = self.state.path.with_name(f"alert-{hashlib.sha256(self.name.encode()).hexdigest()[:16]}")
         give_up, turn = time.monotonic() + seconds, ExitStack()
         while True:
             stopping = stop.is_set()
@@ -39,38 +52,83 @@ class Alert:
                 if stopping:  # better that two runs print a hit than that an answer is lost
                     return turn
                 if time.monotonic() > give_up:
-                    message = f"another run is still handing over the hits of {self.name!r}"
+                    message = f"another run is still handing over the news of {self.name!r}"
                     raise VeraError("storage", message, "Try again when it has ended.") from None
 
     def has_seen(self, url: str) -> bool:
-        with self._state.transaction(write=False) as db:
-            found = db.execute(
-                "SELECT 1 FROM seen WHERE name = ? AND url_hash IN (?, ?)",
-                (self.name, _hash(url), _digest(first_identity(url))),
-            )
-            return found.fetchone() is not None
+        with self.state.transaction(write=False) as db:
+            return self._has_seen(db, url)
 
-    def remember(self, urls: Iterable[str]) -> None:
+    def remember(self, urls: Iterable[str], delivered: Iterable[Held] = ()) -> None:
+        """Marks these hits as seen, and drops what was held of them and of `delivered`."""
         now = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
-        with self._state.transaction() as db:
+        keys = [(self.name, _hash(url)) for url in urls]
+        with self.state.transaction() as db:
             db.execute("REPLACE INTO alerts VALUES (?, ?)", (self.name, now))
-            db.executemany("REPLACE INTO seen VALUES (?, ?)", [(self.name, _hash(url)) for url in urls])
+            db.executemany("REPLACE INTO seen VALUES (?, ?)", keys)
+            db.executemany("DELETE FROM held WHERE name = ? AND key = ?", keys)
+            db.executemany("DELETE FROM held WHERE id = ?", [(held.id,) for held in delivered])
+
+    def hold_hits(self, query: str, reports: Mapping[str, object]) -> None:
+        """Stores the report of each address that is neither seen nor held."""
+        with self.state.transaction() as db:
+            for url, report in reports.items():
+                if not (self._has_seen(db, url) or self.held_under(db, "key = ?", _hash(url))):
+                    self.hold(db, query, _hash(url), report)
+
+    def held_hits(self, query: str) -> list[Held]:
+        with self.state.transaction(write=False) as db:
+            return self.held_under(db, "topic = ?", query)
+
+    def hits_left_by_earlier_runs(self) -> list[Held]:
+        with self.state.transaction(write=False) as db:
+            return self.held_under(db, "topic IS NOT NULL AND id <= ?", self._last_held_before)
+
+    def hold(self, db: Connection, topic: str | None, key: bytes, report: object) -> None:
+        db.execute("INSERT INTO held VALUES (NULL, ?, ?, ?, ?)", (self.name, topic, key, json.dumps(report)))
+
+    def held_under(self, db: Connection, condition: str, value: object) -> list[Held]:
+        rows = db.execute(
+            f"SELECT id, topic, report FROM held WHERE name = ? AND {condition} ORDER BY id",
+            (self.name, value),
+        )
+        return [Held(number, topic, json.loads(report)) for number, topic, report in rows]
+
+    def round(self) -> str | None:
+        with self.state.transaction(write=False) as db:
+            rows = db.execute("SELECT done FROM rounds WHERE name = ?", (self.name,))
+            return next((done for (done,) in rows), None)
+
+    def note_round(self, done: str | None) -> None:
+        with self.state.transaction() as db:
+            db.execute("REPLACE INTO rounds VALUES (?, ?)", (self.name, done))
+
+    def _has_seen(self, db: Connection, url: str) -> bool:
+        found = db.execute(
+            "SELECT 1 FROM seen WHERE name = ? AND url_hash IN (?, ?)",
+            (self.name, _hash(url), digest(first_identity(url))),
+        )
+        return found.fetchone() is not None
 
 
 def list_alerts(state: State) -> list[dict[str, object]]:
     if not state.path.exists():
         return []
+    counts = ", ".join(
+        f"(SELECT count(*) FROM {table} WHERE name = alerts.name)" for table in ("seen", "watched", "held")
+    )
     with state.transaction(write=False) as db:
-        rows = db.execute(
-            "SELECT name, count(url_hash), last_run FROM alerts LEFT JOIN seen USING (name) GROUP BY name"
-        )
-        return [{"name": name, "count": count, "last_run": last_run} for name, count, last_run in rows]
+        rows = db.execute(f"SELECT name, {counts}, last_run FROM alerts ORDER BY name")
+        return [
+            dict(zip(("name", "count", "pages", "undelivered", "last_run"), row, strict=True)) for row in rows
+        ]
 
 
 def forget_alert(state: State, name: str) -> None:
     name = _checked(name)
     with state.transaction() as db:
-        db.execute("DELETE FROM seen WHERE name = ?", (name,))
+        for table in ("seen", "held", "watched", "rounds"):
+            db.execute(f"DELETE FROM {table} WHERE name = ?", (name,))
         if not db.execute("DELETE FROM alerts WHERE name = ?", (name,)).rowcount:
             raise VeraError("usage", f"no alert is named {name!r}", "`vera seen list` shows the names.")
 
@@ -83,8 +141,8 @@ def _checked(name: str) -> str:
 
 def _hash(url: str) -> bytes:
     """Marked, to differ from the hashes of vera 0.1.0, where that of `/` also stands for `/#/install`."""
-    return _digest(f"2 {identity(url)}")
+    return digest(f"2 {identity(url)}")
 
 
-def _digest(name: str) -> bytes:
-    return hashlib.sha256(name.encode()).digest()[:16]
+def digest(name: str) -> bytes:
+    return hashlib.sha256(name.encode(errors="replace")).digest()[:16]

@@ -1,4 +1,4 @@
-"""The SQLite file that all of a user's vera processes share. It never holds a query or a result."""
+"""The SQLite file that all of a user's vera processes share. Only alerts put queries and pages in it."""
 
 import sqlite3
 import threading
@@ -65,7 +65,10 @@ class State:
         )
         try:
             connection.execute("PRAGMA synchronous = NORMAL")
+            connection.execute("PRAGMA secure_delete = ON")  # so that a delivered report leaves no trace
             if steps_to_take(connection):
+                if not self._in_memory:
+                    self.path.chmod(0o600)
                 _use_write_ahead_log(connection)
                 migrate(connection)
         except BaseException:

@@ -3,10 +3,14 @@ from typing import Unpack
 import click
 
 from vera_cli.cli.commands.flags import flags_for
+from vera_cli.cli.commands.sections import SectionedCommand
 from vera_cli.options import CrawlOptions
 
 
-@click.command()
+@click.command(
+    cls=SectionedCommand,
+    common=("output_dir", "include", "exclude", "depth", "max_pages", "as_list", "as_json"),
+)
 @click.argument("url", metavar="URL")
 @flags_for(CrawlOptions, max_chars=None)
 @click.option("--list", "as_list", is_flag=True, help="Print only the pages' addresses.")

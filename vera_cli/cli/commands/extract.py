@@ -4,10 +4,11 @@ import click
 
 from vera_cli.cli.commands.flags import flags_for, unset_unless_typed
 from vera_cli.cli.commands.parameters import json_option
+from vera_cli.cli.commands.sections import SectionedCommand
 from vera_cli.options import ExtractManyOptions
 
 
-@click.command()
+@click.command(cls=SectionedCommand, common=("url", "find", "max_chars", "as_json", "output_dir"))
 @click.argument("files", metavar="FILE...|-", nargs=-1, required=True, type=click.Path(readable=False))
 @flags_for(ExtractManyOptions)
 @json_option

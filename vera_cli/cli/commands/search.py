@@ -6,12 +6,13 @@ import click
 
 from vera_cli.cli.commands.flags import flags_for
 from vera_cli.cli.commands.parameters import Command, json_option
+from vera_cli.cli.commands.sections import SectionedCommand
 from vera_cli.options import SearchManyOptions, SearchOptions
 
 FORMATS = ("table", "json", "jsonl", "tsv", "csv", "urls", "markdown")
 
 
-class _SearchCommand(Command):
+class _SearchCommand(SectionedCommand, Command):
     """Explains a query that looks like an option, and keeps the promise of --json when usage is bad."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
@@ -35,10 +36,14 @@ class _SearchCommand(Command):
 
 def _promises_one_json_value(options: list[str]) -> bool:
     words = [part for option in options for part in option.lower().split("=", 1)]
-    return "--batch" not in words and ("--json" in words or ("--format", "json") in pairwise(words))
+    return not {"--batch", "--exec"} & {*words} and (
+        "--json" in words or ("--format", "json") in pairwise(words)
+    )
 
 
-@click.command(cls=_SearchCommand)
+@click.command(
+    cls=_SearchCommand, common=("count", "type", "provider", "read", "since", "site", "as_json", "format")
+)
 @click.argument("words", metavar="QUERY...", nargs=-1)
 @flags_for(SearchManyOptions)
 @click.option(
@@ -68,12 +73,14 @@ def search(words: tuple[str, ...], **given: Any) -> None:
     Examples:
       vera search python thread pool
       vera search "rust async" --read 3 | jq -r '.results[].page.content'
-      vera search "vera release" --since week --new releases
+      vera search "vera release" --type news --new releases --exec 'mail -s News me'
       vera search --batch queries.txt --output results.jsonl --resume
     """
     started = time.monotonic()
     from vera_cli.cli.output.destination import Printing
 
+    if given["exec"] is not None:  # which is no terminal
+        given["format"] = given["format"] or "json"
     printing = Printing(*map(given.pop, Printing._fields))
     if printing.batch is not None:
         from vera_cli.cli.run.batch import run_batch
@@ -81,7 +88,8 @@ def search(words: tuple[str, ...], **given: Any) -> None:
         raise click.exceptions.Exit(run_batch(printing.batch, cast(SearchManyOptions, given), printing))
     from vera_cli.cli.run.search import run_search
 
-    del given["jobs"], given["query"]
+    given["deadline"] = min(given["deadline"], given["max_time"] or given["deadline"])
+    del given["jobs"], given["query"], given["max_time"]
     raise click.exceptions.Exit(run_search(" ".join(words), cast(SearchOptions, given), printing, started))
 
 
@@ -95,6 +103,7 @@ def _check_combination(context: click.Context) -> None:
             given["query"] is not None and given["batch"] is None,
             "--query is a template for the rows of --batch.",
         ),
+        (given["exec"] is not None and given["output"], "Give --exec or --output, not both."),
         (given["as_json"] and not is_json, "--json is short for --format json; give one of the two."),
         (
             given["resume"] and not (given["batch"] and given["output"]),

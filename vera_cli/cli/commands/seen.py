@@ -8,7 +8,7 @@ from vera_cli.cli.session import HOME
 
 @click.group(cls=SuggestingGroup)
 def seen() -> None:
-    """Manage what search --new remembers.
+    """Manage what --new remembers.
 
     \b
     Examples:
@@ -20,7 +20,7 @@ def seen() -> None:
 @seen.command("list")
 @json_option
 def list_(as_json: bool) -> None:
-    """Show each name, and how many hits it has seen."""
+    """Show each name, with its hits, its pages and what it has yet to deliver."""
     from vera_cli.cli.output.lists import print_list
     from vera_cli.store.seen import list_alerts
 
@@ -30,7 +30,7 @@ def list_(as_json: bool) -> None:
 @seen.command()
 @click.argument("name")
 def forget(name: str) -> None:
-    """Forget a name, so that every hit is new to it again."""
+    """Forget a name, so that everything is new to it again."""
     from vera_cli.store.seen import forget_alert
 
     forget_alert(HOME.state, name)

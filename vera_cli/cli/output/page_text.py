@@ -5,6 +5,8 @@ from vera_cli.passages.headline import headline
 
 
 def page_text(page: Page, titled: bool) -> str:
+    if page.changes and page.status == "changed":
+        return headline(page.title if titled else None, "") + page.changes
     content = (page.whole_content or "") if page.outline is None else _outline(page)
     title = headline(page.title, page.content or "") if titled else ""
     line_end = "" if content[-1:] in ("", "\n") else "\n"

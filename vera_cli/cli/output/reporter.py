@@ -6,7 +6,8 @@ from vera_cli.cli.output.formats import Formatter
 
 
 class Reporter:
-    def __init__(self, formatter: Formatter, output: Output, is_alert: bool = False) -> None:
+    def __init__(self, formatter: Formatter, output: Output | None, is_alert: bool = False) -> None:
+        """There is no `output` where a command gets the results."""
         self._output = output
         self._formatter = formatter
         self._is_alert = is_alert
@@ -23,7 +24,8 @@ class Reporter:
         return False
 
     def _write(self, found: SearchResult) -> None:
-        self._output.write(self._formatter.render(found, self._output))
+        if self._output:
+            self._output.write(self._formatter.render(found, self._output))
 
     def _tell(self, found: SearchResult) -> None:
         notices = (*found.warnings, self._fallback(found), found.failure and found.failure.text)

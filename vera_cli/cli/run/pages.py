@@ -4,8 +4,9 @@ from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import nullcontext
 
 from vera_cli.api import Page, Vera
-from vera_cli.cli.output.console import STDOUT, Progress, tell
+from vera_cli.cli.output.console import NOTICES, STDERR, STDOUT, Output, Progress, tell
 from vera_cli.cli.output.page_text import page_text
+from vera_cli.cli.run.command import Render, hand_to_command
 from vera_cli.cli.session import open_vera
 from vera_cli.options import ExtractManyOptions, FetchManyOptions, ReadingOptions
 from vera_cli.runtime.lines import read_lines
@@ -21,8 +22,13 @@ class _Path(str):
 def fetch_pages(arguments: tuple[str, ...], options: FetchManyOptions, as_json: bool) -> int:
     if options["output_dir"] is not None:
         return _save(lambda vera: vera.fetch_many(_urls(arguments), **options), as_json)
-    pages = open_vera().fetch_many(_urls(arguments), **options)
-    return _print(pages, options, as_json, many=len(arguments) > 1 or "-" in arguments)
+    many, is_watch = len(arguments) > 1 or "-" in arguments, options["new"] is not None
+    render = _renderer(options, as_json, many)
+    NOTICES.holding = is_watch and not STDERR.is_terminal  # under cron, any word is a mail
+    if for_command := options["exec"] is not None:
+        hand_to_command(options, render)
+    with open_vera().fetching_many(_urls(arguments), **options) as pages:
+        return _print(pages, None if for_command else render, many)
 
 
 def extract_pages(files: tuple[str, ...], options: ExtractManyOptions, as_json: bool) -> int:
@@ -30,7 +36,7 @@ def extract_pages(files: tuple[str, ...], options: ExtractManyOptions, as_json: 
     if options["output_dir"] is not None:
         return _save(lambda vera: vera.extract_many(paths, **options), as_json)
     pages = open_vera().extract_many(paths, **options)
-    return _print(pages, options, as_json, many=len(files) > 1)
+    return _print(pages, _renderer(options, as_json, len(files) > 1), len(files) > 1)
 
 
 def _save(start: Callable[[Vera], Generator[Page, None, None]], as_json: bool) -> int:
@@ -47,19 +53,31 @@ def _urls(arguments: tuple[str, ...]) -> Iterator[str]:
             yield argument
 
 
-def _print(pages: Iterable[Page], options: ReadingOptions, as_json: bool, many: bool) -> int:
+def _renderer(options: ReadingOptions, as_json: bool, many: bool) -> Render[Page]:
+    def render(page: Page, output: Output) -> str:
+        if as_json:
+            return output.json(page.to_dict(), one_line=many)
+        if page.error:
+            return ""
+        text = page_text(page, titled=not (options["text"] or options["offset"]))
+        return f"==> {page.url} <==\n\n{text}\n" if many or page.status == "changed" else text
+
+    return render
+
+
+def _print(pages: Iterable[Page], render: Render[Page] | None, many: bool) -> int:
     """Returns the exit code."""
     codes = set()
     progress = Progress("Pages")
     with progress if many else nullcontext():
         for page in pages:
             with progress.step(bool(page.error)) if many else nullcontext():
-                if as_json:
-                    STDOUT.write(STDOUT.json(page.to_dict(), one_line=many))
-                elif not page.error:
-                    text = page_text(page, titled=not (options["text"] or options["offset"]))
-                    STDOUT.write(f"==> {page.url} <==\n\n{text}\n" if many else text)
+                codes.add(page.error.exit_code if page.error else 0)
+                if page.status == "unchanged":
+                    continue
+                if render:
+                    STDOUT.write(render(page, STDOUT))
+                NOTICES.tell_held()
                 for notice in (page.error.text,) if page.error else page.notices:
                     tell(f"vera: {page.url}: {notice}")
-                codes.add(page.error.exit_code if page.error else 0)
     return 1 if len(codes) > 1 else max(codes, default=0)

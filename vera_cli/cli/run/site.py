@@ -67,7 +67,7 @@ def _run(
             _tell_summary(summary, is_saving)
             raise
         _tell_summary(summary, is_saving)
-    return 1 if len(codes) > 1 else max(codes, default=0)
+    return 1 if len(codes) > 1 or "time" in summary.bounds else max(codes, default=0)
 
 
 def _address(page: Page) -> str:

@@ -27,7 +27,7 @@ from vera_cli.pages.reader import PageReader, job_count
 from vera_cli.pages.revisit import Memo, is_rendering
 from vera_cli.pages.spelling import tidy_address
 from vera_cli.pages.summary import Summary
-from vera_cli.runtime.cancellation import CancelToken
+from vera_cli.runtime.cancellation import CancelToken, Clock
 from vera_cli.wording import naming
 
 _AHEAD_FOR_EACH_JOB = 8
@@ -57,14 +57,19 @@ class Crawler:
         self._mirror: Mirror | None = None
 
     def run(self, token: CancelToken) -> Generator[Page, None, None]:
-        """When the token's time is up, the crawl ends as it does at any other bound."""
+        """When its time is up, the crawl ends as it does at any other bound."""
         with ExitStack() as ending:
-            if root := self._options["output_dir"]:
-                self._mirror = ending.enter_context(open_mirror(root, self._reader, token))
+            if seconds := self._options["max_time"]:
+                token = ending.enter_context(Clock(seconds, token).token())
+            if self._options["output_dir"]:
+                self._mirror = ending.enter_context(open_mirror(self._options, self._reader, token))
             self._set_up(ending.enter_context(Robots(self._reader, self._given, self._notify, token)))
             pages = PageList(self._visit, None, self._jobs).run(iter(self._to_start.get, None), token)
             ending.callback(self._to_start.put, None)
             yield from self._loop(ending.enter_context(closing(pages)), token)
+            if not token.remaining:
+                for visit, page in pages:  # finished in time, behind a slower one
+                    yield from self._take(visit, page)
             if not token.is_set() or not token.remaining:
                 yield from self._end(token)
 
@@ -80,14 +85,14 @@ class Crawler:
         if not recall(self._start.url):
             self._reader.services.workers.warm_up(min(self._jobs, 2))
 
-    def _loop(self, pages: Iterator[Page], token: CancelToken) -> Iterator[Page]:
+    def _loop(self, pages: Iterator[tuple[CrawlVisit, Page]], token: CancelToken) -> Iterator[Page]:
         while not token.ended:
             self._start_visits()
             if reads_sitemap := bool(self._sitemaps) and len(self._frontier.queue) <= max(0, self._room):
                 self._frontier.add_links(self._start, self._sitemaps.next_pages(token))
             if self._under_way:
-                if (page := next(pages, None)) and not token.ended:  # or its failure is only about the stop
-                    yield from self._take(self._under_way.popleft(), page)
+                if finished := next(pages, None):
+                    yield from self._take(*finished)
             elif not reads_sitemap:
                 if not self._results.held_count:
                     return
@@ -116,10 +121,15 @@ class Crawler:
             visit.ask_robots(visit.lead.url)
         except VeraError as error:
             return Page(visit.lead.url, error=error)
+        if self._mirror and (memo := self._mirror.just_saved(visit.lead.url)):
+            return visit.as_before(visit.lead.url, memo)
         return visit.completed(self._reader.visit(visit.lead.url, visit, step_aside, token))
 
     def _take(self, visit: CrawlVisit, page: Page) -> Iterator[Page]:
         lead, landing = visit.lead, page.final_url or visit.lead.url
+        self._under_way.remove(visit)
+        if self._mirror:
+            self._mirror.note_tried(lead.url, page)
         if lead.depth and not page.error:
             try:
                 visit.approve(landing)  # a script may have gone on from where the redirects ended
@@ -166,7 +176,8 @@ class Crawler:
         summary, is_cut = self.summary, bool(self._frontier.queue or self._frontier.has_overflowed)
         is_late = token.ended and bool(is_cut or self._under_way or self._sitemaps)
         if is_late:
-            self._reach("time", "the crawl's time ran out before its end")
+            goes_on = " Run it again to go on." if self._mirror else ""
+            self._reach("time", naming("max_time", after=f" ended the crawl before its end.{goes_on}"))
         elif is_cut:
             left = f"at least {len(self._frontier.queue) or 1} more"
             before = f"stopped at {self._most_pages} pages, with {left} to visit. "

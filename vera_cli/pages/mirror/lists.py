@@ -1,7 +1,6 @@
 """Saves the pages of `fetch` and `extract` to an output folder."""
 
-from collections import deque
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Generator, Iterable
 from contextlib import closing
 
 from vera_cli.net.urls import web_url
@@ -26,33 +25,28 @@ def save_fetched(
 ) -> Generator[Page, None, None]:
     reader.config.refuse_if_readonly("fetch")
     routes = is_rendering(reader.options)
-    started: deque[_Job] = deque()
-
-    def jobs() -> Iterator[_Job]:
-        for url in urls:
-            started.append(job := (str(url), Revisit(mirror.recall)))
-            yield job
 
     def visit(job: _Job, step_aside: StepAside, token: CancelToken) -> Page:
         return reader.visit(*job, step_aside, token)
 
     listing = PageList(visit, lambda job: host_name(typed_address(job[0]) or ""), job_count(options["jobs"]))
     with (
-        open_mirror(options["output_dir"], reader, token) as mirror,
-        closing(listing.run(jobs(), token)) as pages,
+        open_mirror(options, reader, token) as mirror,
+        closing(
+            listing.run(((url, Revisit(mirror.recall)) for url in mirror.left_of(map(str, urls), str)), token)
+        ) as pages,
     ):
-        for page in pages:
-            if token.ended:  # its failure would be about the stop
-                break
-            typed, revisit = started.popleft()
+        for (typed, revisit), page in pages:
             page, url = revisit.completed(page), typed_address(typed)
             name = tidy_address(without_login(url)[0], routes) if url else page.url
             key = page_key(name, routes) if url else f"?{name}"
             if page.error or not page.final_url:
-                yield mirror.note_failure(page, key, name)
-                continue
-            memo = revisit.memo_of(page, mirror.recipe)
-            yield _save(mirror, page, web_subject(page.final_url, routes), memo, (key, name))
+                page = mirror.note_failure(page, key, name)
+            else:
+                memo = revisit.memo_of(page, mirror.recipe)
+                page = _save(mirror, page, web_subject(page.final_url, routes), memo, (key, name))
+            mirror.note_tried(typed, page)
+            yield page
 
 
 def _save(mirror: Mirror, page: Page, subject: Subject, memo: Memo, asked: tuple[str, str]) -> Page:
@@ -73,23 +67,25 @@ def save_extracted(
     options: ExtractManyOptions,
     token: CancelToken,
 ) -> Generator[Page, None, None]:
-    started: deque[Source] = deque()
     root, address = str(options["output_dir"]), web_url(options["url"])
+    with open_mirror(options, reader, token) as mirror:
+        left = mirror.left_of(sources, _name)
+        with closing(reader.extract_each(left, options["url"], alone, options["jobs"], token)) as pages:
+            for source, page in pages:
+                path = path_of(source)
+                if address and alone:
+                    subject = web_subject(without_login(address)[0], True)
+                else:
+                    subject = file_subject(path, root) if path and path != "-" else nameless_subject(page)
+                asked = subject.key, subject.name
+                page = (
+                    mirror.note_failure(page, *asked)
+                    if page.error
+                    else mirror.save(page, subject, None, asked)
+                )
+                mirror.note_tried(_name(source), page)
+                yield page
 
-    def noted() -> Iterator[Source]:
-        for source in sources:
-            started.append(source)
-            yield source
 
-    reading = reader.extract_all(noted(), options["url"], alone, options["jobs"], token)
-    with open_mirror(root, reader, token) as mirror, closing(reading) as pages:
-        for page in pages:
-            if token.ended:
-                break
-            path = path_of(started.popleft())
-            if address and alone:
-                subject = web_subject(without_login(address)[0], True)
-            else:
-                subject = file_subject(path, root) if path and path != "-" else nameless_subject(page)
-            asked = subject.key, subject.name
-            yield mirror.note_failure(page, *asked) if page.error else mirror.save(page, subject, None, asked)
+def _name(source: Source) -> str:
+    return path_of(source) or repr(source)

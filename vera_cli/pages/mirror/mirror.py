@@ -3,8 +3,9 @@
 import json
 import math
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
+from typing import TypeVar
 
 from vera_cli.errors import VeraError
 from vera_cli.pages.mirror import page_file
@@ -20,15 +21,18 @@ from vera_cli.pages.reader import PageReader
 from vera_cli.pages.revisit import Memo, is_rendering, recipe_of
 from vera_cli.pages.spelling import page_key
 from vera_cli.runtime.cancellation import CancelToken
+from vera_cli.runtime.rounds import Round
+
+T = TypeVar("T")
 
 _CHANGES_TO_FIRST_INDEX = 40
 _LINKING_SECONDS_AFTER_STOP = 0.5
 
 
 @contextmanager
-def open_mirror(root: object, reader: PageReader, token: CancelToken) -> Iterator["Mirror"]:
+def open_mirror(options: Mapping[str, object], reader: PageReader, token: CancelToken) -> Iterator["Mirror"]:
     """However the block ends, the index and the links are then brought up to date."""
-    folder = Folder(str(root))
+    folder = Folder(str(options["output_dir"]))
     refuse_foreign_index(folder)
     folder.create(is_private=bool(reader.credentials or reader.options.get("logged_in")))
     with closing(Records(folder, token)) as records:
@@ -36,7 +40,7 @@ def open_mirror(root: object, reader: PageReader, token: CancelToken) -> Iterato
             folder.write(ignore_file, b"*\n")
         if records.is_empty:
             restore_records(folder, records)
-        mirror = Mirror(folder, records, reader)
+        mirror = Mirror(folder, records, reader, is_timed=options["max_time"] is not None)
         try:
             yield mirror
         except GeneratorExit:  # the loop was left early, which is no error
@@ -50,15 +54,28 @@ def open_mirror(root: object, reader: PageReader, token: CancelToken) -> Iterato
 
 
 class Mirror:
-    """`recall` may be called from any thread, and the rest from one."""
+    """`recall` and `just_saved` may be called from any thread, and the rest from one."""
 
-    def __init__(self, folder: Folder, records: Records, reader: PageReader) -> None:
+    def __init__(self, folder: Folder, records: Records, reader: PageReader, is_timed: bool) -> None:
         self.recipe = recipe_of(reader.options, logged_in=bool(reader.credentials))
         self._folder, self._records = folder, records
         self._linker = Linker(folder, records)
         self._as_text = bool(reader.options["text"])
         self._routes = is_rendering(reader.options)
         self._next_index_at = records.changes + _CHANGES_TO_FIRST_INDEX
+        self._round = Round(records.round(self.recipe)) if is_timed else None
+
+    def left_of(self, items: Iterable[T], name_of: Callable[[T], str]) -> Iterable[T]:
+        """Without those that a run saved before its time ran out."""
+        return self._round.left_of(items, name_of) if self._round else items
+
+    def just_saved(self, url: str) -> Memo | None:
+        """The memo of a page that a run saved before its time ran out."""
+        return self.recall(url) if self._round and self._round.has_done(url) else None
+
+    def note_tried(self, name: str, page: Page) -> None:
+        if self._round:
+            self._round.note(name, not page.error)
 
     def recall(self, url: str) -> Memo | None:
         """The memo that can stand in for reading `url`."""
@@ -116,6 +133,8 @@ class Mirror:
 
     def finish(self, token: CancelToken) -> None:
         """After a stop it does not take long, and the next run does the rest."""
+        if self._round:
+            self._records.note_round(self.recipe, self._round.to_save(token.ended))
         self._records.commit()
         write_index(self._folder, self._records)
         until = math.inf

@@ -25,6 +25,8 @@ _TABLES = (
         is_news INTEGER, targets TEXT, memo BLOB)""",
     # Each address that was asked for, the file that it led to, and its line of the index.
     "CREATE TABLE addresses (key TEXT PRIMARY KEY, file TEXT, is_news INTEGER, line TEXT)",
+    # What was done by runs that ran out of time.
+    "CREATE TABLE rounds (recipe TEXT PRIMARY KEY, done TEXT)",
 )
 _ROWS_AT_ONCE = 500
 
@@ -120,6 +122,13 @@ class Records:
         if (old_file, old_line) != (file, line):
             is_news = is_news or old_file != file
             self._change("INSERT OR REPLACE INTO addresses VALUES (?, ?, ?, ?)", key, file, is_news, line)
+
+    def round(self, recipe: str) -> str | None:
+        return next((done for (done,) in self._ask("SELECT done FROM rounds WHERE recipe = ?", recipe)), None)
+
+    def note_round(self, recipe: str, done: str | None) -> None:
+        if done != self.round(recipe):
+            self._change("INSERT OR REPLACE INTO rounds VALUES (?, ?)", recipe, done)
 
     def forget_address(self, key: str) -> None:
         self._change("DELETE FROM addresses WHERE key = ?", key)

@@ -1,0 +1,86 @@
+"""`--max-time`: a run ends, keeps what it finished, and the next goes on."""
+
+import json
+
+import pytest
+from servers import article, reply, stall
+
+from vera_cli.api import Vera, VeraError
+
+LIMIT = "--max-time", "3"
+PAGES = [f"/{number}" for number in range(5)]
+
+
+@pytest.fixture(autouse=True)
+def local(vera):
+    vera.env["VERA_ALLOW_PRIVATE"] = "1"
+
+
+@pytest.fixture
+def site(serve):
+    """A chain of five pages, which hangs at the fourth request."""
+
+    def answer(handler):
+        if handler.path not in PAGES:
+            return reply("", 404)(handler)
+        server.asked.append(handler.path)
+        following = f"/{min(int(handler.path[1:]) + 1, 4)}"
+        html = article(f"Page {handler.path}").replace("/about", following).replace("href=/>", "href=/0>")
+        (stall if len(server.asked) == 4 else reply(html))(handler)
+
+    server = serve(answer)
+    server.asked, server.pages = [], [server.url + path for path in PAGES]
+    return server
+
+
+def test_a_list_prints_the_pages_that_were_finished_behind_a_stuck_one(vera, serve):
+    site = serve({"/stuck": stall, "*": reply(article())})
+    run = vera("fetch", f"{site.url}/stuck", f"{site.url}/1", "--json", "--timeout", "90", *LIMIT)
+    assert run.code == 1 and [line["url"][-1] for line in run.lines] == ["1"]
+    assert run.err == "vera: --max-time ended the run after 3 s\n"
+
+
+def test_a_run_that_ends_in_time_is_as_any_other(vera, serve):
+    url = serve(reply(article())).url
+    assert vera("fetch", url, "--max-time", "30").out == vera("fetch", url).out
+    assert vera("extract", "-", "--max-time", "30", stdin=article()).code == 0
+
+
+@pytest.mark.parametrize("command", ["fetch", "crawl"])
+def test_saving_goes_on_and_then_starts_afresh(vera, site, command):
+    job = command, *site.pages[: 1 if command == "crawl" else None], "--output-dir", "d", "--jobs", "1"
+    cut = vera(*job, *LIMIT)
+    assert cut.code == 1 and "--max-time" in cut.err and "3 new" in cut.err
+    assert vera(*job, "--max-time", "30").code == 0 and site.asked[4:] == PAGES[3:]
+    assert "5 unchanged" in vera(*job, "--max-time", "30").err and site.asked[6:] == PAGES
+
+
+def test_a_crawl_does_not_wait_out_a_long_delay(vera, serve):
+    rules = reply("User-agent: *\nCrawl-delay: 100", headers={"Content-Type": "text/plain"})
+    run = vera("crawl", serve({"/robots.txt": rules, "*": reply(article())}).url, "--max-time", "1")
+    assert run.code == 1 and "--max-time" in run.err
+
+
+def test_a_watch_delivers_what_it_has_and_goes_on(vera, site):
+    job = "fetch", *site.pages, "--new", "w", "--json", "--jobs", "1", "--exec", "cat"
+    runs = vera(*job, *LIMIT), vera(*job, "--max-time", "30")
+    assert [(run.code, len(run.lines)) for run in runs] == [(1, 3), (0, 2)] and site.asked[4:] == PAGES[3:]
+
+
+def test_a_stuck_page_does_not_keep_the_others_from_being_watched(vera, serve):
+    site = serve({"/stuck": stall, "*": reply(article())})
+    command = "fetch", f"{site.url}/stuck", f"{site.url}/1", "--new", "w", "--json", *LIMIT
+    assert vera(*command).lines[0]["status"] == "new"
+    site.routes["*"] = reply(article("Closed"))
+    assert json.loads(vera(*command).out + vera(*command).out)["status"] == "changed"
+
+
+def test_the_library_raises_after_the_last_page(vera, serve):
+    site = serve({"/stuck": stall, "*": reply(article())})
+    with Vera(vera.home) as library:
+        pages = library.fetch_many([site.url, f"{site.url}/stuck"], max_time=3, allow_private=True)
+        assert next(pages).title == "Tide tables"
+        with pytest.raises(VeraError, match=r"^max_time ended") as late:
+            next(pages)
+        summary = library.crawl(f"{site.url}/stuck", max_time=0.5, allow_private=True).finish()
+    assert late.value.kind == "max_time" and summary.bounds == ["time"]

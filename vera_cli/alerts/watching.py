@@ -1,0 +1,38 @@
+"""Sets up a list of addresses as a watch."""
+
+from collections.abc import Generator, Iterable
+from functools import partial
+
+from vera_cli.alerts.handover import Handover
+from vera_cli.alerts.pages import NewPages
+from vera_cli.alerts.rounds import in_rounds
+from vera_cli.options import FetchManyOptions
+from vera_cli.pages.address import shown_address
+from vera_cli.pages.page import Page
+from vera_cli.pages.reader import PageReader
+from vera_cli.runtime.cancellation import CancelToken
+from vera_cli.runtime.rounds import Job, in_time
+from vera_cli.store.seen import Alert
+from vera_cli.store.state import State
+
+
+def watch(
+    reader: PageReader,
+    urls: Iterable[str],
+    options: FetchManyOptions,
+    state: State,
+    stop: CancelToken,
+    marks_first: bool,
+) -> Generator[Page, None, None]:
+    """`reader` gives whole pages."""
+    reader.config.refuse_if_readonly("fetch")
+    news = NewPages(Alert(state, options["new"] or ""), options)
+    handover = Handover(news, options, stop, options["max_time"])
+
+    def fetch(left: Iterable[str], token: CancelToken) -> Generator[Page, None, None]:
+        return reader.fetch_all(news.noting(left), options["jobs"], token)
+
+    job: Job[Page] = partial(fetch, map(str, urls))
+    if options["max_time"]:
+        job = partial(in_rounds, news.alert, map(str, urls), shown_address, fetch, lambda page: page.url)
+    return handover.each(partial(in_time, job, options["max_time"]), marks_first)
