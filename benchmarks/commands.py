@@ -12,7 +12,18 @@ from collections.abc import Callable
 from pathlib import Path
 
 from benchmarks.bench import Bench, Row
-from benchmarks.jobs import agents, batches, cache, crawling, library, reading, rendering, searching, start_up
+from benchmarks.jobs import (
+    agents,
+    alerts,
+    batches,
+    cache,
+    crawling,
+    library,
+    reading,
+    rendering,
+    searching,
+    start_up,
+)
 from benchmarks.processes import Measure, WrongOutput
 from benchmarks.venvs import PEERS, ROOT, Venvs
 from tests.programs import find_program
@@ -26,6 +37,9 @@ JOBS: dict[str, Callable[[Bench], list[Row]]] = {
     "crawl": crawling.crawl,
     "render": rendering.render,
     "batch": batches.batch,
+    "table": alerts.table,
+    "alert": alerts.alert,
+    "watch": alerts.watch,
     "help": start_up.show_help,
     "tab": start_up.tab,
     "providers": start_up.providers,

@@ -53,12 +53,12 @@ class Venvs:
             venv.pip("install", "--compile", f"{source}[mcp,browser]")
         return venv
 
-    def peer(self, name: str) -> Venv:
+    def peer(self, name: str, *with_it: str) -> Venv:
         venv = Venv(self._work / f"{name}-{PEERS[name]}")
         installed = venv.folder / "installed"
         if not installed.exists():
             print(f"Installing {name}", file=sys.stderr)
-            venv.pip("install", "--compile", f"{name}=={PEERS[name]}")
+            venv.pip("install", "--compile", *(f"{one}=={PEERS[one]}" for one in (name, *with_it)))
             installed.touch()
         return venv
 

@@ -28,7 +28,7 @@ def recipe(vera, serve):
 
     def run(heading, says=""):
         ((language, code),) = blocks("recipes.md", heading)
-        for program in ("bash", "jq", "fzf"):
+        for program in ("bash", "curl", "jq", "fzf"):
             if program in f"bash {code}" and not shutil.which(program):
                 pytest.skip(f"needs {program}")
         command = code.split(maxsplit=5)[5] if language == "crontab" else code
@@ -44,6 +44,16 @@ def recipe(vera, serve):
 def test_cron_alert(recipe):
     assert recipe("A cron alert").startswith("1. [Title 1]")
     assert recipe("A cron alert") == ""
+
+
+def test_webhook_alert(vera, serve, recipe):
+    vera.env["WEBHOOK"] = (hook := serve(reply("thanks"))).url
+    assert recipe("An alert to a webhook") == recipe("An alert to a webhook") == ""
+    assert [len(request.json["results"]) for request in hook.requests] == [4]
+
+
+def test_page_watch(recipe):
+    assert recipe("A page watch").startswith("# Page 4") and recipe("A page watch") == ""
 
 
 def test_resumable_batch(vera, recipe):

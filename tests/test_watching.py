@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from runner import wait_until
 from servers import article, reply
 
-from vera_cli.alerts.changes import changes_between
+from vera_cli.alerts.changes import Reading, changes_between
 from vera_cli.api import Vera, VeraError
 
 
@@ -185,11 +185,32 @@ def test_the_library_watches(vera, site):
 
 @given(st.lists(st.sampled_from("abcdef")), st.lists(st.sampled_from("abcdef")))
 def test_a_diff_accounts_for_every_line(old, new):
-    diff = changes_between("\n".join(old), "\n\n".join(new)).splitlines()
+    diff = changes_between(Reading("\n".join(old)), Reading("\n\n".join(new))).splitlines()
     removed, added = ([line[2:] for line in diff if line[0] == mark] for mark in "-+")
     assert sorted(old + added) == sorted(new + removed) and bool(diff) == (old != new)
 
 
 def test_a_very_long_line_is_shown_around_its_change():
-    diff = changes_between("x" * 5000 + "old" + "y" * 5000, "x" * 5000 + "new" + "y" * 5000)
+    diff = changes_between(*(Reading("x" * 5000 + word + "y" * 5000) for word in ("old", "new")))
     assert diff == f"@@\n- …{'x' * 100}old{'y' * 100}…\n+ …{'x' * 100}new{'y' * 100}…\n"
+
+
+def test_a_line_that_is_only_judged_otherwise_is_no_change_and_one_that_moves_is():
+    first, doubtful, last = (
+        "The ferry runs on the hour.",
+        "1. [Times](https://a.example/t)",
+        "Dogs go free of charge.",
+    )
+    shown = f"{first} Times {last}"
+    without, within = Reading(f"{first}\n{last}", shown), Reading(f"{first}\n{doubtful}\n{last}", shown)
+    assert changes_between(without, within) == changes_between(within, without) == ""
+    assert f"+ {doubtful}" in changes_between(without._replace(candidates=f"{first} {last}"), within)
+    assert f"+ {doubtful}" in changes_between(without._replace(candidates=f"Times {first} {last}"), within)
+
+
+def test_lines_that_come_go_or_move_in_the_content_are_changes(watch):
+    notice = "<p>No boats will sail on Sunday, since the channel is being dredged.</p>"
+    watch(page())
+    assert "+ No boats" in watch(page().replace("<h2>", f"{notice}<h2>")).out
+    assert "- No boats" in watch(page().replace("</h1>", f"</h1>{notice}")).out
+    assert "- No boats" in watch(page()).out

@@ -2,39 +2,83 @@
 
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
-from vera_cli.net.urls import without_tracking
+from vera_cli.net.urls import TRACKING
 from vera_cli.pages.spelling import without_sessions
 from vera_cli.text import shorten
 
 _CONTEXT_CHARS = 100
 _LONG_LINE_CHARS = 1000
+_NEIGHBOUR_LETTERS = 20
+_MOST_LINES_IN_DOUBT = 200  # each costs a pass over the page
 _HEADING = re.compile(r"#{1,6} +(.*)")
+_TRACKER = re.compile(
+    rf'[?&](?:{TRACKING.pattern}|(?:pk|mtm|hsa)_\w+|ref|spm|trk)=[^\s&#<>()"]*', re.IGNORECASE
+)
+_MARKUP = re.compile(r"\]\((?:[^()\s]|\([^()\s]*\))*\)|^[\s>]*(?:\d+[.)] |- \[x\] |```.*)")
+
+Edit = tuple[slice, slice]
+
+
+class Reading(NamedTuple):
+    """A page's content, and any text that it was chosen from."""
+
+    text: str
+    candidates: str = ""
 
 
 def essence(text: str) -> str:
     """Equal for texts that differ only in what each visit changes."""
-    # Where the first parameter goes, the second is left with its `&`.
-    return without_sessions(without_tracking(text)).replace("&", "?")
+    plain = without_sessions(_TRACKER.sub("", text)) if "=" in text else text
+    return plain.replace("&", "?")  # where the first parameter goes, the second is left with its `&`
 
 
-def changes_between(before: str, after: str) -> str:
+def changes_between(before: Reading, after: Reading) -> str:
     """Each change under its heading, between the starts of the lines around it; or nothing."""
-    old, new = _lines(before), _lines(after)
+    old, new = _lines(before.text), _lines(after.text)
     numbers: dict[str, int] = {}
     old_numbers, new_numbers = (
         [numbers.setdefault(essence(line), len(numbers)) for line in lines] for lines in (old, new)
     )
     if old_numbers == new_numbers:
         return ""
-    return "".join(f"{line}\n" for line in _diff(old, new, _edits(old_numbers, new_numbers)))
+    edits = list(_edits(old_numbers, new_numbers))
+    in_doubt = [old[gone] + new[come] if not (old[gone] and new[come]) else [] for gone, come in edits]
+    if before.candidates and 0 < sum(map(len, in_doubt)) <= _MOST_LINES_IN_DOUBT:
+        pages = _letters(before.candidates), _letters(after.candidates)
+        edits = [edit for edit, lines in zip(edits, in_doubt, strict=True) if not _have_stayed(lines, pages)]
+    return "".join(f"{line}\n" for line in _diff(old, new, edits))
+
+
+def _have_stayed(lines: list[str], pages: tuple[str, str]) -> bool:
+    """Whether they stand where they stood. A new menu can tip a doubtful line into the content, or out."""
+    wanted = [letters for line in lines if (letters := _letters(_MARKUP.sub("", line)))]
+    places = ([_surroundings(letters, page) for page in pages] for letters in wanted)
+    return (
+        bool(wanted)
+        and not any("![" in line for line in lines)
+        and all(old and old == new for old, new in places)
+    )
+
+
+def _surroundings(letters: str, page: str) -> list[str]:
+    found, at = [], page.find(letters)
+    while at >= 0:
+        found.append(page[max(0, at - _NEIGHBOUR_LETTERS) : at + len(letters) + _NEIGHBOUR_LETTERS])
+        at = page.find(letters, at + len(letters))
+    return found
+
+
+def _letters(text: str) -> str:
+    return re.sub(r"[\W_]+", "", text)
 
 
 def _lines(text: str) -> list[str]:
     return [line for line in map(str.rstrip, text.split("\n")) if line]
 
 
-def _edits(old: list[int], new: list[int]) -> Iterator[tuple[slice, slice]]:
+def _edits(old: list[int], new: list[int]) -> Iterator[Edit]:
     """Each stretch of `old` that gave way to one of `new`. difflib would take minutes on a long list."""
     from rapidfuzz.distance import Levenshtein
 
@@ -55,7 +99,7 @@ def _edits(old: list[int], new: list[int]) -> Iterator[tuple[slice, slice]]:
         old_start, new_start = old_at + 1, new_at + 1
 
 
-def _diff(old: list[str], new: list[str], edits: Iterator[tuple[slice, slice]]) -> Iterator[str]:
+def _diff(old: list[str], new: list[str], edits: list[Edit]) -> Iterator[str]:
     heading, passed, shown = "", 0, -1
     for gone, come in edits:
         for line in new[passed : come.start]:

@@ -4,7 +4,7 @@ import json
 import time
 from collections.abc import Iterable, Iterator, Sequence
 
-from vera_cli.alerts.changes import changes_between, essence
+from vera_cli.alerts.changes import Reading, changes_between, essence
 from vera_cli.alerts.news import News, Parcel
 from vera_cli.alerts.reports import page_from, page_report
 from vera_cli.errors import VeraError
@@ -77,11 +77,11 @@ class NewPages(News[Page]):
             return page._replace(error=error, content=None, entries=None, status="failed")
         if last and asked_at and asked_at < last.changed <= time.time():  # another run has a later reading
             return self._unchanged(page)
-        text, entries = None, set()
+        reading, entries = None, set()
         if page.entries is None:
             content = page.content or ""
-            text = headline(page.title, content) + content if self._is_titled else content
-            news = self._change(page, text, last)
+            title = headline(page.title, content) if self._is_titled else ""
+            news = self._change(page, reading := Reading(title + content, page.candidates), last)
         else:
             names = [f"{_address(page)} {essence(entry.id)}" for entry in page.entries]
             entries = watched.unseen(names)
@@ -89,13 +89,14 @@ class NewPages(News[Page]):
             news = _with_items(page._replace(status="changed" if last else "new"), items) if items else None
         if last and not news:
             return self._unchanged(page)
-        is_stored = watched.replace(last, text, entries, to_report and news and page_report(news))
+        is_stored = watched.replace(last, reading, entries, to_report and news and page_report(news))
         return news if news and is_stored else self._unchanged(page)
 
-    def _change(self, page: Page, text: str, last: Snapshot | None) -> Page | None:
+    def _change(self, page: Page, reading: Reading, last: Snapshot | None) -> Page | None:
         if not last:
             return self._cut(page)._replace(status="new")
-        changes = text != last.text and changes_between(last.text or "", text)
+        before = Reading(*last.reading or [""])
+        changes = reading.text != before.text and changes_between(before, reading)
         return self._cut(page)._replace(status="changed", changes=changes) if changes else None
 
     def _joined(self, reports: list[Page]) -> Page:
@@ -126,7 +127,7 @@ def _fault(page: Page, last: Snapshot | None) -> VeraError | None:
     """Why a page that was read would show a change that is none."""
     if page.is_partial:
         return VeraError("unreadable", f"only part of the page could be read: {'; '.join(page.notices)}")
-    if last and last.text is None and page.entries is None:
+    if last and last.reading is None and page.entries is None:
         hint = "If that is for good, watch it under another name."
         return VeraError("unreadable", "this was a feed, and now it is not", hint)
     return None

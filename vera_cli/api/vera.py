@@ -272,7 +272,9 @@ class Vera:
             return in_time(partial(save_fetched, reader, urls, options), options["max_time"], self._token)
         if given.get("new") is not None:
             age = given.get("max_age") or 0  # a watch always asks
-            reader, options = self._reader_of_whole_pages(FetchManyOptions, given, max_chars=0, max_age=age)
+            reader, options = self._reader_of_whole_pages(
+                FetchManyOptions, given, max_chars=0, max_age=age, with_candidates=True
+            )
             from vera_cli.alerts.watching import watch
 
             options["max_chars"] = given.get("max_chars") and options["max_chars"]

@@ -45,3 +45,4 @@ class Article(NamedTuple):
     entries: Sequence[Sequence[Any]] | None = None  # of a feed, each with the fields of an `Entry`
     entry_spans: Sequence[Sequence[int]] = ()  # where each starts and ends in the content
     links: Sequence[Any] = ()  # the fields of `Links`, if they were asked for
+    candidates: str = ""  # all the text that the content was chosen from, if it was asked for

@@ -16,11 +16,20 @@ from vera_cli.extract.model.classifier import Model, shipped_model
 
 
 def keep_content(
-    body: Element, article: Article, model: Model | None = None, with_pictures: bool = False
+    body: Element,
+    article: Article,
+    model: Model | None = None,
+    with_pictures: bool = False,
+    candidates: list[str] | None = None,
 ) -> bool:
-    """Removes all but the main content from `body`. Returns False if nothing in it looks like content."""
+    """Removes all but the main content from `body`. Returns False if nothing in it looks like content.
+
+    `candidates` is filled with the text of each block that there was to choose from.
+    """
     remove_boilerplate(body)
     layout = read_layout(body)
+    if candidates is not None:
+        candidates[:] = (block.text for block in layout.blocks)
     if not layout.blocks:
         return False
     subject = find_subject(layout, article)

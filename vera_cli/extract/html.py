@@ -61,11 +61,13 @@ def read_html(
     selector, as_text = options.get("selector"), options.get("text", False)
     style = Style(base_url(document, url), as_text, not options.get("no_links"), options.get("images", False))
     fragment = fragment_of(url)
+    candidates: list[str] | None = [] if options.get("with_candidates") else None
 
     def main_content(body: Callable[[Document], Element]) -> Article:
         root = body(document)
         anchored = texts_from_anchor(root, fragment) if fragment else []
-        if options.get("extractor") == "readability" or not keep_content(root, article, model, style.images):
+        by_engine = options.get("extractor") != "readability"
+        if not (by_engine and keep_content(root, article, model, style.images, candidates)):
             root = _by_readability(body(document), article)
             anchored = texts_from_anchor(root, fragment) if fragment else []
         return _written(root, anchored, article, style)
@@ -83,6 +85,7 @@ def read_html(
     article = found._replace(
         next_page=None if main else find_next_page(document, url, style.base),  # a manual has chapters
         notices=(_FOR_SUBSCRIBERS,) if is_for_subscribers(document) else (),
+        candidates=" ".join(candidates or ()),
     )
     content = article.content or ""
     if selector is not None:

@@ -6,7 +6,7 @@ from urllib.parse import SplitResult, quote, unquote, urlsplit
 from vera_cli import limits
 from vera_cli.text import printable
 
-_TRACKING = re.compile(
+TRACKING = re.compile(
     r"utm_\w+|mc_[ce]id|_hs(enc|mi)|_g[al]|(fb|g|d|y|ms|tt|tw)cl(k?id|src)|[gw]braid|gad_source|igshid"
     r"|mkt_tok|srsltid|ref_src|vero_id|oly_(anon|enc)_id",
     re.IGNORECASE,
@@ -105,21 +105,9 @@ def _route(fragment: str) -> str:
 def _normal_target(path: str, query: str) -> str:
     pairs = (pair.replace("+", " ").partition("=") for pair in query.split("&") if pair)
     kept = sorted(
-        f"{_requote(name)}={_requote(value)}" for name, _, value in pairs if not _TRACKING.fullmatch(name)
+        f"{_requote(name)}={_requote(value)}" for name, _, value in pairs if not TRACKING.fullmatch(name)
     )
     return "/".join(map(_requote, path.rstrip("/").split("/"))) + "?" + "&".join(kept)
-
-
-def without_tracking(text: str) -> str:
-    """`text` with no tracking parameters in the addresses that it holds."""
-
-    def tidy(query: re.Match[str]) -> str:
-        kept = "&".join(
-            pair for pair in query[1].split("&") if not _TRACKING.fullmatch(pair.partition("=")[0])
-        )
-        return kept and f"?{kept}"
-
-    return re.sub(r"\?([\w\[\].%-]+=[^\s#<>()\"]*)", tidy, text) if "=" in text else text
 
 
 def _requote(text: str) -> str:

@@ -52,6 +52,7 @@ class Page(NamedTuple):
     entries: tuple[Entry, ...] | None = None  # of a feed: those that `content` shows
     entry_spans: Sequence[Sequence[int]] = ()  # as in Article; for choosing entries, and never printed
     is_partial: bool = False  # as in Article; a notice says why, so it is never printed
+    candidates: str = ""  # as in Article; for telling changes, and never printed
     path: str | None = None  # of its file, from the output folder
     status: Status | None = None  # beside what that folder, or an alert, had
     changes: str | None = None  # of a watched page, as a diff
@@ -70,5 +71,5 @@ class Page(NamedTuple):
             "notices": list(self.notices) or None,
             "error": self.error and self.error.to_dict(audience),
         }
-        del data["headings"], data["margins"], data["entry_spans"], data["is_partial"]
+        del data["headings"], data["margins"], data["entry_spans"], data["is_partial"], data["candidates"]
         return {name: value for name, value in data.items() if value is not None or name not in _ONLY_IF_SET}

@@ -19,8 +19,8 @@ STEPS: list[tuple[str, ...]] = [
             report TEXT)""",
         "CREATE INDEX held_by_key ON held (name, key)",
         "CREATE INDEX held_by_topic ON held (name, topic)",
-        # What a page said when it last changed. `text` is null for a feed, whose entries are in `seen`.
-        "CREATE TABLE watched (name TEXT, key BLOB, text BLOB, changed REAL, PRIMARY KEY (name, key))",
+        # What a page said when it last changed. `reading` is null for a feed, whose entries are in `seen`.
+        "CREATE TABLE watched (name TEXT, key BLOB, reading BLOB, changed REAL, PRIMARY KEY (name, key))",
         "CREATE TABLE rounds (name TEXT PRIMARY KEY, done TEXT)",
     ),
 ]

@@ -1,15 +1,16 @@
 """What the pages that an alert watches said last."""
 
+import json
 import time
 import zlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from vera_cli.store.seen import Alert, Held, digest
 
 
 class Snapshot(NamedTuple):
-    text: str | None  # None for a feed
+    reading: Sequence[str] | None  # None for a feed
     changed: float  # when it was stored
 
 
@@ -23,9 +24,9 @@ class WatchedPage:
     def last(self) -> Snapshot | None:
         with self._alert.state.transaction(write=False) as db:
             row = db.execute(
-                "SELECT text, changed FROM watched WHERE name = ? AND key = ?", self._row
+                "SELECT reading, changed FROM watched WHERE name = ? AND key = ?", self._row
             ).fetchone()
-        return row and Snapshot(row[0] and zlib.decompress(row[0]).decode(), row[1])
+        return row and Snapshot(row[0] and json.loads(zlib.decompress(row[0])), row[1])
 
     def unseen(self, entries: Iterable[str]) -> set[str]:
         with self._alert.state.transaction(write=False) as db:
@@ -33,10 +34,10 @@ class WatchedPage:
             return {entry for entry in entries if not db.execute(asked, self._entry(entry)).fetchone()}
 
     def replace(
-        self, last: Snapshot | None, text: str | None, entries: Iterable[str], report: object
+        self, last: Snapshot | None, reading: Sequence[str] | None, entries: Iterable[str], report: object
     ) -> bool:
         """Stores the page and holds any report in one step, unless another run has done so since `last`."""
-        packed = None if text is None else zlib.compress(text.encode(errors="replace"), 1)
+        packed = reading and zlib.compress(json.dumps(reading).encode(), 1)
         with self._alert.state.transaction() as db:
             now = db.execute("SELECT changed FROM watched WHERE name = ? AND key = ?", self._row).fetchone()
             if (now and now[0]) != (last and last.changed):
