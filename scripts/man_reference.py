@@ -46,8 +46,8 @@ LIMITS = (
     Item("Query", f"{limits.QUERY_CHARS} characters and {limits.QUERY_WORDS} words.", ("search", "mcp")),
     Item(
         "Results",
-        f"{limits.MAX_COUNT} a search. Titles are cut at {limits.TITLE_CHARS} characters, "
-        f"and snippets at {limits.SNIPPET_CHARS}.",
+        f"{limits.MAX_COUNT} a search, or the max_results setting, up to {limits.HIGHEST_MAX_COUNT}. "
+        f"Titles are cut at {limits.TITLE_CHARS} characters, and snippets at {limits.SNIPPET_CHARS}.",
         ("search", "mcp"),
     ),
     Item("Domains", f"{limits.SITES} each for --site and --exclude-site.", ("search",)),
@@ -119,6 +119,11 @@ ENVIRONMENT = (
         (*_ONLINE, "extension"),
     ),
     Item("VERA_PROVIDER", "Search with this provider alone, unless -p names another.", _SEARCHING),
+    Item(
+        "VERA_MAX_RESULTS",
+        f"The most results that a search may ask for, up to {limits.HIGHEST_MAX_COUNT}.",
+        ("search", "mcp"),
+    ),
     Item("VERA_ALLOW_PRIVATE", "If 1, pages at private and local addresses are read too.", _DOWNLOADING),
     Item("VERA_RENDER", "never, auto or always, unless --render is given.", _DOWNLOADING),
     Item("VERA_BROWSER", "The Chromium or Chrome that renders pages.", _DOWNLOADING),

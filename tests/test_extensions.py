@@ -268,6 +268,68 @@ def test_a_command_provider(vera):
         assert run.statuses == [("script", "service_error")] and words in run.err
 
 
+ECHO_SCRIPT = """import json, sys
+print(json.dumps([{"title": sys.stdin.read(), "url": "https://cdn.example/a.png", "source": "The Post",
+                   "page_url": "https://a.example/", "width": "640", "height": 480}]))"""
+
+
+def test_a_script_gets_the_filters_and_is_believed_only_once_it_declares_them(vera):
+    add_script(vera, ECHO_SCRIPT)
+    asked = ("search", "q", "--since", "2h", "--language", "DE")
+    run = vera(*asked)
+    question = json.loads(run.json["results"][0]["title"])
+    assert (question["type"], sorted(question["filters"])) == ("web", ["language", "since", "since_time"])
+    assert "cannot apply --since" in run.err and "cannot apply --language" in run.err
+    assert "width" not in run.json["results"][0]
+    assert vera("search", "q", "--type", "news").statuses == [("script", "unsupported")]
+
+    assert vera("providers", "add", "script", "--types", " Images,news", "--filters", "since").code == 0
+    run = vera(*asked, "--type", "images")
+    (hit,) = run.json["results"]
+    assert (json.loads(hit["title"])["type"], hit["page_url"], hit["width"]) == (
+        "images",
+        "https://a.example/",
+        640,
+    )
+    assert run.json["warnings"] == ["script cannot apply --language"]
+    assert vera("providers", "verify", "script").code == 0  # with a type that it has
+
+
+def test_wrong_types_are_refused_and_change_nothing(vera):
+    for arguments, words in (("mine --command x --types videos", "'videos'"), ("exa --types news", "script")):
+        run = vera("providers", "add", *arguments.split())
+        assert run.code == 2 and words in run.err and not vera.config.exists()
+
+
+@pytest.mark.parametrize(("most", "given"), [(100, 30), (12, 10)])
+def test_a_released_extension_answers_a_count_over_10(vera, most, given):
+    results = "[Result('t', f'https://a.example/{n}') for n in range(request.count)]"
+    install(vera, search=f"assert request.count <= {most}; return {results}")
+    del vera.env["VERA_DEBUG"]
+    run = vera("search", "q", "-n", 30, env={"VERA_MAX_RESULTS": "30"})
+    assert (len(run.urls), "so vera asked for 10" in run.err) == (given, given == 10)
+
+
+def test_an_extension_offers_news_in_pages(vera):
+    code = """
+from vera_cli.sdk import Provider, Rate, Result
+
+def search(request):
+    urls = [f"https://a.example/{request.page}/{n}" for n in range(request.count)]
+    return [Result(request.type, url, source="Post") for url in urls]
+
+def activate(vera):
+    offer = dict(types=("news",), page_size=4, max_pages=2, rates=[Rate(100, 1)])
+    vera.search.register_provider(Provider(id="paged", label="Paged", search=search, **offer))
+"""
+    vera.write("paged/vera-extension.toml", MANIFEST.format("paged", '["search.providers.register"]'))
+    vera.write("paged/extension.py", code)
+    assert vera("extension", "install", "paged", "--yes").code == 0
+    run = vera("search", "q", "--type", "news", "-n", 9)
+    assert [(hit["title"], hit["source"]) for hit in run.json["results"]] == [("news", "Post")] * 8
+    assert run.json["warnings"] == ["paged stopped at 8 of 9 results, after page 2: it has no further pages"]
+
+
 def test_only_plain_paths_in_a_command_are_pinned(vera):
     for name in ("tool", "search", "1.5", "notes.py", "bin/run"):
         vera.write(name, "")

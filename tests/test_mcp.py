@@ -290,6 +290,25 @@ async def test_bad_arguments_are_refused_before_any_request(vera, serve):
     assert not server.requests
 
 
+async def test_counts_follow_the_setting_and_type_is_offered(vera, serve):
+    vera.use(exa=serve(hits(*(f"https://site{number}.example/" for number in range(30)))))
+
+    async def most(client):
+        offered = (await client.list_tools()).tools[0].input_schema["properties"]
+        assert offered["type"]["enum"] == ["web", "news", "images"]
+        return offered["count"]["maximum"], offered["read"]["maximum"]
+
+    async with connect_and_listen(vera, "legacy") as (client, next_change):
+        assert await most(client) == (10, 10)
+        refusal = (await call(client, "web_search", query="q", read=11))["error"]["message"]
+        assert "Only the user" in refusal and "max_results" in refusal and str(vera.home) not in refusal
+        vera.config.write_text("max_results = 25")
+        await next_change()
+        assert await most(client) == (25, 25)
+        found = await call(client, "web_search", query="q", count=25, type="news")
+        assert (len(found["results"]), found["results"][0]["source"]) == (25, "site0.example")
+
+
 async def test_failures_say_what_happened(vera, serve):
     server = serve({"/search": reply({}, 401), "/slow": drip_body})
     vera.use(exa=server)

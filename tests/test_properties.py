@@ -8,7 +8,7 @@ import responses
 import tomlkit
 from hypothesis import given
 from hypothesis import strategies as st
-from test_providers import CONTRACTS
+from test_providers import CONTRACTS, UNPACED, as_body
 
 from vera_cli.api import Vera
 from vera_cli.errors import VeraError
@@ -58,6 +58,7 @@ def noting_crash(error, crashes):
 )
 def test_any_reply_gives_clean_hits_or_a_known_failure(tmp_path, provider, http, value, as_row, retry_after):
     crashes = []
+    (tmp_path / "config.toml").write_text(UNPACED)
     address, _, wrap, row = CONTRACTS[provider]
     body = wrap([row | value if isinstance(value, dict) else value]) if as_row else value
     with (
@@ -68,7 +69,7 @@ def test_any_reply_gives_clean_hits_or_a_known_failure(tmp_path, provider, http,
         patch.setenv("VERA_SEARXNG_BASE_URL", "https://searx.example")
         patch.setattr(session, "as_failure", lambda error: noting_crash(error, crashes))
         for method in ("GET", "POST"):
-            service.add(method, address, json.dumps(body), status=http, headers={"Retry-After": retry_after})
+            service.add(method, address, as_body(body), status=http, headers={"Retry-After": retry_after})
         with Vera(tmp_path) as vera:
             (attempt,) = vera.verify(provider)
     assert crashes == []

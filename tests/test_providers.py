@@ -5,6 +5,7 @@ The replies in this file are written from each service's documentation, not reco
 
 import json
 from datetime import date, timedelta
+from html import escape
 from urllib.parse import unquote_plus
 
 import pytest
@@ -28,6 +29,27 @@ def under(*path):
 
     return wrap
 
+
+def atom(rows, total=None):
+    """A feed as arXiv writes it, with an element for each field of a row."""
+    entries = "".join(
+        "<entry>" + "".join(f"<{name}>{escape(str(row[name]))}</{name}>" for name in row) + "</entry>"
+        if isinstance(row, dict)
+        else "<entry/>"
+        for row in rows
+    )
+    return (
+        '<?xml version="1.0" encoding="UTF-8"?><feed xmlns="http://www.w3.org/2005/Atom" '
+        'xmlns:opensearch="http://a9.com/-/spec/opensearch/1.1/"><title>arXiv Query</title>'
+        f"<opensearch:totalResults>{total or len(rows)}</opensearch:totalResults>{entries}</feed>"
+    )
+
+
+def as_body(reply):
+    return reply.encode(errors="replace") if isinstance(reply, str) else json.dumps(reply)
+
+
+UNPACED = "".join(f'[providers.{name}]\nrate = "1000/s"\n' for name in ("arxiv", "hackernews", "keenable"))
 
 # id: (address, key header, the reply around the rows, one row)
 CONTRACTS = {
@@ -109,6 +131,24 @@ CONTRACTS = {
         under("query", "search"),
         {"title": TITLE, "snippet": '<span class="searchmatch">High</span> water at noon'},
     ),
+    "hackernews": (
+        "https://hn.algolia.com/api/v1/search",
+        None,
+        under("hits"),
+        {"title": TITLE, "url": URL, "objectID": "1", "story_text": "High <i>water</i><p>at noon"},
+    ),
+    "arxiv": (
+        "https://export.arxiv.org/api/query",
+        None,
+        atom,
+        {"title": "Tide\n  table", "id": URL, "summary": SNIPPET},
+    ),
+    "keenable": (
+        "https://api.keenable.ai/v1/search",
+        "X-API-Key",
+        under("results"),
+        {"title": TITLE, "url": URL, "description": "", "snippet": SNIPPET},
+    ),
 }
 
 
@@ -129,6 +169,7 @@ def test_every_provider_has_a_contract():
 @pytest.mark.parametrize("provider", BUILT_IN)
 def test_contract(vera, serve, provider):
     _, key_header, wrap, row = CONTRACTS[provider]
+    vera.config.write_text(UNPACED)
     server = serve(reply(wrap([row])))
     (hit,) = search(vera, server, provider).json["results"]
     assert (hit["title"], hit["url"], hit["snippet"]) == (TITLE, URL, SNIPPET)
@@ -174,7 +215,7 @@ def ask(provider, monkeypatch, tmp_path, base_url=None, query="tides"):
 def test_real_address(provider, monkeypatch, tmp_path):
     address, _, wrap, row = CONTRACTS[provider]
     for method in ("GET", "POST"):
-        responses.add(method, address, json=wrap([row]))
+        responses.add(method, address, as_body(wrap([row])))
     base_url = "https://searx.example" if provider == "searxng" else None
     assert [result.url for result in ask(provider, monkeypatch, tmp_path, base_url)] == [URL]
 
@@ -303,6 +344,13 @@ def test_recorded_replies(vera, serve, provider, sample, status):
         ("firecrawl", ['"includeDomains": ["wikipedia.org"]', "qdr:w", '"safe": true'], ["language"]),
         ("marginalia", ["nsfw=1", "lang=ja"], ["site", "since", "country"]),
         ("wikipedia", [], ["site", "since", "country", "safe"]),
+        ("hackernews", ["search_by_date", "created_at_i>="], ["site", "country", "language", "safe"]),
+        ("arxiv", ["submittedDate:[", "sortBy=submittedDate"], ["site", "country", "language", "safe"]),
+        (
+            "keenable",
+            ['"site": "wikipedia.org"', f'"{date.today() - timedelta(7)}"', '"moderation": "strict"'],
+            ["country", "language"],
+        ),
     ],
 )
 def test_filters_are_translated_or_named(vera, serve, provider, expected, unapplied):

@@ -92,6 +92,22 @@ def parse_hit_date(text: str) -> str | None:
     return found if found == parse_date(text, month_first=True) else None
 
 
+def parse_hit_time(text: str) -> float | None:
+    """The latest Unix time that a hit's date can mean, or None if it says no more than the day."""
+    text = " ".join(text[:200].split())
+    if text.lower() != "yesterday" and (moment := _moment_of_age(text.lower())):
+        return (moment - datetime.now()).total_seconds() + time.time()  # a change of clocks adds no age
+    try:
+        moment = datetime.fromisoformat(text)
+    except ValueError:
+        moment = moment_of_header(text)
+    # Midnight is how services pad a bare date.
+    if not moment or not (moment.hour or moment.minute or moment.second) or not 1970 < moment.year < 3000:
+        return None
+    # Without a zone it may be in UTC, or from a server in the user's own zone.
+    return max(moment.timestamp(), moment.replace(tzinfo=moment.tzinfo or UTC).timestamp())
+
+
 def retry_after_seconds(header: str) -> float | None:
     """The wait that a Retry-After header asks for: 0 if its date has passed, None if it is unreadable."""
     header = header.strip()

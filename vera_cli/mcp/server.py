@@ -21,7 +21,7 @@ from mcp.server.subscriptions import InMemorySubscriptionBus, ListenHandler, Too
 from vera_cli import __version__, limits
 from vera_cli.api import Vera
 from vera_cli.errors import VeraError
-from vera_cli.mcp.tools import TOOLS, describe_tools, ready_providers
+from vera_cli.mcp.tools import TOOLS, Offer, current_offer, describe_tools
 from vera_cli.runtime.collector import start_collecting
 from vera_cli.runtime.pool import POOL
 from vera_cli.runtime.streams import read_descriptor, write_descriptor
@@ -105,7 +105,7 @@ async def _in_pool(vera: Vera, work: Callable[[Vera], R]) -> R:
 
 
 class _ToolList:
-    """The tools on offer, which follow the user's providers."""
+    """The tools on offer, which follow the user's providers and settings."""
 
     def __init__(self, vera: Vera, tell: Callable[[str], None]) -> None:
         self._vera = vera
@@ -113,7 +113,7 @@ class _ToolList:
         # Clients of protocol 2026-07-28 and later subscribe to changes. Older ones are told on their session.
         self.subscriptions = InMemorySubscriptionBus()
         self._session: ServerSession | None = None
-        self._providers: list[str] | None = None
+        self._offer: Offer | None = None
         self._refreshing = asyncio.Lock()
         self._problem: str | None = None
 
@@ -121,7 +121,7 @@ class _ToolList:
         self._session = context.session
 
     async def on_list(self, context: ServerRequestContext, params: object) -> types.ListToolsResult:
-        tools = describe_tools(await self._refresh())
+        tools = describe_tools(*await self._refresh())
         return types.ListToolsResult(tools=[types.Tool.model_validate(tool) for tool in tools])
 
     async def watch(self) -> None:
@@ -133,28 +133,28 @@ class _ToolList:
                 await self._refresh()
             await asyncio.sleep(_WATCH_SECONDS)
 
-    async def _refresh(self) -> list[str]:
+    async def _refresh(self) -> Offer:
         async with self._refreshing:
-            before = self._providers
-            self._providers = providers = await self._scan()
-        if before is not None and providers != before:
+            before = self._offer
+            self._offer = offer = await self._scan()
+        if before is not None and offer != before:
             with anyio.CancelScope(shield=True):  # the change is noted, so nobody else would announce it
                 await self.subscriptions.publish(ToolsListChanged())
                 if self._session:
                     await self._session.send_tool_list_changed()
-        return providers
+        return offer
 
-    async def _scan(self) -> list[str]:
+    async def _scan(self) -> Offer:
         """While a file is broken the list stays as it was, so that a call can say what is wrong."""
         try:
-            providers = await _in_pool(self._vera, ready_providers)
+            offer = await _in_pool(self._vera, current_offer)
         except (VeraError, OSError) as error:
             if str(error) != self._problem:
                 self._tell(error.text if isinstance(error, VeraError) else str(error))
             self._problem = str(error)
-            return self._providers or []
+            return self._offer or Offer()
         self._problem = None
-        return providers
+        return offer
 
 
 def _stamp(path: Path) -> tuple[int, ...] | None:

@@ -1,5 +1,6 @@
 """BigModel (Zhipu) and Z.ai web search: https://github.com/zai-org/z-ai-sdk-python"""
 
+import math
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
@@ -26,13 +27,14 @@ def search(request: Request) -> list[Result]:
     sites, period = request.filters.site, request.covering_period()
     if len(sites) > 1:
         request.cannot_apply("site")
+    tens = math.ceil(min(request.wanted, request.count) / 10) * 10  # Sogou takes nothing else
     response = request.http.post(
         f"{request.base_url}/api/paas/v4/web_search",
         headers={"Authorization": f"Bearer {request.key}"},
         json=compact(
             search_engine=engine,
             search_query=request.query,
-            count=10 if engine == "search_pro_sogou" else request.count,  # Sogou takes only tens
+            count=tens if engine == "search_pro_sogou" else request.count,
             search_domain_filter=sites[0] if len(sites) == 1 else None,
             search_recency_filter=period and f"one{period.title()}",
             **({"search_intent": False, "content_size": "medium"} if in_china else {}),
@@ -62,4 +64,5 @@ PROVIDER = Provider(
     base_url="https://open.bigmodel.cn",
     filters=("site", "since"),
     free_results=50,
+    page_size=50,
 )

@@ -1,6 +1,5 @@
-"""Brave Web Search: https://github.com/brave/brave-search-skills/tree/main/skills"""
+"""Brave Search: https://github.com/brave/brave-search-skills/tree/main/skills"""
 
-from datetime import date
 from typing import TYPE_CHECKING, Any
 
 from vera_cli.sdk import Provider, ProviderError, Request, Result, compact, dig, failure, read_json, rows
@@ -37,20 +36,17 @@ STATUSES = {
 
 def search(request: Request) -> list[Result]:
     filters = request.filters
-    dates = filters.since and f"{filters.since}to{date.today()}"
     regional = (
         f"{filters.language}-{filters.country}".lower() if filters.language and filters.country else None
     )
     response = request.http.get(
-        f"{request.base_url}/res/v1/web/search",
+        f"{request.base_url}/res/v1/{request.type}/search",
         headers={"X-Subscription-Token": request.key, "Accept": "application/json"},
         params=compact(
-            q=request.query_with_sites(600, 75),
+            q=request.query_with_sites(*((600, 75) if request.type == "web" else (400, 50))),
             count=request.count,
-            result_filter="web,query",
-            text_decorations="false",
-            freshness=f"p{filters.period[0]}" if filters.period else dates,
-            safesearch=filters.safe,
+            **({"result_filter": "web,query", "text_decorations": "false"} if request.type == "web" else {}),
+            **(image_filters(request) if request.type == "images" else page_filters(request)),
             country=listed(request, "country", COUNTRIES, filters.country),
             search_lang=listed(
                 request, "language", LANGUAGES, regional, filters.language, filters.base_language
@@ -58,17 +54,55 @@ def search(request: Request) -> list[Result]:
         ),
     )
     body = read_json(response, classify)
-    no_hits = body.get("type") == "search" or "web" in body
-    return [
-        Result(
-            row.get("title"),
-            row.get("url"),
-            row.get("description"),
-            row.get("page_age") or row.get("age"),
-            dig(row, "meta_url", "favicon"),
-        )
-        for row in rows(dig(body.get("web"), "results"), empty_if_absent=no_hits and not body.get("web"))
-    ]
+    no_more = dig(body, "query", "more_results_available") is False
+    request.is_last_page = no_more or request.type == "images"
+    if request.type == "web":
+        no_hits = (body.get("type") == "search" or "web" in body) and not body.get("web")
+        return [page(row) for row in rows(dig(body.get("web"), "results"), empty_if_absent=no_hits)]
+    found = rows(body.get("results"), empty_if_absent=body.get("type") == request.type)
+    return [image(row) if request.type == "images" else page(row) for row in found]
+
+
+def page_filters(request: Request) -> dict[str, Any]:
+    since, period = request.filters.since, request.closest_period()
+    return {
+        "freshness": f"p{period[0]}" if period else since and f"{since}to{request.last_day()}",
+        "safesearch": request.filters.safe,
+        "offset": request.page - 1 or None,
+    }
+
+
+def image_filters(request: Request) -> dict[str, Any]:
+    request.cannot_apply("since", "site", "exclude_site")  # `site:` is sent, but not documented for images
+    if request.filters.safe == "moderate":
+        request.cannot_apply("safe")
+        return {"safesearch": "strict"}
+    return {"safesearch": request.filters.safe}
+
+
+def page(row: dict[str, Any]) -> Result:
+    written = row.get("page_age")
+    lacks_zone = isinstance(written, str) and len(written) == len("2020-03-05T01:02:03")
+    return Result(
+        row.get("title"),
+        row.get("url"),
+        row.get("description"),
+        f"{written}Z" if lacks_zone else written or row.get("age"),
+        dig(row, "meta_url", "favicon"),
+        source=dig(row, "profile", "name"),
+    )
+
+
+def image(row: dict[str, Any]) -> Result:
+    return Result(
+        row.get("title"),
+        dig(row, "properties", "url"),
+        favicon=dig(row, "meta_url", "favicon"),
+        page_url=row.get("url"),
+        width=dig(row, "properties", "width"),
+        height=dig(row, "properties", "height"),
+        thumbnail=dig(row, "thumbnail", "src"),
+    )
 
 
 def listed(request: Request, name: str, choices: str, *forms: str | None) -> str | None:
@@ -101,4 +135,7 @@ PROVIDER = Provider(
     filters=("site", "exclude_site", "since", "country", "language", "safe"),
     free_results=20,
     markup="html",
+    types=("web", "news", "images"),
+    page_size={"web": 20, "news": 50, "images": 200},
+    max_pages=10,
 )

@@ -9,18 +9,19 @@ if TYPE_CHECKING:
 
 
 def search(request: Request) -> list[Result]:
-    filters = request.filters
+    filters, start = request.filters, request.exact_since()
     response = request.http.post(
         f"{request.base_url}/search",
         headers={"x-api-key": request.key},
         json=compact(
             query=request.query,
             type=request.settings["engine"] or "auto",
+            category="news" if request.type == "news" else None,
             numResults=request.count,
             contents={"highlights": {"maxCharacters": 400}},  # without this there is no snippet
             includeDomains=filters.site,
             excludeDomains=filters.exclude_site,
-            startPublishedDate=filters.since and f"{filters.since}T00:00:00.000Z",
+            startPublishedDate=start and f"{start.date()}T{start.time()}.000Z",
             userLocation=filters.country,
             moderation=filters.safe and filters.safe != "off",
         ),
@@ -59,4 +60,6 @@ PROVIDER = Provider(
     filters=("site", "exclude_site", "since", "country", "safe"),
     free_results=10,
     markup="markdown",
+    types=("web", "news"),
+    page_size=100,
 )

@@ -1,6 +1,5 @@
 """Firecrawl search, with or without a key: https://docs.firecrawl.dev/features/search"""
 
-from datetime import date
 from typing import TYPE_CHECKING, Any
 
 from vera_cli.sdk import Provider, ProviderError, Request, Result, compact, dig, failure, read_json, rows
@@ -11,7 +10,6 @@ if TYPE_CHECKING:
 
 def search(request: Request) -> list[Result]:
     filters = request.filters
-    dates = filters.since and f"cdr:1,cd_min:{filters.since:%m/%d/%Y},cd_max:{date.today():%m/%d/%Y}"
     if filters.site:  # the service takes one list or the other
         request.cannot_apply("exclude_site")
     response = request.http.post(
@@ -20,19 +18,44 @@ def search(request: Request) -> list[Result]:
         json=compact(
             query=request.query,
             limit=request.count,
+            sources=None if request.type == "web" else [request.type],
             highlights=False,
             includeDomains=filters.site,
             excludeDomains=None if filters.site else filters.exclude_site,
-            tbs=f"qdr:{filters.period[0]}" if filters.period else dates,
+            tbs=time_filter(request),
             country=filters.country,
             safe=filters.safe and filters.safe != "off",
         ),
     )
     data = read_json(response, classify).get("data")
-    return [
-        Result(row.get("title"), row.get("url"), row.get("description"))
-        for row in rows(dig(data, "web"), empty_if_absent=isinstance(data, dict))
-    ]
+    found = rows(dig(data, request.type), empty_if_absent=isinstance(data, dict))
+    return [image(row) if request.type == "images" else page(row) for row in found]
+
+
+def time_filter(request: Request) -> str | None:
+    if request.type != "web":
+        request.cannot_apply("since")
+        return None
+    if period := request.closest_period(has_hour=True):
+        return f"qdr:{period[0]}"
+    since = request.filters.since
+    return f"cdr:1,cd_min:{since:%m/%d/%Y},cd_max:{request.last_day():%m/%d/%Y}" if since else None
+
+
+def page(row: dict[str, Any]) -> Result:
+    return Result(
+        row.get("title"), row.get("url"), row.get("description") or row.get("snippet"), row.get("date")
+    )
+
+
+def image(row: dict[str, Any]) -> Result:
+    return Result(
+        row.get("title"),
+        row.get("imageUrl"),
+        page_url=row.get("url"),
+        width=row.get("imageWidth"),
+        height=row.get("imageHeight"),
+    )
 
 
 def classify(response: "Response", body: dict[str, Any]) -> ProviderError | None:
@@ -54,4 +77,6 @@ PROVIDER = Provider(
     filters=("site", "exclude_site", "since", "country", "safe"),
     free_results=10,
     max_query_chars=500,
+    types=("web", "news", "images"),
+    page_size=100,
 )

@@ -7,6 +7,8 @@ from vera_cli.sdk import Provider, ProviderError, Request, Result, compact, dig,
 if TYPE_CHECKING:
     from requests import Response
 
+LISTS = {"web": "search", "news": "news", "images": "image"}
+
 
 def search(request: Request) -> list[Result]:
     filters = request.filters
@@ -15,17 +17,30 @@ def search(request: Request) -> list[Result]:
         headers={"Authorization": f"Bearer {request.key}"},
         json=compact(
             query=request.query,
+            workflow=None if request.type == "web" else request.type,
             limit=request.count,
+            page=request.page if request.page > 1 else None,
             safe_search=filters.safe and filters.safe != "off",
             filters=compact(after=filters.since and str(filters.since), region=filters.country),
             lens=compact(sites_included=filters.site, sites_excluded=filters.exclude_site),
         ),
     )
     data = read_json(response, classify).get("data")
-    return [
-        Result(row.get("title"), row.get("url"), row.get("snippet"), row.get("time"))
-        for row in rows(dig(data, "search"), empty_if_absent=isinstance(data, dict))
-    ]
+    found = rows(dig(data, LISTS[request.type]), empty_if_absent=isinstance(data, dict))
+    return [image(row) if request.type == "images" else page(row) for row in found]
+
+
+def page(row: dict[str, Any]) -> Result:
+    return Result(row.get("title"), row.get("url"), row.get("snippet"), row.get("time"))
+
+
+def image(row: dict[str, Any]) -> Result:
+    return page(row)._replace(
+        url=dig(row, "image", "url"),
+        page_url=row.get("url"),
+        width=dig(row, "image", "width"),
+        height=dig(row, "image", "height"),
+    )
 
 
 def classify(response: "Response", body: dict[str, Any]) -> ProviderError | None:
@@ -43,4 +58,7 @@ PROVIDER = Provider(
     base_url="https://kagi.com",
     filters=("site", "exclude_site", "since", "country", "safe"),
     free_results=20,
+    types=("web", "news", "images"),
+    page_size=1024,
+    max_pages=10,
 )

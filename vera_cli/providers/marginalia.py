@@ -39,4 +39,5 @@ PROVIDER = Provider(
     base_url="https://api2.marginalia-search.com",
     filters=("language", "safe"),
     free_results=20,
+    page_size=100,
 )

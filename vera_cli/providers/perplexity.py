@@ -11,7 +11,7 @@ MOST_DOMAINS = 20
 
 
 def search(request: Request) -> list[Result]:
-    filters = request.filters
+    filters, period = request.filters, request.closest_period(has_hour=True)
     response = request.http.post(
         f"{request.base_url}/search",
         headers={"Authorization": f"Bearer {request.key}"},
@@ -21,10 +21,8 @@ def search(request: Request) -> list[Result]:
             search_type=request.settings["engine"] or "fast",  # the default type costs five times as much
             search_context_size="low",
             search_domain_filter=domain_filter(request),
-            search_recency_filter=filters.period,
-            search_after_date_filter=None
-            if filters.period
-            else filters.since and f"{filters.since:%m/%d/%Y}",
+            search_recency_filter=period,
+            search_after_date_filter=None if period else filters.since and f"{filters.since:%m/%d/%Y}",
             country=filters.country,
             search_language_filter=filters.language and [filters.base_language],
         ),
@@ -63,4 +61,5 @@ PROVIDER = Provider(
     filters=("site", "exclude_site", "since", "country", "language"),
     free_results=20,
     markup="markdown",
+    page_size=20,
 )

@@ -23,6 +23,8 @@ def search(request: Request) -> list[Result]:
         params=compact(
             q=COMMAND.sub(r'"\g<0>"', request.query_with_sites()),
             format="json",
+            categories=None if request.type == "web" else request.type,
+            pageno=request.page if request.page > 1 else None,
             language=language,
             time_range=request.covering_period(),
             safesearch=filters.safe and ("off", "moderate", "strict").index(filters.safe),
@@ -33,10 +35,27 @@ def search(request: Request) -> list[Result]:
     if not found and (down := body.get("unresponsive_engines")):
         reasons = ", ".join(": ".join(map(str, engine)) for engine in down)
         raise ProviderError("service_error", f"no results, and engines failed ({reasons})")
-    return [
-        Result(row.get("title"), row.get("url"), row.get("content"), row.get("publishedDate"))
-        for row in found
-    ]
+    return [image(row) if request.type == "images" else page(row) for row in found]
+
+
+def page(row: dict[str, Any]) -> Result:
+    return Result(row.get("title"), row.get("url"), row.get("content"), row.get("publishedDate"))
+
+
+def image(row: dict[str, Any]) -> Result:
+    # Older servers give the size as part of the format.
+    size = re.search(r"(\d{1,6}) ?[x×] ?(\d{1,6})", str(row.get("resolution") or row.get("img_format")))
+    return page(row)._replace(
+        url=with_scheme(row.get("img_src")),
+        page_url=row.get("url"),
+        width=int(size[1]) if size else None,
+        height=int(size[2]) if size else None,
+        thumbnail=with_scheme(row.get("thumbnail_src")),
+    )
+
+
+def with_scheme(address: Any) -> Any:
+    return f"https:{address}" if str(address).startswith("//") else address
 
 
 def locale(request: Request) -> str | None:
@@ -70,4 +89,7 @@ PROVIDER = Provider(
     requires_base_url=True,
     filters=("site", "exclude_site", "since", "country", "language", "safe"),
     free_results=20,
+    types=("web", "news", "images"),
+    page_size=100,  # it takes no count, and a page holds whatever the engines gave
+    max_pages=10,
 )

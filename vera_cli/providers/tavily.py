@@ -77,11 +77,16 @@ COUNTRIES = dict(
         "ZA south africa",
     ]
 )
+OF_TYPE: dict[str, dict[str, object]] = {
+    "news": {"topic": "news"},
+    "images": {"include_images": True, "include_image_descriptions": True},
+}
 
 
 def search(request: Request) -> list[Result]:
-    filters = request.filters
-    if filters.country not in COUNTRIES:
+    filters, period = request.filters, request.closest_period()
+    country = None if request.type == "news" else COUNTRIES.get(filters.country or "")
+    if not country:
         request.cannot_apply("country")
     keyless = {"X-Tavily-Access-Mode": "keyless"}
     response = request.http.post(
@@ -95,15 +100,18 @@ def search(request: Request) -> list[Result]:
             include_published_date=True,
             include_domains=filters.site,
             exclude_domains=filters.exclude_site,
-            time_range=filters.period,
-            start_date=None if filters.period else filters.since and str(filters.since),
-            country=COUNTRIES.get(filters.country or ""),
+            time_range=period,
+            start_date=None if period else filters.since and str(filters.since),
+            country=country,
             language=filters.base_language,
             filter_by_language=filters.language and True,
             safe_search=filters.safe and filters.safe != "off",
+            **OF_TYPE.get(request.type, {}),
         ),
     )
     body = read_json(response, classify)
+    if request.type == "images":
+        return images(request, body)
     return [
         Result(
             row.get("title"),
@@ -114,6 +122,15 @@ def search(request: Request) -> list[Result]:
         )
         for row in rows(body.get("results"), empty_if_absent="query" in body)
     ]
+
+
+def images(request: Request, body: dict[str, Any]) -> list[Result]:
+    """They come beside a web search, with no page and no size, and nothing says that its filters hold."""
+    request.cannot_apply("site", "exclude_site", "since")
+    found = body.get("images")
+    if isinstance(found, list):
+        found = [{"url": one} if isinstance(one, str) else one for one in found]
+    return [Result(row.get("description"), row.get("url")) for row in rows(found, "query" in body)]
 
 
 def classify(response: "Response", body: dict[str, Any]) -> ProviderError | None:
@@ -142,4 +159,6 @@ PROVIDER = Provider(
     free_results=20,
     max_query_chars=400,
     markup="markdown",
+    types=("web", "news", "images"),
+    page_size=20,
 )

@@ -64,4 +64,5 @@ PROVIDER = Provider(
     filters=("language",),
     free_results=20,
     markup="html",
+    page_size=500,
 )

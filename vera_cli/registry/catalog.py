@@ -7,11 +7,11 @@ from functools import cached_property, partial
 from itertools import chain
 from typing import TYPE_CHECKING, NoReturn
 
-from vera_cli import providers
+from vera_cli import limits, providers
 from vera_cli.errors import ProviderError, VeraError
 from vera_cli.registry.configured import ConfiguredProvider
 from vera_cli.runtime.cancellation import CancelToken
-from vera_cli.sdk.types import Provider, Request
+from vera_cli.sdk.types import TYPES, Provider, Request
 from vera_cli.store.config import Config, ProviderSettings, load_config
 from vera_cli.store.home import Home
 from vera_cli.store.keys import load_keys
@@ -39,6 +39,10 @@ def built_in_provider(provider_id: str) -> Provider:
         f"{providers.__name__}.{provider_id.replace('-', '_')}"
     ).PROVIDER
     return provider
+
+
+def built_in_with(search_type: str) -> list[str]:
+    return [name for name in BUILT_IN if search_type in built_in_provider(name).types]
 
 
 class Registry:
@@ -70,7 +74,7 @@ class Registry:
         elif settings.command:
             from vera_cli.registry.scripts import command_provider
 
-            provider = command_provider(provider_id, settings.command)
+            provider = command_provider(provider_id, settings.command, settings.types, settings.filters)
         else:
             provider = self._roster.provider(provider_id)
         return ConfiguredProvider(provider, settings, self.saved_keys) if provider else None
@@ -202,4 +206,5 @@ def _failing(name: str, failure: ProviderError) -> ConfiguredProvider:
     def search(request: Request) -> NoReturn:
         raise ProviderError(failure.kind, failure.text)
 
-    return ConfiguredProvider(Provider(id=name, label=name, search=search), ProviderSettings(), {})
+    stand_in = Provider(id=name, label=name, search=search, types=TYPES, page_size=limits.HIGHEST_MAX_COUNT)
+    return ConfiguredProvider(stand_in, ProviderSettings(), {})

@@ -1,11 +1,12 @@
 """A provider together with the user's settings and key for it."""
 
 import os
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from vera_cli.errors import VeraError
 from vera_cli.runtime.cancellation import CancelToken
-from vera_cli.sdk.types import Provider
+from vera_cli.sdk.types import Provider, Rate
 from vera_cli.store.config import ProviderSettings
 from vera_cli.store.keys import SavedKeys, clean_key, keyring_key
 
@@ -31,6 +32,17 @@ class ConfiguredProvider(NamedTuple):
     @property
     def base_url(self) -> str:
         return self.settings.base_url or self.provider.base_url or ""
+
+    @property
+    def rates(self) -> tuple[Rate, ...]:
+        """The user's `rate`, or else the service's own."""
+        if self.settings.request_gap:
+            return (Rate(1, self.settings.request_gap),)
+        return (*self.provider.rates, *(() if self.key_source else self.provider.keyless_rates))
+
+    def page_size(self, search_type: str) -> int | None:
+        sizes = self.provider.page_size
+        return sizes.get(search_type) if isinstance(sizes, Mapping) else sizes
 
     @property
     def key_variables(self) -> tuple[str, ...]:

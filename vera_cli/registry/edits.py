@@ -11,7 +11,7 @@ from vera_cli.registry.extensions.folders import remove_folder
 from vera_cli.registry.extensions.manifest import ID_RULE, is_id
 from vera_cli.runtime.programs import pin_paths
 from vera_cli.store import keys
-from vera_cli.store.config import parse_base_url
+from vera_cli.store.config import parse_base_url, parse_filter_names, parse_types
 from vera_cli.store.config_edit import ConfigEditor, edit_config
 from vera_cli.store.home import Home
 from vera_cli.store.ledger import end_cooldown
@@ -26,7 +26,14 @@ class RegistryEditor:
     def __init__(self, home: Home) -> None:
         self._home = home
 
-    def add_provider(self, provider_id: str, base_url: str | None = None, command: str | None = None) -> str:
+    def add_provider(
+        self,
+        provider_id: str,
+        base_url: str | None = None,
+        command: str | None = None,
+        types: str | None = None,
+        filters: str | None = None,
+    ) -> str:
         with self._editing_list() as (editor, registry, order):
             if command is not None:
                 _check_free(registry, provider_id)
@@ -41,6 +48,8 @@ class RegistryEditor:
                     editor.set_for_provider(provider_id, "base_url", parse_base_url(base_url))
                 except ValueError as expected:
                     raise VeraError("usage", f"the base URL must be {expected}") from None
+            is_script = command is not None or bool(registry.get(provider_id).settings.command)
+            _describe_script(editor, provider_id, is_script, types, filters)
             if not editor.config.settings_for(provider_id).enabled:
                 editor.set_for_provider(provider_id, "enabled", True)
             place = _append(editor, order, provider_id)
@@ -151,6 +160,20 @@ def _find_discreetly(registry: Registry, provider_id: str) -> ConfiguredProvider
     if configured := registry.find(provider_id):
         return configured
     raise VeraError("usage", "unknown provider", f"Known: {', '.join(registry.known_ids())}.")
+
+
+def _describe_script(
+    editor: ConfigEditor, provider_id: str, is_script: bool, types: str | None, filters: str | None
+) -> None:
+    for name, typed, parse in (("types", types, parse_types), ("filters", filters, parse_filter_names)):
+        if typed is None:
+            continue
+        if not is_script:
+            raise VeraError("usage", f"--{name} is for a script, and {provider_id} declares its own")
+        try:
+            editor.set_for_provider(provider_id, name, list(parse(typed)))
+        except ValueError as expected:
+            raise VeraError("usage", f"--{name} must be {expected}") from None
 
 
 def _append(editor: ConfigEditor, order: list[str], provider_id: str) -> int:

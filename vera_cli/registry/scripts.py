@@ -6,10 +6,15 @@ from vera_cli.runtime.programs import run_program
 from vera_cli.sdk import Provider, ProviderError, Request, Result, rows
 
 
-def command_provider(provider_id: str, command: str) -> Provider:
+def command_provider(
+    provider_id: str, command: str, types: tuple[str, ...], filters: tuple[str, ...]
+) -> Provider:
     def search(request: Request) -> list[Result]:
-        question = json.dumps({"query": request.query, "count": request.count}) + "\n"
-        status, output, last_errors = run_program(command, question.encode(), request.signal)
+        question: dict[str, object] = {"query": request.query, "count": request.count}
+        if types or filters or request.filters.in_use():  # a plain script may take only those two keys
+            question |= {"type": request.type, "filters": _filters_in_use(request)}
+        line = json.dumps(question) + "\n"
+        status, output, last_errors = run_program(command, line.encode(), request.signal)
         if status:
             reason = f"the command exited with status {status}: {last_errors}".removesuffix(": ")
             raise ProviderError("service_error", reason)
@@ -19,4 +24,13 @@ def command_provider(provider_id: str, command: str) -> Provider:
             raise ProviderError("service_error", "the command did not print a JSON array") from None
         return [Result(*map(row.get, Result._fields)) for row in rows(answer)]
 
-    return Provider(id=provider_id, label=provider_id, search=search)
+    return Provider(
+        id=provider_id, label=provider_id, search=search, types=types or ("web",), filters=filters
+    )
+
+
+def _filters_in_use(request: Request) -> dict[str, object]:
+    filters = request.filters.as_json()
+    if start := request.exact_since():
+        filters |= {"since": str(request.filters.since), "since_time": f"{start:%Y-%m-%dT%H:%M:%SZ}"}
+    return filters

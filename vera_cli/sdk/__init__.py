@@ -2,7 +2,7 @@
 
 from vera_cli.errors import ProviderError
 from vera_cli.sdk.replies import compact, dig, failure, read_json, rows
-from vera_cli.sdk.types import Filters, Provider, Request, Result
+from vera_cli.sdk.types import Filters, Provider, Rate, Request, Result
 
 API = 1
 
@@ -11,6 +11,7 @@ __all__ = [
     "Filters",
     "Provider",
     "ProviderError",
+    "Rate",
     "Request",
     "Result",
     "compact",

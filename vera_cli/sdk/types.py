@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field
-from datetime import date
+from datetime import UTC, date, datetime, time
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from vera_cli import __version__
@@ -12,14 +12,22 @@ if TYPE_CHECKING:
     from vera_cli.runtime.cancellation import CancelToken
 
 PERIOD_DAYS = {"day": 1, "week": 7, "month": 31, "year": 366}
+TYPES = ("web", "news", "images")
+FILTERS = ("site", "exclude_site", "since", "country", "language", "safe")
+_FORMS_OF_SINCE = ("period", "hours", "since_time")
 
 
 class Result(NamedTuple):
     title: str | None
-    url: str | None
+    url: str | None  # of an image, the image's own
     snippet: str | None = ""
     published: str | date | None = None
     favicon: str | None = None
+    source: str | None = None  # the publisher of news
+    page_url: str | None = None  # the page that an image is on
+    width: int | None = None
+    height: int | None = None
+    thumbnail: str | None = None
 
 
 class Filters(NamedTuple):
@@ -30,6 +38,8 @@ class Filters(NamedTuple):
     language: str | None = None  # lower case, such as "de" or "pt-br"
     safe: str | None = None  # "off", "moderate" or "strict"
     period: str | None = None  # the key of PERIOD_DAYS, when `since` was given as one
+    hours: int | None = None  # when `since` was given as a span, such as 2h or 3d
+    since_time: datetime | None = None  # when that span began, in UTC
 
     @property
     def base_language(self) -> str | None:
@@ -37,7 +47,19 @@ class Filters(NamedTuple):
         return self.language and self.language.partition("-")[0]
 
     def in_use(self) -> list[str]:
-        return [name for name in self._fields if name != "period" and getattr(self, name)]
+        return [name for name in FILTERS if getattr(self, name)]
+
+    def over(self, general: "Filters") -> "Filters":
+        """These filters, and of `general` those that are not set here."""
+        own = (*self.in_use(), *(_FORMS_OF_SINCE if self.since else ()))
+        return general._replace(**{name: getattr(self, name) for name in own})
+
+    def as_json(self) -> dict[str, Any]:
+        """The filters in use. Equal for those that mean the same, on any day."""
+        own = {name: getattr(self, name) for name in self.in_use()}
+        if self.since:
+            own["since"] = self.period or (f"{self.hours}h" if self.hours else self.since.isoformat())
+        return {name: sorted(value) if isinstance(value, tuple) else value for name, value in own.items()}
 
 
 @dataclass(eq=False, repr=False)  # a repr would show the key
@@ -52,6 +74,13 @@ class Request:
     settings: Mapping[str, Any]
     unapplied: set[str] = field(default_factory=set)
     warnings: list[str] = field(default_factory=list)
+    type: str = "web"
+    page: int = 1  # every page of a search has the same `count`
+    wanted: int = 0  # the results that the user asked for, from all pages and without spares
+    # What the provider may say about its answer.
+    is_last_page: bool = False
+    newest_first: bool = False
+    keeps_to_the_hour: bool = False
 
     def warn(self, message: str) -> None:
         """Pass on to the user something that the service said about this search."""
@@ -73,13 +102,32 @@ class Request:
         """Report filters that the provider usually takes, but not with this value."""
         self.unapplied.update(filters)
 
-    def covering_period(self) -> str | None:
+    def exact_since(self) -> datetime | None:
+        """For a service that takes a time: when `since` begins, in UTC."""
+        self.keeps_to_the_hour = True
+        since = self.filters.since
+        return self.filters.since_time or (datetime.combine(since, time(), UTC) if since else None)
+
+    def closest_period(self, has_hour: bool = False) -> str | None:
+        """For a service that takes periods and dates: the period to send, or None where a date is closer."""
+        hours = self.filters.hours
+        if has_hour and hours == 1:
+            self.keeps_to_the_hour = True
+            return "hour"
+        return "day" if hours and hours < 24 else self.filters.period
+
+    def covering_period(self, has_hour: bool = False) -> str | None:
         """For a service that takes no dates: the shortest period that reaches back to `since`."""
-        if self.filters.period or not self.filters.since:
-            return self.filters.period
+        since, hours = self.filters.since, self.filters.hours
+        if (period := self.closest_period(has_hour)) or not since:
+            return period
         self.cannot_apply("since")
-        age = (date.today() - self.filters.since).days
+        age = hours / 24 if hours else (date.today() - since).days
         return next((period for period, days in PERIOD_DAYS.items() if age <= days), None)
+
+    def last_day(self) -> date:
+        """For a service that takes a range of dates: its end. A span runs up to now, in UTC too."""
+        return max(date.today(), datetime.now(UTC).date()) if self.filters.hours else date.today()
 
     def query_with_sites(self, max_chars: int = 2000, max_words: int = 200) -> str:
         """For a service that takes `site:` operators: the query with them, if they fit."""
@@ -90,6 +138,11 @@ class Request:
             return query
         self.cannot_apply("site", "exclude_site")
         return self.query
+
+
+class Rate(NamedTuple):
+    requests: int
+    seconds: float
 
 
 class Provider(NamedTuple):
@@ -104,3 +157,8 @@ class Provider(NamedTuple):
     free_results: int = 0  # how many results cost no more than one, so that ranking can choose among them
     max_query_chars: int | None = None
     markup: str = "text"  # of titles and snippets: "text", "markdown" or "html"
+    types: Collection[str] = ("web",)
+    page_size: int | Mapping[str, int] | None = None  # the most that one request takes, perhaps by type
+    max_pages: int = 1
+    rates: Collection[Rate] = ()  # the service's own limits, which hold unless the user sets `rate`
+    keyless_rates: Collection[Rate] = ()  # further limits while there is no key

@@ -6,10 +6,10 @@ from datetime import date
 from itertools import islice
 
 from vera_cli import limits
-from vera_cli.dates import parse_hit_date
+from vera_cli.dates import parse_hit_date, parse_hit_time
 from vera_cli.errors import ProviderError
 from vera_cli.net.urls import fallback_favicon, host_of, identity, web_url
-from vera_cli.sdk.types import Result
+from vera_cli.sdk.types import Request, Result
 from vera_cli.search.redaction import decode_entities, redact
 from vera_cli.search.results import Hit
 from vera_cli.text import one_line, shorten
@@ -25,29 +25,53 @@ _MARKDOWN = (
 )
 
 
-def clean_results(results: Iterable[object], markup: str, key: str | None) -> tuple[Hit, ...]:
+def clean_results(results: Iterable[object], markup: str, request: Request) -> tuple[Hit, ...]:
     if isinstance(results, str | bytes | Mapping) or not isinstance(results, Iterable):
         raise ProviderError("service_error", "the provider did not return a list of results")
     given = list(islice(results, _MOST_RESULTS))
     hits: dict[str, Hit] = {}
     for item in given:
-        fields = (
-            item.get(name) if isinstance(item, dict) else getattr(item, name, None) for name in Result._fields
-        )
-        title, address, snippet, published, favicon = (
-            redact(value, key) if isinstance(value, str) else value for value in fields
-        )
-        if (url := web_url(address)) and (name := identity(url)) not in hits:
-            hits[name] = Hit(
-                _plain(title, markup, limits.TITLE_CHARS, key) or one_line(host_of(url)),
-                url,
-                _plain(snippet, markup, limits.SNIPPET_CHARS, key),
-                parse_hit_date(str(published)) if published and isinstance(published, str | date) else None,
-                web_url(favicon) or fallback_favicon(url),
-            )
+        result = _redacted(item, request.key)
+        if (url := web_url(result.url)) and (name := identity(url)) not in hits:
+            hits[name] = _hit(result, url, markup, request)
     if given and not hits:
         raise ProviderError("service_error", "none of the results has an http(s) address")
     return tuple(hits.values())
+
+
+def _redacted(item: object, key: str | None) -> Result:
+    fields = (
+        item.get(name) if isinstance(item, dict) else getattr(item, name, None) for name in Result._fields
+    )
+    return Result._make(redact(value, key) if isinstance(value, str) else value for value in fields)
+
+
+def _hit(result: Result, url: str, markup: str, request: Request) -> Hit:
+    page_url = web_url(result.page_url) if request.type == "images" else None
+    written = str(result.published) if isinstance(result.published, str | date) else ""
+    hit = Hit(
+        _plain(result.title, markup, limits.TITLE_CHARS, request.key) or one_line(host_of(page_url or url)),
+        url,
+        _plain(result.snippet, markup, limits.SNIPPET_CHARS, request.key),
+        parse_hit_date(written) if written else None,
+        web_url(result.favicon) or fallback_favicon(page_url or url),
+        type=request.type,
+        published_by=parse_hit_time(written) if written and request.filters.hours else None,
+    )
+    if request.type == "news":
+        publisher = _plain(result.source, markup, limits.TITLE_CHARS, request.key)
+        return hit._replace(source=publisher or one_line(host_of(url)))
+    if request.type == "images":
+        width, height = _pixels(result.width), _pixels(result.height)
+        return hit._replace(
+            page_url=page_url, width=width, height=height, thumbnail=web_url(result.thumbnail)
+        )
+    return hit
+
+
+def _pixels(value: object) -> int | None:
+    size = re.fullmatch(r"([1-9][0-9]{0,6})(?:\.0)?", str(value).strip())
+    return int(size[1]) if size else None
 
 
 def _plain(value: object, markup: str, length: int, key: str | None) -> str:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from datetime import date, timedelta
+from datetime import UTC, date, datetime, timedelta
 
 from vera_cli import limits
 from vera_cli.errors import VeraError
@@ -14,17 +14,22 @@ from vera_cli.store.config import Config
 from vera_cli.text import has_undecoded_bytes, one_line
 from vera_cli.wording import naming, option_name, worded
 
+_UNIT_HOURS = {"h": 1, "d": 24, "w": 7 * 24}
+_LONGEST_SPAN_YEARS = 10
+
 
 @dataclass(eq=False, repr=False)
 class SearchPlan:
     """A search's options, once those that depend on each other are settled."""
 
     count: int = limits.DEFAULT_COUNT
+    type: str = "web"
     providers: tuple[str, ...] = ()
     deadline: float = limits.SEARCH_SECONDS
     provider_timeout: float = limits.PROVIDER_SECONDS
     rank: bool = True
     filters: Filters = field(default_factory=Filters)
+    blocked: tuple[str, ...] = ()
     hedge: float | None = None
     merge: bool = False
     read: int = 0
@@ -42,19 +47,26 @@ def plan_search(options: SearchOptions, config: Config) -> SearchPlan:
             naming("merge", after=" starts every provider at once"),
             worded(lambda audience: f"Drop {option_name('hedge', audience)}."),
         )
+    config.check_count("count", options["count"])
+    config.check_count("read", options["read"])
     read = options["read"] or 0
+    if options["type"] == "images" and (read or options["metadata"]):
+        problem = naming("read" if read else "metadata", after=" is for pages, and these hits are images")
+        raise VeraError("usage", problem, "To read the page of one, fetch its page_url.")
     if options["find"] and options["from_top"]:
         raise _bad("find", "chooses passages, so it cannot be given with ", "from_top")
     for name, given in (("find", options["find"]), ("total_chars", options["total_chars"])):
         if given and not read:
             raise _bad(name, "is about the pages that are read, so it needs ", "read")
     return SearchPlan(
-        count=max(options["count"] or read or limits.DEFAULT_COUNT, read),
+        count=max(options["count"] or read or min(limits.DEFAULT_COUNT, config.max_results), read),
+        type=options["type"],
         providers=tuple(options["provider"]),
         deadline=options["deadline"],
         provider_timeout=options["provider_timeout"],
         rank=not options["no_rank"],
         filters=parse_filters(options),
+        blocked=config.ranking.get("block", ()),
         hedge=options["hedge"],
         merge=options["merge"],
         read=read,
@@ -85,15 +97,11 @@ def check_query(typed: object) -> str:
 
 
 def parse_filters(options: FilterOptions) -> Filters:
-    start, period = (
-        (None, None) if options["since"] is None else _since(str(options["since"]).strip().lower())
-    )
+    recent = Filters() if options["since"] is None else _since(str(options["since"]).strip().lower())
     country = _code("country", options["country"], "[a-z]{2}", "a two-letter code such as DE")
-    return Filters(
+    return recent._replace(
         site=_domains("site", options["site"]),
         exclude_site=_domains("exclude_site", options["exclude_site"]),
-        since=start,
-        period=period,
         country=country and {"uk": "GB"}.get(country, country.upper()),
         language=_code(
             "language", options["language"], "[a-z]{2,3}(-[a-z]{2,4})?", "a code such as de or pt-br"
@@ -113,16 +121,31 @@ def _domains(option: str, values: Iterable[str]) -> tuple[str, ...]:
     return tuple(domains)
 
 
-def _since(text: str) -> tuple[date, str | None]:
+def _since(text: str) -> Filters:
     if text in PERIOD_DAYS:
-        return date.today() - timedelta(PERIOD_DAYS[text]), text
+        return Filters(since=date.today() - timedelta(PERIOD_DAYS[text]), period=text)
+    if span := re.fullmatch(r"([0-9]{1,18})\s*([hdw])", text):
+        return _last_hours(int(span[1]) * _UNIT_HOURS[span[2]], text)
     try:
         start = date.fromisoformat(text)
     except ValueError:
-        raise _bad("since", f"takes day, week, month, year or YYYY-MM-DD, not {text!r}") from None
+        forms = "day, week, month, year, YYYY-MM-DD, or hours, days or weeks as in 2h, 3d and 2w"
+        raise _bad("since", f"takes {forms}, not {text!r}") from None
     if start > date.today():
         raise _bad("since", f"{text} is in the future")
-    return start, None
+    return Filters(since=start)
+
+
+def _last_hours(hours: int, text: str) -> Filters:
+    if not 0 < hours <= _LONGEST_SPAN_YEARS * PERIOD_DAYS["year"] * 24:
+        raise _bad("since", f"takes a span from 1h to {_LONGEST_SPAN_YEARS} years, not {text!r}")
+    start = datetime.now(UTC).replace(microsecond=0) - timedelta(hours=hours)
+    return Filters(
+        since=min(start.date(), start.astimezone().date()),  # a bare date may be in either zone
+        period=next((name for name, days in PERIOD_DAYS.items() if days * 24 == hours), None),
+        hours=hours,
+        since_time=start,
+    )
 
 
 def _code(option: str, text: str | None, pattern: str, expected: str) -> str | None:

@@ -5,13 +5,17 @@ import threading
 import time
 from collections.abc import Callable, Iterable
 from concurrent.futures import Future
+from contextlib import suppress
 from functools import partial
-from typing import NamedTuple, TypeVar
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
-from vera_cli.runtime.cancellation import CancelToken
+from vera_cli.runtime.cancellation import CancelToken, Expired
 from vera_cli.runtime.pool import POOL
 from vera_cli.search.query import SearchPlan
 from vera_cli.search.results import Attempt
+
+if TYPE_CHECKING:
+    from vera_cli.search.paging import Paging
 
 R = TypeVar("R")
 Entrant = tuple[str, Callable[[str, CancelToken], Attempt]]  # a provider's ID, and how to ask it
@@ -20,7 +24,19 @@ Entrant = tuple[str, Callable[[str, CancelToken], Attempt]]  # a provider's ID, 
 def race(query: str, entrants: Iterable[Entrant], plan: SearchPlan, search: CancelToken) -> list[Attempt]:
     """The attempts in list order. Those that are still running when it is decided are cancelled."""
     with search.child() as token:
-        return _Race(query, entrants, plan, token).run()
+        attempts = _Race(query, entrants, plan, token).run()
+    answers = [attempt for attempt in attempts if attempt.status == "ok"]
+    used = answers if plan.merge else answers[:1]
+    paged = _buy_further_pages([answer.paging for answer in used if answer.paging], search)
+    return [paged.get(attempt.provider) or attempt._replace(paging=None) for attempt in attempts]
+
+
+def _buy_further_pages(pagings: list["Paging"], search: CancelToken) -> dict[str, Attempt]:
+    """After the race, so that a hedge never pages at two providers, and the deadline loses no page."""
+    with search.child() as token, suppress(Expired):
+        for future in [POOL.submit(paging.run, token) for paging in pagings]:
+            token.result(future)
+    return {answer.provider: answer for answer in (paging.answer() for paging in pagings)}
 
 
 class _Runner(NamedTuple):

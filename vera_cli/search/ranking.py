@@ -34,8 +34,9 @@ _FUSION_DAMPING = 60  # the usual constant of reciprocal rank fusion
 _BOOSTED, _OFFICIAL, _OTHER = range(3)
 
 
-def rank(hits: Sequence[Hit], count: int, boost: tuple[str, ...]) -> list[Hit]:
-    standing = [_standing(hit.url, boost) for hit in hits]
+def rank(hits: Sequence[Hit], count: int, boost: tuple[str, ...], answers: Sequence[Attempt]) -> list[Hit]:
+    by_date = all(answer.newest_first for answer in answers)
+    standing = [_standing(hit, boost, for_developers=hit.type == "web" and not by_date) for hit in hits]
     order = sorted(range(len(hits)), key=lambda at: (standing[at][0], at - standing[at][1], -standing[at][1]))
     # Only the user's own domains may push the provider's first hit off the list.
     if 0 in order[count:] and standing[order[count - 1]][0] != _BOOSTED:
@@ -44,12 +45,14 @@ def rank(hits: Sequence[Hit], count: int, boost: tuple[str, ...]) -> list[Hit]:
     return [hits[at] for at in order]
 
 
-def _standing(url: str, boost: tuple[str, ...]) -> tuple[int, int]:
+def _standing(hit: Hit, boost: tuple[str, ...], for_developers: bool) -> tuple[int, int]:
     """The tier, and the places that it moves up within the tier."""
-    host = host_of(url)
+    host = _site_of(hit)
     if within(host, boost):
         return _BOOSTED, 0
-    if within(host, ("github.com",)) and _DISCUSSION.match(url):
+    if not for_developers:
+        return _OTHER, 0
+    if within(host, ("github.com",)) and _DISCUSSION.match(hit.url):
         return _OTHER, 3
     for places, domains in _PLACES_UP:
         if within(host, domains):
@@ -64,17 +67,38 @@ def fuse(answers: Sequence[Attempt]) -> list[Hit]:
         for place, hit in enumerate(answer.hits, 1):
             name = identity(hit.url)
             known = hits.get(name, hit)
-            hits[name] = known._replace(
-                snippet=known.snippet or hit.snippet,
-                published=known.published or hit.published,
-                providers=(*known.providers, answer.provider),
-            )
+            hits[name] = _completed(known, hit)._replace(providers=(*known.providers, answer.provider))
             scores[name] = scores.get(name, 0) + 1 / (_FUSION_DAMPING + place)
     return [hits[name] for name in sorted(hits, key=lambda name: -scores[name])]
 
 
+def _completed(known: Hit, other: Hit) -> Hit:
+    dated, sized = known if known.published else other, known if known.width else other
+    return known._replace(
+        snippet=known.snippet or other.snippet,
+        published=dated.published,
+        published_by=dated.published_by,
+        source=other.source if known.source == host_of(known.url) else known.source,
+        page_url=known.page_url or other.page_url,
+        width=sized.width,
+        height=sized.height,
+        thumbnail=known.thumbnail or other.thumbnail,
+    )
+
+
 def passes(hit: Hit, filters: Filters, blocked: tuple[str, ...]) -> bool:
-    host = host_of(hit.url)
-    too_old = filters.since and hit.published and hit.published < filters.since.isoformat()
-    elsewhere = filters.site and not within(host, filters.site)
-    return not (too_old or elsewhere or within(host, filters.exclude_site + blocked))
+    site, unwanted = _site_of(hit), filters.exclude_site + blocked
+    elsewhere = filters.site and not within(site, filters.site)
+    shunned = within(site, unwanted) or (hit.page_url and within(host_of(hit.url), unwanted))
+    return not (elsewhere or shunned or _is_too_old(hit, filters))
+
+
+def _is_too_old(hit: Hit, filters: Filters) -> bool:
+    if filters.since_time and hit.published_by:
+        return hit.published_by < filters.since_time.timestamp()
+    return bool(filters.since and hit.published and hit.published < filters.since.isoformat())
+
+
+def _site_of(hit: Hit) -> str:
+    """An image belongs to the site of its page, wherever its file is kept."""
+    return host_of(hit.page_url or hit.url)

@@ -10,6 +10,7 @@ from vera_cli.wording import Audience, by_audience, reworded, said_to
 
 if TYPE_CHECKING:
     from vera_cli.search.batch.receipt import BatchLine
+    from vera_cli.search.paging import Paging
 
 Json = dict[str, Any]
 
@@ -26,24 +27,36 @@ FAILURES = (
     "unsupported",
     "cancelled",
 )
+# What a hit of each type has besides the fields of every hit.
+TYPE_FIELDS: dict[str, tuple[str, ...]] = {
+    "web": (),
+    "news": ("source",),
+    "images": ("page_url", "width", "height", "thumbnail"),
+}
+_COMMON_FIELDS = ("rank", "title", "url", "snippet", "published", "favicon")
 
 
 class Hit(NamedTuple):
     """One result of a search."""
 
     title: str
-    url: str
+    url: str  # of an image, the image's own
     snippet: str
     published: str | None  # YYYY-MM-DD
     favicon: str
     providers: tuple[str, ...] = ()  # who found it, in a merged search
     page: Page | None = None  # with `read` or `metadata`
     rank: int = 0  # from 1; given last of all, since hits move and drop out
+    type: str = "web"
+    source: str | None = None  # of news: the publisher, or else the host
+    page_url: str | None = None  # the page that an image is on
+    width: int | None = None  # in pixels
+    height: int | None = None
+    thumbnail: str | None = None
+    published_by: float | None = None  # the latest Unix time that it can date from, if the provider gave one
 
     def to_dict(self, audience: Audience = "command") -> Json:
-        data = {
-            name: getattr(self, name) for name in ("rank", "title", "url", "snippet", "published", "favicon")
-        }
+        data = {name: getattr(self, name) for name in (*_COMMON_FIELDS, *TYPE_FIELDS[self.type])}
         if self.providers:
             data["providers"] = list(self.providers)
         if self.page:
@@ -62,6 +75,10 @@ class Attempt(NamedTuple):
     warnings: tuple[str, ...] = ()
     retry_after: float | None = None
     sent: bool = False
+    missing_type: str | None = None  # the type of search, if the provider lacks it
+    newest_first: bool = False
+    is_last_page: bool = False
+    paging: "Paging | None" = None  # the further pages, to be bought only if this answer is used
 
     @property
     def asks_to_wait(self) -> bool:
@@ -168,7 +185,20 @@ def total_failure(attempts: list[Attempt]) -> VeraError:
         return no_provider_error(attempts)
     tried = [attempt.status for attempt in ready if attempt.status != "unsupported"] or ["unsupported"]
     alike = len(set(tried)) == 1 or common_exit_code(VeraError(status, "") for status in tried) != 1
-    return VeraError(tried[0] if alike else "mixed", "no provider answered." + _listing(attempts))
+    missing = next((attempt.missing_type for attempt in ready if attempt.missing_type), None)
+    hint = _who_has(missing) if missing and tried == ["unsupported"] else ""
+    return VeraError(tried[0] if alike else "mixed", "no provider answered." + _listing(attempts), hint)
+
+
+def _who_has(search_type: str) -> str:
+    from vera_cli.registry.catalog import built_in_with
+
+    others = f"These have {search_type}: {', '.join(built_in_with(search_type))}."
+    return by_audience(
+        f"{others} Try one with -p ID, or run `vera providers add ID`.",
+        f"{others} Pass one as provider, or run `vera providers add ID`.",
+        f"{others} Only the user can connect one, with `vera providers`.",
+    )
 
 
 def _listing(attempts: list[Attempt]) -> str:

@@ -73,7 +73,7 @@ class Searcher:
         if offered and not hits:
             found.warnings.append(f"the filters or the block list removed all {len(offered)} hits")
         if plan.rank:
-            hits = ranking.rank(hits, plan.count, self.registry.config.ranking.get("boost", ()))
+            hits = ranking.rank(hits, plan.count, self.registry.config.ranking.get("boost", ()), answers)
         found.results = hits[: plan.count]
         with suppress(VeraError):  # this only saves visits; the hand-over checks again, and reports
             found.results = self._unseen(found.results)

@@ -3,6 +3,8 @@
 import hashlib
 import threading
 import time
+from functools import partial
+from typing import NamedTuple
 
 from vera_cli import limits
 from vera_cli.errors import ProviderError, VeraError
@@ -13,6 +15,7 @@ from vera_cli.runtime.cancellation import CancelToken, Clock, Expired
 from vera_cli.sdk.types import Filters, Request
 from vera_cli.search.cleaning import clean_results
 from vera_cli.search.query import SearchPlan
+from vera_cli.search.ranking import passes
 from vera_cli.search.redaction import redact
 from vera_cli.search.results import FAILURES, Attempt, Hit
 from vera_cli.store.ledger import Ledger
@@ -57,6 +60,19 @@ class _Key:
                 raise ProviderError("no_key", error.text) from None
 
 
+class _Question(NamedTuple):
+    """What one request asks for."""
+
+    query: str
+    filters: Filters
+    wanted: int
+    batch_clock: Clock | None
+    page: int = 1
+
+    def clock(self, token: CancelToken) -> Clock:
+        return self.batch_clock or Clock(token.remaining, token)
+
+
 class ProviderSession:
     """Asks one provider, for one search or a whole batch. Many threads may call `attempt` at once."""
 
@@ -72,34 +88,81 @@ class ProviderSession:
         self._plan = plan
         self._network = network
         self._wants_extra_hits = wants_extra_hits
-        self._ledger = Ledger(state, configured.id, configured.settings)
+        self._ledger = Ledger(state, configured.id, configured.settings, configured.rates)
+        self._page_size = configured.page_size(plan.type)
         self._key = _Key(configured)
 
     def attempt(
         self, query: str, token: CancelToken, filters: Filters | None = None, clock: Clock | None = None
     ) -> Attempt:
-        """Ask once. A batch gives each query its own `filters`, and a `clock` in place of a deadline."""
-        started, request = time.monotonic(), None
-        clock = clock or Clock(token.remaining, token)
+        """The first page. A batch gives a query its own `filters`, and a `clock` in place of a deadline."""
+        name, wanted, search_type = self._configured.id, self._plan.count, self._plan.type
+        if search_type not in self._configured.provider.types:
+            return Attempt(name, "unsupported", f"has no {search_type} search", missing_type=search_type)
+        question = _Question(query, filters or self._plan.filters, wanted, clock)
+        first = self._one_request(question, token)
+        if first.status == "ok":
+            return self._going_on(question, first)
+        # A provider that states no page size may have passed on a count that its service refuses.
+        if wanted > limits.MAX_COUNT and not self._page_size and _may_be_about_the_count(first):
+            second = self._one_request(question._replace(wanted=limits.MAX_COUNT), token)
+            warning = f"{name} failed when asked for {wanted} results, so vera asked for {limits.MAX_COUNT}"
+            elapsed_ms = first.elapsed_ms + second.elapsed_ms
+            return second._replace(warnings=(*second.warnings, warning), elapsed_ms=elapsed_ms)
+        return first
+
+    def _going_on(self, question: _Question, first: Attempt) -> Attempt:
+        """`first` with the means to buy further pages, or with a warning if the service's ceiling cut it."""
+        wanted, size, max_pages = question.wanted, self._page_size, self._configured.provider.max_pages
+        if max_pages > 1 and wanted > min(size or limits.MAX_COUNT, limits.MAX_COUNT):
+            from vera_cli.search.paging import Paging
+
+            is_usable = partial(passes, filters=question.filters, blocked=self._plan.blocked)
+            ask = partial(self._later_page, question)
+            return first._replace(paging=Paging(first, ask, max_pages, wanted, is_usable))
+        if size and size < wanted and 0 < len(first.hits) < wanted:
+            return first._replace(
+                warnings=(*first.warnings, f"{first.provider} gives at most {size} results")
+            )
+        return first
+
+    def _later_page(self, question: _Question, page: int, token: CancelToken) -> Attempt:
+        """Pages follow each other closely, so one short wait that the service asks for is sat out."""
+        question = question._replace(page=page)
+        attempt, clock = self._one_request(question, token), question.clock(token)
+        pause = attempt.retry_after if attempt.status == "rate_limited" else None
+        if pause and pause < clock.remaining / 2 and clock.wait(pause, token):
+            return self._one_request(question, token)
+        return attempt
+
+    def _one_request(self, question: _Question, token: CancelToken) -> Attempt:
+        started, request, clock = time.monotonic(), None, question.clock(token)
         try:
-            self._check(query)
+            self._check(question.query)
             with token.child(min(self._plan.provider_timeout, clock.remaining)) as key_time:
                 self._key.read(key_time)
             seconds = self._plan.provider_timeout - (time.monotonic() - started)
             account = self._account()
-            self._take_turn(account, token, clock)
+            self._take_turn(account, question, token, clock)
             with (
                 self._ledger.spending(account, min(seconds, clock.remaining / 2)) as month,
                 token.child(min(seconds, clock.remaining)) as asking,
             ):
-                request = self._request(query, filters or self._plan.filters, asking)
+                request = self._request(question, asking)
                 try:
                     hits = self._ask(request, clock)
                 except ProviderError as error:
                     asking.set()  # so that a request which has not left never will
                     self._ledger.record_failure(account, month, error, request.http.never_left)
                     raise
-            attempt = Attempt(self._configured.id, "ok", hits=hits, warnings=self._warnings(request))
+            attempt = Attempt(
+                self._configured.id,
+                "ok",
+                hits=hits,
+                warnings=self._warnings(request),
+                newest_first=bool(request.newest_first),
+                is_last_page=bool(request.is_last_page),
+            )
         except VeraError as error:
             attempt = Attempt(
                 self._configured.id,
@@ -124,24 +187,31 @@ class ProviderSession:
         if limit and len(query) > limit:
             raise ProviderError("unsupported", f"takes queries of at most {limit} characters")
 
-    def _take_turn(self, account: str, token: CancelToken, clock: Clock) -> None:
+    def _take_turn(self, account: str, question: _Question, token: CancelToken, clock: Clock) -> None:
         longest_wait = max(clock.remaining - self._plan.provider_timeout, clock.remaining / 2)
+        if question.batch_clock and question.page > 1:  # a batch comes back only for a first page
+            longest_wait = limits.BATCH_WAIT_SECONDS
         if not clock.wait(self._ledger.book_slot(account, longest_wait), token):
             raise ProviderError("timeout", "the search ended before the request could be sent")
 
-    def _request(self, query: str, filters: Filters, token: CancelToken) -> Request:
+    def _request(self, question: _Question, token: CancelToken) -> Request:
+        filters = question.filters
         # Where extra hits may cost more, they are asked for only to replace pages that cannot be read.
         most = self._configured.provider.free_results or (limits.MAX_COUNT if self._plan.read else 0)
         with_extra_hits = min(limits.CANDIDATES, most) if self._wants_extra_hits or filters.in_use() else 0
+        count = max(question.wanted, with_extra_hits)
         return Request(
-            query=query,
-            count=max(self._plan.count, with_extra_hits),
+            query=question.query,
+            count=min(count, self._page_size or count),
             key=self._key.value,
             signal=token,
             http=Client(self._network, token, self._key.value),
             base_url=self._configured.base_url,
             filters=filters,
             settings=self._configured.settings._asdict(),
+            type=self._plan.type,
+            page=question.page,
+            wanted=question.wanted,
         )
 
     def _ask(self, request: Request, clock: Clock) -> tuple[Hit, ...]:
@@ -156,13 +226,15 @@ class ProviderSession:
     def _search(self, request: Request) -> tuple[Hit, ...]:
         provider = self._configured.provider
         try:
-            return clean_results(provider.search(request), provider.markup, self._key.value)
+            return clean_results(provider.search(request), provider.markup, request)
         except Expired:
             raise
         except BaseException as error:  # sys.exit too; Ctrl-C reaches only the main thread
             raise as_failure(error) from None
 
     def _warnings(self, request: Request) -> tuple[str, ...]:
+        if (request.filters.hours or 0) % 24 and not request.keeps_to_the_hour:
+            request.cannot_apply("since")
         warnings = [
             naming(name, f"{self._configured.id} cannot apply ", _LOCALLY.get(name, ""))
             for name in request.filters.in_use()
@@ -171,9 +243,13 @@ class ProviderSession:
         warnings += [
             f"{self._configured.id}: {self._safe(text)}" for text in request.warnings[:_MOST_WARNINGS]
         ]
-        if self._ledger.problem and self._configured.settings.request_gap:
+        if self._ledger.problem and self._configured.rates:
             warnings.append(f"rate holds within this process only: {self._ledger.problem}")
         return tuple(warnings)
+
+
+def _may_be_about_the_count(failed: Attempt) -> bool:
+    return failed.sent and failed.status in ("service_error", "unsupported") and not failed.retry_after
 
 
 _LOCALLY = {

@@ -11,8 +11,6 @@ from vera_cli.search.results import Attempt, no_provider_error
 from vera_cli.search.session import ProviderSession
 from vera_cli.store.ledger import end_cooldown
 
-_PLAN = SearchPlan(count=1, rank=False)
-
 
 def verify_providers(
     registry: Registry, provider_id: str | None, network: Network, token: CancelToken
@@ -28,8 +26,9 @@ def verify_providers(
 
     def verify(configured: ConfiguredProvider) -> Attempt:
         end_cooldown(registry.home.state, configured.id)
-        session = ProviderSession(configured, _PLAN, registry.home.state, network, wants_extra_hits=False)
-        with token.child(_PLAN.deadline) as limited:
-            return race("python", [(configured.id, session.attempt)], _PLAN, limited)[0]
+        plan = SearchPlan(count=1, type=next(iter(configured.provider.types)), rank=False)
+        session = ProviderSession(configured, plan, registry.home.state, network, wants_extra_hits=False)
+        with token.child(plan.deadline) as limited:
+            return race("python", [(configured.id, session.attempt)], plan, limited)[0]
 
     return list(POOL.map(verify, chosen))

@@ -11,7 +11,8 @@ from vera_cli.errors import VeraError
 from vera_cli.net.urls import parse_domain, web_url
 from vera_cli.store.files import read_settings
 from vera_cli.store.home import Home
-from vera_cli.wording import by_audience
+from vera_cli.values import Whole
+from vera_cli.wording import by_audience, naming
 
 MODES = ("ask", "auto", "readonly")
 _RATE = re.compile(r"(\d+(?:\.\d+)?) ?/ ?(\d*) ?(s|sec|second|m|min|minute|h|hr|hour|d|day)s?")
@@ -39,6 +40,8 @@ class ProviderSettings(NamedTuple):
     monthly_limit: int | None = None
     engine: str | None = None
     contact: str | None = None
+    types: tuple[str, ...] = ()  # that a script searches for
+    filters: tuple[str, ...] = ()  # that a script applies
 
 
 class Config(NamedTuple):
@@ -52,6 +55,7 @@ class Config(NamedTuple):
     allow_private: bool = False
     timeout: float | None = None
     cache_mb: int = limits.CACHE_MB
+    max_results: int = limits.MAX_COUNT
     render: str = "never"
     browser: str | None = None
     contact: str | None = None
@@ -69,6 +73,21 @@ class Config(NamedTuple):
         variable = f"VERA_{re.sub('[-.]', '_', provider_id).upper()}_BASE_URL"
         return settings._replace(
             contact=settings.contact or self.contact, **_from_environment(base_url=(variable, parse_base_url))
+        )
+
+    def check_count(self, option: str, value: object) -> None:
+        """Refuses a number of results that `max_results` does not allow."""
+        allowed = Whole(1, self.max_results)
+        if value is None or allowed.clean(value):
+            return
+        where = "VERA_MAX_RESULTS"
+        if not os.environ.get(where, "").strip():  # which would beat the file
+            where = f"max_results in {self.path} or {where}"
+        way_out = f"To allow up to {limits.HIGHEST_MAX_COUNT}, set {where}."
+        hint = by_audience(way_out, way_out, "Only the user can allow more, with the setting max_results.")
+        can_be_raised = self.max_results < limits.HIGHEST_MAX_COUNT
+        raise VeraError(
+            "usage", naming(option, after=f" must be {allowed.expected}"), hint if can_be_raised else ""
         )
 
     def refuse_if_readonly(self, action: str) -> None:
@@ -89,6 +108,7 @@ def load_config(home: Home) -> Config:
             provider=("VERA_PROVIDER", _id),
             allow_private=("VERA_ALLOW_PRIVATE", _truth),
             timeout=("VERA_TIMEOUT", _seconds),
+            max_results=("VERA_MAX_RESULTS", _max_results),
             render=("VERA_RENDER", _render),
             browser=("VERA_BROWSER", _program),
         )
@@ -116,6 +136,8 @@ def parse_config(text: str, path: Path) -> Config:
         "rate": _interval,
         "monthly_limit": _amount,
         "engine": _text,
+        "types": parse_types,
+        "filters": parse_filter_names,
         "contact": _contact,
     }
 
@@ -134,6 +156,7 @@ def parse_config(text: str, path: Path) -> Config:
             "allow_private": _truth,
             "timeout": _seconds,
             "cache_mb": _amount,
+            "max_results": _max_results,
             "render": _render,
             "browser": _program,
             "contact": _contact,
@@ -271,6 +294,14 @@ def _amount(value: object) -> int:
     return value
 
 
+def _max_results(value: object) -> int:
+    if not re.fullmatch("[0-9]{1,9}", text := str(value).strip()) or not (
+        1 <= int(text) <= limits.HIGHEST_MAX_COUNT
+    ):
+        raise ValueError(f"a whole number from 1 to {limits.HIGHEST_MAX_COUNT}")
+    return int(text)
+
+
 def _seconds(value: object) -> float:
     number = re.fullmatch(r"(\d+(?:\.\d+)?) ?s?", str(value).strip().lower())
     if not number or not 0 < float(number[1]) <= limits.MAX_SECONDS:
@@ -289,6 +320,27 @@ def _interval(value: object) -> float:
     if not match or not float(match[1]):
         raise ValueError('a rate such as "1/s", "30/m" or "100/h"')
     return int(match[2] or 1) * _UNIT_SECONDS[match[3][0]] / float(match[1])
+
+
+def parse_types(value: object) -> tuple[str, ...]:
+    from vera_cli.sdk.types import TYPES
+
+    return _some_of(TYPES, value)
+
+
+def parse_filter_names(value: object) -> tuple[str, ...]:
+    from vera_cli.sdk.types import FILTERS
+
+    return _some_of(FILTERS, value)
+
+
+def _some_of(choices: tuple[str, ...], value: object) -> tuple[str, ...]:
+    """From a list, or from words between commas."""
+    words = value.split(",") if isinstance(value, str) else value
+    names = tuple(dict.fromkeys(map(same_name, _texts(words))))
+    if wrong := [name for name in names if name not in choices]:
+        raise ValueError(f"some of {', '.join(choices)}, and {wrong[0]!r} is not one")
+    return names
 
 
 def parse_base_url(value: object) -> str:

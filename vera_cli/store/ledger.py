@@ -4,12 +4,13 @@ import math
 import sqlite3
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import TypeVar
 
 from vera_cli import limits
 from vera_cli.errors import ProviderError, VeraError
+from vera_cli.sdk.types import Rate
 from vera_cli.store.config import ProviderSettings
 from vera_cli.store.state import State
 
@@ -19,39 +20,50 @@ _SPACING_MARGIN = 1.05
 _NEVER_BILLED = ("key_rejected", "rate_limited", "quota", "unsupported")
 
 
+def _gap(rate: Rate) -> float:
+    return rate.seconds / rate.requests * _SPACING_MARGIN
+
+
+def _head_start(rate: Rate) -> float:
+    """The requests that the margin leaves unused may come at once, which spares short runs any waiting."""
+    return int(rate.requests - rate.requests / _SPACING_MARGIN) * _gap(rate)
+
+
 class Ledger:
     """One provider's account. Without a budget, it carries on in memory when the state file fails."""
 
-    def __init__(self, state: State, provider_id: str, settings: ProviderSettings) -> None:
+    def __init__(
+        self, state: State, provider_id: str, settings: ProviderSettings, rates: Sequence[Rate]
+    ) -> None:
         self._id = provider_id
         # The table `rests` holds cooldowns. It has no column for when one began, and `slots` does.
         self._cooldown_slot = f"{provider_id} rest"
         self._settings = settings
+        self._rates = {f"{provider_id} {at}" if at else provider_id: rate for at, rate in enumerate(rates)}
         self._state = state
         self.problem: str | None = None
         self._under_way = 0  # counted requests, which may yet be given back
         self._settled = threading.Condition()
 
     def book_slot(self, account: str, longest_wait: float) -> float:
-        """Take the next moment that `rate` allows, and return the seconds until then."""
+        """Take the next moment that the rates allow, and return the seconds until then."""
 
         def book(db: sqlite3.Connection) -> float:
             if not self._under_way and self._budget_is_spent(db):
                 raise self._no_budget()
             self._check_cooldown(db, account)
             now = time.time()
-            # A booking from the future means that the clock was set back.
-            row = db.execute(
-                "SELECT last FROM slots WHERE provider = ? AND booked <= ?", (self._id, now)
-            ).fetchone()
-            wait = max(0.0, row[0] + self._settings.request_gap * _SPACING_MARGIN - now) if row else 0.0
+            slots = {name: self._next_slot(db, name, now) for name in self._rates}
+            wait = max(0.0, *(slots[name] - _head_start(rate) - now for name, rate in self._rates.items()))
             if wait > longest_wait:
-                message = f"the configured rate allows the next request in {math.ceil(wait)} s"
+                whose = "the configured" if self._settings.request_gap else "the service's"
+                message = f"{whose} rate allows the next request in {math.ceil(wait)} s"
                 raise ProviderError("rate_limited", message, wait - longest_wait / 2)
-            db.execute("REPLACE INTO slots VALUES (?, ?, ?)", (self._id, now + wait, now))
+            for name, slot in slots.items():
+                db.execute("REPLACE INTO slots VALUES (?, ?, ?)", (name, max(slot, now + wait), now))
             return wait
 
-        return self._update(book) if self._settings.request_gap else 0.0
+        return self._update(book) if self._rates else 0.0
 
     @contextmanager
     def spending(self, account: str, longest_wait: float) -> Iterator[str]:
@@ -93,6 +105,11 @@ class Ledger:
 
         with suppress(VeraError):  # the provider's own failure is the one to report
             self._update(record)
+
+    def _next_slot(self, db: sqlite3.Connection, name: str, now: float) -> float:
+        # A booking from the future means that the clock was set back.
+        row = db.execute("SELECT last FROM slots WHERE provider = ? AND booked <= ?", (name, now)).fetchone()
+        return row[0] + _gap(self._rates[name]) if row else now
 
     def _add_use(self, db: sqlite3.Connection, month: str, requests: int) -> None:
         db.execute(

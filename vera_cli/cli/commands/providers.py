@@ -50,9 +50,15 @@ def list_(everything: bool, as_json: bool) -> None:
 @provider_argument
 @click.option("--base-url", metavar="URL", help="What stands before the service's own path.")
 @click.option("--command", metavar="CMD", help="Make this script a provider. It runs without a shell.")
-def add(provider_id: str, base_url: str | None, command: str | None) -> None:
+@click.option(
+    "--types", metavar="LIST", help="What the script searches for: web (the default), news, images."
+)
+@click.option("--filters", metavar="LIST", help="The filters that the script applies, such as site,since.")
+def add(
+    provider_id: str, base_url: str | None, command: str | None, types: str | None, filters: str | None
+) -> None:
     """Add a provider at the bottom of the list."""
-    tell(registry_editor().add_provider(provider_id, base_url, command))
+    tell(registry_editor().add_provider(provider_id, base_url, command, types, filters))
 
 
 @providers.command()

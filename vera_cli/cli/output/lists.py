@@ -59,6 +59,7 @@ def print_providers(registry: "Registry", everything: bool, as_json: bool) -> No
             "this_month": " of ".join(
                 str(n) for n in (use.get(one.id), one.settings.monthly_limit) if n is not None
             ),
+            "types": list(one.provider.types),
         }
         for one in providers
     ]

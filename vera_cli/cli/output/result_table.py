@@ -18,13 +18,15 @@ def _hit(rank: int, hit: Hit, output: Output) -> str:
     page = hit.page
     details = (
         hit.published or (page and page.published),
-        page and page.site,
+        hit.source or (page and page.site),
+        hit.width and hit.height and f"{hit.width} x {hit.height}",
         page and page.author,
         hit.providers and f"found by {', '.join(hit.providers)}",
     )
     lines = [
         *more,
         output.style(hit.url, fg="cyan"),
+        *([f"on {hit.page_url}"] if hit.page_url else []),
         *paragraph(hit.snippet or (page and page.description) or "", room, 3),
         *(
             output.style(line, dim=True)

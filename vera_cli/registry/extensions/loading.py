@@ -3,7 +3,7 @@
 import importlib.util
 import os
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import Future
 from functools import partial
 from importlib.metadata import EntryPoint, entry_points
@@ -27,7 +27,7 @@ from vera_cli.runtime.cancellation import CancelToken, Expired
 from vera_cli.runtime.debugging import show_traceback
 from vera_cli.runtime.pool import POOL
 from vera_cli.sdk.replies import dig
-from vera_cli.sdk.types import Provider
+from vera_cli.sdk.types import TYPES, Provider, Rate
 
 Settings = Mapping[str, dict[str, Any]]
 HANGS = "it hangs"
@@ -62,6 +62,10 @@ class _SearchApi:
             self.notices.append(id_in_use(self.manifest.id, provider_id))
             return
         variables = [provider.key_env] if isinstance(provider.key_env, str) else provider.key_env or ()
+        types = (provider.types,) if isinstance(provider.types, str) else tuple(provider.types)
+        if not types or not set(types) <= set(TYPES):
+            raise ValueError(f"a provider's types are some of {', '.join(TYPES)}")
+        sizes = provider.page_size
         self.providers[provider_id] = provider._replace(
             id=provider_id,
             label=str(provider.label or provider_id),
@@ -70,10 +74,24 @@ class _SearchApi:
             filters=tuple(provider.filters or ()),
             free_results=int(provider.free_results or 0),
             max_query_chars=int(provider.max_query_chars or 0),
+            types=types,
+            page_size={
+                name: int((sizes.get(name) if isinstance(sizes, Mapping) else sizes) or 0) for name in types
+            },
+            max_pages=int(provider.max_pages or 1),
+            rates=_checked_rates(provider.rates),
+            keyless_rates=_checked_rates(provider.keyless_rates),
         )
 
     def unregister_provider(self, provider_id: str) -> None:
         self.providers.pop(str(provider_id).strip().lower(), None)
+
+
+def _checked_rates(given: Iterable[Rate]) -> tuple[Rate, ...]:
+    rates = tuple(Rate(int(requests), float(seconds)) for requests, seconds in given)
+    if not all(rate.requests > 0 and 0 < rate.seconds <= limits.MAX_SECONDS for rate in rates):
+        raise ValueError("a Rate is 1 or more requests in up to a day's seconds")
+    return rates
 
 
 def id_in_use(extension_id: str, provider_id: str) -> str:
