@@ -414,7 +414,7 @@ def test_no_color_holds(open_menu):
 @pytest.mark.parametrize(("columns", "rows"), [(40, 8), (20, 4), (16, 1)])
 def test_every_row_can_be_reached_in_a_small_window(vera, open_menu, columns, rows):
     menu = open_menu(columns=columns, rows=rows)
-    menu.choose("Connect", "bigm")
+    menu.choose("Connect", "arxiv")
     menu.select("wikip")
     assert all(len(line) < columns for line in menu.lines)
     menu.choose("wikip", "1. wi")

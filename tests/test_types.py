@@ -28,7 +28,12 @@ NEWS = {
     "firecrawl": ('"sources": ["news"]', under("data", "news"), {"date": "Mar 5, 2020"}, None),
     "kagi": ('"workflow": "news"', under("data", "news"), {"time": DAY}, None),
     "serper": ("/news{", under("news"), {"link": PAGE, "date": DAY, "source": "Post"}, "Post"),
-    "searxng": ("categories=news", under("results"), {"publishedDate": DAY}, None),
+    "searxng": (
+        "categories=news",
+        under("results"),
+        {"publishedDate": "5 minute(s) ago", "pubdate": f"{DAY} 10:00:00"},
+        None,
+    ),
     "hackernews": ("tags=story", under("hits"), {"created_at": f"{DAY}T10:00:00Z"}, None),
 }
 SIZE = {"width": 640, "height": 480}
@@ -116,6 +121,11 @@ def test_a_provider_without_the_type_costs_nothing(vera, serve):
     run = vera("search", "q", "--type", "images", "-p", "perplexity", "-p", "exa")
     assert run.code == 2 and "These have images: brave, firecrawl, kagi" in run.err
     assert not skipped.requests and not (vera.folder / "asked").exists()
+
+
+def test_searxngs_fallback_to_general_results_is_not_news(vera, serve):
+    vera.use(searxng=serve(hits({"url": PAGE, "category": "general"})))
+    assert vera("search", "q", "-p", "searxng", "--type", "news").statuses == [("searxng", "unsupported")]
 
 
 def test_developer_sites_move_up_only_on_the_web(vera, serve):

@@ -35,11 +35,14 @@ def search(request: Request) -> list[Result]:
     if not found and (down := body.get("unresponsive_engines")):
         reasons = ", ".join(": ".join(map(str, engine)) for engine in down)
         raise ProviderError("service_error", f"no results, and engines failed ({reasons})")
+    if request.type != "web" and found and all(row.get("category") == "general" for row in found):
+        raise ProviderError("unsupported", f"the server has no engine for {request.type}")  # it fell back
     return [image(row) if request.type == "images" else page(row) for row in found]
 
 
 def page(row: dict[str, Any]) -> Result:
-    return Result(row.get("title"), row.get("url"), row.get("content"), row.get("publishedDate"))
+    published = row.get("pubdate") or row.get("publishedDate")  # older servers word the second for people
+    return Result(row.get("title"), row.get("url"), row.get("content"), published)
 
 
 def image(row: dict[str, Any]) -> Result:
