@@ -87,9 +87,11 @@ _vera_lookup() {
         'vera crawl:1') kind=text ;;
         'vera providers:options') kind=words words='--json -h --help' ;;
         'vera providers:1') kind=words words='add disable enable list move remove verify' ;;
-        'vera providers add:options') kind=words words='--base-url --command -h --help' ;;
+        'vera providers add:options') kind=words words='--base-url --command --types --filters -h --help' ;;
         'vera providers add:--base-url') kind=text ;;
         'vera providers add:--command') kind=file ;;
+        'vera providers add:--types') kind=text ;;
+        'vera providers add:--filters') kind=text ;;
         'vera providers add:1') kind=listed words=providers ;;
         'vera providers disable:options') kind=words words='-h --help' ;;
         'vera providers disable:1') kind=listed words=providers ;;

@@ -107,7 +107,9 @@ set -g __vera_options_with_values \
     'vera crawl:--timeout' \
     'vera crawl:--max-time' \
     'vera providers add:--base-url' \
-    'vera providers add:--command'
+    'vera providers add:--command' \
+    'vera providers add:--types' \
+    'vera providers add:--filters'
 
 # Whether the cursor is in COMMAND, and at its argument number POSITION if that is given.
 function __vera_at --argument-names wanted wanted_position
@@ -288,6 +290,8 @@ complete -c vera -n "__vera_at 'vera providers'" -s h -l help -d 'Show this mess
 
 complete -c vera -n "__vera_at 'vera providers add'" -l base-url -r -f -d 'What stands before the service\'s own path'
 complete -c vera -n "__vera_at 'vera providers add'" -l command -r -F -d 'Make this script a provider. It runs without a shell'
+complete -c vera -n "__vera_at 'vera providers add'" -l types -r -f -d 'What the script searches for: web (the default), news, images'
+complete -c vera -n "__vera_at 'vera providers add'" -l filters -r -f -d 'The filters that the script applies, such as site,since'
 complete -c vera -n "__vera_at 'vera providers add'" -s h -l help -d 'Show this message and exit'
 complete -c vera -n "__vera_at 'vera providers add' 1" -f -a '(__vera_listed providers)'
 

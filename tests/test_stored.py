@@ -56,3 +56,16 @@ def test_a_step_that_fails_changes_nothing(vera):
     assert "state.sqlite3" in vera("seen", "list").err
     assert state(vera, "SELECT count(*) FROM seen") == [(2,)]
     assert state(vera, "PRAGMA user_version") == [(1,)]
+
+
+@pytest.mark.parametrize("kind", ["script", "extension"])
+def test_a_provider_of_the_users_keeps_an_id_that_is_now_built_in(vera, serve, kind):
+    vera.env["VERA_ARXIV_BASE_URL"] = serve().url
+    if kind == "script":
+        script = """echo '[{"url": "https://c.example/"}]'"""
+        assert vera("providers", "add", "arxiv", "--command", script).code == 0
+    else:
+        code = vera.home / "extensions/example.almanac/extension.py"
+        code.write_text(code.read_text().replace('"almanac"', '"arxiv"').replace("requires_key=True", ""))
+    run = vera("search", "q", "-p", "arxiv")
+    assert run.statuses == [("arxiv", "ok")] and "c.example" in run.urls[-1]

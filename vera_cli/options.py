@@ -43,7 +43,7 @@ class Option(NamedTuple):
     )
 
 
-_COUNT = Whole(1, limits.HIGHEST_MAX_COUNT)
+_COUNT = Whole(1)  # its limit is the setting `max_results`
 _JOBS = Whole(1, limits.MAX_JOBS)
 
 

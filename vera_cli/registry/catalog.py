@@ -28,6 +28,11 @@ BUILT_IN = sorted(
     for name in os.listdir(providers.__path__[0])
     if name.endswith(".py") and not name.startswith("_")
 )
+# Every later built-in provider gives way to a script or an extension that has its ID, as users may have one.
+RESERVED = (
+    "bigmodel", "brave", "exa", "firecrawl", "kagi", "marginalia", "parallel", "perplexity", "searxng",
+    "serper", "tavily", "tavily-keyless", "wikipedia",
+)  # fmt: skip
 _POLL_SECONDS = 0.02
 
 # A place in the search order. Gives its providers, or None if they are still loading after so many seconds.
@@ -64,19 +69,20 @@ class Registry:
         return {extension.id: extension.failure for extension in self.extensions() if extension.failure}
 
     def known_ids(self) -> list[str]:
-        return [*BUILT_IN, *self._command_ids(), *self._extension_providers()]
+        return list(dict.fromkeys([*BUILT_IN, *self._command_ids(), *self._extension_providers()]))
 
     def find(self, provider_id: str) -> ConfiguredProvider | None:
         provider_id = provider_id.strip().lower()
         settings = self.config.settings_for(provider_id)
-        if provider_id in BUILT_IN:
-            provider: Provider | None = built_in_provider(provider_id)
-        elif settings.command:
+        provider: Provider | None = None
+        if settings.command and provider_id not in RESERVED:
             from vera_cli.registry.scripts import command_provider
 
             provider = command_provider(provider_id, settings.command, settings.types, settings.filters)
-        else:
+        elif provider_id not in RESERVED:
             provider = self._roster.provider(provider_id)
+        if not provider and provider_id in BUILT_IN:
+            provider = built_in_provider(provider_id)
         return ConfiguredProvider(provider, settings, self.saved_keys) if provider else None
 
     def get(self, provider_id: str) -> ConfiguredProvider:
@@ -124,7 +130,7 @@ class Registry:
         from vera_cli.registry.extensions.roster import Roster
 
         loads = start_loading(self.home.extensions_path, self.config.extensions, self._token)
-        return Roster(loads, (*BUILT_IN, *self._command_ids()), self.notices)
+        return Roster(loads, (*RESERVED, *self._command_ids()), self.notices)
 
     def _ordered_ids(self) -> tuple[str, ...]:
         if self.config.order is None:
@@ -144,7 +150,7 @@ class Registry:
     def _named_turn(
         self, name: str, find: Callable[[str], ConfiguredProvider | None], seconds: float | None
     ) -> list[ConfiguredProvider] | None:
-        if name not in (*BUILT_IN, *self._command_ids()) and not self._roster.settles(name, seconds):
+        if name not in (*RESERVED, *self._command_ids()) and not self._roster.settles(name, seconds):
             return None
         return [configured] if (configured := find(name)) else []
 
@@ -181,7 +187,7 @@ class Registry:
                 self.notices.append(f"[providers.{name}] in the config is ignored. Did you mean {meant[0]}?")
 
     def _command_ids(self) -> list[str]:
-        return [name for name, one in self.config.providers.items() if one.command and name not in BUILT_IN]
+        return [name for name, one in self.config.providers.items() if one.command and name not in RESERVED]
 
     def _extension_providers(self) -> dict[str, Provider]:
         return {provider.id: provider for extension in self.extensions() for provider in extension.providers}

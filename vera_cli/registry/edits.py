@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from vera_cli import limits
 from vera_cli.errors import VeraError
-from vera_cli.registry.catalog import BUILT_IN, DEFAULT_ORDER, Registry, load_registry
+from vera_cli.registry.catalog import DEFAULT_ORDER, RESERVED, Registry, load_registry
 from vera_cli.registry.configured import ConfiguredProvider
 from vera_cli.registry.extensions.folders import remove_folder
 from vera_cli.registry.extensions.manifest import ID_RULE, is_id
@@ -199,8 +199,8 @@ def _allow_again(editor: ConfigEditor, ids: list[str]) -> None:
 def _check_free(registry: Registry, provider_id: str) -> None:
     if not is_id(provider_id):
         raise VeraError("usage", f"a provider ID must not be empty, and is {ID_RULE}")
-    owner = registry.find(provider_id)
-    if provider_id in BUILT_IN or (owner and not owner.settings.command):
+    of_extensions = (one.id for extension in registry.extensions() for one in extension.providers)
+    if provider_id in RESERVED or provider_id in of_extensions:
         raise VeraError("usage", f"the ID {provider_id} is already in use", "Choose another.")
 
 
