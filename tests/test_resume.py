@@ -125,8 +125,8 @@ def test_a_kill_before_tidying_leaves_each_repeat_of_a_query_its_own_answer(shop
         # The cache renames files too, which would bring the kill forward.
         assert shop.run("aab", "--read 2 --no-cache", down=down).code == -9
     shop.vera.preload("")
-    assert (shop.run("aaba", "--read 2").code, shop.bought) == (0, ["a"])
-    assert shop.visited == ["/a/1", "/a/2", "/b/2"]
+    assert (shop.run("aaba", "--read 2").code, shop.bought) == (0, [])
+    assert shop.visited == ["/b/2"]
     assert ([line["query"] for line in shop.lines], shop.owed) == (list("aaba"), [None] * 4)
 
 
@@ -135,7 +135,7 @@ def test_hits_that_a_kill_left_saved_but_unmarked_become_seen(shop):
     assert shop.run("a", "--new x --fields title").code == -9
     shop.vera.preload("")
     assert shop.vera("seen", "list").json[0]["count"] == 0
-    assert (shop.run("aa", "--new x --fields title").code, shop.bought) == (0, ["a"])
+    assert (shop.run("aa", "--new x --fields title").code, shop.bought) == (0, [])
     assert [len(line["results"]) for line in shop.lines] == [2, 0]
 
 

@@ -32,9 +32,12 @@ NOT_THE_WORK = {
     "pages.address",
     "pages.cache.names",
     "pages.workers.launch",
+    "search.batch.delimited",
     "search.batch.items",
     "search.batch.journal",
     "search.batch.receipt",
+    "search.batch.source",
+    "search.batch.template",
     "search.results",
 }
 

@@ -2,7 +2,8 @@
 
 import io
 from collections.abc import Iterator
-from typing import TextIO
+from contextlib import contextmanager
+from typing import BinaryIO
 
 from vera_cli import limits
 from vera_cli.errors import VeraError
@@ -10,19 +11,29 @@ from vera_cli.runtime.streams import open_input
 
 
 def read_lines(path: str) -> Iterator[tuple[int, str]]:
-    """The numbered lines of a file, or of stdin for `-`, trimmed and without the blank ones.
+    """The numbered lines of a file, or of stdin for `-`."""
+    with reading(path):
+        return numbered_lines(open_input(path), input_name(path))
+
+
+def input_name(path: str) -> str:
+    return "standard input" if path == "-" else path
+
+
+@contextmanager
+def reading(path: str) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise VeraError("usage", f"cannot read {input_name(path)}: {error.strerror}") from None
+
+
+def numbered_lines(source: BinaryIO, name: str) -> Iterator[tuple[int, str]]:
+    """The lines, trimmed and without the blank ones.
 
     Bytes that are not UTF-8 come through as surrogates, so that one bad line costs only itself.
     """
-    name = "standard input" if path == "-" else path
-    try:
-        return _lines(io.TextIOWrapper(open_input(path), "utf-8-sig", "surrogateescape"), name)
-    except OSError as error:
-        raise VeraError("usage", f"cannot read {name}: {error.strerror}") from None
-
-
-def _lines(file: TextIO, name: str) -> Iterator[tuple[int, str]]:
-    with file:
+    with io.TextIOWrapper(source, "utf-8-sig", "surrogateescape") as file:
         for number, line in enumerate(iter(lambda: file.readline(limits.LINE_CHARS + 1), ""), 1):
             if "\0" in line:
                 raise VeraError("usage", f"{name} is not UTF-8 text (line {number})", "Save it as UTF-8.")

@@ -21,6 +21,26 @@ class _WaitingReader(io.RawIOBase):
         return int(size)
 
 
+class _Replay(io.RawIOBase):
+    def __init__(self, start: bytes, rest: io.BufferedReader) -> None:
+        self._start, self._rest = io.BytesIO(start), rest
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        return self._start.readinto(buffer) or self._read_on(buffer)
+
+    def _read_on(self, buffer: Any) -> int:
+        data = self._rest.read1(len(buffer))  # readinto1 may wait for more though it has some
+        buffer[: len(data)] = data
+        return len(data)
+
+    def close(self) -> None:
+        self._rest.close()
+        super().close()
+
+
 class _WaitingWriter(io.RawIOBase):
     def __init__(self, descriptor: int) -> None:
         self._descriptor = descriptor
@@ -33,7 +53,7 @@ class _WaitingWriter(io.RawIOBase):
         return len(data)
 
 
-def read_descriptor(descriptor: int) -> BinaryIO:
+def read_descriptor(descriptor: int) -> io.BufferedReader:
     """A file that leaves `descriptor` open when it is closed."""
     return io.BufferedReader(_WaitingReader(descriptor))
 
@@ -43,9 +63,14 @@ def write_descriptor(descriptor: int) -> BinaryIO:
     return io.BufferedWriter(_WaitingWriter(descriptor))
 
 
-def open_input(path: str) -> BinaryIO:
+def open_input(path: str) -> io.BufferedReader:
     """The file at `path`, or stdin for `-`."""
     return read_descriptor(sys.stdin.fileno()) if path == "-" else open(path, "rb")
+
+
+def put_back(start: bytes, file: io.BufferedReader) -> BinaryIO:
+    """`file` as it was before `start` was read from it, though it may be a pipe."""
+    return io.BufferedReader(_Replay(start, file))
 
 
 def write_all(descriptor: int, data: bytes) -> None:

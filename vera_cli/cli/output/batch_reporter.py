@@ -9,6 +9,7 @@ from vera_cli.api import SearchResult
 from vera_cli.cli.output.console import NOTICES, STDOUT, Output, tell
 from vera_cli.cli.output.formats import Formatter
 from vera_cli.cli.output.reporter import Reporter
+from vera_cli.search.batch.receipt import was_skipped
 from vera_cli.text import one_line
 
 _REMEMBERED = 1000
@@ -17,10 +18,21 @@ _REMEMBERED = 1000
 class BatchReporter(Reporter):
     def __init__(self, formatter: Formatter, output: Output, is_alert: bool) -> None:
         super().__init__(formatter, output, is_alert)
+        self._skipped = 0
         self._told: dict[object, str] = {}
         self._failures: Counter[object] = Counter()
 
+    def report(self, found: SearchResult) -> None:
+        if not was_skipped(found):
+            super().report(found)
+        elif not self._is_alert or self._records_no_news():  # it is no news, and no trouble to tell of
+            self._write(found)
+            self._skipped += not self._is_alert
+
     def tell_repeated_failures(self) -> None:
+        if count := self._skipped:
+            rows = "1 row was" if count == 1 else f"{count} rows were"
+            tell(f"vera: {rows} not searched, since a cell that the query needs is empty.")
         for kind, count in self._failures.most_common():
             if count > 1:
                 tell(f"vera: {count} times: {one_line(self._told[kind])}")

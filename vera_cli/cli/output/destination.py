@@ -3,10 +3,12 @@
 import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import NamedTuple
 
 from vera_cli.cli.output.console import STDOUT, Output
 from vera_cli.errors import VeraError
+from vera_cli.runtime.streams import write_all
 from vera_cli.store.files import writing
 
 
@@ -28,26 +30,59 @@ class Printing(NamedTuple):
 
     @property
     def resumable(self) -> bool:
-        return bool(self.batch and self.output) and self.format_name == "json"
+        return bool(self.batch and self.output) and self.format_name in ("json", "csv", "tsv")
+
+
+class _EncodedOutput(Output):
+    """A sheet may have to be in UTF-16."""
+
+    def __init__(self, descriptor: int, name: str, encoding: str) -> None:
+        super().__init__(descriptor, name)
+        self._encoding = encoding
+
+    def write(self, text: str) -> None:
+        try:
+            write_all(self.descriptor, text.encode(self._encoding, "replace"))
+        except BrokenPipeError:
+            raise
+        except OSError as error:
+            raise VeraError("storage", f"cannot write {self._name}: {error.strerror}") from None
+
+
+def journal_path(sheet: Path) -> Path:
+    """Where a csv or tsv file has the record that lets it be resumed."""
+    sheet = sheet.resolve()
+    return sheet.with_name(f".{sheet.name}.journal")
+
+
+def check_destination(printing: Printing, is_alert: bool) -> None:
+    if printing.resume and not printing.resumable:
+        raise VeraError("usage", "--resume needs the format json, csv or tsv.")
+    if printing.output is not None and os.path.lexists(printing.output) and not printing.resume:
+        advice = _way_past_existing_file(printing, is_alert)
+        raise VeraError("usage", f"{printing.output} already exists", advice)
 
 
 @contextmanager
-def open_output(printing: Printing, is_alert: bool, succeeded: Callable[[], bool]) -> Iterator[Output]:
+def open_output(
+    printing: Printing, is_alert: bool, succeeded: Callable[[], bool], encoding: str = "utf-8"
+) -> Iterator[Output]:
     """Stdout, or the --output file. An empty file would block the next run, so it stays only as an answer."""
     path = printing.output
-    if printing.resume and not printing.resumable:
-        raise VeraError("usage", "--resume needs the json format, which records failures too.")
+    check_destination(printing, is_alert)
     if path is None:
-        yield STDOUT
+        yield (
+            STDOUT
+            if encoding == "utf-8"
+            else _EncodedOutput(STDOUT.descriptor, "to standard output", encoding)
+        )
         return
     existed = os.path.lexists(path)
-    if existed and not printing.resume:
-        raise VeraError("usage", f"{path} already exists", _way_past_existing_file(printing, is_alert))
     flags = os.O_WRONLY | os.O_CREAT | getattr(os, "O_BINARY", 0)
     with writing(path):
         descriptor = os.open(path, flags | (os.O_APPEND if printing.resume else os.O_EXCL), 0o666)
     try:
-        yield Output(descriptor, path)
+        yield _EncodedOutput(descriptor, path, encoding)
     finally:
         is_empty = not os.fstat(descriptor).st_size
         os.close(descriptor)
@@ -57,7 +92,8 @@ def open_output(printing: Printing, is_alert: bool, succeeded: Callable[[], bool
 
 
 def _way_past_existing_file(printing: Printing, is_alert: bool) -> str:
-    if not printing.resumable:
+    is_known = printing.format_name == "json" or journal_path(Path(printing.output or "")).exists()
+    if not (printing.resumable and is_known):
         return "Move it away, or choose another name."
     if is_alert:
         return "To look for new hits, move it away or choose another name, such as one with the date."

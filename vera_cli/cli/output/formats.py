@@ -1,20 +1,23 @@
 """Search results in each --format."""
 
 import re
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from vera_cli.api import Page, SearchResult
 from vera_cli.cli.output.console import Output
 from vera_cli.cli.output.destination import Printing
 from vera_cli.cli.output.page_text import hit_text
+from vera_cli.cli.output.sheet import Sheet, cell
 from vera_cli.errors import VeraError
 from vera_cli.options import SearchOptions
 from vera_cli.passages.headline import escaped
-from vera_cli.text import one_line
+from vera_cli.text import printable
+
+if TYPE_CHECKING:
+    from vera_cli.search.batch.source import Source
 
 _RESULT_FIELDS = ("rank", "title", "url", "snippet", "published", "favicon", "providers", "page")
 FIELDS = (*_RESULT_FIELDS, "id", "query", "provider", *(f"page.{name}" for name in Page("").to_dict()))
-_FORMULA_STARTS = tuple("=+-@＝＋－＠")
 
 Row = dict[str, Any]
 
@@ -43,43 +46,82 @@ def make_formatter(printing: Printing, options: SearchOptions) -> "Formatter":
 
 
 class Formatter:
+    """Turns results into text, which is to be written in `encoding`."""
+
     def __init__(self, name: str, fields: list[str], extras: list[str], batch: bool, header: bool) -> None:
         """`extras` are the fields that the search's options add to the usual columns."""
         self.name = name
         self.fields = fields
         self.batch = batch
-        self._columns = fields or [*(("id", "query") if batch else ()), *_RESULT_FIELDS[:5], *extras]
-        self._header_due = header
+        self._usual = [*_RESULT_FIELDS[:5], *extras]
+        columns = fields or [*(("id", "query") if batch else ()), *self._usual]
+        self.sheet = Sheet(columns, header, delimiter="\t" if name == "tsv" else ",")
+        self._has_begun = False
+
+    @property
+    def is_sheet(self) -> bool:
+        return self.name in ("csv", "tsv")
+
+    @property
+    def encoding(self) -> str:
+        return self.sheet.encoding if self.is_sheet else "utf-8"
+
+    def follow(self, source: "Source", only_news: bool, for_terminal: bool) -> None:
+        """If the input is a table, begin each row with its columns, and write as the input was written."""
+        self.sheet = self.sheet._replace(only_news=only_news)
+        if not source.heading:
+            return
+        names, keys, dialect = source.heading
+        if for_terminal:
+            dialect = type(dialect)(dialect.delimiter)
+        if self.name == "tsv":
+            dialect = dialect._replace(delimiter="\t")
+        elif source.names_tabs and dialect.delimiter == "\t":  # Excel splits UTF-16 only at tabs
+            dialect = dialect._replace(delimiter=",", encoding="utf-8", sep_line=False)
+        fields = self.fields or self._usual
+        self.sheet = self.sheet._replace(fields=fields, names=names, keys=keys, **dialect._asdict())
+
+    def begin(self) -> str:
+        """The top of a sheet, the first time that it is asked for."""
+        is_due, self._has_begun = not self._has_begun, True
+        return self.sheet.top() if is_due and self.is_sheet else ""
 
     def render(self, found: SearchResult, output: Output) -> str:
         if self.name == "json":
-            return output.json(found.to_dict(self.fields), one_line=self.batch)
+            return output.json(self._record(found), one_line=self.batch)
+        if self.is_sheet:
+            rows = self.sheet.rows(found.to_dict())
+            is_silent = not rows and (found.error or self.sheet.only_news)
+            text = "" if is_silent else self.begin() + rows
+            return printable(text) if output.is_terminal else text
+        if self.name == "jsonl":
+            return "".join(output.json(line, one_line=True) for line in self._json_lines(found))
         if found.error:
             return ""
-        if self.name == "jsonl":
-            origin = {"id": found.id, "query": found.query} if self.batch else {}
-            rows = found.rows(self.fields) if self.fields else [hit.to_dict() for hit in found.results]
-            return "".join(output.json(row if self.fields else origin | row, one_line=True) for row in rows)
         if self.name == "urls":
             return "".join(f"{hit.url}\n" for hit in found.results)
-        if self.name == "markdown":
-            return self._markdown(found)
-        return self._table(found, output) if self.name == "table" else self._sheet(found)
+        return self._markdown(found) if self.name == "markdown" else self._table(found, output)
 
-    def _sheet(self, found: SearchResult) -> str:
-        rows = [[_cell(row, name) for name in row] for row in found.rows(self._columns)]
-        if self._header_due:
-            rows.insert(0, self._columns)
-            self._header_due = False
-        if self.name == "tsv":  # a leading quote would start a quoted cell, and hide a formula or a row's end
-            return "".join("\t".join(_defuse(cell, '"') for cell in row) + "\n" for row in rows)
-        return "".join((",".join(_quoted(_defuse(cell)) for cell in row) or '""') + "\n" for row in rows)
+    def _record(self, found: SearchResult) -> Row:
+        if not self.batch:
+            return found.to_dict(self.fields)
+        from vera_cli.search.batch.receipt import batch_record
+
+        return batch_record(found, self.fields)
+
+    def _json_lines(self, found: SearchResult) -> list[Row]:
+        origin = {"id": found.id, "query": found.query} if self.batch and not self.fields else {}
+        hits = found.rows(self.fields) if self.fields else [hit.to_dict() for hit in found.results]
+        if self.sheet.names is None:
+            return [origin | hit | ({} if found.row is None else {"row": found.row}) for hit in hits]
+        ending = {"row": found.row, "error": found.error and found.error.to_dict()}
+        return [origin | hit | ending for hit in hits or [{}]]  # every row of a table is there
 
     def _table(self, found: SearchResult, output: Output) -> str:
         from vera_cli.cli.output import result_table, table
 
         if self.fields and found.results:
-            rows = [{name: _cell(row, name) for name in row} for row in found.rows(self.fields)]
+            rows = [{name: cell(row, name) for name in row} for row in found.rows(self.fields)]
             body = table.columns(rows, output) + "\n"
         else:
             body = result_table.hit_list(found, output)
@@ -92,7 +134,7 @@ class Formatter:
             target = re.sub(r"[()<>\\]", lambda mark: f"%{ord(mark[0]):02X}", hit.url)
             link = f"[{escaped(hit.title)}]({target})"
             if self.fields:
-                cells = (f"<{target}>" if name == "url" else escaped(_cell(row, name)) for name in row)
+                cells = (f"<{target}>" if name == "url" else escaped(cell(row, name)) for name in row)
                 blocks.append(f"{rank}. {' · '.join(filter(None, cells))}")
             elif hit.page and hit.page.content:
                 blocks.append(f"## {rank}. {link}\n\n{hit_text(hit.page)}")
@@ -101,23 +143,3 @@ class Formatter:
                 snippet = f": {escaped(hit.snippet)}" if hit.snippet else ""
                 blocks.append(f"{rank}. {link}{''.join(f' ({note})' for note in notes)}{snippet}")
         return "".join(f"{block.rstrip()}\n\n" for block in blocks)
-
-
-def _cell(row: Row, name: str) -> str:
-    value = row[name]
-    if name == "providers":
-        return ",".join(value or ())
-    if isinstance(value, dict | list | bool):
-        import json
-
-        return one_line(json.dumps(value, ensure_ascii=False))
-    return "" if value is None else one_line(str(value))
-
-
-def _defuse(cell: str, *also: str) -> str:
-    return f"'{cell}" if cell.startswith((*_FORMULA_STARTS, *also)) else cell
-
-
-def _quoted(cell: str) -> str:
-    """The csv module would leave a semicolon bare, and many spreadsheets start a new cell at one."""
-    return '"' + cell.replace('"', '""') + '"' if re.search('[,;"]', cell) else cell

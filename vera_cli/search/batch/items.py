@@ -1,18 +1,23 @@
-"""The lines of a batch's input, as work to do."""
+"""The lines or rows of a batch's input, as work to do."""
 
 import json
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from vera_cli.errors import VeraError
 from vera_cli.options import FilterOptions, checked, declared
 from vera_cli.sdk.types import Filters
 from vera_cli.search.batch.receipt import SavedLine
+from vera_cli.search.batch.table import Table, TableRow
+from vera_cli.search.batch.template import Template, folded, listed
 from vera_cli.search.query import check_query, parse_filters
 from vera_cli.text import one_line
+from vera_cli.wording import by_audience
 
-_JSON_DOCUMENT = re.compile(r'[\[{]|\[\s*\{\s*".*|\[\s*"[^"]*"\s*(,.*|\])')
+JSON_LINE = re.compile(r'\{\s*["}]')  # `{{ name }} in jinja` is a query
+
+_QUERY_COLUMN = Template("{query}")
 _FILTERS = tuple(declared(FilterOptions))
 _LISTS = ("site", "exclude_site")
 
@@ -24,7 +29,8 @@ class Item(NamedTuple):
     id: object = None
     error: VeraError | None = None  # why the line cannot be searched
     filters: Filters = Filters()  # its own, each of which takes the place of the batch's
-    saved: SavedLine | None = None  # its answer from an earlier run, which lacks only pages
+    row: dict[str, Any] | None = None  # what the query was made from
+    saved: SavedLine | None = None  # its answer from an earlier run, which may lack pages
     owed_pages: Mapping[int, bool] = {}  # their ranks, and whether each is wanted with content
 
     def filters_over(self, general: Filters) -> Filters:
@@ -42,49 +48,119 @@ class Item(NamedTuple):
         return {name: getattr(self.filters, name) for name in self.filters.in_use()}
 
 
-def parse_items(lines: Iterable[tuple[int, str]]) -> Iterator[Item]:
-    for index, (number, line) in enumerate(lines):
-        if not index and _JSON_DOCUMENT.fullmatch(line):  # each fragment would be bought as a query
-            raise VeraError(
-                "usage", "the batch is a JSON document", "Give one query a line; `jq -c '.[]'` does that."
-            )
-        yield parse_item(number, line)
+def as_items(given: Iterable[object], template: Template | None) -> Iterator[Item]:
+    """The items for a table, or for queries and mappings. A template that fits no row is refused at once."""
+    if isinstance(given, Table):
+        table = fitted(given, template)
+        return (as_item(row, template) for row in table)
+    if template and isinstance(given, Sequence):
+        _check_rows(given, template)
+        return (as_item(row, template) for row in given)
+    return _as_they_come(given, template)
 
 
-def parse_item(number: int, line: str) -> Item:
+def fitted(table: Table, template: Template | None) -> Table:
+    """The table under the header that has the template's columns, or without one, a `query` column."""
+    used = template or _QUERY_COLUMN
+    table = table.headed_by(used.names)
+    if not (table.columns and (template or "query" in map(folded, table.columns))):
+        raise _no_query(table)
+    used.check(_names_or_keys(table, used), table.name)
+    return table
+
+
+def parse_item(number: int, line: str, template: Template | None = None) -> Item:
     """A line that is wrong gives an item with an error, so that it costs only itself."""
     try:
-        is_json = re.match(r'\{\s*["}]', line)  # `{{ name }} in jinja` is a query
-        item = as_item(_json_object(line) if is_json else line)
+        item = _from_object(json_object(line), template) if JSON_LINE.match(line) else as_item(line, template)
     except VeraError as error:
         item = Item("", error=error)
     if not item.error:
         return item
     numbered = item.error.reworded(lambda message: f"line {number}: {message}")
-    return item._replace(query=item.query or one_line(line), error=numbered)
+    return item._replace(
+        query=item.query or ("" if template and item.row else one_line(line)), error=numbered
+    )
 
 
-def as_item(given: object) -> Item:
+def as_item(given: object, template: Template | None = None) -> Item:
     """The item for a query, or for a mapping of columns. What is wrong with it is its `error`."""
     if isinstance(given, Item):
         return given
-    row = given if isinstance(given, Mapping) else {"query": given}
-    columns = {str(name).strip().lower().replace("-", "_"): value for name, value in row.items()}
-    query = columns.get("query")
+    if not isinstance(given, Mapping):
+        if template:
+            error = VeraError("query", "it has no columns to make a query from")
+            return Item(one_line(str(given)), error=error, row={})
+        return _from_object({"query": given}, None)
+    row = {str(name): value for name, value in given.items()}
+    if template or isinstance(given, TableRow):
+        return _item({}, row, template or _QUERY_COLUMN)
+    return _from_object(row, None)
+
+
+def _as_they_come(given: Iterable[object], template: Template | None) -> Iterator[Item]:
+    for position, row in enumerate(given):
+        if template and not position:
+            _check_rows([row], template)
+        yield as_item(row, template)
+
+
+def _check_rows(rows: Sequence[object], template: Template) -> None:
+    if rows and not isinstance(rows[0], Item):
+        template.check({name: 0 for row in rows if isinstance(row, Mapping) for name in row}, "the input")
+
+
+def _names_or_keys(table: Table, template: Template) -> list[str]:
+    """The keys, but with a repeated name as it stands if the template uses it, so that it is refused."""
+    heading = table.heading
+    return [
+        name if template.uses(name) else key for name, key in zip(heading.names, heading.keys, strict=True)
+    ]
+
+
+def _no_query(table: Table) -> VeraError:
+    if not table.columns:
+        return VeraError("usage", f"{table.name} is empty, with not even a header")
+    example = repr(f"{{{table.columns[0][:60]}}} official site")
+    return VeraError(
+        "usage",
+        f"{table.name} has no `query` column, only: {listed(table.columns)}",
+        by_audience(
+            f"Say what to search for, as in --query {example}. If it is a plain list, name it .txt.",
+            f"Say what to search for, as in query={example}.",
+            "",
+        ),
+    )
+
+
+def _from_object(row: dict[str, Any], template: Template | None) -> Item:
+    """In a JSON line, the keys that a template does not use can be an ID and filters."""
+    settings = {
+        name.strip().lower().replace("-", "_"): value
+        for name, value in row.items()
+        if not (template and template.uses(name))
+    }
+    has_more = template or settings.keys() - {"query", "id", *_FILTERS}
+    return _item(settings, row if has_more else None, template)
+
+
+def _item(settings: dict[str, Any], row: dict[str, Any] | None, template: Template | None) -> Item:
+    query = None
     try:
+        query = template.fill(row or {}) if template else settings.get("query")
         if not isinstance(query, str):
             raise VeraError("query", 'it needs a "query" that is a string')
-        return Item(check_query(query), columns.get("id"), filters=_own_filters(columns))
+        return Item(check_query(query), settings.get("id"), filters=_own_filters(settings), row=row)
     except VeraError as error:
         # A column goes by its name, as a keyword does, and not by its flag.
         plain = VeraError(error.kind, error.message, error.hint or "")
-        return Item(one_line(query) if isinstance(query, str) else "", columns.get("id"), plain)
+        return Item(one_line(query) if isinstance(query, str) else "", settings.get("id"), plain, row=row)
 
 
-def _json_object(line: str) -> dict[str, object]:
+def json_object(line: str) -> dict[str, object]:
     try:
         columns: dict[str, object] = json.loads(line)
-        json.dumps([[columns]], allow_nan=False)  # the ID must survive being echoed
+        json.dumps([[columns]], allow_nan=False)  # the ID and the row must survive being echoed
     except (ValueError, RecursionError):
         raise VeraError(
             "query", "this starts like JSON but is not valid JSON", "Put one object on a line."

@@ -6,9 +6,22 @@ from typing import Any, NamedTuple
 
 from vera_cli.net.urls import web_url
 from vera_cli.sdk.replies import dig
+from vera_cli.search.batch.template import EMPTY
 from vera_cli.search.results import UNREAD, Hit, SearchResult, chosen_fields, unread_warning
 
 Json = dict[str, Any]
+
+_EXTRA = {"owed": None, "extra": True}
+
+
+def batch_record(found: SearchResult, fields: Sequence[str] = ()) -> Json:
+    """The JSON line for any result of a batch, even an alert's extra one that answers no line."""
+    return found.to_dict(fields) | ({} if found.line else {"receipt": _EXTRA})
+
+
+def was_skipped(found: SearchResult) -> bool:
+    """Whether its row has an empty cell. That is no failure, since trying again would not mend it."""
+    return bool(found.error and found.error.kind == EMPTY)
 
 
 class PagesWanted(NamedTuple):
@@ -60,18 +73,22 @@ class BatchLine(NamedTuple):
 
     wanted: PagesWanted
     filters: Json  # the input line's own
-    saved: "SavedLine | None"  # the earlier answer, if only its pages were read
+    saved: "SavedLine | None"  # the earlier answer, if no search was made
 
     def record(self, found: SearchResult, data: Json, fields: Sequence[str]) -> Json:
         """`data`, which shows `found` in `fields`, as a line that can be resumed."""
         wanted = self.wanted._replace(fields=fields)
+        row = {} if found.row is None else {"row": found.row}
         if self.saved:
+            answer = self.saved.amended(found, wanted)
+            line = {name: value for name, value in answer.items() if name not in ("id", "row", "replaces")}
+            line = ({} if found.id is None else {"id": found.id}) | line | row
             # Until the file is tidied it holds both lines, which must not pass for two answers.
-            line = self.saved.amended(found, wanted)
-            line.pop("replaces", None)
-            return line | {"replaces": self.saved.digest}
-        receipt = Receipt(not found.error, self.filters, [hit.url for hit in found.results])
-        return data | {"receipt": receipt.with_pages(found.results).to_dict(wanted, data["results"])}
+            return line | {"replaces": self.saved.digest} if self.saved.digest else line
+        receipt = Receipt(
+            not found.error or was_skipped(found), self.filters, [hit.url for hit in found.results]
+        )
+        return data | row | {"receipt": receipt.with_pages(found.results).to_dict(wanted, data["results"])}
 
 
 class SavedLine:
@@ -79,14 +96,25 @@ class SavedLine:
 
     def __init__(self, line: Json, digest: str) -> None:
         self.line = line
-        self.digest = digest
+        self.digest = digest  # empty for a copy, which replaces no line
         results = _list(line.get("results"))
         self._results = [result if isinstance(result, dict) else {} for result in results]
 
     @property
     def answered(self) -> bool:
         stated = self.line.get("receipt")
-        return stated.get("owed") != "search" if isinstance(stated, dict) else self.line["error"] is None
+        if not isinstance(stated, dict):
+            return self.line["error"] is None
+        return stated.get("owed") != "search" and dig(self.line, "error", "kind") != EMPTY
+
+    @property
+    def is_extra(self) -> bool:
+        return bool(dig(self.line, "receipt", "extra"))
+
+    def copy(self, with_hits: bool) -> "SavedLine":
+        """The answer, for another line of the input that asks the same."""
+        bare = {"results": [], "warnings": [], "receipt": {"owed": None, "filters": self.filters}}
+        return SavedLine(self.line if with_hits else self.line | bare, "")
 
     @property
     def filters(self) -> Json:

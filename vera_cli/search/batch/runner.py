@@ -10,8 +10,11 @@ from vera_cli.runtime.ordered import map_in_order
 from vera_cli.runtime.pool import POOL
 from vera_cli.search.batch.asking import Asking, Route, Stopping
 from vera_cli.search.batch.health import Health
-from vera_cli.search.batch.items import Item, as_item
+from vera_cli.search.batch.items import Item, as_items, fitted
+from vera_cli.search.batch.purchases import Purchases
 from vera_cli.search.batch.receipt import BatchLine, PagesWanted, SavedLine
+from vera_cli.search.batch.table import Table
+from vera_cli.search.batch.template import Template
 from vera_cli.search.batch.throttle import Throttle
 from vera_cli.search.results import Attempt, Hit, SearchResult, no_provider_error
 from vera_cli.search.searcher import Searcher
@@ -34,6 +37,9 @@ class Batch:
         self._options = options
         self._searcher = searcher
         self._abort = abort
+        self._announce = announce
+        self._template = None if options["query"] is None else Template(options["query"])
+        self._purchases = Purchases()
         self._wanted = PagesWanted(searcher.plan.read, searcher.plan.metadata)
         tried = list(searcher.registry.chain(searcher.plan.providers))
         if not any(configured.ready for configured in tried):
@@ -48,15 +54,19 @@ class Batch:
         Setting `stop` ends it promptly. Requests under way get a moment to come back, and then every answer
         is yielded with the pages that it has so far. Queries with no answer are left out.
         """
+        if isinstance(queries, Table):
+            for notice in fitted(queries, self._template).notices:
+                self._announce(notice)
+        return self._run(as_items(queries, self._template), stop)
+
+    def _run(self, items: Iterable[Item], stop: CancelToken) -> Generator[SearchResult, None, None]:
         with (
             self._abort.child() as over,
             stop.child() as begun,
             begun.on_set(partial(self._allow_grace, over)),
         ):
             work, jobs = partial(self._work, Stopping(begun, over)), self._options["jobs"]
-            with closing(
-                map_in_order(work, enumerate(queries), jobs, jobs * _AHEAD_PER_JOB, begun)
-            ) as results:
+            with closing(map_in_order(work, enumerate(items), jobs, jobs * _AHEAD_PER_JOB, begun)) as results:
                 yield from (found for found in results if not (found.error and begun.is_set()))
 
     def _allow_grace(self, over: CancelToken) -> None:
@@ -67,29 +77,35 @@ class Batch:
         if not self._abort.is_set():
             POOL.submit(end_after_grace)
 
-    def _work(self, stopping: Stopping, numbered: tuple[int, object]) -> SearchResult:
-        position, item = numbered[0], as_item(numbered[1])
+    def _work(self, stopping: Stopping, numbered: tuple[int, Item]) -> SearchResult:
+        position, item = numbered
         if item.error:
             found = SearchResult(item.query, error=item.error)
         elif item.saved:
             found = self._read_owed_pages(item, item.saved, stopping.begun)
         else:
             found = self._search(position, item, stopping)
-        found.id, found.line = item.id, BatchLine(self._wanted, item.filters_as_json(), item.saved)
+        found.id, found.row = item.id, item.row
+        found.line = BatchLine(self._wanted, item.filters_as_json(), item.saved)
         return found
 
     def _search(self, position: int, item: Item, stopping: Stopping) -> SearchResult:
         plan = self._searcher.plan
         filters = item.filters_over(plan.filters)
         asking = Asking(self._routes, plan, stopping, position, filters)
-        attempts = asking.ask(item.query)
-        return self._searcher.conclude(item.query, attempts, filters, asking.clock)
+        question = ascii((item.query, filters._replace(site=(), exclude_site=())))
+        question += ascii((sorted(filters.site), sorted(filters.exclude_site)))
+        attempts = self._purchases.once(question, partial(asking.ask, item.query))
+        # To wait for another row's answer takes no time from this row's pages.
+        clock = asking.clock if asking.has_asked else Clock(plan.deadline, stopping.begun)
+        return self._searcher.conclude(item.query, attempts, filters, clock)
 
     def _read_owed_pages(self, item: Item, saved: SavedLine, stop: CancelToken) -> SearchResult:
         receipt = saved.receipt
         found = SearchResult(item.query, [Hit("", url, "", None, "") for url in receipt.urls])
-        with self._searcher.visitor(Clock(self._searcher.plan.deadline, stop)) as visitor:
-            visitor.revisit(found, item.owed_pages, self._searcher.plan, saved.chars_besides(item.owed_pages))
+        if owed := item.owed_pages:
+            with self._searcher.visitor(Clock(self._searcher.plan.deadline, stop)) as visitor:
+                visitor.revisit(found, owed, self._searcher.plan, saved.chars_besides(owed))
         if receipt.read:
             found.unread = None
         found.settle(found.results)

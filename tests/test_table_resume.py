@@ -1,0 +1,215 @@
+"""Resuming a csv or tsv file."""
+
+import json
+import random
+import signal
+
+import pytest
+from runner import wait_until
+from servers import hits, reply, stall
+from test_tables import answer, parsed, written
+
+from vera_cli.api import Hit, SearchResult
+from vera_cli.cli.output.sheet import Sheet
+from vera_cli.cli.output.sheet_journal import SheetJournal
+from vera_cli.search.batch.items import Item
+from vera_cli.search.batch.receipt import BatchLine, PagesWanted
+
+ROWS = [["No", "Company"], ["001", "a"], ["0\n2", "b"], ["0\n2", "b"], ["4", "none"], ["5", ""], ["6", "c"]]
+NO_PAGES = PagesWanted(0, False)
+
+
+class Job:
+    def __init__(self, vera, serve):
+        self.vera, self.provider = vera, serve(answer)
+        self.output, self.journal = vera.folder / "out.csv", vera.folder / ".out.csv.journal"
+        vera.use(brave=self.provider)
+
+    def command(self, rows, *options):
+        table = self.vera.write("in.csv", written(rows))
+        fixed = ("--format", "csv", "--output", "out.csv", "--resume", "--allow-private")
+        return ("search", "--batch", table, "--query", "{Company}", *fixed, *options)
+
+    def run(self, rows=ROWS, *options):
+        """The exit code, and what was bought."""
+        self.provider.requests = []
+        self.last = self.vera(*self.command(rows, *options))
+        return self.last.code, sorted(request.query for request in self.provider.requests)
+
+    @property
+    def rows(self):
+        return parsed(self.output.read_bytes().decode("utf-8-sig"))
+
+    @property
+    def copies(self):
+        return [path.read_bytes() for path in self.vera.folder.glob("*edited*")]
+
+
+@pytest.fixture
+def job(vera, serve):
+    return Job(vera, serve)
+
+
+def test_300_rows_in_give_300_rows_out_through_a_kill_and_a_resume(job):
+    names = [{3: "", 5: f"none {n}", 7: "twin", 9: f"fail {n}"}.get(n % 50, f"firm {n}") for n in range(300)]
+    rows = [["No", "Company", "Note"], *([f"{n:03}", name, "a\r\nb"] for n, name in enumerate(names))]
+    job.provider.routes["*"] = lambda handler: (stall if handler.query == "firm 150" else answer)(handler)
+    with job.vera.start(*job.command(rows, "-n", 1)) as process:
+        wait_until(lambda: job.output.exists() and b"\n149," in job.output.read_bytes())
+        process.kill()
+    job.provider.routes["*"] = hits("https://a.example/")
+    code, bought = job.run(rows, "-n", 1)
+    failed = {name for name in names if "fail" in name}
+    assert (code, bought) == (0, sorted(set(names[150:]) - {"", "twin"} | failed))
+    assert [row[:3] for row in job.rows] == rows
+    assert [bool(row[-1]) for row in job.rows[1:]] == [not name for name in names]
+    finished = job.output.read_bytes()
+    assert (job.run(rows, "-n", 1), job.output.read_bytes(), job.copies) == ((0, []), finished, [])
+
+
+def result(query, row, line=True):
+    found = SearchResult(query, row=row, line=BatchLine(NO_PAGES, {}, None) if line else None)
+    found.settle([Hit(f"é {query}", f"https://{query}{rank}.example/", "", None, "") for rank in (1, 2)])
+    return found
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le"])
+def test_a_kill_at_any_byte_of_either_file_loses_only_the_answer_being_saved(tmp_path, encoding, long):
+    sheet = Sheet(["title", "url"], names=["n"], keys=["n"], encoding=encoding, bom=True)
+    output, journal = tmp_path / "out", tmp_path / ".out.journal"
+    items = [Item(query, row={"n": f'"{query}\n'}) for query in "ab"]
+
+    def finish():
+        """Returns what had to be bought."""
+        keeper = SheetJournal(output, sheet, pytest.fail)
+        index = keeper.resume(NO_PAGES, None)
+        with keeper.recording() as record:
+            for item in (todo := list(index.unfinished(items))):
+                record(found := result(item.query, item.row))
+                with output.open("ab") as file:
+                    top = "" if file.tell() else sheet.top()
+                    file.write(sheet.encoded(top + sheet.rows(found.to_dict())))
+            keeper.tidy(index)
+        return [item.query for item in todo]
+
+    assert finish() == ["a", "b"]
+    whole, lines = output.read_bytes(), journal.read_bytes()
+    first = whole[: whole.index('"""b'.encode(encoding))]
+    states = [(whole[:size], lines, []) for size in range(len(whole))]
+    states += [(first, lines[:size], ["b"]) for size in range(lines.rindex(b'{"query"'), len(lines))]
+    for torn, torn_lines, owed in states if long else random.Random(1).sample(states, 60):
+        output.write_bytes(torn)
+        journal.write_bytes(torn_lines)
+        assert (finish(), output.read_bytes()) == (owed, whole)
+
+
+def test_an_alerts_extra_results_stay_at_the_end(tmp_path):
+    sheet = Sheet(["rank"], names=["n"], keys=["n"], only_news=True)
+    output, items = tmp_path / "out", [Item("a", row={"n": "1"}), Item("b", row={"n": "2"})]
+    for some in (items[1:], items):
+        keeper = SheetJournal(output, sheet, pytest.fail)
+        index = keeper.resume(NO_PAGES, None)
+        with keeper.recording() as record:
+            (item,) = index.unfinished(some)
+            assert not item.saved
+            record(result(item.query, item.row))
+            record(result("a", None, line=False))
+            output.touch()
+            keeper.tidy(index)
+    assert [row[0] for row in parsed(output.read_text())] == ["n", "1", "1", "2", "2", "", "", "", ""]
+
+
+def test_a_kill_between_the_two_renames_is_no_edit(job):
+    job.run(ROWS[:3])
+    job.vera.preload(
+        "import os\nreplace = os.replace\n"
+        "os.replace = lambda a, b: os.kill(os.getpid(), 9) if str(b).endswith('csv') else replace(a, b)"
+    )
+    wider = [[*row, "x"] for row in ROWS[:3]]
+    assert job.run(wider)[0] == -signal.SIGKILL
+    job.vera.preload("")
+    assert (job.run(wider), job.copies, job.rows[1][:4]) == ((0, []), [], ["001", "a", "x", "1"])
+
+
+def test_an_edited_input_buys_only_its_new_queries(job):
+    assert job.run(ROWS, "-n", 1) == (0, ["a", "b", "c", "none"])
+    edited = [["No", "Company"], ["6", "c"], ["5", "mended"], ["02", "b"], ["001", "a"], ["7", "a"]]
+    assert job.run(edited, "-n", 1) == (0, ["mended"])
+    assert [row[:2] for row in job.rows] == [*edited, ["0\n2", "b"], ["4", "none"]]
+    assert [row[-1] for row in job.rows[1:]] == [""] * 5 + ["no longer in the input"] * 2
+    assert job.run(ROWS, "-n", 1) == (0, []) and [row[:2] for row in job.rows[:7]] == ROWS
+    assert not any(row[-1] for row in job.rows[1:5])
+
+
+def test_without_its_journal_a_file_is_not_bought_again_and_a_deleted_one_is(job):
+    job.run()
+    finished = job.output.read_bytes()
+    job.journal.unlink()
+    assert (job.run(), job.output.read_bytes(), job.copies) == ((0, []), finished, [])
+    job.journal.unlink()
+    job.output.write_bytes(finished[:-9])
+    assert (job.run(), job.output.read_bytes()) == ((0, ["c"]), finished)
+    job.output.unlink()
+    assert (job.run(), job.output.read_bytes()) == ((0, ["a", "b", "c", "none"]), finished)
+
+
+@pytest.mark.parametrize("has_journal", [True, False])
+def test_a_file_that_a_spreadsheet_saved_is_kept_and_written_again(job, has_journal):
+    job.run()
+    finished = job.output.read_bytes()
+    saved = written([[row[0].removeprefix("00"), *row[1:]] for row in job.rows], ";").encode("utf-16")
+    job.output.write_bytes(saved)
+    if not has_journal:
+        job.journal.unlink()
+    assert (job.run(), job.output.read_bytes(), job.copies) == ((0, []), finished, [saved])
+    assert "out.edited.csv" in job.last.err
+
+
+def test_a_file_that_is_not_veras_is_left_alone_and_the_advice_works(job):
+    job.output.write_text("No,Company\n1,mine\n")
+    assert (job.run(), job.output.read_text(), job.journal.exists()) == (
+        (2, []),
+        "No,Company\n1,mine\n",
+        False,
+    )
+    job.output.unlink()
+    job.run()
+    finished = job.output.read_bytes()
+    assert (job.run([["company"], ["x"]]), job.output.read_bytes()) == ((2, []), finished)
+    job.output.write_text("my notes")
+    assert (job.run(), job.output.read_text()) == ((2, []), "my notes") and "empty it" in job.last.err
+    job.output.write_text("")
+    assert (job.run(), job.output.read_bytes()) == ((0, []), finished)
+
+
+def test_pages_that_failed_are_read_without_searching_again(job, serve):
+    web = serve(reply("", 404))
+    job.provider.routes["*"] = hits(web.url)
+    assert job.run(ROWS[:2], "--read", 1) == (1, ["a"]) and "404" in job.rows[1][-1]
+    web.routes["*"] = reply("<p>Back again.</p>")
+    assert job.run(ROWS[:2], "--read", 1) == (0, [])
+    assert [row[-2:] for row in job.rows] == [["page.content", "error"], ["Back again.", ""]]
+
+
+def test_a_plain_list_resumes_as_tsv(job):
+    command = ("search", "--batch", "-", "--format", "tsv", "--output", "out.csv", "-n", 1)
+    lines = '-a\nnone\nfail\n{"id": 7, "query": "b"}\n-a\n'
+    assert job.vera(*command, stdin=lines).code == 1
+    job.provider.routes["*"], job.provider.requests = hits("https://a.example/"), []
+    assert job.vera(*command, "--resume", stdin=lines).code == 0
+    found = [row[:2] for row in parsed(job.output.read_text(), "\t")]
+    assert found == [["id", "query"], ["", "'-a"], ["", "fail"], ["7", "b"], ["", "'-a"]]
+    job.journal.unlink()
+    assert job.vera(*command, "--resume", stdin=lines).code == 0
+    assert [request.query for request in job.provider.requests] == ["fail", "none"]
+
+
+def test_a_json_file_follows_an_edited_row(job):
+    for rows, bought in ((ROWS[:2], ["a"]), ([ROWS[0], ["1", "a"], ["2", "a"], ["3", ""]], [])):
+        assert job.run(rows, "--format", "json") == (0, bought)
+    lines = [json.loads(line) for line in job.output.read_text().splitlines()]
+    assert [(line["row"]["No"], len(line["results"]), line["receipt"]["owed"]) for line in lines] == [
+        ("1", 2, None),
+        ("2", 2, None),
+        ("3", 0, None),
+    ]

@@ -1,0 +1,231 @@
+"""Tables in, tables out: what a batch reads, and the rows that it gives."""
+
+import csv
+import io
+import json
+import zipfile
+
+import pytest
+from servers import echo, hits, reply
+
+from vera_cli.api import Vera, VeraError
+from vera_cli.search.batch.source import open_source, read_table
+
+TEMPLATE = ("--query", "{ company } site")
+ROWS = [
+    ["No", "Company", "Country", "Note"],
+    ["001", "Müller, Söhne & Töchter", "Germany", "+49 30 123"],
+    ["002", 'Café "Zürich"; AG', "Switzerland", "two\nlines"],
+    ["003", "Acme", "", "-5"],
+]
+
+
+def written(rows, delimiter=",", end="\r\n"):
+    text = io.StringIO()
+    csv.writer(text, delimiter=delimiter, lineterminator=end).writerows(rows)
+    return text.getvalue()
+
+
+def parsed(text, delimiter=","):
+    return list(csv.reader(io.StringIO(text, newline=""), delimiter=delimiter))
+
+
+def answer(handler):
+    if "none" in handler.query:
+        hits()(handler)
+    elif "fail" in handler.query:
+        reply("", 400)(handler)
+    else:
+        hits({"url": "https://a.example/", "title": f"=東 {handler.query}"}, "https://b.example/")(handler)
+
+
+@pytest.fixture
+def provider(vera, serve):
+    vera.use(brave=(server := serve(answer)))
+    return server
+
+
+@pytest.fixture
+def library(vera, provider, monkeypatch):
+    for name, value in vera.env.items():
+        monkeypatch.setenv(name, value)
+    with Vera() as opened:
+        yield opened
+
+
+def queries(vera, name, content, template=None):
+    source = open_source(str(vera.write(name, content)), template)
+    return [item.error.kind if item.error else item.query for item in source.items]
+
+
+@pytest.mark.parametrize("delimiter", ",;\t")
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize(
+    "above", [[], [["Suppliers, 2024"]], [["Company", "", "", ""], [""] * 4], [["Saved", "today"], []]]
+)
+def test_a_table_is_the_same_however_it_was_saved(vera, delimiter, encoding, above):
+    text = written([*above, *ROWS[:2], [], [""] * 4, *ROWS[2:], []], delimiter)
+    table = read_table(vera.write("in.csv", text.encode(encoding)))
+    assert list(table) == list(table) == [dict(zip(ROWS[0], row, strict=True)) for row in ROWS[1:]]
+    assert len(table.notices) == bool(above) + (encoding == "cp1252")
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "template", "expected"),
+    [
+        ("a.txt", "Paris, France\nRome,Italy\n#metoo", None, ["Paris, France", "Rome,Italy", "#metoo"]),
+        ("a.txt", "query\nsql, query, plan", None, ["query", "sql, query, plan"]),
+        ("a.txt", "# one\n// two\nthree", None, ["# one", "// two", "three"]),
+        ("a.txt", "id\tQuery\n1\ta, b", None, ["a, b"]),
+        ("a.txt", "x\tquery\r\n1\té\r\n".encode("utf-16"), None, ["é"]),
+        ("a.csv", 'Company\n"A, B"\nC', None, ["Company", "A, B", "C"]),
+        ("a.csv", "Query\nA, B\nC", None, ["A, B", "C"]),
+        ("a.CSV", "Company\nA, B\nC, D", "{company}", ["A, B", "C, D"]),
+        ("a.csv", "sep=|\nn|query\n1|a,b;c", None, ["a,b;c"]),
+        ("a.csv", 'n, query\n1, "a, b"', None, ["a, b"]),
+        ("a.csv", "a,b\n1\n2,3,4", "{{{A}}} {b}", ["empty", "{2} 3"]),
+        ("a.csv", "a.b,0,a,A\n{a},y,z,Z", "{a.b} {0} {A}", ["{a} y Z"]),
+        ("a.csv", "query,x\né,<meta charset=koi8-r>", None, ["é"]),
+        ("a.csv", '{"query": "a"}', None, ["a"]),
+        ("a", '#note\n// note\n{"query": "a"}\n# note\nb', None, ["a", "b"]),
+        ("a", 'Here you are:\n```json\n{"query": "a"}\n```\nEnjoy!', None, ["a"]),
+        ("a", '```\n{"N": 1}\n{"n": 0}\n{"m": 2}\n{"n', "q {n}", ["q 1", "q 0", "empty", "query"]),
+        ("a", '{"country": "Peru"}\n{"country": "Peru", "safe": 3}', "{country}", ["Peru", "usage"]),
+    ],
+)
+def test_what_is_searched(vera, name, content, template, expected):
+    assert queries(vera, name, content, template) == expected
+
+
+def workbook():
+    with zipfile.ZipFile(data := io.BytesIO(), "w") as archive:
+        archive.writestr("xl/workbook.xml", "<workbook/>")
+    return data.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "template", "words"),
+    [
+        ("a.csv", "Name,City\nA,B", None, "'Name', 'City'"),
+        ("a.csv", "Name,Kind\nA,query\nB,C", None, "'Name', 'Kind'"),
+        ("a.csv", "Name,City\nA,B", "{Firm}", "'Name', 'City'"),
+        ("a.csv", "Name\nA", "{Name.__class__}", "no column"),
+        ("a.csv", "Name,Name\nA,B", "{name}", "2 columns"),
+        ("a.csv", "Name\nA", "{Name", "brace"),
+        ("a.csv", "Name\nA", "Name", "names no column"),
+        ("a.csv", 'Name\n"A\nB', "{Name}", "line 2"),
+        ("a.csv", "Name" + ",x" * 1000, "{Name}", "1,000 columns"),
+        ("a.csv", "", "{Name}", "empty"),
+        ("a.jsonl", '{"Name": 1}\n{"City": 2}', "{Firm}", "'Name', 'City'"),
+        ("a.txt", '```json\n[\n{"query": "a"}\n]\n```', None, "JSON document"),
+        ("a.txt", workbook(), None, "workbook"),
+        ("a.xls", "<html><table>", "{Name}", "workbook"),
+    ],
+    ids=lambda value: repr(value)[:20],
+)
+def test_what_is_refused(vera, name, content, template, words):
+    with pytest.raises(VeraError, match=words) as raised:
+        queries(vera, name, content, template)
+    assert raised.value.exit_code == 2
+
+
+def test_a_refusal_comes_before_any_request_or_file(vera, provider):
+    run = vera("search", "--batch", vera.write("in.csv", written(ROWS)), "--format", "csv", "--output", "out")
+    assert (run.code, provider.requests, list(vera.folder.glob("*out*"))) == (2, [], [])
+    assert "--query '{No} official site'" in run.err
+
+
+@pytest.mark.parametrize(
+    ("delimiter", "end", "encoding", "top", "answer_encoding"),
+    [
+        (",", "\n", "utf-8", "", "utf-8"),
+        (";", "\r\n", "cp1252", "", "utf-8-sig"),
+        ("\t", "\r\n", "utf-16", "", "utf-16"),
+        (";", "\r\n", "utf-8", "sep=;\r\n", "utf-16"),
+    ],
+)
+def test_every_row_comes_back_as_the_input_was_written(
+    vera, provider, delimiter, end, encoding, top, answer_encoding
+):
+    rows = [*ROWS, ["4", "none", "", ""], ["5", " ", "", "x"], ["6", "fail", "", ""], ["7", "Acme", "", ""]]
+    options = ("--format", "csv", "--fields", "title", "-n", 1, "--output", "out.csv")
+    table = (top + written(rows, delimiter, end)).encode(encoding)
+    run = vera("search", "--batch", "-", *TEMPLATE, *options, stdin=table)
+    data = (vera.folder / "out.csv").read_bytes()
+    assert data.startswith((top + delimiter.join([*ROWS[0], "title", "error"]) + end).encode(answer_encoding))
+    found = parsed(data.decode(answer_encoding).removeprefix(top), delimiter)
+    assert [row[:4] for row in found] == rows
+    assert [(row[4], row[5][:12]) for row in found[1:]] == [
+        *((f"'=東 {row[1]} site", "") for row in ROWS[1:]),
+        ("", ""),
+        ("", "not searched"),
+        ("", "no provider "),
+        ("'=東 Acme site", ""),
+    ]
+    assert (run.code, len(provider.requests)) == (1, 5) and "1 of 7" in run.err
+    assert not any("country" in request.params for request in provider.requests)
+
+
+def test_columns_that_collide_or_have_no_name_keep_their_cells(vera, provider):
+    table = vera.write("in.tsv", 'query\tURL\terror\t\tx\tx\nq\tu\te\tn\t"a\tb"\t2\textra\n\tu\n')
+    run = vera("search", "--batch", table, "--format", "tsv", "--fields", "rank,url")
+    assert run.code == 0 and parsed(run.out, "\t") == [
+        ["query", "URL", "error", "", "x", "x", "", "rank", "result_url", "result_error"],
+        ["q", "u", "e", "n", "a\tb", "2", "extra", "1", "https://a.example/", ""],
+        ["q", "u", "e", "n", "a\tb", "2", "extra", "2", "https://b.example/", ""],
+        ["", "u", *[""] * 7, "not searched, since query is empty"],
+    ]
+    assert read_table(table).columns == ["query", "URL", "error", "column_4", "x", "x_2", "column_7"]
+    bare = vera("search", "--batch", table, "--format", "csv", "--fields", "rank", "--no-header")
+    assert bare.out.startswith("q,u,e,n,")
+
+
+def test_json_carries_the_row(vera, provider):
+    rows = [{"id": 1, "Company": "A", "country": "DE"}, {"Company": "none", "n": [1]}, {"Company": None}]
+    command = ("search", "--batch", vera.write("in", "\n".join(map(json.dumps, rows))), *TEMPLATE, "-n", 1)
+    for form in ("json", "jsonl"):
+        lines = vera(*command, "--format", form).lines
+        assert [line["row"] for line in lines] == rows and lines[0]["id"] == 1
+        assert [line["error"] and line["error"]["kind"] for line in lines] == [None, None, "empty"]
+    assert {request.params.get("country") for request in provider.requests} == {"DE", None}
+    assert parsed(vera(*command, "--format", "csv", "--fields", "rank").out)[:3] == [
+        ["id", "Company", "country", "n", "rank", "error"],
+        ["1", "A", "DE", "", "1", ""],
+        ["", "none", "", "[1]", "", ""],
+    ]
+
+
+def test_an_alert_leaves_out_rows_with_nothing_new(vera, provider):
+    table = vera.write("in.csv", "n,query\n1,a\n2,a\n3,\n4,none\n")
+    command = ("search", "--batch", table, "--new", "x", "--format", "csv", "--fields", "rank")
+    assert vera(*command).out == "n,query,rank,error\n1,a,1,\n1,a,2,\n"
+    again = vera(*command)
+    assert (again.code, again.out, again.err) == (0, "", "")
+
+
+def test_identical_queries_are_bought_once_even_at_the_same_time(library, provider):
+    provider.routes["*"] = hits("https://a.example/", delay=0.2)
+    asked = ["a", " a ", {"query": "a", "country": "DE"}, "b"] * 30
+    found = list(library.search_many(asked))
+    assert len(provider.requests) == 3 and all(one.results for one in found)
+    found[0].settle([])
+    assert found[1].results and found[0].attempts is not found[1].attempts
+
+
+def test_a_failure_is_not_remembered(library, provider):
+    provider.routes["*"] = lambda handler: (echo if provider.requests[1:] else reply("", 400))(handler)
+    assert [bool(found.error) for found in library.search_many(["a"] * 3, jobs=1)] == [True, False, False]
+
+
+def test_the_library_takes_tables_and_mappings(vera, library, provider):
+    table = read_table(vera.write("in.csv", written(ROWS)))
+    for rows in (table, list(table), csv.DictReader(io.StringIO(written(ROWS)))):
+        found = list(library.search_many(rows, query="{company} site"))
+        assert [(one.query, one.row, one.error) for one in found] == [
+            (f"{row['Company']} site", row, None) for row in table
+        ]
+    provider.requests.clear()
+    for rows, query in ((table, None), (table, "{firm}"), (list(table), "{firm}"), (iter(table), "{firm}")):
+        with pytest.raises(VeraError, match="'No', 'Company'"):
+            list(library.search_many(rows, query=query))
+    assert not provider.requests

@@ -1,0 +1,120 @@
+"""Turns a file of delimited text into rows of cells, and notes how it was written."""
+
+import csv
+import re
+from collections.abc import Iterator
+from itertools import islice
+from typing import NamedTuple
+
+from vera_cli import limits
+from vera_cli.errors import VeraError
+
+TABLE_BYTES = 50 * limits.MIB
+TABLE_COLUMNS = 1000
+
+SEP_LINE = r'"?sep=([^\r\n"])"?[,;\t]*(?:\r\n|\r|\n)'
+SAVE_AS_CSV = "Save the sheet as CSV UTF-8."
+
+_LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
+_SAMPLE_LINES, _SAMPLE_CHARS = 100, 20_000
+
+
+class Dialect(NamedTuple):
+    """How a table is written. As it stands, it is how vera writes the results of a plain list."""
+
+    delimiter: str = ","
+    line_end: str = "\n"
+    encoding: str = "utf-8"
+    bom: bool = False
+    sep_line: bool = False  # Excel's `sep=;`
+
+
+class BrokenRow(VeraError):
+    """A row whose quotes do not add up."""
+
+
+class Delimited:
+    """The text of a table. `dialect` is the one to answer in, so that the same program opens the answer."""
+
+    def __init__(self, data: bytes, name: str, usual_delimiter: str = ",") -> None:
+        self._name = name
+        self._text, encoding, has_bom = _decoded(data, name)
+        self.guessed_encoding = None if encoding.startswith("utf") else encoding
+        stated = re.compile(f"\ufeff?{SEP_LINE}", re.IGNORECASE).match(self._text)
+        self._start = stated.end() if stated else int(self._text.startswith("\ufeff"))
+        sample = "".join(islice(filter(str.strip, self._lines()), _SAMPLE_LINES))[:_SAMPLE_CHARS]
+        delimiter = stated[1] if stated else _delimiter(sample) or usual_delimiter
+        self._is_spaced = f'{delimiter} "' in sample and f'{delimiter}"' not in sample  # as people type it
+        # Inside quotes, a line break is the cell's own.
+        line_end = re.search(r"\r\n|\r|\n|$", re.sub(r'"[^"]*"', "", sample))
+        self.dialect = _answering(
+            delimiter, (line_end and line_end[0]) or "\n", encoding, has_bom, bool(stated)
+        )
+
+    @property
+    def ends_with_line_end(self) -> bool:
+        return self._text.endswith(("\r", "\n"))
+
+    def rows(self) -> Iterator[tuple[int, list[str]]]:
+        """Each row, blank or not, with the number of its first line."""
+        reader = csv.reader(
+            self._lines(), delimiter=self.dialect.delimiter, skipinitialspace=self._is_spaced, strict=True
+        )
+        number = first = 1 + self.dialect.sep_line
+        try:
+            for cells in reader:
+                if any(cells[TABLE_COLUMNS:]):
+                    raise VeraError(
+                        "usage",
+                        f"line {number} of {self._name} is over the limit of {TABLE_COLUMNS:,} columns",
+                        "Leave out those that you do not need.",
+                    )
+                yield number, cells[:TABLE_COLUMNS]
+                number = first + reader.line_num
+        except csv.Error as error:  # to read on would run rows together, or change a cell
+            raise BrokenRow(
+                "usage",
+                f"line {number} of {self._name} has a cell that is wrongly quoted or too long ({error})",
+                'A cell that begins with " must end with one, and have those inside it doubled.',
+            ) from None
+
+    def _lines(self) -> Iterator[str]:
+        return (line[0] for line in _LINE.finditer(self._text, self._start))
+
+
+def _decoded(data: bytes, name: str) -> tuple[str, str, bool]:
+    """The text, its encoding, and whether a byte-order mark said so."""
+    from turbohtml.detect import detect
+
+    found = detect(data.replace(b"<", b" "))  # or a <meta> tag in a cell would have a say
+    text = data.decode(found.codec or "utf-8", "replace")
+    if "\0" in text:
+        raise VeraError("usage", f"{name} is not text, or is UTF-16 with no byte-order mark", SAVE_AS_CSV)
+    encoding = "utf-8" if data.isascii() else (found.encoding or "utf-8").lower()
+    return text, encoding, found.bom
+
+
+def too_large(name: str) -> VeraError:
+    limit = f"the limit of {TABLE_BYTES // limits.MIB} MiB for a table"
+    return VeraError("usage", f"{name} is over {limit}", "Split it, or leave out columns.")
+
+
+def _delimiter(sample: str) -> str | None:
+    present = [delimiter for delimiter in ",;\t" if delimiter in sample]
+    if len(present) < 2:  # nothing to choose between, and the library is slow to load
+        return "".join(present)
+    from clevercsv import Detector
+
+    found = Detector().detect(sample, delimiters=present)
+    return found.delimiter if found else None
+
+
+def _answering(delimiter: str, line_end: str, encoding: str, has_bom: bool, sep_line: bool) -> Dialect:
+    # A code page cannot hold text from the web. Excel takes UTF-8 for one unless a mark says otherwise,
+    # and after a `sep=` line it heeds only the mark of UTF-16.
+    if encoding.startswith("utf-16") or sep_line:
+        return Dialect(
+            delimiter, line_end, "utf-16-be" if "16be" in encoding else "utf-16-le", True, sep_line
+        )
+    is_from_unix = line_end == "\n" and encoding == "utf-8" and not has_bom
+    return Dialect(delimiter, line_end, "utf-8", not is_from_unix)

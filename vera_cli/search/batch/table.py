@@ -1,0 +1,186 @@
+"""A table's rows under their header."""
+
+import copy
+import json
+import re
+from collections.abc import Iterator, Sequence
+from itertools import count
+from statistics import median_high
+from typing import NamedTuple
+
+from vera_cli.search.batch.delimited import Delimited, Dialect
+from vera_cli.search.batch.scratch import indexing, scratch_database
+from vera_cli.search.batch.template import folded
+from vera_cli.text import one_line
+
+FENCE = re.compile(r"(```+|~~~+)\s*[\w-]*")
+
+_HEADER_WITHIN = 30  # rows that are not blank
+
+
+class TableRow(dict[str, str]):
+    """A row of a table. Its cells are data, even under a name such as `country` or `id`."""
+
+
+class Heading(NamedTuple):
+    """What the output needs, to begin each row as the input did."""
+
+    names: Sequence[str]  # as the input had them
+    keys: Sequence[str]  # of a row, in the same order
+    dialect: Dialect = Dialect()
+
+
+class _Row(NamedTuple):
+    line: int
+    cells: list[str]
+    after_blank: bool
+
+    @property
+    def filled(self) -> int:
+        return sum(bool(cell.strip()) for cell in self.cells)
+
+
+class _Rows:
+    """The rows that are not blank, kept on disk."""
+
+    def __init__(self, text: Delimited, name: str) -> None:
+        self._name = name
+        self._database = scratch_database(self, "CREATE TABLE rows (line INTEGER PRIMARY KEY, width, cells)")
+        self.top: list[_Row] = []
+        after_blank = False
+        with indexing(name):
+            for line, cells in text.rows():
+                content = "".join(cells).strip()
+                is_blank = not content or bool(FENCE.fullmatch(content))
+                if not is_blank:
+                    if len(self.top) < _HEADER_WITHIN:
+                        self.top.append(_Row(line, cells, after_blank))
+                    self._database.execute(
+                        "INSERT INTO rows VALUES (?, ?, ?)", (line, _extent(cells), json.dumps(cells))
+                    )
+                after_blank = is_blank
+
+    def widest(self, from_line: int) -> tuple[int, int]:
+        """The most cells that a row has from there on, and the line of such a row."""
+        with indexing(self._name):
+            query = "SELECT max(width), line FROM rows WHERE line >= ?"
+            width, line = self._database.execute(query, (from_line,)).fetchone()
+        return width or 0, line or 0
+
+    def after(self, line: int) -> Iterator[tuple[int, list[str]]]:
+        with indexing(self._name):
+            query = "SELECT line, cells FROM rows WHERE line > ? ORDER BY line"
+            for number, cells in self._database.execute(query, (line,)):
+                yield number, json.loads(cells)
+
+
+class Table:
+    """The rows of a table, each a dict of strings by column. It can be looped over any number of times."""
+
+    def __init__(self, text: Delimited, name: str) -> None:
+        self.name = name
+        self._rows = _Rows(text, name)
+        self._dialect, self._guessed_encoding = text.dialect, text.guessed_encoding
+        self._take_header(_below_title(self._rows.top))
+
+    def __iter__(self) -> Iterator[TableRow]:
+        keys = self.columns
+        for _, cells in self._cells_after(self._header.line):
+            yield TableRow(zip(keys, cells + [""] * len(keys), strict=False))
+
+    @property
+    def columns(self) -> list[str]:
+        """The keys of a row. A third column with no name is `column_3`, and a second `Name` is `Name_2`."""
+        return list(self.heading.keys)
+
+    @property
+    def has_title(self) -> bool:
+        return bool(self._rows.top) and self._header is not self._rows.top[0]
+
+    @property
+    def notices(self) -> list[str]:
+        """What had to be guessed."""
+        notices = []
+        if self._guessed_encoding:
+            notices.append(
+                f"{self.name} is not UTF-8, and was read as {self._guessed_encoding}. "
+                "If letters come out wrong, save it as CSV UTF-8."
+            )
+        if self.has_title:
+            notices.append(
+                f"the header of {self.name} is on line {self._header.line}; lines above are left out"
+            )
+        if len(self.heading.keys) > len(self._header.cells):
+            line = self._rows.widest(self._header.line)[1]
+            notices.append(
+                f"line {line} of {self.name} has more cells than its header. "
+                f"If one holds a {self._dialect.delimiter!r}, put it in quotes."
+            )
+        return notices
+
+    def headed_by(self, names: Sequence[str]) -> "Table":
+        """The same table, with the header that has these names if it has one."""
+        wanted, top = set(map(folded, names)), self._rows.top
+        headers = [
+            row
+            for at, row in enumerate(top)
+            if wanted <= set(map(folded, row.cells))
+            # A cell among the data may hold such a name too.
+            and (row is self._header or _stands_out(row, top[:at]))
+        ]
+        if not headers:
+            return self
+        table = copy.copy(self)
+        table._take_header(next((row for row in headers if row.filled > 1), headers[0]))  # a title may be one
+        return table
+
+    def lines(self) -> Iterator[tuple[int, str]]:
+        """A table of one column as a list, of which the header is the first line."""
+        return ((line, "".join(cells).strip()) for line, cells in self._cells_after(self._header.line - 1))
+
+    def _take_header(self, header: _Row) -> None:
+        self._header = header
+        width = 1 if len(header.cells) == 1 else self._rows.widest(header.line)[0]
+        names = (header.cells + [""] * width)[:width]
+        self.heading = Heading(names, column_keys(names), self._dialect)
+
+    def _cells_after(self, line: int) -> Iterator[tuple[int, list[str]]]:
+        # Where Excel parts cells with semicolons, it leaves a comma bare, and one column shows no semicolon.
+        is_one_column = len(self._header.cells) == 1
+        for number, cells in self._rows.after(line):
+            yield number, [self._dialect.delimiter.join(cells)] if is_one_column else cells
+
+
+def column_keys(names: Sequence[str]) -> list[str]:
+    """A key for each name: tidy, and unlike any other."""
+    tidy = [one_line(name.replace("\ufeff", "")) for name in names]
+    taken, keys = set(tidy), dict[str, None]()
+    for place, name in enumerate(tidy, 1):
+        key = name or f"column_{place}"
+        if key in keys or (not name and key in taken):
+            key = next(new for number in count(2) if (new := f"{key}_{number}") not in taken)
+        taken.add(key)
+        keys[key] = None
+    return list(keys)
+
+
+def _below_title(top: list[_Row]) -> _Row:
+    """The header, as far as the shape of the first rows tells."""
+    if not top:
+        return _Row(0, [], False)
+    width = median_high(len(row.cells) for row in top)
+    first = next((at for at, row in enumerate(top) if row.filled > 1 or _extent(row.cells) >= width), 0)
+    # Notes such as `Exported,today` are narrower than the table, and a blank row sets them apart.
+    apart = next((at for at, row in enumerate(top) if at > first and row.after_blank), 0)
+    if apart and all(_extent(note.cells) < min(top[apart].filled, width) for note in top[:apart]):
+        return top[apart]
+    return top[first]
+
+
+def _stands_out(row: _Row, above: list[_Row]) -> bool:
+    return row.after_blank or all(other.filled < row.filled for other in above)
+
+
+def _extent(cells: list[str]) -> int:
+    """How many cells there are, up to the last that holds something."""
+    return next((at for at in range(len(cells), 0, -1) if cells[at - 1].strip()), 0)
