@@ -81,6 +81,8 @@ def test_a_table_is_the_same_however_it_was_saved(vera, delimiter, encoding, abo
         ("a.csv", 'Company\n"A, B"\nC', None, ["Company", "A, B", "C"]),
         ("a.csv", "Query\nA, B\nC", None, ["A, B", "C"]),
         ("a.CSV", "Company\nA, B\nC, D", "{company}", ["A, B", "C, D"]),
+        ("a.csv", "Report, 2024\nName;City\nA, B;C, D\nE, F;G, H", "{name}", ["A, B", "E, F"]),
+        ("a.csv", "Table 1\nName\nA", "{name}", ["A"]),
         ("a.csv", "sep=|\nn|query\n1|a,b;c", None, ["a,b;c"]),
         ("a.csv", 'n, query\n1, "a, b"', None, ["a, b"]),
         ("a.csv", "a,b\n1\n2,3,4", "{{{A}}} {b}", ["empty", "{2} 3"]),
@@ -95,6 +97,11 @@ def test_a_table_is_the_same_however_it_was_saved(vera, delimiter, encoding, abo
 )
 def test_what_is_searched(vera, name, content, template, expected):
     assert queries(vera, name, content, template) == expected
+
+
+def test_the_name_of_a_column_settles_where_the_header_is(vera):
+    path = vera.write("in.csv", "Report, 2024\nName;City\nA, B;C, D\n")
+    assert list(read_table(path, "name")) == [{"Name": "A, B", "City": "C, D"}]
 
 
 def workbook():

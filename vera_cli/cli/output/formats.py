@@ -76,7 +76,7 @@ class Formatter:
             dialect = type(dialect)(dialect.delimiter)
         if self.name == "tsv":
             dialect = dialect._replace(delimiter="\t")
-        elif source.names_tabs and dialect.delimiter == "\t":  # Excel splits UTF-16 only at tabs
+        elif source.is_named_tsv and dialect.delimiter == "\t":  # Excel splits UTF-16 only at tabs
             dialect = dialect._replace(delimiter=",", encoding="utf-8", sep_line=False)
         fields = self.fields or self._usual
         self.sheet = self.sheet._replace(fields=fields, names=names, keys=keys, **dialect._asdict())

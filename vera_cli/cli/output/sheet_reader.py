@@ -115,7 +115,7 @@ class SavedSheet:
 
 
 def _text(path: Path, sheet: Sheet) -> Delimited:
-    return Delimited(path.read_bytes(), str(path), sheet.delimiter)
+    return Delimited(path.read_bytes(), str(path), sheet.delimiter, sheet.header[-1])
 
 
 def _is_header(cells: list[str], sheet: Sheet) -> bool:

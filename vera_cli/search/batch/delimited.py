@@ -36,17 +36,18 @@ class BrokenRow(VeraError):
 class Delimited:
     """The text of a table. `dialect` is the one to answer in, so that the same program opens the answer."""
 
-    def __init__(self, data: bytes, name: str, usual_delimiter: str = ",") -> None:
+    def __init__(self, data: bytes, name: str, usual_delimiter: str = ",", column: str = "query") -> None:
+        """`column` is a name that the header is expected to have."""
         self._name = name
         self._text, encoding, has_bom = _decoded(data, name)
         self.guessed_encoding = None if encoding.startswith("utf") else encoding
         stated = re.compile(f"\ufeff?{SEP_LINE}", re.IGNORECASE).match(self._text)
         self._start = stated.end() if stated else int(self._text.startswith("\ufeff"))
         sample = "".join(islice(filter(str.strip, self._lines()), _SAMPLE_LINES))[:_SAMPLE_CHARS]
-        delimiter = stated[1] if stated else _delimiter(sample) or usual_delimiter
+        unquoted = re.sub(r'"[^"]*"', "", sample)  # what is inside quotes is a cell's own
+        delimiter = stated[1] if stated else _delimiter(sample, unquoted, column) or usual_delimiter
         self._is_spaced = f'{delimiter} "' in sample and f'{delimiter}"' not in sample  # as people type it
-        # Inside quotes, a line break is the cell's own.
-        line_end = re.search(r"\r\n|\r|\n|$", re.sub(r'"[^"]*"', "", sample))
+        line_end = re.search(r"\r\n|\r|\n|$", unquoted)
         self.dialect = _answering(
             delimiter, (line_end and line_end[0]) or "\n", encoding, has_bom, bool(stated)
         )
@@ -99,14 +100,17 @@ def too_large(name: str) -> VeraError:
     return VeraError("usage", f"{name} is over {limit}", "Split it, or leave out columns.")
 
 
-def _delimiter(sample: str) -> str | None:
-    present = [delimiter for delimiter in ",;\t" if delimiter in sample]
+def _delimiter(sample: str, unquoted: str, column: str) -> str | None:
+    """The library chooses among those beside the column's name. Commas in a title or cells mislead it."""
+    named = re.search(rf'(?i)(^|[,;\t\r\n]) *"?{re.escape(column)}"? *([,;\t\r\n]|$)', sample)
+    beside = [mark for mark in ",;\t" if named and mark in named.groups()]
+    present = beside or [mark for mark in ",;\t" if mark in unquoted]
     if len(present) < 2:  # nothing to choose between, and the library is slow to load
         return "".join(present)
     from clevercsv import Detector
 
     found = Detector().detect(sample, delimiters=present)
-    return found.delimiter if found else None
+    return (found and found.delimiter) or present[-1]
 
 
 def _answering(delimiter: str, line_end: str, encoding: str, has_bom: bool, sep_line: bool) -> Dialect:

@@ -56,6 +56,7 @@ class Purchases:
         return attempts
 
     def _keep(self, key: bytes, attempts: list[Attempt]) -> None:
-        packed = zlib.compress(pickle.dumps(attempts), 1)
+        packer = zlib.compressobj(1, wbits=12, memLevel=4)  # small, since each thread keeps what it has used
+        packed = packer.compress(pickle.dumps(attempts)) + packer.flush()
         with self._lock, suppress(sqlite3.Error):
             self._answers.execute("INSERT INTO answers VALUES (?, ?)", (key, packed))

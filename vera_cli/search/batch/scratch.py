@@ -11,7 +11,8 @@ from vera_cli.errors import VeraError
 def scratch_database(owner: object, schema: str) -> sqlite3.Connection:
     """It lasts as long as `owner`, and has no name on the disk, so even a kill leaves nothing behind."""
     database = sqlite3.connect("", check_same_thread=False, isolation_level=None)
-    database.executescript(f"{schema}; BEGIN")  # one transaction, never committed, is the fastest
+    # One transaction, never committed, is the fastest. The system's own cache makes a large one needless.
+    database.executescript(f"PRAGMA cache_size = -512; {schema}; BEGIN")
     weakref.finalize(owner, database.close).atexit = False  # a daemon thread may be using it by then
     return database
 

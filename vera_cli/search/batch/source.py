@@ -36,14 +36,18 @@ class Source(NamedTuple):
     items: Iterator[Item]
     heading: Heading | None = None  # of a table
     notices: Iterable[str] = ()
-    names_tabs: bool = False  # whether its name says that it is not CSV
+    is_named_tsv: bool = False
 
 
-def read_table(path: str | os.PathLike[str]) -> Table:
-    """The table in a CSV or TSV file, as spreadsheets save them, or raise `VeraError`."""
+def read_table(path: str | os.PathLike[str], column: str | None = None) -> Table:
+    """The table in a CSV or TSV file, as spreadsheets save them, or raise `VeraError`.
+
+    `column` is a name in the header, which then need not be told from a title by its shape.
+    """
     name = os.fspath(path)
     with _open(os.path.join(os.curdir, name) if name == "-" else name)[0] as file:
-        return _table(file, name)
+        table = _table(file, name, column)
+    return fitted(table, Template(f"{{{column}}}")) if column else table
 
 
 def open_source(path: str, query: str | None) -> Source:
@@ -58,9 +62,8 @@ def open_source(path: str, query: str | None) -> Source:
         return _json_table(lines, template, name) if template else Source(_items(lines))
     if template or _suffix(path) in _DELIMITERS or _is_plainly_a_table(start, first):
         with file:
-            return _from_table(_table(file, path), template)._replace(
-                names_tabs=_DELIMITERS.get(_suffix(path)) == "\t"
-            )
+            table = _table(file, path, template.names[0] if template else None)
+        return _from_table(table, template)._replace(is_named_tsv=_DELIMITERS.get(_suffix(path)) == "\t")
     lines = (line for line in numbered_lines(file, name) if not FENCE.fullmatch(line[1]))
     return Source(_items(lines), notices=_likeness_to_a_table(top, name))
 
@@ -112,12 +115,12 @@ def _likeness_to_a_table(top: list[str], name: str) -> list[str]:
     return []
 
 
-def _table(file: BinaryIO, path: str) -> Table:
+def _table(file: BinaryIO, path: str, column: str | None) -> Table:
     with reading(path):
         data, name = file.read(TABLE_BYTES + 1), input_name(path)
     if len(data) > TABLE_BYTES:
         raise too_large(name)
-    return Table(Delimited(data, name, _DELIMITERS.get(_suffix(path), ",")), name)
+    return Table(Delimited(data, name, _DELIMITERS.get(_suffix(path), ","), column or "query"), name)
 
 
 def _from_table(table: Table, template: Template | None) -> Source:

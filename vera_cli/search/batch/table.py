@@ -5,7 +5,6 @@ import json
 import re
 from collections.abc import Iterator, Sequence
 from itertools import count
-from statistics import median_high
 from typing import NamedTuple
 
 from vera_cli.search.batch.delimited import Delimited, Dialect
@@ -168,7 +167,7 @@ def _below_title(top: list[_Row]) -> _Row:
     """The header, as far as the shape of the first rows tells."""
     if not top:
         return _Row(0, [], False)
-    width = median_high(len(row.cells) for row in top)
+    width = sorted(len(row.cells) for row in top)[len(top) // 2]
     first = next((at for at, row in enumerate(top) if row.filled > 1 or _extent(row.cells) >= width), 0)
     # Notes such as `Exported,today` are narrower than the table, and a blank row sets them apart.
     apart = next((at for at, row in enumerate(top) if at > first and row.after_blank), 0)
@@ -178,7 +177,8 @@ def _below_title(top: list[_Row]) -> _Row:
 
 
 def _stands_out(row: _Row, above: list[_Row]) -> bool:
-    return row.after_blank or all(other.filled < row.filled for other in above)
+    is_under_title = len(above) == len(row.cells) == 1  # of a table with one column
+    return row.after_blank or is_under_title or all(other.filled < row.filled for other in above)
 
 
 def _extent(cells: list[str]) -> int:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 
 from vera_cli.errors import VeraError
 from vera_cli.text import one_line, shorten
-from vera_cli.wording import naming, reworded
+from vera_cli.wording import naming
 
 EMPTY = "empty"  # the kind of error of a row that gives nothing to search for
 
@@ -44,7 +44,7 @@ class Template:
             if not (meant := _meant(name, columns)):
                 raise VeraError(
                     "usage",
-                    reworded(naming("query"), f"{holder} has no column {name!r} for ".__add__),
+                    f"{holder} has no column {name!r}",
                     f"Its columns are: {listed(columns)}.",
                 )
             if len(meant) > 1:
