@@ -187,7 +187,7 @@ complete -c vera -n "__vera_at 'vera search'" -l allow-private -d 'Also read pag
 complete -c vera -n "__vera_at 'vera search'" -l no-allow-private -d 'Turn --allow-private off, whatever the settings say'
 complete -c vera -n "__vera_at 'vera search'" -l max-age -r -f -d 'Take a cached page up to this old without asking; 0 always asks'
 complete -c vera -n "__vera_at 'vera search'" -l no-cache -d 'Neither use nor fill the page cache'
-complete -c vera -n "__vera_at 'vera search'" -l fields -r -f -a '(__vera_commas rank title url snippet published favicon providers page id query provider page.url page.final_url page.title page.favicon page.description page.image page.site page.author page.published page.language page.content page.truncated page.total_chars page.next_offset page.next_page page.passages page.error)' -d 'The fields of each result to print, such as title,url'
+complete -c vera -n "__vera_at 'vera search'" -l fields -r -f -a '(__vera_commas rank title url snippet published favicon providers page source page_url width height thumbnail id query provider page.url page.final_url page.title page.favicon page.description page.image page.site page.author page.published page.language page.content page.truncated page.total_chars page.next_offset page.next_page page.passages page.error)' -d 'The fields of each result to print, such as title,url'
 complete -c vera -n "__vera_at 'vera search'" -l no-header -d 'Leave out the header row of tsv and csv'
 complete -c vera -n "__vera_at 'vera search'" -l output -r -F -d 'Write to this new file'
 complete -c vera -n "__vera_at 'vera search'" -l batch -r -F -d 'Search each line of a list, each row of a CSV table, or each JSON line'

@@ -219,3 +219,52 @@ def test_hourly_runs_deliver_every_hit_through_outages_failures_kills_and_overla
     delivered = Counter(box.urls)
     assert set(delivered) == offered and may_repeat
     assert {url for url, count in delivered.items() if count > 1} <= may_repeat
+
+
+def by_query(handler):
+    (reply("down", 503) if "bad" in handler.query else hits(f"https://{handler.query}.example/"))(handler)
+
+
+def test_a_batch_is_one_delivery_of_its_news(vera, service, box):
+    service.routes["*"] = by_query
+    job = "search", "--batch", "-", "--new", "n", "--exec", box.command
+    assert vera(*job, "--baseline", stdin="a\n").code == 0
+    run = vera(*job, stdin="a\nb\nbad\nb\nc\n")
+    assert (run.code, run.out) == (1, "") and "HTTP 503" in run.err
+    assert [json.loads(line)["query"] for line in box.mail[0].splitlines()] == ["b", "c"] and len(
+        box.mail
+    ) == 1
+
+
+def test_a_tables_held_hits_keep_their_rows_even_when_those_have_gone(vera, service, box):
+    service.routes["*"] = by_query
+    job = (
+        "search",
+        "--batch",
+        "t.csv",
+        "--query",
+        "{name}",
+        "--new",
+        "n",
+        "--format",
+        "csv",
+        "--fields",
+        "url",
+    )
+    vera.write("t.csv", "no;name\n01;a\n02;b\n")
+    box.set("down")
+    assert vera(*job, "--exec", box.command).code == 1
+    vera.write("t.csv", "no;name\n02;b\n03;\n04;c\n")
+    rows = [f"{row};https://{row[-1]}.example/;" for row in ("02;b", "04;c", "01;a")]
+    assert vera(*job, "--exec", "cat").out.splitlines() == ["no;name;url;error", *rows]
+    assert vera(*job).out == ""
+
+
+def test_a_printed_batch_ends_with_the_held_hits_of_other_queries(vera, service, box):
+    service.routes["*"] = by_query
+    box.set("down")
+    vera(*alert(box, query="a"))
+    job = "search", "--batch", "-", "--new", "n", "--output", "o.jsonl", "--resume"
+    assert [vera(*job, stdin=queries).code for queries in ("b\n", "b\nc\n")] == [0, 0]
+    lines = map(json.loads, (vera.folder / "o.jsonl").read_text().splitlines())
+    assert [(line["query"], len(line["results"])) for line in lines] == [("b", 1), ("c", 1), ("a", 1)]

@@ -63,6 +63,12 @@ def test_resumable_batch(vera, recipe):
     assert vera("providers", "list").json[0]["used_this_month"] == 2
 
 
+def test_spreadsheet(vera, recipe):
+    vera.write("companies.csv", "No,Company\n001,Acme\n")
+    recipe("A spreadsheet")
+    assert (vera.folder / "found.csv").read_text().splitlines()[1].startswith("001,Acme,1,Title 1,")
+
+
 def test_search_then_read(vera, recipe):
     recipe("Search, then read")
     assert re.findall(r"Paragraph 0 of Page (\d)", (vera.folder / "prompt.md").read_text()) == ["1", "2", "3"]

@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from servers import article, reply, stall
+from servers import article, echo, hits, reply, stall
 
 from vera_cli.api import Vera, VeraError
 
@@ -84,3 +84,45 @@ def test_the_library_raises_after_the_last_page(vera, serve):
             next(pages)
         summary = library.crawl(f"{site.url}/stuck", max_time=0.5, allow_private=True).finish()
     assert late.value.kind == "max_time" and summary.bounds == ["time"]
+
+
+@pytest.mark.parametrize("name", ["json", "csv"])
+def test_a_batch_saves_what_it_has_and_resumes(vera, serve, name):
+    service = serve(lambda handler: (stall if handler.query == "b" else echo)(handler))
+    vera.use(brave=service)
+    vera.write("t.csv", "no,query\n1,a\n2,b\n3,c\n")
+    job = (
+        "search",
+        "--batch",
+        "t.csv",
+        "--format",
+        name,
+        "--output",
+        "o",
+        "--resume",
+        "--provider-timeout",
+        "9",
+    )
+    cut = vera(*job, "--max-time", "1.5")
+    assert cut.code == 1 and "--max-time" in cut.err and "--resume" in cut.err
+    assert (vera.folder / "o").read_text().count("echo.example/") >= 2
+    service.routes["*"] = echo
+    assert vera(*job, "--max-time", "30").code == 0 and len(service.requests) == 4
+    lines = (vera.folder / "o").read_text().splitlines()[-3:]
+    assert [line[2] if name == "csv" else json.loads(line)["query"] for line in lines] == ["a", "b", "c"]
+
+
+def test_an_alerts_batch_goes_on_past_a_wait_for_its_rate(vera, serve):
+    vera.use(brave=(service := serve(lambda handler: hits(f"https://{handler.query}.example/")(handler))))
+    job = "search", "--batch", "-", "--new", "n", "--jobs", "1", "--max-time", "1.5", "--exec", "cat"
+    vera.config.write_text('[providers.brave]\nrate = "1/m"')
+    cut = vera(*job, stdin="a\nb\n")
+    assert cut.code == 1 and [line["query"] for line in cut.lines] == ["a"]
+    vera.config.unlink()
+    assert vera(*job, stdin="a\nb\n").code == 0 and [one.query for one in service.requests] == ["a", "b"]
+
+
+def test_input_that_never_comes_is_not_waited_for(vera, serve):
+    vera.use(brave=serve(echo))
+    with vera.start("search", "--batch", "-", "--max-time", "0.3") as process:
+        assert process.wait(10) == 1 and b"--max-time" in process.stderr.read()

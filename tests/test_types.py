@@ -1,5 +1,7 @@
 """News and images. The replies are written from each service's documentation, not recorded."""
 
+import json
+
 import pytest
 from runner import KEY
 from servers import hits, reply
@@ -157,3 +159,17 @@ def test_images_are_not_read_as_pages(vera, serve):
     vera.use(brave=(server := serve()))
     run = vera("search", "q", "--type", "images", "--read", 1)
     assert run.code == 2 and "page_url" in run.err and not server.requests
+
+
+def test_every_format_shows_what_a_type_adds(vera):
+    row = {"url": "https://a.example/i.png", "page_url": "https://a.example/(p)", "width": 4, "height": 3}
+    script = f"echo '{json.dumps([row | {'source': 'The *Post*'}])}'"
+    vera("providers", "add", "mine", "--command", script, "--types", "news,images")
+
+    def printed(kind, *options):
+        return vera("search", "q", "--type", kind, "--format", *options).out
+
+    assert printed("news", "csv").splitlines()[1].endswith(",The *Post*")
+    assert printed("images", "tsv", "--fields", "page_url,width").endswith("https://a.example/(p)\t4\n")
+    assert r"(The \*Post\*)" in printed("news", "markdown")
+    assert "(4x3) (<https://a.example/%28p%29>)" in printed("images", "markdown")

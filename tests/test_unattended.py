@@ -282,9 +282,10 @@ def test_a_query_that_is_always_refused_costs_only_itself(vera, serve, status, j
 def test_a_dead_provider_is_set_aside_and_tried_again_later(vera, serve):
     vera.use(brave=(first := serve(stall)), exa=serve(echo))
     with vera.start("search", "--batch", "-", "--provider-timeout", "0.7", "--jobs", "4") as process:
+        numbers = itertools.count()
 
         def providers(count):
-            process.stdin.write(queries(count).encode())
+            process.stdin.write("".join(f"q{next(numbers)}\n" for _ in range(count)).encode())
             process.stdin.flush()
             return [json.loads(process.stdout.readline())["provider"] for _ in range(count)]
 

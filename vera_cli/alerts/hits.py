@@ -49,7 +49,8 @@ class NewHits(News[SearchResult]):
         if earlier:
             answer.warnings.append(_late(len(earlier)))
         self._given_unread |= unread
-        return Parcel(answer, [hit.url for hit in answer.results if identity(hit.url) not in unread], held)
+        urls = [hit.url for hit in answer.results if identity(hit.url) not in unread]
+        return Parcel(answer, urls, held if answer.results else ())
 
     def may_have_leftovers(self) -> bool:
         return bool(self.alert.hits_left_by_earlier_runs())

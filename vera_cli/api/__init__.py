@@ -5,6 +5,8 @@ with Vera() as vera:
     page = vera.fetch(found.results[0].url, max_chars=0)
 """
 
+from typing import TYPE_CHECKING
+
 from vera_cli.api.crawl import Crawl
 from vera_cli.api.vera import Vera
 from vera_cli.errors import VeraError
@@ -13,4 +15,21 @@ from vera_cli.pages.page import Page
 from vera_cli.pages.summary import Summary
 from vera_cli.search.results import Attempt, Hit, SearchResult
 
-__all__ = ["Attempt", "Crawl", "Entry", "Hit", "Page", "SearchResult", "Summary", "Vera", "VeraError"]
+if TYPE_CHECKING:
+    from vera_cli.search.batch.source import read_table
+    from vera_cli.search.batch.table import Table
+else:
+
+    def __getattr__(name: str) -> object:
+        """Tables load only when asked for, so that they slow no search."""
+        if name not in ("Table", "read_table"):
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        from vera_cli.search.batch import source
+
+        return getattr(source, name)
+
+
+__all__ = [
+    "Attempt", "Crawl", "Entry", "Hit", "Page", "SearchResult", "Summary", "Table", "Vera", "VeraError",
+    "read_table",
+]  # fmt: skip

@@ -143,6 +143,7 @@ class SearchResult:
             "attempts": [attempt.to_dict() for attempt in self.attempts],
             "warnings": [said_to(audience, warning) for warning in self.warnings],
             "error": self.error and self.error.to_dict(audience),
+            **({} if self.row is None else {"row": self.row}),
         }
         return self.line.record(self, data, fields) if self.line else data
 

@@ -16,7 +16,7 @@ _REMEMBERED = 1000
 
 
 class BatchReporter(Reporter):
-    def __init__(self, formatter: Formatter, output: Output, is_alert: bool) -> None:
+    def __init__(self, formatter: Formatter, output: Output | None, is_alert: bool) -> None:
         super().__init__(formatter, output, is_alert)
         self._skipped = 0
         self._told: dict[object, str] = {}
@@ -42,8 +42,8 @@ class BatchReporter(Reporter):
 
     def _write(self, found: SearchResult) -> None:
         super()._write(found)
-        if self._is_alert and found.results:  # on the disk before they count as seen; a pipe has no disk
-            with suppress(OSError):
+        if self._output and self._is_alert and found.results:  # on the disk before they count as seen
+            with suppress(OSError):  # a pipe has no disk
                 os.fsync(self._output.descriptor)
 
     def _tell(self, found: SearchResult) -> None:

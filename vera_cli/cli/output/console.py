@@ -17,10 +17,11 @@ from vera_cli.text import printable
 
 
 class Output:
-    """Unbuffered UTF-8, whatever the locale. When `write` returns, the text has left the process."""
+    """Unbuffered, in `encoding` whatever the locale. When `write` returns, the text has left the process."""
 
-    def __init__(self, descriptor: int, name: str) -> None:
+    def __init__(self, descriptor: int, name: str, encoding: str = "utf-8") -> None:
         self.descriptor = descriptor
+        self._encoding = encoding
         self.is_terminal = os.isatty(descriptor)
         self._name = name
         self._colour = (
@@ -38,7 +39,7 @@ class Output:
 
     def write(self, text: str) -> None:
         try:
-            write_all(self.descriptor, text.encode(errors="replace"))
+            write_all(self.descriptor, text.encode(self._encoding, "replace"))
         except BrokenPipeError:
             raise
         except OSError as error:

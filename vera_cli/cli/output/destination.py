@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 from vera_cli.cli.output.console import STDOUT, Output
 from vera_cli.errors import VeraError
-from vera_cli.runtime.streams import write_all
 from vera_cli.store.files import writing
 
 
@@ -33,22 +32,6 @@ class Printing(NamedTuple):
         return bool(self.batch and self.output) and self.format_name in ("json", "csv", "tsv")
 
 
-class _EncodedOutput(Output):
-    """A sheet may have to be in UTF-16."""
-
-    def __init__(self, descriptor: int, name: str, encoding: str) -> None:
-        super().__init__(descriptor, name)
-        self._encoding = encoding
-
-    def write(self, text: str) -> None:
-        try:
-            write_all(self.descriptor, text.encode(self._encoding, "replace"))
-        except BrokenPipeError:
-            raise
-        except OSError as error:
-            raise VeraError("storage", f"cannot write {self._name}: {error.strerror}") from None
-
-
 def journal_path(sheet: Path) -> Path:
     """Where a csv or tsv file has the record that lets it be resumed."""
     sheet = sheet.resolve()
@@ -71,18 +54,14 @@ def open_output(
     path = printing.output
     check_destination(printing, is_alert)
     if path is None:
-        yield (
-            STDOUT
-            if encoding == "utf-8"
-            else _EncodedOutput(STDOUT.descriptor, "to standard output", encoding)
-        )
+        yield (STDOUT if encoding == "utf-8" else Output(STDOUT.descriptor, "to standard output", encoding))
         return
     existed = os.path.lexists(path)
     flags = os.O_WRONLY | os.O_CREAT | getattr(os, "O_BINARY", 0)
     with writing(path):
         descriptor = os.open(path, flags | (os.O_APPEND if printing.resume else os.O_EXCL), 0o666)
     try:
-        yield _EncodedOutput(descriptor, path, encoding)
+        yield Output(descriptor, path, encoding)
     finally:
         is_empty = not os.fstat(descriptor).st_size
         os.close(descriptor)

@@ -11,13 +11,19 @@ from vera_cli.cli.output.sheet import Sheet, cell
 from vera_cli.errors import VeraError
 from vera_cli.options import SearchOptions
 from vera_cli.passages.headline import escaped
+from vera_cli.search.results import TYPE_FIELDS
 from vera_cli.text import printable
 
 if TYPE_CHECKING:
     from vera_cli.search.batch.source import Source
 
 _RESULT_FIELDS = ("rank", "title", "url", "snippet", "published", "favicon", "providers", "page")
-FIELDS = (*_RESULT_FIELDS, "id", "query", "provider", *(f"page.{name}" for name in Page("").to_dict()))
+FIELDS = (
+    *_RESULT_FIELDS,
+    *(name for names in TYPE_FIELDS.values() for name in names),
+    *("id", "query", "provider"),
+    *(f"page.{name}" for name in Page("").to_dict()),
+)
 
 Row = dict[str, Any]
 
@@ -34,14 +40,16 @@ def parse_fields(text: str | None) -> list[str]:
 
 def make_formatter(printing: Printing, options: SearchOptions) -> "Formatter":
     fields = parse_fields(printing.fields)
-    if any(name.startswith("page") for name in fields) and not (options["read"] or options["metadata"]):
+    if any(name.partition(".")[0] == "page" for name in fields) and not (
+        options["read"] or options["metadata"]
+    ):
         raise VeraError("usage", "the fields of a page need --read or --metadata")
     added = {
         "providers": options["merge"],
         "page.description": options["metadata"],
         "page.content": options["read"],
     }
-    extras = [name for name, wanted in added.items() if wanted]
+    extras = [*TYPE_FIELDS[options["type"]], *(name for name, wanted in added.items() if wanted)]
     return Formatter(printing.format_name, fields, extras, printing.batch is not None, not printing.no_header)
 
 
@@ -131,7 +139,7 @@ class Formatter:
     def _markdown(self, found: SearchResult) -> str:
         blocks = [f"# {escaped(found.query)}"] if self.batch else []
         for rank, (hit, row) in enumerate(zip(found.results, found.rows(self.fields), strict=True), 1):
-            target = re.sub(r"[()<>\\]", lambda mark: f"%{ord(mark[0]):02X}", hit.url)
+            target = _target(hit.url)
             link = f"[{escaped(hit.title)}]({target})"
             if self.fields:
                 cells = (f"<{target}>" if name == "url" else escaped(cell(row, name)) for name in row)
@@ -139,7 +147,16 @@ class Formatter:
             elif hit.page and hit.page.content:
                 blocks.append(f"## {rank}. {link}\n\n{hit_text(hit.page)}")
             else:
-                notes = filter(None, (hit.published, ", ".join(hit.providers)))
+                size = hit.width and hit.height and f"{hit.width}x{hit.height}"
+                source, page = (
+                    hit.source and escaped(hit.source),
+                    hit.page_url and f"<{_target(hit.page_url)}>",
+                )
+                notes = filter(None, (source, size, page, hit.published, ", ".join(hit.providers)))
                 snippet = f": {escaped(hit.snippet)}" if hit.snippet else ""
                 blocks.append(f"{rank}. {link}{''.join(f' ({note})' for note in notes)}{snippet}")
         return "".join(f"{block.rstrip()}\n\n" for block in blocks)
+
+
+def _target(url: str) -> str:
+    return re.sub(r"[()<>\\]", lambda mark: f"%{ord(mark[0]):02X}", url)

@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
 from vera_cli.cli.output.console import STDOUT, Output
-from vera_cli.options import AlertOptions
 
 T = TypeVar("T")
 Render = Callable[[T, Output], str]
@@ -12,10 +11,11 @@ Render = Callable[[T, Output], str]
 _NO_TERMINAL = Output(-1, "to the command")
 
 
-def hand_to_command(options: AlertOptions, render: Render[Any]) -> None:
+def hand_to_command(options: Any, render: Render[Any], encoding: Callable[[], str] = lambda: "utf-8") -> None:
+    """A table's `encoding` is known only once it has been opened."""
     from vera_cli.runtime.delivery import Recipient
 
     def render_all(answers: Sequence[Any]) -> bytes:
-        return "".join(render(answer, _NO_TERMINAL) for answer in answers).encode(errors="replace")
+        return "".join(render(answer, _NO_TERMINAL) for answer in answers).encode(encoding(), "replace")
 
-    options["exec"] = Recipient(options["exec"] or "", render_all, STDOUT.descriptor)  # type: ignore[typeddict-item]
+    options["exec"] = Recipient(options["exec"], render_all, STDOUT.descriptor)

@@ -9,9 +9,6 @@ from typing import NamedTuple
 from vera_cli import limits
 from vera_cli.errors import VeraError
 
-TABLE_BYTES = 50 * limits.MIB
-TABLE_COLUMNS = 1000
-
 SEP_LINE = r'"?sep=([^\r\n"])"?[,;\t]*(?:\r\n|\r|\n)'
 SAVE_AS_CSV = "Save the sheet as CSV UTF-8."
 
@@ -64,13 +61,13 @@ class Delimited:
         number = first = 1 + self.dialect.sep_line
         try:
             for cells in reader:
-                if any(cells[TABLE_COLUMNS:]):
+                if any(cells[limits.TABLE_COLUMNS :]):
                     raise VeraError(
                         "usage",
-                        f"line {number} of {self._name} is over the limit of {TABLE_COLUMNS:,} columns",
+                        f"line {number} of {self._name} is over the limit of {limits.TABLE_COLUMNS:,} columns",
                         "Leave out those that you do not need.",
                     )
-                yield number, cells[:TABLE_COLUMNS]
+                yield number, cells[: limits.TABLE_COLUMNS]
                 number = first + reader.line_num
         except csv.Error as error:  # to read on would run rows together, or change a cell
             raise BrokenRow(
@@ -96,7 +93,7 @@ def _decoded(data: bytes, name: str) -> tuple[str, str, bool]:
 
 
 def too_large(name: str) -> VeraError:
-    limit = f"the limit of {TABLE_BYTES // limits.MIB} MiB for a table"
+    limit = f"the limit of {limits.TABLE_BYTES // limits.MIB} MiB for a table"
     return VeraError("usage", f"{name} is over {limit}", "Split it, or leave out columns.")
 
 

@@ -19,7 +19,6 @@ JSON_LINE = re.compile(r'\{\s*["}]')  # `{{ name }} in jinja` is a query
 
 _QUERY_COLUMN = Template("{query}")
 _FILTERS = tuple(declared(FilterOptions))
-_LISTS = ("site", "exclude_site")
 
 
 class Item(NamedTuple):
@@ -32,20 +31,6 @@ class Item(NamedTuple):
     row: dict[str, Any] | None = None  # what the query was made from
     saved: SavedLine | None = None  # its answer from an earlier run, which may lack pages
     owed_pages: Mapping[int, bool] = {}  # their ranks, and whether each is wanted with content
-
-    def filters_over(self, general: Filters) -> Filters:
-        own = self._filters_in_use()
-        return general._replace(**own, period=(self.filters if "since" in own else general).period)
-
-    def filters_as_json(self) -> dict[str, Any]:
-        """Equal for lines that mean the same, on any day."""
-        own = self._filters_in_use()
-        if "since" in own:
-            own["since"] = self.filters.period or own["since"].isoformat()
-        return {name: sorted(value) if name in _LISTS else value for name, value in own.items()}
-
-    def _filters_in_use(self) -> dict[str, Any]:
-        return {name: getattr(self.filters, name) for name in self.filters.in_use()}
 
 
 def as_items(given: Iterable[object], template: Template | None) -> Iterator[Item]:

@@ -92,7 +92,7 @@ class Journal:
 
     def _claim(self, position: int, item: Item) -> Item | None:
         """Give the item the first answer to it that no other has taken, and return what is left to do."""
-        filters, run = item.filters_as_json(), self._index.execute
+        filters, run = item.filters.as_json(), self._index.execute
         key = _key(item.id, item.query, filters)
         run("DELETE FROM lines WHERE key = ? AND position IS NULL AND answered = 0", (key,))
         # Version 0.1 ignored a line's filters, good or bad, and what it bought is the answer to that line.

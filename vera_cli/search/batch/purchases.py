@@ -4,6 +4,7 @@ import hashlib
 import pickle
 import sqlite3
 import threading
+import time
 import zlib
 from collections.abc import Callable
 from concurrent.futures import Future
@@ -13,6 +14,7 @@ from vera_cli.search.batch.scratch import scratch_database
 from vera_cli.search.results import Attempt
 
 _MOST_PAGES = 262_144  # of 4 KiB; a stream of queries may have no end
+_IDLE_SECONDS = 60.0  # a stream that pauses for longer, and then repeats a query, wants a new answer
 
 
 class Purchases:
@@ -20,6 +22,7 @@ class Purchases:
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
+        self._last_used = time.monotonic()
         self._under_way: dict[bytes, Future[list[Attempt]]] = {}
         self._answers = scratch_database(
             self,
@@ -31,6 +34,7 @@ class Purchases:
         """What `buy` gave for this question. A failure is shared only with those who were waiting for it."""
         key, own = hashlib.sha256(question.encode()).digest()[:16], Future[list[Attempt]]()
         with self._lock:
+            self._forget_if_idle()
             if kept := self._recall(key):
                 return kept
             purchase = self._under_way.setdefault(key, own)
@@ -46,7 +50,14 @@ class Purchases:
             finally:
                 with self._lock:
                     del self._under_way[key]
+                    self._last_used = time.monotonic()
         return list(purchase.result())
+
+    def _forget_if_idle(self) -> None:
+        if not self._under_way and time.monotonic() - self._last_used > _IDLE_SECONDS:
+            with suppress(sqlite3.Error):
+                self._answers.execute("DELETE FROM answers")
+        self._last_used = time.monotonic()
 
     def _recall(self, key: bytes) -> list[Attempt]:
         attempts: list[Attempt] = []

@@ -48,7 +48,7 @@ class Receipt(NamedTuple):
 
     def owed_pages(self, wanted: PagesWanted, results: Sequence[Json]) -> dict[int, bool]:
         """The ranks whose pages are wanted and missing from `results`, and whether each needs its content."""
-        fields = [name for name in wanted.fields or ["page"] if name.startswith("page")]
+        fields = [name for name in wanted.fields or ["page"] if name.partition(".")[0] == "page"]
         owed = {}
         for rank, (url, result) in enumerate(zip(self.urls, results, strict=True), 1):
             visited = rank in self.read or (rank in self.described and rank > wanted.read)
@@ -88,7 +88,7 @@ class BatchLine(NamedTuple):
         receipt = Receipt(
             not found.error or was_skipped(found), self.filters, [hit.url for hit in found.results]
         )
-        return data | row | {"receipt": receipt.with_pages(found.results).to_dict(wanted, data["results"])}
+        return data | {"receipt": receipt.with_pages(found.results).to_dict(wanted, data["results"])}
 
 
 class SavedLine:

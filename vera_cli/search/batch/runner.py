@@ -35,7 +35,7 @@ class Batch:
         abort: CancelToken,
     ) -> None:
         self._options = options
-        self._searcher = searcher
+        self.searcher = searcher
         self._abort = abort
         self._announce = announce
         self._template = None if options["query"] is None else Template(options["query"])
@@ -48,18 +48,19 @@ class Batch:
             name: Route(session, Throttle(announce), Health()) for name, session in searcher.sessions()
         }
 
-    def run(self, queries: Iterable[object], stop: CancelToken) -> Generator[SearchResult, None, None]:
-        """Yield a result for each query, in input order.
+    def items(self, queries: Iterable[object]) -> Iterable[Item]:
+        """A template that fits no row is refused here, before any request."""
+        if isinstance(queries, Table):
+            for notice in fitted(queries, self._template).notices:
+                self._announce(notice)
+        return as_items(queries, self._template)
+
+    def run(self, items: Iterable[Item], stop: CancelToken) -> Generator[SearchResult, None, None]:
+        """Yield a result for each item, in input order.
 
         Setting `stop` ends it promptly. Requests under way get a moment to come back, and then every answer
         is yielded with the pages that it has so far. Queries with no answer are left out.
         """
-        if isinstance(queries, Table):
-            for notice in fitted(queries, self._template).notices:
-                self._announce(notice)
-        return self._run(as_items(queries, self._template), stop)
-
-    def _run(self, items: Iterable[Item], stop: CancelToken) -> Generator[SearchResult, None, None]:
         with (
             self._abort.child() as over,
             stop.child() as begun,
@@ -86,26 +87,25 @@ class Batch:
         else:
             found = self._search(position, item, stopping)
         found.id, found.row = item.id, item.row
-        found.line = BatchLine(self._wanted, item.filters_as_json(), item.saved)
+        found.line = BatchLine(self._wanted, item.filters.as_json(), item.saved)
         return found
 
     def _search(self, position: int, item: Item, stopping: Stopping) -> SearchResult:
-        plan = self._searcher.plan
-        filters = item.filters_over(plan.filters)
+        plan = self.searcher.plan
+        filters = item.filters.over(plan.filters)
         asking = Asking(self._routes, plan, stopping, position, filters)
-        question = ascii((item.query, filters._replace(site=(), exclude_site=())))
-        question += ascii((sorted(filters.site), sorted(filters.exclude_site)))
+        question = ascii((item.query, filters.as_json()))
         attempts = self._purchases.once(question, partial(asking.ask, item.query))
         # To wait for another row's answer takes no time from this row's pages.
         clock = asking.clock if asking.has_asked else Clock(plan.deadline, stopping.begun)
-        return self._searcher.conclude(item.query, attempts, filters, clock)
+        return self.searcher.conclude(item.query, attempts, filters, clock)
 
     def _read_owed_pages(self, item: Item, saved: SavedLine, stop: CancelToken) -> SearchResult:
         receipt = saved.receipt
         found = SearchResult(item.query, [Hit("", url, "", None, "") for url in receipt.urls])
         if owed := item.owed_pages:
-            with self._searcher.visitor(Clock(self._searcher.plan.deadline, stop)) as visitor:
-                visitor.revisit(found, owed, self._searcher.plan, saved.chars_besides(owed))
+            with self.searcher.visitor(Clock(self.searcher.plan.deadline, stop)) as visitor:
+                visitor.revisit(found, owed, self.searcher.plan, saved.chars_besides(owed))
         if receipt.read:
             found.unread = None
         found.settle(found.results)

@@ -14,7 +14,7 @@ from vera_cli.errors import VeraError
 from vera_cli.extract.signatures import OLE, ZIP
 from vera_cli.runtime.lines import input_name, numbered_lines, reading
 from vera_cli.runtime.streams import open_input, put_back
-from vera_cli.search.batch.delimited import SAVE_AS_CSV, SEP_LINE, TABLE_BYTES, Delimited, too_large
+from vera_cli.search.batch.delimited import SAVE_AS_CSV, SEP_LINE, Delimited, too_large
 from vera_cli.search.batch.items import JSON_LINE, Item, as_items, fitted, json_object, parse_item
 from vera_cli.search.batch.scratch import indexing, scratch_database
 from vera_cli.search.batch.table import FENCE, Heading, Table
@@ -117,8 +117,8 @@ def _likeness_to_a_table(top: list[str], name: str) -> list[str]:
 
 def _table(file: BinaryIO, path: str, column: str | None) -> Table:
     with reading(path):
-        data, name = file.read(TABLE_BYTES + 1), input_name(path)
-    if len(data) > TABLE_BYTES:
+        data, name = file.read(limits.TABLE_BYTES + 1), input_name(path)
+    if len(data) > limits.TABLE_BYTES:
         raise too_large(name)
     return Table(Delimited(data, name, _DELIMITERS.get(_suffix(path), ","), column or "query"), name)
 
@@ -168,7 +168,7 @@ class _KeptLines:
         with indexing(name):
             for number, line in lines:
                 data = line.encode(errors="surrogateescape")
-                if (size := size + len(data)) > TABLE_BYTES:
+                if (size := size + len(data)) > limits.TABLE_BYTES:
                     raise too_large(name)
                 self._database.execute("INSERT INTO lines VALUES (?, ?)", (number, data))
                 with suppress(VeraError):  # that line fails in its turn
