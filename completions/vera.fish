@@ -204,7 +204,7 @@ complete -c vera -n "__vera_at 'vera search'" -l no-rank -d 'Keep the provider\'
 complete -c vera -n "__vera_at 'vera search'" -l deadline -r -f -d 'Time for the whole search'
 complete -c vera -n "__vera_at 'vera search'" -l provider-timeout -r -f -d 'Time for each provider'
 complete -c vera -n "__vera_at 'vera search'" -l timeout -r -f -d 'Time for each page\'s download, and again for reading it. By default 5 s, and 30 s for a large one'
-complete -c vera -n "__vera_at 'vera search'" -l max-time -r -f -d 'Time for the whole run, waits included. What is finished is saved, and the next run goes on'
+complete -c vera -n "__vera_at 'vera search'" -l max-time -r -f -d 'Time for the whole run, waits included. With --resume, --output-dir or --new, the next goes on'
 complete -c vera -n "__vera_at 'vera search'" -s h -l help -d 'Show this message and exit'
 
 complete -c vera -n "__vera_at 'vera fetch'" -l find -r -f -d 'Give the passages that bear on TEXT, instead of the top or the query\'s'
@@ -231,7 +231,7 @@ complete -c vera -n "__vera_at 'vera fetch'" -l baseline -d 'With --new, mark wh
 complete -c vera -n "__vera_at 'vera fetch'" -l exec -r -f -d 'Give any output to CMD on stdin, without a shell. With --new, it is seen only if CMD exits 0'
 complete -c vera -n "__vera_at 'vera fetch'" -l exec-timeout -r -f -d 'Time for the command of --exec'
 complete -c vera -n "__vera_at 'vera fetch'" -l timeout -r -f -d 'Time for each page\'s download, and again for reading it. By default 5 s, and 30 s for a large one'
-complete -c vera -n "__vera_at 'vera fetch'" -l max-time -r -f -d 'Time for the whole run, waits included. What is finished is saved, and the next run goes on'
+complete -c vera -n "__vera_at 'vera fetch'" -l max-time -r -f -d 'Time for the whole run, waits included. With --resume, --output-dir or --new, the next goes on'
 complete -c vera -n "__vera_at 'vera fetch'" -s h -l help -d 'Show this message and exit'
 
 complete -c vera -n "__vera_at 'vera extract'" -l url -r -f -d 'The page\'s address, which makes its links absolute'
@@ -248,7 +248,7 @@ complete -c vera -n "__vera_at 'vera extract'" -l no-links -d 'Keep the words of
 complete -c vera -n "__vera_at 'vera extract'" -l images -d 'Keep pictures, with their addresses, alt text and captions'
 complete -c vera -n "__vera_at 'vera extract'" -l jobs -r -f -d 'Pages at once; by default enough for every core'
 complete -c vera -n "__vera_at 'vera extract'" -l timeout -r -f -d 'Time for each page\'s download, and again for reading it. By default 5 s, and 30 s for a large one'
-complete -c vera -n "__vera_at 'vera extract'" -l max-time -r -f -d 'Time for the whole run, waits included. What is finished is saved, and the next run goes on'
+complete -c vera -n "__vera_at 'vera extract'" -l max-time -r -f -d 'Time for the whole run, waits included. With --resume, --output-dir or --new, the next goes on'
 complete -c vera -n "__vera_at 'vera extract'" -s h -l help -d 'Show this message and exit'
 complete -c vera -n "__vera_at 'vera extract'" -F
 
@@ -275,7 +275,7 @@ complete -c vera -n "__vera_at 'vera crawl'" -l max-age -r -f -d 'Take a cached 
 complete -c vera -n "__vera_at 'vera crawl'" -l no-cache -d 'Neither use nor fill the page cache'
 complete -c vera -n "__vera_at 'vera crawl'" -l jobs -r -f -d 'Pages at once; by default enough for every core'
 complete -c vera -n "__vera_at 'vera crawl'" -l timeout -r -f -d 'Time for each page\'s download, and again for reading it. By default 5 s, and 30 s for a large one'
-complete -c vera -n "__vera_at 'vera crawl'" -l max-time -r -f -d 'Time for the whole run, waits included. What is finished is saved, and the next run goes on'
+complete -c vera -n "__vera_at 'vera crawl'" -l max-time -r -f -d 'Time for the whole run, waits included. With --resume, --output-dir or --new, the next goes on'
 complete -c vera -n "__vera_at 'vera crawl'" -s h -l help -d 'Show this message and exit'
 
 complete -c vera -n "__vera_at 'vera providers' 1" -a add -d 'Add a provider at the bottom of the list'

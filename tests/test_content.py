@@ -251,3 +251,12 @@ def test_a_manuals_last_section_is_kept_though_it_is_doubtful():
     sections = f"<div class=section><h2>Fixes</h2><ul>{fixes}</ul></div>{last}"
     html = f"<title>Notes</title><div class=document><div class=section><h1>Notes</h1>{sections}</div></div>"
     assert read(html, text=True).endswith("Subscribe to the newsletter")
+
+
+def test_the_price_under_a_products_name_is_kept():
+    offer = (
+        "<div class=sidebar><h1>Bridge kit</h1><div class=meta>$24.00</div><div class=meta>$19.00</div></div>"
+    )
+    others = "<div class=related><h2>See also</h2><div class=meta>$5.00</div></div>"
+    content = read(f"<title>Bridge kit</title>{MENU}{offer}<div class=description>{BODY}</div>{others}")
+    assert content.startswith("$24.00\n\n$19.00") and "$5.00" not in content

@@ -118,6 +118,7 @@ def test_web_text_reaches_only_stdin(vera, service):
     ("options", "words"),
     [
         (["--exec", "jq . | curl x"], "sh -c"),
+        (["--exec", "cat >out"], "sh -c"),
         (["--exec", " "], "empty"),
         (["--exec", "cat", "--output", "f"], "not both"),
         (["--baseline"], "--new"),
@@ -186,11 +187,21 @@ def test_the_library_delivers_and_keeps_what_a_failed_block_had(vera, service, b
         assert len(list(library.search_many(["q"], new="n", exec=box.command, provider="brave"))) == 1
         assert library.search("q", new="m", baseline=True, provider="brave").results == []
         assert library.search("q", new="m", provider="brave").results == []
+        assert b"Snippet" not in stored(vera)
     assert failure.value.kind == "delivery" and box.urls == [A, B, C, D]
 
 
-def test_hourly_runs_deliver_every_hit_through_outages_failures_kills_and_overlaps(vera, service, box, long):
+@pytest.mark.parametrize("way", ["search", "batch"])
+def test_hourly_runs_deliver_every_hit_through_outages_failures_kills_and_overlaps(
+    vera, service, box, long, way
+):
     """A hit is offered for one hour only. Only one whose delivery a kill fell into may come twice."""
+    if way == "batch" and not long:
+        pytest.skip("needs --long")
+    asking = (
+        ["tides"] if way == "search" else ["--batch", vera.write("q.txt", "ebb\nflood\n"), "--max-time", "30"]
+    )
+    job = "search", *asking, "--new", "n", "--exec", box.command
     dice, offered, may_repeat = random.Random(14), set(), set()
     for hour in range(168 if long else 18):
         fresh = [f"https://news.example/{hour}/{n}" for n in range(dice.randint(1, 3))]
@@ -200,7 +211,7 @@ def test_hourly_runs_deliver_every_hit_through_outages_failures_kills_and_overla
         box.set("down", trouble == "down" or (trouble != "kill in delivery" and dice.random() < 0.2))
         box.set("started", False)
         box.set("hang", trouble == "kill in delivery")
-        runs = [vera.start(*alert(box)) for _ in range(3 if trouble == "overlap" else 1)]
+        runs = [vera.start(*job) for _ in range(3 if trouble == "overlap" else 1)]
         if trouble.startswith("kill"):
             before = set(box.urls)
             time.sleep(dice.random() * 0.3)
@@ -210,12 +221,12 @@ def test_hourly_runs_deliver_every_hit_through_outages_failures_kills_and_overla
             runs[0].communicate()
             may_repeat |= set(box.urls) - before
             # Killed at random, it may not have had its answer yet.
-            runs = [vera.start(*alert(box))] if trouble == "kill" else []
+            runs = [vera.start(*job)] if trouble == "kill" else []
         for run in runs:
             run.communicate()
     box.set("down", False)
     service.routes["*"] = hits()
-    assert vera(*alert(box)).code == 0
+    assert vera(*job).code == 0
     delivered = Counter(box.urls)
     assert set(delivered) == offered and may_repeat
     assert {url for url, count in delivered.items() if count > 1} <= may_repeat
@@ -268,3 +279,23 @@ def test_a_printed_batch_ends_with_the_held_hits_of_other_queries(vera, service,
     assert [vera(*job, stdin=queries).code for queries in ("b\n", "b\nc\n")] == [0, 0]
     lines = map(json.loads, (vera.folder / "o.jsonl").read_text().splitlines())
     assert [(line["query"], len(line["results"])) for line in lines] == [("b", 1), ("c", 1), ("a", 1)]
+
+
+def test_a_run_that_cannot_wait_for_another_keeps_its_hits_and_prints_none(vera, service, box):
+    box.set("hang")
+    first = vera.start(*alert(box))
+    wait_until(lambda: box.is_set("started"))
+    service.routes["*"] = hits(A, C)
+    second = vera("search", "--batch", "-", "--new", "n", "--max-time", "1", stdin="tides\n")
+    box.set("hang", False)
+    first.communicate()
+    assert (second.code, second.out) == (1, "") and box.urls == [A, B]
+    service.routes["*"] = hits()
+    assert vera("search", "tides", "--new", "n").urls == [C]
+
+
+def test_it_is_said_when_new_hits_may_not_all_have_fitted(vera, service):
+    job = "search", "q", "--new", "n", "-n", "2"
+    assert vera(*job).json["warnings"] == []
+    service.routes["*"] = hits(C, D)
+    assert vera(*job).json["warnings"] == ["all 2 hits are new, so a larger --count may find more"]

@@ -57,7 +57,7 @@ def test_headers_stay_with_the_origin_that_was_given(library, serve, way, differ
 def test_each_address_of_a_list_has_them_but_not_one_that_a_crawl_found_elsewhere(library, serve):
     site, other = serve(PAGE), serve(PAGE)
     list(library.fetch_many([site.url, other.url], header=f"X-Key: {KEY}"))
-    reader, _ = library._reader(FetchOptions, {"header": f"X-Key: {KEY}"})
+    reader, _ = library._pages.reader(FetchOptions, {"header": f"X-Key: {KEY}"})
     for url in (f"{site.url}/found", f"{other.url}/found"):
         reader.visit(url, Steering(given=site.url), nullcontext, library._token)
     assert (sent(site, "X-Key"), sent(other, "X-Key")) == ([KEY, KEY], [KEY, None])

@@ -51,7 +51,7 @@ def test_saving_goes_on_and_then_starts_afresh(vera, site, command):
     job = command, *site.pages[: 1 if command == "crawl" else None], "--output-dir", "d", "--jobs", "1"
     cut = vera(*job, *LIMIT)
     assert cut.code == 1 and "--max-time" in cut.err and "3 new" in cut.err
-    assert vera(*job, "--max-time", "30").code == 0 and site.asked[4:] == PAGES[3:]
+    assert vera(*job, "--max-time", "30").code == 0 and sorted(site.asked[4:]) == PAGES[3:]
     assert "5 unchanged" in vera(*job, "--max-time", "30").err and site.asked[6:] == PAGES
 
 
@@ -64,15 +64,28 @@ def test_a_crawl_does_not_wait_out_a_long_delay(vera, serve):
 def test_a_watch_delivers_what_it_has_and_goes_on(vera, site):
     job = "fetch", *site.pages, "--new", "w", "--json", "--jobs", "1", "--exec", "cat"
     runs = vera(*job, *LIMIT), vera(*job, "--max-time", "30")
-    assert [(run.code, len(run.lines)) for run in runs] == [(1, 3), (0, 2)] and site.asked[4:] == PAGES[3:]
+    assert [(run.code, len(run.lines)) for run in runs] == [(1, 3), (0, 2)] and site.asked[4:] == ["/4", "/3"]
 
 
-def test_a_stuck_page_does_not_keep_the_others_from_being_watched(vera, serve):
+def test_a_stuck_page_goes_last_and_then_costs_the_others_no_turn(vera, serve):
     site = serve({"/stuck": stall, "*": reply(article())})
-    command = "fetch", f"{site.url}/stuck", f"{site.url}/1", "--new", "w", "--json", *LIMIT
-    assert vera(*command).lines[0]["status"] == "new"
+    job = "fetch", f"{site.url}/stuck", f"{site.url}/1", "--new", "w", "--json", "--jobs", "1", "--max-time"
+    assert vera(*job, "0.5").lines == []
+    assert vera(*job, "3").lines[0]["status"] == "new"
     site.routes["*"] = reply(article("Closed"))
-    assert json.loads(vera(*command).out + vera(*command).out)["status"] == "changed"
+    assert vera(*job, "3").lines[0]["status"] == "changed"
+
+
+def test_a_baseline_takes_every_page_after_a_run_that_was_cut(vera, site):
+    job = "fetch", *site.pages, "--new", "w", "--jobs", "1"
+    vera(*job, *LIMIT)
+    assert vera(*job, "--baseline", "--max-time", "30").code == 0 and site.asked[4:] == PAGES
+
+
+def test_a_hit_whose_page_was_cut_is_not_reported_again(vera, serve):
+    vera.use(brave=serve(hits(serve(stall).url)))
+    job = "search", "--batch", "-", "--new", "n", "--read", "1", "--max-time", "1.5"
+    assert [len(vera(*job, stdin="q\n").lines) for _ in range(2)] == [1, 0]
 
 
 def test_the_library_raises_after_the_last_page(vera, serve):

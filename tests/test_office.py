@@ -276,6 +276,8 @@ def test_what_libreoffice_writes(library, tmp_path):
     for kind in ("odt:writer8", "docx:MS Word 2007 XML", "doc:MS Word 97"):
         command = ["soffice", f"-env:UserInstallation={tmp_path.as_uri()}/profile", "--convert-to", kind]
         subprocess.run([*command, source], cwd=tmp_path, capture_output=True, check=True)
+    if not (tmp_path / "a.odt").exists():
+        pytest.skip("needs LibreOffice Writer")
     for name in ("a.odt", "a.docx"):
         assert library.extract(tmp_path / name, text=True).content == "Tides\n\n10^6 m\n\n007\tb\nc\td"
     with pytest.raises(VeraError, match=r"old \.doc"):

@@ -125,7 +125,7 @@ def test_input_that_comes_as_the_keep_alive_ends(vera, start, name):
     with fetching, searching:
         for pause in (0, programs.KEEP_ALIVE_SECONDS - 0.005, programs.KEEP_ALIVE_SECONDS + 0.1):
             time.sleep(pause)
-            for process, line in ((fetching, f"{base}/1024.txt\n"), (searching, "q\n")):
+            for process, line in ((fetching, f"{base}/1024.txt\n"), (searching, f"q {pause}\n")):
                 process.stdin.write(line.encode())
                 process.stdin.flush()
             assert [json.loads(one.stdout.readline())["error"] for one in (fetching, searching)] == [None] * 2

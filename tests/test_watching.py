@@ -214,3 +214,62 @@ def test_lines_that_come_go_or_move_in_the_content_are_changes(watch):
     assert "+ No boats" in watch(page().replace("<h2>", f"{notice}<h2>")).out
     assert "- No boats" in watch(page().replace("</h1>", f"</h1>{notice}")).out
     assert "- No boats" in watch(page()).out
+
+
+def notices(*numbers, link="https://port.example/status"):
+    items = "".join(f"<item><title>N{n}</title><link>{link.format(n)}</link></item>" for n in numbers)
+    return reply(
+        f"<rss version='2.0'><channel><title>Port</title>{items}</channel></rss>",
+        headers={"Content-Type": "text/xml"},
+    )
+
+
+@pytest.mark.parametrize("link", ["https://port.example/status", "https://port.example/view?ref={}"])
+def test_entries_without_ids_are_told_apart(watch, link):
+    runs = [watch(notices(*numbers, link=link), "--json") for numbers in ([1], [2], [1, 2, 3], [4, 3])]
+    assert [[entry["title"] for entry in run.json["entries"]] for run in runs] == [
+        ["N1"],
+        ["N2"],
+        ["N3"],
+        ["N4"],
+    ]
+
+
+def test_an_edit_to_an_entry_with_an_id_is_no_news(watch):
+    watch(notices(1, link="https://port.example/1</link><guid>one</guid><link>"))
+    assert said(watch(notices(2, link="https://port.example/1</link><guid>one</guid><link>"))) == (0, "", "")
+
+
+def test_a_held_change_comes_after_its_page_has_left_the_list(vera, site, watch):
+    watch(page(), "--baseline")
+    assert watch(page("12"), "--exec", "false").code == 1
+    assert "+ A crossing costs 12" in vera("fetch", f"{site.url}/other", "--new", "w").out
+    assert vera("seen", "list").json[0]["undelivered"] == 0
+
+
+def test_addresses_that_differ_by_a_slash_are_two_pages(vera, site):
+    site.routes["/a/"] = reply(page("12"))
+    job = "fetch", f"{site.url}/a", f"{site.url}/a/", "--new", "w", "--json"
+    assert [[line["status"] for line in vera(*job).lines] for _ in range(2)] == [["new", "new"], []]
+
+
+def test_a_products_stated_price_and_stock_are_watched(watch):
+    def product(stock):
+        offer = {"price": 60, "priceCurrency": "USD", "availability": f"https://schema.org/{stock}"}
+        data = json.dumps({"@type": "Product", "offers": [offer]})
+        return page().replace("</head>", f"<script type=application/ld+json>{data}</script></head>")
+
+    watch(product("InStock"))
+    assert "+ Offer in the page's data: 60 USD OutOfStock\n" in watch(product("OutOfStock")).out
+
+
+def test_a_changed_row_comes_under_its_tables_header_and_a_scrambled_email_is_no_change():
+    text = "| Plan | Price |\n| --- | --- |\n| Basic | 5 |\n| Pro | {} |\n"
+    text += "[Write](https://a.example/cdn-cgi/l/email-protection#{})"
+    diff = changes_between(Reading(text.format(10, "a1")), Reading(text.format(12, "b2")))
+    assert diff.startswith("@@\n  | Plan | Price |\n- | Pro | 10 |\n+ | Pro | 12 |\n  [Write]")
+
+
+def test_a_file_of_addresses_gets_the_way_to_read_it(vera):
+    vera.write("urls.txt", "")
+    assert "vera fetch - < urls.txt" in vera("fetch", "urls.txt").err

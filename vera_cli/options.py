@@ -227,7 +227,7 @@ class _LongRunOptions(TypedDict, total=False):
         float | None,
         Option(
             Seconds(),
-            "Time for the whole run, waits included. What is finished is saved, and the next run goes on.",
+            "Time for the whole run, waits included. With --resume, --output-dir or --new, the next goes on.",
             shapes_article=False,
         ),
     ]

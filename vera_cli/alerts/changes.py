@@ -13,9 +13,9 @@ _LONG_LINE_CHARS = 1000
 _NEIGHBOUR_LETTERS = 20
 _MOST_LINES_IN_DOUBT = 200  # each costs a pass over the page
 _HEADING = re.compile(r"#{1,6} +(.*)")
-_TRACKER = re.compile(
-    rf'[?&](?:{TRACKING.pattern}|(?:pk|mtm|hsa)_\w+|ref|spm|trk)=[^\s&#<>()"]*', re.IGNORECASE
-)
+_TRACKER = re.compile(rf'[?&](?:{TRACKING.pattern}|(?:pk|mtm|hsa)_\w+|spm|trk)=[^\s&#<>()"]*', re.IGNORECASE)
+_SCRAMBLED_EMAIL = re.compile(r"(?<=/cdn-cgi/l/email-protection#)\w+")
+_TABLE_RULE = re.compile(r"\|(?: ?:?-+:? ?\|)+")
 _MARKUP = re.compile(r"\]\((?:[^()\s]|\([^()\s]*\))*\)|^[\s>]*(?:\d+[.)] |- \[x\] |```.*)")
 
 Edit = tuple[slice, slice]
@@ -30,7 +30,9 @@ class Reading(NamedTuple):
 
 def essence(text: str) -> str:
     """Equal for texts that differ only in what each visit changes."""
-    plain = without_sessions(_TRACKER.sub("", text)) if "=" in text else text
+    if "://" not in text:
+        return text
+    plain = without_sessions(_TRACKER.sub("", _SCRAMBLED_EMAIL.sub("", text)))
     return plain.replace("&", "?")  # where the first parameter goes, the second is left with its `&`
 
 
@@ -100,14 +102,15 @@ def _edits(old: list[int], new: list[int]) -> Iterator[Edit]:
 
 
 def _diff(old: list[str], new: list[str], edits: list[Edit]) -> Iterator[str]:
-    heading, passed, shown = "", 0, -1
+    heading, table_top, passed, shown = "", -1, 0, -1
     for gone, come in edits:
-        for line in new[passed : come.start]:
-            heading = found[1] if (found := _HEADING.match(line)) else heading
+        for at in range(passed, come.start):
+            heading = found[1] if (found := _HEADING.match(new[at])) else heading
+            table_top = at - 1 if _TABLE_RULE.fullmatch(new[at]) else table_top if new[at][0] == "|" else -1
         passed = come.start
         if come.start > shown:  # or the line before it has just been shown
             yield f"@@ {shorten(heading, _CONTEXT_CHARS)} @@" if heading else "@@"
-            yield from _context(new, come.start - 1)
+            yield from _context(new, come.start - 1 if table_top < 0 else table_top)
         removed, added = _without_far_ends(old[gone], new[come])
         yield from (f"- {line}" for line in removed)
         yield from (f"+ {line}" for line in added)

@@ -13,6 +13,7 @@ from vera_cli.options import AlertOptions
 from vera_cli.pages.page import Page
 from vera_cli.runtime.cancellation import CancelToken
 from vera_cli.runtime.rounds import Job
+from vera_cli.store.files import Busy
 
 if TYPE_CHECKING:
     from vera_cli.runtime.delivery import Recipient
@@ -39,6 +40,24 @@ class Handover(Generic[Answer]):
     @contextmanager
     def one(self, answer: Answer, seconds: float) -> Iterator[Answer]:
         """Its news is seen once the block has ended. An overlapping run has `seconds` to finish first."""
+        with self._leaving_no_trace(), self._one(answer, seconds) as given:
+            yield given
+
+    def each(self, job: Job[Answer], marks_first: bool) -> Generator[Answer, None, None]:
+        """With `marks_first`, news is marked before it is yielded, so that no lock outlives a loop."""
+        with self._leaving_no_trace():
+            yield from (
+                self._each_for_command(job) if self._recipient else self._each_for_loop(job, marks_first)
+            )
+
+    @contextmanager
+    def _leaving_no_trace(self) -> Iterator[None]:
+        yield
+        if self._news and self._news.has_marked:
+            self._news.alert.state.empty_log()
+
+    @contextmanager
+    def _one(self, answer: Answer, seconds: float) -> Iterator[Answer]:
         answer, is_waiting = self._take_in(answer)
         if self._recipient:
             try:
@@ -54,27 +73,29 @@ class Handover(Generic[Answer]):
             yield parcel.answer
             self._news.mark([parcel])
 
-    def each(self, job: Job[Answer], marks_first: bool) -> Generator[Answer, None, None]:
-        """With `marks_first`, news is marked before it is yielded, so that no lock outlives a loop."""
-        return self._each_for_command(job) if self._recipient else self._each_for_loop(job, marks_first)
-
     def _each_for_loop(self, job: Job[Answer], marks_first: bool) -> Generator[Answer, None, None]:
-        """If the state fails, the job stops, but first gives what it has bought, unmarked."""
+        """Trouble with the state stops the job, and what it has bought is stored or else given unmarked."""
+        news = self._news
+        assert news
         with self._stop.child() as stop, closing(job(stop)) as answers:
             for answer in answers:
                 not_given = [answer]
                 try:
-                    with self.one(answer, limits.LOCK_SECONDS) as given:
+                    with self._one(answer, limits.LOCK_SECONDS) as given:
                         if not marks_first:
                             not_given.clear()
                             yield given
-                except VeraError:
+                except VeraError as error:
                     stop.set()
-                    yield from chain(not_given, answers)
+                    if isinstance(error, Busy):
+                        for bought in answers:
+                            news.take_in(bought)
+                    elif news.is_dear and not self._is_baseline:
+                        yield from chain(not_given, answers)
                     raise
                 if marks_first:
                     yield given
-        if (news := self._news) and not (self._is_baseline or self._stop.is_set()):
+        if not (self._is_baseline or self._stop.is_set()):
             yield from self._leftovers(news, marks_first)
 
     def _leftovers(self, news: News[Answer], marks_first: bool) -> Iterator[Answer]:

@@ -7,16 +7,19 @@ from itertools import groupby
 from vera_cli.alerts.news import News, Parcel
 from vera_cli.alerts.reports import hit_from, hit_report
 from vera_cli.net.urls import identity
+from vera_cli.runtime.cancellation import CancelToken
 from vera_cli.search.results import Hit, SearchResult
 from vera_cli.store.seen import Alert, Held
 
 
 class NewHits(News[SearchResult]):
-    """`read` is how many hits need their page to count as seen. A search `alone` takes every held hit."""
+    """A search `alone` takes every held hit. After `stop`, `read` hits need their page to be seen."""
 
-    def __init__(self, alert: Alert, read: int, alone: bool, for_command: bool) -> None:
+    is_dear = True
+
+    def __init__(self, alert: Alert, alone: bool, for_command: bool, read: int, stop: CancelToken) -> None:
         super().__init__(alert)
-        self._read = 0 if for_command else read  # a command gets each hit once, with its page or not
+        self._read, self._stop = read, stop
         self._alone, self._for_command = alone, for_command
         self._in_parcels: set[str] = set()
         self._given_unread: set[str] = set()
@@ -40,8 +43,9 @@ class NewHits(News[SearchResult]):
         return answer
 
     def parcel(self, answer: SearchResult) -> Parcel[SearchResult]:
-        # A stop may have come before a hit's page was read. Then a later run must report it again.
-        unread = {identity(hit.url) for hit in answer.results[: self._read] if not hit.page}
+        # A signal may have come before a hit's page was read. Then a later run must report it again.
+        owed = answer.results[: self._read] if self._stop.is_set() else []
+        unread = {identity(hit.url) for hit in owed if not hit.page}
         found = self._not_yet_given(answer.results)
         held = self._held_for(answer)
         earlier = self._not_yet_given([hit_from(one.report["hit"]) for one in held])

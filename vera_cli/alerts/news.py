@@ -24,8 +24,11 @@ class Parcel(NamedTuple, Generic[Answer]):
 
 
 class News(ABC, Generic[Answer]):
+    is_dear = False  # whether an answer is paid for, and so is better given unmarked than lost
+
     def __init__(self, alert: Alert) -> None:
         self.alert = alert
+        self.has_marked = False
 
     @abstractmethod
     def take_in(self, answer: Answer) -> tuple[Answer, bool]:
@@ -48,5 +51,6 @@ class News(ABC, Generic[Answer]):
         """What is held and is in no parcel, as answers of its own. Hold the alert's turn."""
 
     def mark(self, parcels: Sequence[Parcel[Answer]]) -> None:
+        self.has_marked = True
         urls = [url for parcel in parcels for url in parcel.urls]
         self.alert.remember(urls, [held for parcel in parcels for held in parcel.held])

@@ -2,6 +2,7 @@
 
 import json
 import time
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
 from vera_cli.alerts.changes import Reading, changes_between, essence
@@ -9,13 +10,13 @@ from vera_cli.alerts.news import News, Parcel
 from vera_cli.alerts.reports import page_from, page_report
 from vera_cli.errors import VeraError
 from vera_cli.extract.article import Entry
-from vera_cli.net.urls import identity
 from vera_cli.options import WatchOptions
 from vera_cli.pages.address import shown_address, typed_address
 from vera_cli.pages.excerpt import stretch
 from vera_cli.pages.page import Page
+from vera_cli.pages.spelling import page_key
 from vera_cli.passages.headline import headline
-from vera_cli.store.seen import Alert
+from vera_cli.store.seen import Alert, Held
 from vera_cli.store.watched import Snapshot, WatchedPage
 
 # With another value of one of these, the same address is another page. Its hash is stored.
@@ -33,7 +34,7 @@ class NewPages(News[Page]):
         self._max_chars = options["max_chars"]
         self._asked_at: dict[str, float] = {}
         self._in_parcels: set[int] = set()
-        self._failed: list[Page] = []
+        self._not_to_print: set[int] = set()
 
     def noting(self, urls: Iterable[str]) -> Iterator[str]:
         """Pass the addresses through this, so that a slow reply is not taken for the latest."""
@@ -43,10 +44,10 @@ class NewPages(News[Page]):
 
     def take_in(self, answer: Page) -> tuple[Page, bool]:
         page = self._compare(answer, to_report=True)
-        is_waiting = bool(self._watched(page).held())
-        if is_waiting and page.error:
-            self._failed.append(page)
-        return page, is_waiting and not page.error
+        held = self._watched(page).held()
+        if page.error and not self._for_command:  # in printed output it keeps its one place
+            self._not_to_print.update(one.id for one in held)
+        return page, bool(held) and not page.error
 
     def take_as_seen(self, answer: Page) -> Page:
         if (page := self._compare(answer, to_report=False)).error:
@@ -56,19 +57,22 @@ class NewPages(News[Page]):
         return self._unchanged(answer)
 
     def parcel(self, answer: Page) -> Parcel[Page]:
-        held = [one for one in self._watched(answer).held() if one.id not in self._in_parcels]
-        if not held:
-            return Parcel(self._unchanged(answer))
-        self._in_parcels.update(one.id for one in held)
-        return Parcel(self._joined([page_from(one.report) for one in held]), held=held)
+        return self._parcel(self._watched(answer).held()) or Parcel(self._unchanged(answer))
 
     def may_have_leftovers(self) -> bool:
-        return bool(self._failed)
+        return bool(self.alert.pages_left_by_earlier_runs())
 
     def leftovers(self) -> list[Parcel[Page]]:
-        """In printed output a failed page keeps its one place, so its news waits until it is read."""
-        parcels = map(self.parcel, self._failed if self._for_command else ())
-        return [parcel for parcel in parcels if parcel.is_news]
+        by_page = defaultdict(list)
+        for held in self.alert.pages_left_by_earlier_runs():
+            if held.id not in self._not_to_print:
+                by_page[held.key].append(held)
+        return list(filter(None, map(self._parcel, by_page.values())))
+
+    def _parcel(self, held: list[Held]) -> Parcel[Page] | None:
+        held = [one for one in held if one.id not in self._in_parcels]
+        self._in_parcels.update(one.id for one in held)
+        return Parcel(self._joined([page_from(one.report) for one in held]), held=held) if held else None
 
     def _compare(self, page: Page, to_report: bool) -> Page:
         asked_at, watched = self._asked_at.pop(page.url, None), self._watched(page)
@@ -81,11 +85,13 @@ class NewPages(News[Page]):
         if page.entries is None:
             content = page.content or ""
             title = headline(page.title, content) if self._is_titled else ""
-            news = self._change(page, reading := Reading(title + content, page.candidates), last)
+            offers = "".join(f"\nOffer in the page's data: {offer}" for offer in page.offers)
+            news = self._change(page, reading := Reading(title + content + offers, page.candidates), last)
         else:
-            names = [f"{_address(page)} {essence(entry.id)}" for entry in page.entries]
-            entries = watched.unseen(names)
-            items = [item for name, item in zip(names, _items(page), strict=True) if name in entries]
+            keys = [[f"{_address(page)} {essence(key)}" for key in own] for own in page.entry_keys]
+            unseen = watched.unseen(own[0] for own in keys)
+            entries = {key for own in keys if own[0] in unseen for key in own}
+            items = [item for own, item in zip(keys, _items(page), strict=True) if own[0] in unseen]
             news = _with_items(page._replace(status="changed" if last else "new"), items) if items else None
         if last and not news:
             return self._unchanged(page)
@@ -120,7 +126,7 @@ class NewPages(News[Page]):
 
 
 def _address(page: Page) -> str:
-    return identity(url) if (url := typed_address(page.url)) else page.url
+    return page_key(url) if (url := typed_address(page.url)) else page.url
 
 
 def _fault(page: Page, last: Snapshot | None) -> VeraError | None:

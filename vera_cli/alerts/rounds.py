@@ -14,13 +14,15 @@ T = TypeVar("T")
 
 def in_rounds(
     alert: Alert,
+    is_baseline: bool,
+    jobs: int,
     items: Iterable[T],
     name_of_item: Callable[[T], str],
     work: Callable[[Iterable[T], CancelToken], Generator[Answer, None, None]],
     name_of_answer: Callable[[Answer], str],
     token: CancelToken,
 ) -> Generator[Answer, None, None]:
-    this_round = Round(alert.round())
+    this_round = Round(alert.round(), jobs, "baseline" * is_baseline)
     with closing(work(this_round.left_of(items, name_of_item), token)) as answers:
         for answer in answers:
             yield answer

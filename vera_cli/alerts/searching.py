@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 def handover_of_search(
     searcher: Searcher, options: SearchOptions, stop: CancelToken
 ) -> Handover[SearchResult]:
-    return Handover(_news(searcher, options, alone=True), options, stop)
+    return Handover(_news(searcher, options, stop, alone=True), options, stop)
 
 
 def hand_over_batch(
@@ -33,20 +33,29 @@ def hand_over_batch(
     resumed: bool,
 ) -> Generator[SearchResult, None, None]:
     """A batch that is `resumed` from a file already knows what is left, and must keep its order."""
-    news = _news(batch.searcher, options, alone=False)
+    news = _news(batch.searcher, options, stop, alone=False)
     job: Job[SearchResult] = partial(batch.run, items)
     if news and options["max_time"] and not resumed:
         from vera_cli.alerts.rounds import in_rounds
 
-        job = partial(in_rounds, news.alert, items, _name_of_item, batch.run, _name_of_answer)
+        job = partial(
+            in_rounds,
+            news.alert,
+            options["baseline"],
+            options["jobs"],
+            items,
+            _name_of_item,
+            batch.run,
+            _name_of_answer,
+        )
     handover = Handover(news, options, stop, options["max_time"])
-    return handover.each(partial(in_time, job, options["max_time"]), marks_first)
+    return handover.each(in_time(job, options["max_time"]), marks_first)
 
 
-def _news(searcher: Searcher, options: SearchOptions, alone: bool) -> NewHits | None:
+def _news(searcher: Searcher, options: SearchOptions, stop: CancelToken, alone: bool) -> NewHits | None:
     if not searcher.alert:
         return None
-    return NewHits(searcher.alert, searcher.plan.read, alone, for_command=options["exec"] is not None)
+    return NewHits(searcher.alert, alone, options["exec"] is not None, searcher.plan.read, stop)
 
 
 def _name_of_item(item: "Item") -> str:

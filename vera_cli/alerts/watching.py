@@ -9,7 +9,7 @@ from vera_cli.alerts.rounds import in_rounds
 from vera_cli.options import FetchManyOptions
 from vera_cli.pages.address import shown_address
 from vera_cli.pages.page import Page
-from vera_cli.pages.reader import PageReader
+from vera_cli.pages.reader import PageReader, job_count
 from vera_cli.runtime.cancellation import CancelToken
 from vera_cli.runtime.rounds import Job, in_time
 from vera_cli.store.seen import Alert
@@ -34,5 +34,6 @@ def watch(
 
     job: Job[Page] = partial(fetch, map(str, urls))
     if options["max_time"]:
-        job = partial(in_rounds, news.alert, map(str, urls), shown_address, fetch, lambda page: page.url)
-    return handover.each(partial(in_time, job, options["max_time"]), marks_first)
+        terms = news.alert, options["baseline"], job_count(options["jobs"])
+        job = partial(in_rounds, *terms, map(str, urls), shown_address, fetch, lambda page: page.url)
+    return handover.each(in_time(job, options["max_time"]), marks_first)

@@ -37,11 +37,11 @@ class PageWork:
             from vera_cli.pages.mirror.lists import save_fetched
 
             reader, options = self.reader_of_whole_pages(FetchManyOptions, given)
-            return in_time(partial(save_fetched, reader, urls, options), options["max_time"], self._token)
+            return in_time(partial(save_fetched, reader, urls, options), options["max_time"])(self._token)
         if given.get("new") is not None:
             return self._watch(urls, given, marks_first)
         reader, options = self.reader(FetchManyOptions, given)
-        job = partial(in_time, partial(reader.fetch_all, urls, options["jobs"]), options["max_time"])
+        job = in_time(partial(reader.fetch_all, urls, options["jobs"]), options["max_time"])
         if options["exec"] is None:
             return job(self._token)
         from vera_cli.alerts.handover import Handover
@@ -58,7 +58,7 @@ class PageWork:
         else:
             reader, options = self.reader(ExtractManyOptions, given)
             job = partial(reader.extract_all, sources, options["url"], alone, options["jobs"])
-        return in_time(job, options["max_time"], self._token)
+        return in_time(job, options["max_time"])(self._token)
 
     def reader(self, group: type[Any], given: Mapping[str, object]) -> "tuple[PageReader, Any]":
         config, options = self._settled(group, given)
@@ -92,7 +92,7 @@ class PageWork:
     def _watch(self, urls: Iterable[str], given: FetchManyOptions, marks_first: bool) -> Pages:
         age = given.get("max_age") or 0  # a watch always asks
         reader, options = self.reader_of_whole_pages(
-            FetchManyOptions, given, max_chars=0, max_age=age, with_candidates=True
+            FetchManyOptions, given, max_chars=0, max_age=age, for_watch=True
         )
         from vera_cli.alerts.watching import watch
 

@@ -139,7 +139,10 @@ class Vera:
         """Download a page and read it, or raise `VeraError`."""
         if _is_handed_over(options):
             checked(WatchOptions, options)
-            (page,) = self.fetch_many([url], **options)
+            with closing(self.fetch_many([url], **options)) as pages:
+                page = next(pages)  # any others are stored news of other pages, and stay stored
+                if options.get("exec") is not None:
+                    list(pages)  # the command runs at the end
             return _unless_failed(page)
         with self._token.child() as token:
             return _unless_failed(self._pages.reader(WatchOptions, options)[0].fetch(url, token))
@@ -256,7 +259,7 @@ class Vera:
             self._notify(notice)
         items = batch.items(_several(queries))
         if not _is_handed_over(options):
-            return self._stream(in_time(partial(batch.run, items), options["max_time"], self._token))
+            return self._stream(in_time(partial(batch.run, items), options["max_time"])(self._token))
         from vera_cli.alerts.searching import hand_over_batch
 
         return self._stream(hand_over_batch(batch, items, options, self._token, marks_first, resumed))

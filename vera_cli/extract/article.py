@@ -45,4 +45,7 @@ class Article(NamedTuple):
     entries: Sequence[Sequence[Any]] | None = None  # of a feed, each with the fields of an `Entry`
     entry_spans: Sequence[Sequence[int]] = ()  # where each starts and ends in the content
     links: Sequence[Any] = ()  # the fields of `Links`, if they were asked for
-    candidates: str = ""  # all the text that the content was chosen from, if it was asked for
+    # For telling what has changed:
+    entry_keys: Sequence[Sequence[str]] = ()  # for each entry, what it is known by, and what it may be later
+    candidates: str = ""  # for a watch, all the text that the content was chosen from
+    offers: Sequence[str] = ()  # for a watch, the prices and stock that a product's data states

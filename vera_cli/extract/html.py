@@ -61,7 +61,11 @@ def read_html(
     selector, as_text = options.get("selector"), options.get("text", False)
     style = Style(base_url(document, url), as_text, not options.get("no_links"), options.get("images", False))
     fragment = fragment_of(url)
-    candidates: list[str] | None = [] if options.get("with_candidates") else None
+    candidates: list[str] | None = None
+    if options.get("for_watch") and selector is None:
+        from vera_cli.extract.metadata.offers import stated_offers
+
+        article, candidates = article._replace(offers=stated_offers(document)), []
 
     def main_content(body: Callable[[Document], Element]) -> Article:
         root = body(document)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shlex
 import shutil
 import subprocess
@@ -15,7 +16,7 @@ from vera_cli.runtime.programs import kill_family, split_command
 from vera_cli.text import printable
 from vera_cli.wording import allows_more, naming
 
-_FOR_A_SHELL = {"|", "||", "&", "&&", ";", "<", ">", ">>", "2>", "2>&1", ">/dev/null", "2>/dev/null"}
+_FOR_A_SHELL = re.compile(r"[|&;]+|[\d&]?[<>].*")
 
 
 def _json_lines(answers: Sequence[Any]) -> bytes:
@@ -35,7 +36,7 @@ class Recipient(NamedTuple):
         lexer = shlex.shlex(self.command)  # which keeps quotes, so that a quoted '|' is not taken for a pipe
         lexer.whitespace_split, lexer.commenters = True, ""
         try:
-            marks = [word for word in lexer if word in _FOR_A_SHELL]
+            marks = [word for word in lexer if _FOR_A_SHELL.fullmatch(word)]
         except ValueError:  # an escaped quote, which only `split_command` understands
             return
         if marks:

@@ -1,7 +1,9 @@
 """Ends a long job on time, and lets the next run go on where it stopped."""
 
+import time
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing
+from itertools import chain
 from typing import TypeVar
 
 from vera_cli.errors import VeraError
@@ -11,60 +13,72 @@ from vera_cli.wording import naming
 T = TypeVar("T")
 Job = Callable[[CancelToken], Generator[T, None, None]]
 
-
-def in_time(job: Job[T], seconds: float | None, stop: CancelToken) -> Generator[T, None, None]:
-    """Runs `job` on a token that expires after `seconds`, and then raises, once it has given what it has."""
-    return job(stop) if seconds is None else _until(seconds, job, stop)
+# An item that was under way at the end of one run is cut, and at the end of two, stuck.
+_DONE, _FAILED, _CUT, _STUCK = "+", "x", "-", "!"
 
 
-def _until(seconds: float, job: Job[T], stop: CancelToken) -> Generator[T, None, None]:
-    with Clock(seconds, stop).token() as token, closing(job(token)) as answers:
-        yield from answers
-        if not token.remaining:
-            raise VeraError("max_time", naming("max_time", after=f" ended the run after {seconds:g} s"))
+def in_time(job: Job[T], seconds: float | None) -> Job[T]:
+    """`job` on a token that expires `seconds` from now. It then raises, once it has given what it has."""
+    if seconds is None:
+        return job
+    ends_at = time.monotonic() + seconds
+
+    def run(stop: CancelToken) -> Generator[T, None, None]:
+        with Clock(ends_at - time.monotonic(), stop).token() as token, closing(job(token)) as answers:
+            yield from answers
+            if not token.remaining:
+                raise VeraError("max_time", naming("max_time", after=f" ended the run after {seconds:g} s"))
+
+    return run
 
 
 class Round:
-    """One pass through a list or a site, which may take several runs. `saved` is from the last one."""
+    """One pass through a list or a site, which may take several runs of `jobs` items at once.
 
-    def __init__(self, saved: str | None) -> None:
-        self._before = {entry[1:]: entry[0] == "+" for entry in (saved or "").split()}
+    `saved` is from the last run. It may also hold other lists, and rounds of another `kind`.
+    """
+
+    def __init__(self, saved: str | None, jobs: int, kind: str = "") -> None:
+        self._before = {entry[1:]: entry[0] for entry in (saved or "").split()}
+        self._jobs, self._kind = jobs, kind
         self._met: set[str] = set()
-        self._done: dict[str, bool] = {}
-        self._untried: set[str] = set()
-        self._has_given_all = False
+        self._given: dict[str, None] = {}
+        self._finished: dict[str, str] = {}
+        self._has_met_all = False
 
     def left_of(self, items: Iterable[T], name_of: Callable[[T], str]) -> Iterator[T]:
-        """Those that no run of this round has tried, and last the failures, which might take all the time."""
-        failed = []
+        """Those that no run of this round has done, with the ones that might take all the time last."""
+        later: dict[str, list[tuple[str, T]]] = {_CUT: [], _FAILED: [], _STUCK: []}
         for item in items:
-            self._met.add(key := _key(name_of(item)))
-            if key not in self._before:
-                self._untried.add(key)
+            self._met.add(key := self._key(name_of(item)))
+            if (mark := self._before.get(key)) in later:
+                later[mark].append((key, item))
+            elif mark != _DONE:
+                self._given[key] = None
                 yield item
-            elif not self._before[key]:
-                failed.append(item)
-        self._has_given_all = True
-        yield from failed
+        self._has_met_all = True
+        for key, item in chain(*later.values()):
+            self._given[key] = None
+            yield item
 
     def has_done(self, name: str) -> bool:
-        return self._before.get(_key(name), False)
+        return self._before.get(self._key(name)) == _DONE
 
     def note(self, name: str, succeeded: bool) -> None:
-        self._done[_key(name)] = succeeded
+        self._finished[self._key(name)] = _DONE if succeeded else _FAILED
 
     def to_save(self, was_cut: bool) -> str | None:
-        """A run that got no further ends the round too, or one stuck item would keep the rest stale."""
-        has_tried_all = self._has_given_all and self._untried <= self._done.keys()
-        if was_cut and not has_tried_all and self._done.keys() - self._before.keys():
-            entries = self._before | self._done
-        else:  # the rest may be of another list under the same name
-            ours = self._met | self._done.keys()
-            entries = {key: succeeded for key, succeeded in self._before.items() if key not in ours}
-        return " ".join("-+"[succeeded] + key for key, succeeded in entries.items()) or None
+        marks, met = self._before | self._finished, self._met | self._finished.keys()
+        unfinished = [key for key in list(self._given) if key not in self._finished]
+        for key in unfinished[: self._jobs]:  # these were under way
+            marks[key] = _STUCK if key in self._before else _CUT
+        has_had_turn = self._has_met_all and all(marks.get(key, _CUT) != _CUT for key in met)
+        # A run that gets no further ends the round too, or the rest would stay stale.
+        if not was_cut or has_had_turn or marks == self._before:
+            marks = {key: mark for key, mark in marks.items() if key not in met or mark == _STUCK}
+        return " ".join(mark + key for key, mark in marks.items()) or None
 
+    def _key(self, name: str) -> str:
+        import hashlib
 
-def _key(name: str) -> str:
-    import hashlib
-
-    return hashlib.sha256(name.encode(errors="replace")).hexdigest()[:16]
+        return hashlib.sha256(f"{self._kind} {name}".encode(errors="replace")).hexdigest()[:16]

@@ -15,6 +15,7 @@ from vera_cli.search.race import race
 from vera_cli.search.results import Attempt, Hit, SearchResult, total_failure
 from vera_cli.search.session import ProviderSession
 from vera_cli.text import one_line
+from vera_cli.wording import naming
 
 if TYPE_CHECKING:
     from vera_cli.pages.reader import PageReader
@@ -77,6 +78,10 @@ class Searcher:
         found.results = hits[: plan.count]
         with suppress(VeraError):  # this only saves visits; the hand-over checks again, and reports
             found.results = self._unseen(found.results)
+            if self.alert and len(found.results) == plan.count > 1 and self.alert.has_seen_any():
+                found.warnings.append(
+                    naming("count", f"all {plan.count} hits are new, so a larger ", " may find more")
+                )
         if self._pages:
             # For an alert, a hit from further down would look new only because another page failed.
             reserve = None if self.alert else hits[plan.count :]

@@ -23,6 +23,7 @@ class Held(NamedTuple):
 
     id: int
     topic: str | None  # a hit's query
+    key: bytes
     report: dict[str, Any]
 
 
@@ -53,11 +54,15 @@ class Alert:
                     return turn
                 if time.monotonic() > give_up:
                     message = f"another run is still handing over the news of {self.name!r}"
-                    raise VeraError("storage", message, "Try again when it has ended.") from None
+                    raise Busy("storage", message, "What this one found is kept for the next.") from None
 
     def has_seen(self, url: str) -> bool:
         with self.state.transaction(write=False) as db:
             return self._has_seen(db, url)
+
+    def has_seen_any(self) -> bool:
+        with self.state.transaction(write=False) as db:
+            return bool(db.execute("SELECT 1 FROM seen WHERE name = ? LIMIT 1", (self.name,)).fetchone())
 
     def remember(self, urls: Iterable[str], delivered: Iterable[Held] = ()) -> None:
         """Marks these hits as seen, and drops what was held of them and of `delivered`."""
@@ -84,15 +89,19 @@ class Alert:
         with self.state.transaction(write=False) as db:
             return self.held_under(db, "topic IS NOT NULL AND id <= ?", self._last_held_before)
 
+    def pages_left_by_earlier_runs(self) -> list[Held]:
+        with self.state.transaction(write=False) as db:
+            return self.held_under(db, "topic IS NULL AND id <= ?", self._last_held_before)
+
     def hold(self, db: Connection, topic: str | None, key: bytes, report: object) -> None:
         db.execute("INSERT INTO held VALUES (NULL, ?, ?, ?, ?)", (self.name, topic, key, json.dumps(report)))
 
     def held_under(self, db: Connection, condition: str, value: object) -> list[Held]:
         rows = db.execute(
-            f"SELECT id, topic, report FROM held WHERE name = ? AND {condition} ORDER BY id",
+            f"SELECT id, topic, key, report FROM held WHERE name = ? AND {condition} ORDER BY id",
             (self.name, value),
         )
-        return [Held(number, topic, json.loads(report)) for number, topic, report in rows]
+        return [Held(number, topic, key, json.loads(report)) for number, topic, key, report in rows]
 
     def round(self) -> str | None:
         with self.state.transaction(write=False) as db:

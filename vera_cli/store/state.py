@@ -4,7 +4,7 @@ import sqlite3
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from vera_cli import limits
@@ -40,6 +40,12 @@ class State:
             finally:
                 if self._closed:
                     self._disconnect()
+
+    def empty_log(self) -> None:
+        """Deleted rows linger in the write-ahead log for as long as anyone has the file open."""
+        with self._in_use, suppress(sqlite3.Error):
+            if self._connection:
+                self._connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def close(self) -> None:
         """Folds the write-ahead log back into the one file. A thread that is using it is left to do that."""

@@ -1,9 +1,11 @@
 """Runs `vera fetch` and `vera extract`."""
 
+import os
+import shlex
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import nullcontext
 
-from vera_cli.api import Page, Vera
+from vera_cli.api import Page, Vera, VeraError
 from vera_cli.cli.output.console import NOTICES, STDERR, STDOUT, Output, Progress, tell
 from vera_cli.cli.output.page_text import page_text
 from vera_cli.cli.run.command import Render, hand_to_command
@@ -49,6 +51,9 @@ def _urls(arguments: tuple[str, ...]) -> Iterator[str]:
     for argument in arguments:
         if argument == "-":
             yield from (line for _, line in read_lines("-") if not line.startswith("#"))
+        elif argument.endswith((".txt", ".csv", ".list")) and os.path.isfile(argument):
+            hint = f"For a list of addresses, run: vera fetch - < {shlex.quote(argument)}"
+            raise VeraError("usage", f"{argument} is a file", hint)
         else:
             yield argument
 

@@ -63,8 +63,10 @@ def _run(
                         for notice in (page.error.text,) if page.error else page.notices:
                             tell(f"vera: {page.url}: {notice}")
                     codes.add(page.error.exit_code if page.error else 0)
-        except VeraError:
+        except VeraError as error:
             _tell_summary(summary, is_saving)
+            if error.kind == "max_time":
+                raise VeraError(error.kind, error.text, "Run it again to go on.") from None
             raise
         _tell_summary(summary, is_saving)
     return 1 if len(codes) > 1 or "time" in summary.bounds else max(codes, default=0)

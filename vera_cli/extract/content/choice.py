@@ -1,6 +1,6 @@
 """Decides which blocks to keep, from each one's chance and the structure of the page."""
 
-from vera_cli.extract.content import holes, indexes, manuals, trimming, wholes
+from vera_cli.extract.content import holes, indexes, manuals, prices, trimming, wholes
 from vera_cli.extract.content.selection import Selection
 
 _RUNAWAY_DEPTH = 80
@@ -33,6 +33,7 @@ def _choose_from_any_page(page: Selection) -> None:
     trimming.drop_pointers(page)
     if not indexes.has_story(page):
         indexes.keep_index(page)
+    prices.keep_price(page)
 
 
 def _keep_runaway_nesting(page: Selection) -> None:

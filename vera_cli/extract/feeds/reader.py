@@ -3,6 +3,7 @@
 import hashlib
 import json
 import re
+from collections import Counter
 
 from vera_cli import limits
 from vera_cli.dates import parse_hit_date
@@ -38,7 +39,8 @@ def read_feed(body: bytes, content_type: str | None, style: Style, metadata_only
     )
     if metadata_only:
         return article
-    entries = _entries(feed, style.base or address_to_name(feed.home, "") or "")
+    pairs = _entries(feed, style.base or address_to_name(feed.home, "") or "")
+    entries, ids = [entry for entry, _ in pairs], Counter(item.id for _, item in pairs)
     items = [_listed(entry, style) for entry in entries]
     spans, at = [], 0
     for item in items:
@@ -48,14 +50,15 @@ def read_feed(body: bytes, content_type: str | None, style: Style, metadata_only
         content="\n\n".join(items) or "The feed has no entries.",
         entries=entries,
         entry_spans=spans,
+        entry_keys=[_keys(item, ids[item.id] == 1) for _, item in pairs],
         headings=() if style.as_text else None,
         notices=(_CUT_SHORT,) if feed.is_cut_short else (),
     )
 
 
-def _entries(feed: Feed, base: str) -> list[Entry]:
+def _entries(feed: Feed, base: str) -> list[tuple[Entry, Item]]:
     """Where a feed gives different entries one id, each after the oldest gets an id made from its words."""
-    entries: dict[str, Entry] = {}
+    entries: dict[str, tuple[Entry, Item]] = {}
     for item in reversed(feed.items):
         entry = Entry(
             _id(item),
@@ -65,11 +68,17 @@ def _entries(feed: Feed, base: str) -> list[Entry]:
             _line(item.author or feed.author, limits.TITLE_CHARS),
             _line(item.summary, limits.SNIPPET_CHARS),
         )
-        if entries.get(entry.id, entry) != entry:
+        if entry.id in entries and entries[entry.id][0] != entry:
             entry = entry._replace(id=_digest(entry.id, item.link, item.title, item.dates, item.summary))
         if entry.title or entry.url or entry.summary:
-            entries[entry.id] = entry
+            entries[entry.id] = entry, item
     return list(entries.values())[::-1]
+
+
+def _keys(item: Item, has_own_id: bool) -> list[str]:
+    """A link alone will not do, since a feed of notices may give every entry the same one."""
+    by_words = f"{item.link} {item.dates[:1]} {item.title or item.summary}"
+    return [item.id, by_words] if item.id and has_own_id else [by_words]
 
 
 def _id(item: Item) -> str:

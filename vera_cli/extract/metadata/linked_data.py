@@ -34,6 +34,12 @@ class LinkedData:
                 return found
         return []
 
+    def offers(self) -> list[Entity]:
+        """Those of the page's own product, and of its variants."""
+        main = [subject for subject in self._subjects if "Product" in _type(subject)][:1]
+        products = [*main, *(variant for one in main for variant in _entities(one.get("hasVariant"), 2))]
+        return [offer for product in products for offer in _entities(product.get("offers"), 2)]
+
     def site_names(self) -> list[str]:
         return [name for site in self._sites if (name := self._text(site, "name"))] + self.values("publisher")
 

@@ -5,7 +5,7 @@ import math
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from vera_cli.errors import VeraError
 from vera_cli.pages.mirror import page_file
@@ -17,7 +17,7 @@ from vera_cli.pages.mirror.page_file import PageFile
 from vera_cli.pages.mirror.records import Records, Saved
 from vera_cli.pages.mirror.subjects import Subject
 from vera_cli.pages.page import Page, Status
-from vera_cli.pages.reader import PageReader
+from vera_cli.pages.reader import PageReader, job_count
 from vera_cli.pages.revisit import Memo, is_rendering, recipe_of
 from vera_cli.pages.spelling import page_key
 from vera_cli.runtime.cancellation import CancelToken
@@ -40,7 +40,7 @@ def open_mirror(options: Mapping[str, object], reader: PageReader, token: Cancel
             folder.write(ignore_file, b"*\n")
         if records.is_empty:
             restore_records(folder, records)
-        mirror = Mirror(folder, records, reader, is_timed=options["max_time"] is not None)
+        mirror = Mirror(folder, records, reader, options)
         try:
             yield mirror
         except GeneratorExit:  # the loop was left early, which is no error
@@ -56,14 +56,18 @@ def open_mirror(options: Mapping[str, object], reader: PageReader, token: Cancel
 class Mirror:
     """`recall` and `just_saved` may be called from any thread, and the rest from one."""
 
-    def __init__(self, folder: Folder, records: Records, reader: PageReader, is_timed: bool) -> None:
+    def __init__(
+        self, folder: Folder, records: Records, reader: PageReader, options: Mapping[str, Any]
+    ) -> None:
         self.recipe = recipe_of(reader.options, logged_in=bool(reader.credentials))
         self._folder, self._records = folder, records
         self._linker = Linker(folder, records)
         self._as_text = bool(reader.options["text"])
         self._routes = is_rendering(reader.options)
         self._next_index_at = records.changes + _CHANGES_TO_FIRST_INDEX
-        self._round = Round(records.round(self.recipe)) if is_timed else None
+        self._round = None
+        if options["max_time"]:
+            self._round = Round(records.round(self.recipe), job_count(options["jobs"]))
 
     def left_of(self, items: Iterable[T], name_of: Callable[[T], str]) -> Iterable[T]:
         """Without those that a run saved before its time ran out."""
