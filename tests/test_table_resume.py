@@ -135,10 +135,55 @@ def test_an_edited_input_buys_only_its_new_queries(job):
     assert job.run(ROWS, "-n", 1) == (0, ["a", "b", "c", "none"])
     edited = [["No", "Company"], ["6", "c"], ["5", "mended"], ["02", "b"], ["001", "a"], ["7", "a"]]
     assert job.run(edited, "-n", 1) == (0, ["mended"])
-    assert [row[:2] for row in job.rows] == [*edited, ["0\n2", "b"], ["4", "none"]]
-    assert [row[-1] for row in job.rows[1:]] == [""] * 5 + ["no longer in the input"] * 2
-    assert job.run(ROWS, "-n", 1) == (0, []) and [row[:2] for row in job.rows[:7]] == ROWS
-    assert not any(row[-1] for row in job.rows[1:5])
+    assert [row[:2] for row in job.rows] == edited and job.last.err.count("no longer in the input") == 1
+    assert (job.run(edited, "-n", 1), job.last.err) == ((0, []), "")
+    assert job.run(ROWS, "-n", 1) == (0, []) and [row[:2] for row in job.rows] == ROWS
+
+
+def test_an_edited_template_does_not_double_the_rows(job):
+    for template, bought in (("{Company}", ["a"]), ("{Company} x", ["a x"]), ("{Company}", [])):
+        assert job.run(ROWS[:2], "-n", 1, "--query", template) == (0, bought)
+        assert [row[:2] for row in job.rows] == ROWS[:2]
+
+
+@pytest.mark.parametrize("has_journal", [True, False])
+def test_cells_that_would_be_lost_are_kept_in_a_copy(job, has_journal):
+    job.run()
+    finished = job.output.read_bytes()
+    if not has_journal:
+        job.journal.unlink()
+    rows = [["Company", "Owner"], ["a", "x"]] if has_journal else ROWS[:2]
+    assert (job.run(rows, "-n", 1), job.copies) == ((0, []), [finished]) and "out.edited.csv" in job.last.err
+    assert {tuple(row[:2]) for row in job.rows} == set(map(tuple, rows))
+
+
+def test_answers_that_were_bought_with_other_options_are_named(job):
+    job.run(ROWS[:2], "-n", 1, "--site", "a.example")
+    assert job.run(ROWS[:2], "-n", 2) == (0, []) and job.last.err.count("another --count, --site") == 1
+    assert (job.run(ROWS[:2], "-n", 1, "--site", "a.example"), job.last.err) == ((0, []), "")
+
+
+def test_without_a_journal_rank_1_begins_another_rows_answer(job):
+    job.run(twins := [ROWS[0], ROWS[1], ROWS[1]], "-n", 1)
+    top, _, last = job.output.read_bytes().rpartition(b"a.example")
+    job.output.write_bytes(top + b"z.example" + last)  # as when the twin was bought in a later run
+    job.journal.unlink()
+    assert job.run(twins, "-n", 1) == (0, []) and len(job.rows) == 3
+
+
+def test_a_kill_before_the_sheet_is_put_in_order_is_no_edit(job):
+    job.run(ROWS[:3])
+    job.vera.preload(
+        "import os\nreplace, seen = os.replace, []\n"
+        "def second(a, b):\n"
+        "    if str(b).endswith('csv') and (seen.append(b) or seen[1:]):\n"
+        "        os.kill(os.getpid(), 9)\n"
+        "    replace(a, b)\n"
+        "os.replace = second"
+    )
+    assert job.run(turned := [ROWS[0], ROWS[2], ROWS[1]])[0] == -signal.SIGKILL
+    job.vera.preload("")
+    assert (job.run(turned), job.copies, job.rows[1][:2]) == ((0, []), [], ROWS[2])
 
 
 def test_without_its_journal_a_file_is_not_bought_again_and_a_deleted_one_is(job):
@@ -192,7 +237,8 @@ def test_pages_that_failed_are_read_without_searching_again(job, serve):
 
 
 def test_a_plain_list_resumes_as_tsv(job):
-    command = ("search", "--batch", "-", "--format", "tsv", "--output", "out.csv", "-n", 1)
+    command = ("search", "--batch", "-", "--format", "tsv", "--output", "out.tsv", "-n", 1)
+    job.output, job.journal = job.vera.folder / "out.tsv", job.vera.folder / ".out.tsv.journal"
     lines = '-a\nnone\nfail\n{"id": 7, "query": "b"}\n-a\n'
     assert job.vera(*command, stdin=lines).code == 1
     job.provider.routes["*"], job.provider.requests = hits("https://a.example/"), []

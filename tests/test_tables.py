@@ -3,12 +3,15 @@
 import csv
 import io
 import json
+import os
 import zipfile
 
 import pytest
+from runner import wait_until
 from servers import echo, hits, reply
 
 from vera_cli.api import Vera, VeraError
+from vera_cli.cli.output.sheet import Sheet
 from vera_cli.search.batch.source import open_source, read_table
 
 TEMPLATE = ("--query", "{ company } site")
@@ -53,8 +56,8 @@ def library(vera, provider, monkeypatch):
         yield opened
 
 
-def queries(vera, name, content, template=None):
-    source = open_source(str(vera.write(name, content)), template)
+def queries(vera, name, content, template=None, **options):
+    source = open_source(str(vera.write(name, content)), template, print, **options)
     return [item.error.kind if item.error else item.query for item in source.items]
 
 
@@ -92,11 +95,102 @@ def test_a_table_is_the_same_however_it_was_saved(vera, delimiter, encoding, abo
         ("a", '#note\n// note\n{"query": "a"}\n# note\nb', None, ["a", "b"]),
         ("a", 'Here you are:\n```json\n{"query": "a"}\n```\nEnjoy!', None, ["a"]),
         ("a", '```\n{"N": 1}\n{"n": 0}\n{"m": 2}\n{"n', "q {n}", ["q 1", "q 0", "empty", "query"]),
-        ("a", '{"country": "Peru"}\n{"country": "Peru", "safe": 3}', "{country}", ["Peru", "usage"]),
+        ("a", '{"country": "Peru"}\n{"country": "Peru", "safe": 3}', "{country}", ["Peru", "Peru"]),
+        ("a", '{"n": "a", "country": "Germany"}', "{n}", ["a"]),
+        ("a.csv", "List,,\nSorted by,Company,\n,,\nCompany,City,Land\nAcme,Berlin,DE", "{Company}", ["Acme"]),
+        ("a.csv", "Company,,\nAcme,Berlin,x\nGlobex,Paris,y", "{Company}", ["Acme", "Globex"]),
+        ("a.csv", "Acme\nquery\nBar", None, ["Acme", "query", "Bar"]),
+        ("a.csv", "Company, Q3 list;;\n;;\nCompany;City;Rev\nAcme;Berlin;1,5", "{Company}", ["Acme"]),
+        ("a.csv", "Name, full;Name;Rev\nDoe, J;Doe;1", "{Name}", ["Doe"]),
+        ("a.csv", "Name; all\nName,City\nA; B,C\nD,E", "{Name}", ["A; B", "D"]),
+        ("a.txt", "My export\nid,query\n1,foo", None, ["foo"]),
+        ("a.txt", "id, query\n1, foo", None, ["foo"]),
+        ("a.txt", "#,query\n1,Acme", None, ["Acme"]),
     ],
 )
 def test_what_is_searched(vera, name, content, template, expected):
     assert queries(vera, name, content, template) == expected
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ["Paris, France", "Rome, Italy"],
+        ["Company,City"],
+        ["sql, query, plan"],
+        ["graphql,query,mutation", "foo", "bar"],
+        ["1,000 ways", "20,000 leagues"],
+        ["max(a,b) in c", "zip(x,y) in python"],
+        ["one", "two", "three", "a,b", "c,d"],
+    ],
+)
+def test_a_list_with_commas_is_still_a_list(vera, lines):
+    assert queries(vera, "a.txt", "\n".join(lines)) == lines
+
+
+def test_a_piped_table_is_refused_unless_it_is_called_a_list(vera, provider):
+    run = vera("search", "--batch", "-", stdin=(text := "Company,City\nAcme,Berlin\n"))
+    assert (run.code, provider.requests) == (2, []) and "'Company', 'City'" in run.err and "--list" in run.err
+    assert [
+        line["query"] for line in vera("search", "--batch", "-", "--list", stdin=text).lines
+    ] == text.split()
+
+
+def test_a_stream_is_not_held_up_by_a_comma(vera, provider):
+    with vera.start("search", "--batch", "-") as process:
+        os.write(process.stdin.fileno(), b"a,b\n")
+        wait_until(lambda: provider.requests)
+        process.kill()
+    assert provider.requests[0].query == "a,b"
+
+
+def test_lines_that_are_left_out_are_named(vera, provider):
+    text = 'plain one\n# note\n#metoo\n```\n{"query":"a"}\n```\nplain three\n'
+    run = vera("search", "--batch", "-", stdin=text)
+    assert [run.err.count(words) for words in ("plain one", "#metoo", "plain three", "note", "`")] == [
+        1,
+        1,
+        1,
+        0,
+        0,
+    ]
+    assert len(run.lines) == 1 and len(queries(vera, "a", text, as_list=True)) == 5
+
+
+def test_a_row_that_may_be_data_is_not_taken_for_the_header(vera):
+    path = vera.write("in.csv", "Company,,\nAcme,Berlin,x\nGlobex,Paris,y")
+    with pytest.raises(VeraError, match="title or the header"):
+        list(read_table(path))
+    assert [row["Company"] for row in read_table(path, "company")] == ["Acme", "Globex"]
+    assert list(read_table(vera.write("in.csv", "Title,\nNo,Name\n1,A"))) == [{"No": "1", "Name": "A"}]
+
+
+@pytest.mark.parametrize(
+    ("cells", "encoding"),
+    [
+        (["Acme Ltd", "£100"], "cp1252"),
+        (["Nestlé", "£100"], "cp1252"),
+        (["Acme Ltd", "£100"], "utf-8"),
+        (["Łódź", "Spółka Żywiec"], "cp1250"),
+        (["Газпром", "Москва"], "cp1251"),
+    ],
+)
+def test_a_code_page_is_guessed(vera, cells, encoding):
+    table = read_table(vera.write("in.csv", written([["a", "b"], *[cells] * 240]).encode(encoding)))
+    assert {tuple(row.values()) for row in table} == {tuple(cells)}
+
+
+def test_the_encoding_can_be_named(vera, provider):
+    path = vera.write("in.csv", "query,n\nMüller,1\n".encode("mac-roman"))
+    assert "--encoding" in vera("search", "--batch", path).err
+    run = vera("search", "--batch", path, "--encoding", "Mac-Roman")
+    assert (run.lines[0]["query"], run.err) == ("Müller", "")
+    assert list(read_table(path, encoding="mac-roman")) == [{"query": "Müller", "n": "1"}]
+    for name, saved_as in (("a.txt", "cp1254"), ("a.txt", "utf-8-sig"), ("a.csv", "utf-16")):
+        assert queries(vera, name, "Işık".encode(saved_as), encoding="cp1254") == ["Işık"]
+    for encoding, words in (("ascii", "line 2"), ("klingon", "no 'klingon'"), ("hex", "no 'hex'")):
+        with pytest.raises(VeraError, match=words):
+            read_table(path, encoding=encoding)
 
 
 def test_the_name_of_a_column_settles_where_the_header_is(vera):
@@ -123,6 +217,12 @@ def workbook():
         ("a.csv", 'Name\n"A\nB', "{Name}", "line 2"),
         ("a.csv", "Name" + ",x" * 1000, "{Name}", "1,000 columns"),
         ("a.csv", "", "{Name}", "empty"),
+        ("a.csv", "Sorted by,Name\n,\nName,City\nA,B", "{Name}", "line 1 and line 3"),
+        ("a.csv", b"\xef\xbb\xbfName\nA\n\xe9\n", "{Name}", "line 3"),
+        ("a.csv", "Name\nA".encode("utf-16")[:-1], "{Name}", "line 2"),
+        ("a.txt", "Name\tCity\nA\tB, C", None, "'Name', 'City'"),
+        ("a.txt", "My export\n\nName;City\nA;1,5", None, "'Name', 'City'"),
+        ("a.csv", "Nr,Code,Firm\n1,AB-1,Acme", None, "{Firm} official"),
         ("a.jsonl", '{"Name": 1}\n{"City": 2}', "{Firm}", "'Name', 'City'"),
         ("a.txt", '```json\n[\n{"query": "a"}\n]\n```', None, "JSON document"),
         ("a.txt", workbook(), None, "workbook"),
@@ -139,7 +239,7 @@ def test_what_is_refused(vera, name, content, template, words):
 def test_a_refusal_comes_before_any_request_or_file(vera, provider):
     run = vera("search", "--batch", vera.write("in.csv", written(ROWS)), "--format", "csv", "--output", "out")
     assert (run.code, provider.requests, list(vera.folder.glob("*out*"))) == (2, [], [])
-    assert "--query '{No} official site'" in run.err
+    assert "--query '{Company} official site'" in run.err
 
 
 @pytest.mark.parametrize(
@@ -173,6 +273,55 @@ def test_every_row_comes_back_as_the_input_was_written(
     assert not any("country" in request.params for request in provider.requests)
 
 
+def test_csv_is_never_parted_by_tabs_in_utf_8(vera, provider):
+    provider.routes["*"] = hits({"url": "https://a.example/", "title": "Acme,=6*7,Inc"})
+    command = ("search", "--batch", vera.write("in.txt", "n\tquery\n1\ta\n"), "--fields", "title")
+    assert vera(*command, "--format", "csv").out == 'n,query,title,error\n1,a,"Acme,=6*7,Inc",\n'
+    assert vera(*command, "--format", "tsv", "--output", "out.CSV").code == 2
+
+
+def test_the_name_of_a_tables_output_gives_its_format(vera, provider):
+    def begins(text, name, *options):
+        vera("search", "--batch", "-", "--output", name, *options, stdin=text)
+        return (vera.folder / name).read_text()[:8]
+
+    table = "n,query\n1,a\n"
+    run = vera("search", "--batch", "-", "--output", "a.xlsx", stdin=table)
+    assert (run.code, provider.requests, list(vera.folder.glob("*xlsx*"))) == (2, [], [])
+    assert (begins(table, "a.csv"), begins(table, "a.TSV")) == ("n,query,", "n\tquery\t")
+    assert begins(table, "b.csv", "--json") == begins("a", "c.csv") == '{"query"'
+    run = vera("search", "--batch", "-", "--output", "b.csv", "--resume", stdin=table)
+    assert run.code == 2 and "holds JSON" in run.err
+
+
+def test_a_search_that_was_cut_short_says_so_in_its_rows(vera, provider):
+    urls = [f"https://h{number}.example/" for number in range(20)]
+    provider.routes["*"] = lambda handler: (reply("", 500) if provider.requests[1:] else hits(*urls))(handler)
+    vera.env["VERA_MAX_RESULTS"] = "30"
+    rows = parsed(vera("search", "--batch", "-", "-n", 30, "--format", "csv", stdin="n,query\n1,a\n").out)
+    assert len(rows) == 21 and all("20 of 30" in row[-1] and "HTTP 500" in row[-1] for row in rows[1:])
+
+
+@pytest.mark.parametrize(
+    ("trouble", "cell"),
+    [
+        ({"error": {"message": "=1+1"}}, "'=1+1"),
+        ({"warnings": ["x stopped at 8 of 9 results, after page 2: it has no further pages"]}, ""),
+    ],
+)
+def test_the_error_cell_is_no_formula_and_no_false_alarm(trouble, cell):
+    record = {"results": [], "error": None, "row": {"n": "1"}} | trouble
+    assert Sheet(["url"], names=["n"], keys=["n"]).rows(record) == f"1,,{cell}\n"
+
+
+@pytest.mark.parametrize(
+    ("slip", "meant"), [("--news", "news"), ("--image", "images"), ("--images", "images")]
+)
+def test_a_type_given_as_a_flag_gets_a_suggestion(vera, slip, meant):
+    run = vera("search", "cats", slip)
+    assert run.code == 2 and f"Did you mean '--type {meant}'?" in run.err and "'--new'" not in run.err
+
+
 def test_columns_that_collide_or_have_no_name_keep_their_cells(vera, provider):
     table = vera.write("in.tsv", 'query\tURL\terror\t\tx\tx\nq\tu\te\tn\t"a\tb"\t2\textra\n\tu\n')
     run = vera("search", "--batch", table, "--format", "tsv", "--fields", "rank,url")
@@ -194,7 +343,7 @@ def test_json_carries_the_row(vera, provider):
         lines = vera(*command, "--format", form).lines
         assert [line["row"] for line in lines] == rows and lines[0]["id"] == 1
         assert [line["error"] and line["error"]["kind"] for line in lines] == [None, None, "empty"]
-    assert {request.params.get("country") for request in provider.requests} == {"DE", None}
+    assert {request.params.get("country") for request in provider.requests} == {None}
     assert parsed(vera(*command, "--format", "csv", "--fields", "rank").out)[:3] == [
         ["id", "Company", "country", "n", "rank", "error"],
         ["1", "A", "DE", "", "1", ""],

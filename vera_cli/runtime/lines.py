@@ -8,6 +8,7 @@ from typing import BinaryIO
 from vera_cli import limits
 from vera_cli.errors import VeraError
 from vera_cli.runtime.streams import open_input
+from vera_cli.wording import naming
 
 
 def read_lines(path: str) -> Iterator[tuple[int, str]]:
@@ -28,12 +29,28 @@ def reading(path: str) -> Iterator[None]:
         raise VeraError("usage", f"cannot read {input_name(path)}: {error.strerror}") from None
 
 
-def numbered_lines(source: BinaryIO, name: str) -> Iterator[tuple[int, str]]:
+def undecodable(where: str, encoding: str) -> VeraError:
+    hint = naming(
+        "encoding", before="Mend that, or if the whole file is in another encoding, give it in ", after="."
+    )
+    return VeraError("usage", f"{where} has bytes that are not {encoding}", hint)
+
+
+@contextmanager
+def _decoding(name: str, encoding: str) -> Iterator[None]:
+    try:
+        yield
+    except UnicodeError:  # as from UTF-16, whose bad bytes have no surrogates
+        raise undecodable(name, encoding) from None
+
+
+def numbered_lines(source: BinaryIO, name: str, encoding: str | None = None) -> Iterator[tuple[int, str]]:
     """The lines, trimmed and without the blank ones.
 
-    Bytes that are not UTF-8 come through as surrogates, so that one bad line costs only itself.
+    Bytes that cannot be decoded come through as surrogates, so that one bad line costs only itself.
     """
-    with io.TextIOWrapper(source, "utf-8-sig", "surrogateescape") as file:
+    encoding = encoding or "utf-8-sig"
+    with io.TextIOWrapper(source, encoding, "surrogateescape") as file, _decoding(name, encoding):
         for number, line in enumerate(iter(lambda: file.readline(limits.LINE_CHARS + 1), ""), 1):
             if "\0" in line:
                 raise VeraError("usage", f"{name} is not UTF-8 text (line {number})", "Save it as UTF-8.")

@@ -10,6 +10,9 @@ from vera_cli.cli.commands.sections import SectionedCommand
 from vera_cli.options import SearchManyOptions, SearchOptions
 
 FORMATS = ("table", "json", "jsonl", "tsv", "csv", "urls", "markdown")
+_TYPE_SLIPS = {"--web": "web", "--news": "news"} | dict.fromkeys(
+    ("--image", "--images", "--pictures", "--photos"), "images"
+)
 
 
 class _SearchCommand(SectionedCommand, Command):
@@ -23,7 +26,8 @@ class _SearchCommand(SectionedCommand, Command):
                 _check_combination(ctx)
             return rest
         except click.UsageError as error:
-            message = error.format_message()
+            meant = isinstance(error, click.NoSuchOption) and _TYPE_SLIPS.get(error.option_name.lower())
+            message = f"{error.message} Did you mean '--type {meant}'?" if meant else error.format_message()
             if _promises_one_json_value(options):
                 from vera_cli.cli.run.search import print_usage_error
 
@@ -52,6 +56,12 @@ def _promises_one_json_value(options: list[str]) -> bool:
     type=click.Path(readable=False),
     help="Search each line of a list, each row of a CSV table, or each JSON line.",
 )
+@click.option(
+    "--list", "as_list", is_flag=True, help="Search each line of --batch, even if it looks like a table."
+)
+@click.option(
+    "--encoding", metavar="NAME", help="The encoding of --batch, such as cp1252, in place of a guess."
+)
 @click.option("--output", metavar="FILE", type=click.Path(readable=False), help="Write to this new file.")
 @click.option(
     "--resume", is_flag=True, help="Do only the searches and pages that a batch's --output still lacks."
@@ -60,7 +70,7 @@ def _promises_one_json_value(options: list[str]) -> bool:
 @click.option(
     "--format",
     type=click.Choice(FORMATS, case_sensitive=False),
-    help="By default, table on a terminal and json otherwise.",
+    help="By default, table on a terminal and json otherwise. A table's --output goes by .csv or .tsv.",
 )
 @click.option("--fields", metavar="A,B", help="The fields of each result to print, such as title,url.")
 @click.option("--no-header", is_flag=True, help="Leave out the header row of tsv and csv.")
@@ -102,6 +112,15 @@ def _check_combination(context: click.Context) -> None:
         (
             given["query"] is not None and given["batch"] is None,
             "--query is a template for the rows of --batch.",
+        ),
+        (
+            (given["as_list"] or given["encoding"]) and given["batch"] is None,
+            "--list and --encoding say how to read --batch.",
+        ),
+        (given["as_list"] and given["query"] is not None, "Give --list or --query, not both."),
+        (
+            given["images"] and not given["read"] and given["type"] != "images",
+            "--images keeps the pictures in pages, with --read. Did you mean '--type images'?",
         ),
         (given["exec"] is not None and given["output"], "Give --exec or --output, not both."),
         (given["as_json"] and not is_json, "--json is short for --format json; give one of the two."),

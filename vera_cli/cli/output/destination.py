@@ -21,6 +21,12 @@ class Printing(NamedTuple):
     format: str | None
     fields: str | None
     no_header: bool
+    encoding: str | None  # of the batch's input
+    as_list: bool
+
+    @property
+    def suffix(self) -> str:
+        return Path(self.output or "").suffix.lower()
 
     @property
     def format_name(self) -> str:
@@ -39,6 +45,12 @@ def journal_path(sheet: Path) -> Path:
 
 
 def check_destination(printing: Printing, is_alert: bool) -> None:
+    if printing.format == "tsv" and printing.suffix == ".csv":  # text after a comma could run as a formula
+        raise VeraError(
+            "usage",
+            f"a spreadsheet would split {printing.output} at commas, and tsv has tabs",
+            "Name it .tsv, or pass --format csv.",
+        )
     if printing.resume and not printing.resumable:
         raise VeraError("usage", "--resume needs the format json, csv or tsv.")
     if printing.output is not None and os.path.lexists(printing.output) and not printing.resume:

@@ -84,7 +84,8 @@ class Formatter:
             dialect = type(dialect)(dialect.delimiter)
         if self.name == "tsv":
             dialect = dialect._replace(delimiter="\t")
-        elif source.is_named_tsv and dialect.delimiter == "\t":  # Excel splits UTF-16 only at tabs
+        elif dialect.delimiter == "\t" and (source.is_named_tsv or dialect.encoding == "utf-8"):
+            # Only UTF-16 is split at tabs in a .csv. Elsewhere, text after a comma could run as a formula.
             dialect = dialect._replace(delimiter=",", encoding="utf-8", sep_line=False)
         fields = self.fields or self._usual
         self.sheet = self.sheet._replace(fields=fields, names=names, keys=keys, **dialect._asdict())

@@ -9,7 +9,8 @@ from vera_cli.search.results import chosen_fields
 from vera_cli.text import one_line
 
 FORMULA_STARTS = tuple("=+-@＝＋－＠")
-GONE = "no longer in the input"
+# A search that a failure ended early has its first hits, and only this warning.
+_CUT_SHORT = re.compile(r"\S+ stopped at \d+ of \d+ results, after page \d+: (?!it has no further pages)")
 
 Json = dict[str, Any]
 
@@ -46,19 +47,23 @@ class Sheet(NamedTuple):
         return "\ufeff" * self.bom + (sep_line + self._line(self.header)) * self.has_header
 
     def rows(self, record: Json) -> str:
-        hits = record["results"]
+        hits: list[Json] = record["results"]
         if self.names is None:
             return "".join(self._line(self._hit_cells(record, hit)) for hit in hits)
+        if record.get("gone"):
+            return ""
         error = record["error"] and record["error"]["message"]
         if not hits and self.only_news and (not error or record["error"]["kind"] == "empty"):
             return ""
         own = self.own_cells(record.get("row") or {})
-        if record.get("gone"):
-            error = GONE
+        causes = [error, *filter(_CUT_SHORT.match, record.get("warnings", ()))]
         results = [
-            [*self._hit_cells(record, hit), error or _page_trouble(record, hit, rank)]
-            for rank, hit in enumerate(hits, 1)
-        ] or [[*self._hit_cells(record, {}), error or ""]]
+            [
+                *self._hit_cells(record, hit),
+                "; ".join(filter(None, [*causes, _page_trouble(record, hit, rank)])),
+            ]
+            for rank, hit in enumerate(hits or [{}], 1)
+        ]
         return "".join(self._line([*own, *cells, self._defused(one_line(why))]) for *cells, why in results)
 
     def own_cells(self, row: Json) -> list[str]:
@@ -117,5 +122,5 @@ def cell(row: Json, name: str) -> str:
 def _page_trouble(record: Json, hit: Json, rank: int) -> str:
     if isinstance(page := hit.get("page"), dict):
         return f"could not read the page: {page['error']['message']}" if page.get("error") else ""
-    is_owed = rank in (record.get("receipt", {}).get("owed") or ())
+    is_owed = hit and rank in (record.get("receipt", {}).get("owed") or ())
     return hit.get("error") or ("the page has not been read yet" if is_owed else "")

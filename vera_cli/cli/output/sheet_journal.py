@@ -9,7 +9,7 @@ import hashlib
 import json
 import os
 import shutil
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
@@ -20,11 +20,16 @@ from vera_cli.cli.output.destination import journal_path
 from vera_cli.cli.output.sheet import Json, Sheet
 from vera_cli.cli.output.sheet_reader import SavedSheet, has_header, is_within
 from vera_cli.errors import VeraError
+from vera_cli.options import FilterOptions, declared
+from vera_cli.search.batch.items import JSON_LINE
 from vera_cli.search.batch.journal import Journal, parse_saved
 from vera_cli.search.batch.receipt import PagesWanted, batch_record
+from vera_cli.search.batch.template import listed
 from vera_cli.store.files import replacing, writing
+from vera_cli.wording import option_name
 
 _VERSION = 1
+_SHAPING = ("count", "type", *declared(FilterOptions))  # the options that would have given other hits
 
 
 class _Preface(NamedTuple):
@@ -35,7 +40,12 @@ class _Preface(NamedTuple):
 class SheetJournal:
     """Use it under the sheet's lock."""
 
-    def __init__(self, path: Path, sheet: Sheet, tell: Callable[[str], object]) -> None:
+    def __init__(
+        self, path: Path, sheet: Sheet, tell: Callable[[str], object], options: Mapping[str, object] = {}
+    ) -> None:
+        self._options = json.loads(
+            json.dumps({name: options[name] for name in _SHAPING if options.get(name)})
+        )
         self._sheet_path, self._path = path, journal_path(path)
         self._sheet = sheet
         self._tell = tell
@@ -47,6 +57,12 @@ class SheetJournal:
         with writing(path):
             if not path.exists() or not (path.stat().st_size or self._path.exists()):
                 self.begin()
+            elif _is_json(path):
+                raise VeraError(
+                    "usage",
+                    f"{path} holds JSON lines, so it is left as it is",
+                    "Resume it with --format json, or choose another --output.",
+                )
             elif self._path.exists():
                 self._check_sheet()
                 self._rewrite(self._answers())
@@ -66,7 +82,8 @@ class SheetJournal:
 
         def record(found: SearchResult) -> None:
             with writing(self._path):
-                rest = memoryview(_line(batch_record(found)))
+                bought = {} if found.amends else {"options": self._options}
+                rest = memoryview(_line(batch_record(found) | bought))
                 while rest:
                     rest = rest[file.write(rest) :]
                 if self._sheet.only_news and found.results:  # on the disk before they count as seen
@@ -86,19 +103,24 @@ class SheetJournal:
 
     def tidy(self, index: Journal) -> None:
         """Put the rows in input order. Call it with the sheet closed."""
-        gone = 0
+        gone, other_options = 0, set[str]()
+        # An alert's hits count as seen, so they must stay in sight.
+        follows_input = self._sheet.names is not None and not self._sheet.only_news
 
         def marked() -> Iterator[bytes]:
             nonlocal gone
             for line, is_in_input in index.in_order():
-                if not is_in_input or b'"gone":true' in line:
-                    record = json.loads(line)
-                    record.pop("gone", None)
-                    if not is_in_input and "row" in record:
-                        record["gone"] = True
-                        gone += 1
-                    line = _line(record)
-                yield line
+                record = json.loads(line)
+                was_gone = record.pop("gone", False)
+                if is_in_input:
+                    used = record.get("options", self._options)
+                    other_options.update(
+                        name for name in _SHAPING if used.get(name) != self._options.get(name)
+                    )
+                elif follows_input:
+                    record["gone"] = True
+                    gone += not was_gone
+                yield _line(record)
 
         with writing(self._sheet_path):
             if not index.was_empty:
@@ -106,7 +128,14 @@ class SheetJournal:
             self._settle_copy()
         if gone:
             self._tell(
-                f"rows that are no longer in the input are kept at the end of {self._sheet_path}: {gone}"
+                f"rows whose query is no longer in the input are left out of {self._sheet_path}: {gone}. "
+                "Its journal keeps their answers."
+            )
+        if other_options:
+            flags = ", ".join(sorted(option_name(name, "command") for name in other_options))
+            self._tell(
+                f"{self._sheet_path} keeps answers that were bought with another {flags}. "
+                "To search again, choose another --output."
             )
 
     def _rewrite(self, lines: Iterable[bytes]) -> None:
@@ -173,6 +202,13 @@ class SheetJournal:
                 "Choose another --output.",
             )
         if self._digest() == before.replaced or self._is_as_written(before.sheet):
+            if (
+                lost := [key for key in before.sheet.keys if key not in new]
+            ) and self._sheet_path.stat().st_size:
+                self._tell(
+                    f"{self._sheet_path} has columns that the input lacks: {listed(lost)}. "
+                    f"What it held is now in {self._keep_copy()}."
+                )
             return
         if not has_header(self._sheet_path, before.sheet):
             raise VeraError(
@@ -211,6 +247,11 @@ class SheetJournal:
         if self._copy and is_within(self._copy, self._sheet_path, self._sheet):
             self._copy.unlink()
             self._copy = None
+
+
+def _is_json(path: Path) -> bool:
+    with path.open(encoding="utf-8-sig", errors="replace") as file:
+        return bool(JSON_LINE.match(file.read(100)))
 
 
 def _line(record: Json) -> bytes:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from vera_cli.cli.output.sheet import FORMULA_STARTS, GONE, Json, Sheet
+from vera_cli.cli.output.sheet import FORMULA_STARTS, Json, Sheet
 from vera_cli.errors import VeraError
 from vera_cli.search.batch.delimited import BrokenRow, Delimited
 from vera_cli.search.batch.items import as_item
@@ -98,12 +98,9 @@ class SavedSheet:
     def _answer(self, group: list[list[str]]) -> Iterator[Json]:
         own, first = self._parts(group[0])
         hits = [self._parts(cells)[1] for cells in group]
-        for hit in hits:
-            if hit.get("error") == GONE:
-                del hit["error"]
         shared = ("id", "query", "provider", "error")
         hits = [hit for hit in hits if any(value for name, value in hit.items() if name not in shared)]
-        if not hits and first.get("error") not in (None, "", GONE):
+        if not hits and first.get("error"):
             return
         answer: Json = {"provider": first.get("provider"), "results": hits, "error": None}
         if self._sheet.names is None:
@@ -115,7 +112,9 @@ class SavedSheet:
 
 
 def _text(path: Path, sheet: Sheet) -> Delimited:
-    return Delimited(path.read_bytes(), str(path), sheet.delimiter, sheet.header[-1])
+    return Delimited(
+        path.read_bytes(), str(path), sheet.delimiter, sheet.header[-1], errors="replace"
+    )  # it may be torn
 
 
 def _is_header(cells: list[str], sheet: Sheet) -> bool:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import ExitStack
+from functools import partial
 
 from vera_cli.api import SearchResult, VeraError
 from vera_cli.cli.output.batch_reporter import BatchReporter
@@ -16,14 +17,14 @@ from vera_cli.options import SearchManyOptions
 from vera_cli.runtime.cancellation import CancelToken, Expired
 from vera_cli.search.batch.items import Item
 from vera_cli.search.batch.receipt import was_skipped
-from vera_cli.search.batch.source import Source, open_source
+from vera_cli.search.batch.source import WORKBOOK_SUFFIX, Source, open_source
 
 
 def run_batch(path: str, options: SearchManyOptions, printing: Printing) -> int:
     """Returns the exit code."""
     formatter, is_alert = make_formatter(printing, options), options["new"] is not None
     NOTICES.holding = is_alert and not STDERR.is_terminal  # under cron, any word is a mail
-    resuming, succeeded = Resuming(printing, options, formatter), False
+    succeeded = False
     if for_command := options["exec"] is not None:
         hand_to_command(options, formatter.render, lambda: formatter.encoding)
 
@@ -34,7 +35,11 @@ def run_batch(path: str, options: SearchManyOptions, printing: Printing) -> int:
         # First, so that what these refuse is refused before any file is made.
         searching = vera.searching_many(unfinished(), resumed=printing.resume, **options)
         check_destination(printing, is_alert)
-        source = _open_in_time(path, options)
+        source = _open_in_time(path, options, printing)
+        if source.heading:
+            printing = _for_a_table(printing)
+            formatter.name = printing.format_name
+        resuming = Resuming(printing, options, formatter)
         for notice in source.notices:
             NOTICES.add(notice)
         for_terminal = STDOUT.is_terminal and printing.output is None and not for_command
@@ -61,12 +66,26 @@ def run_batch(path: str, options: SearchManyOptions, printing: Printing) -> int:
     return 1 if progress.failed else 0
 
 
-def _open_in_time(path: str, options: SearchManyOptions) -> Source:
+def _for_a_table(printing: Printing) -> Printing:
+    """With the format that the name of the output asks for."""
+    if WORKBOOK_SUFFIX.fullmatch(printing.suffix):
+        raise VeraError(
+            "usage",
+            f"vera cannot write a workbook such as {printing.output}",
+            "Name it .csv, which opens as one.",
+        )
+    if printing.suffix in (".csv", ".tsv") and not (printing.format or printing.as_json):
+        return printing._replace(format=printing.suffix[1:])
+    return printing
+
+
+def _open_in_time(path: str, options: SearchManyOptions, printing: Printing) -> Source:
     """Input from a pipe may be slow to come."""
+    opening = partial(open_source, path, options["query"], NOTICES.add, printing.encoding, printing.as_list)
     if (seconds := options["max_time"]) is None:
-        return open_source(path, options["query"])
+        return opening()
     try:
-        return CancelToken(seconds).run(lambda: open_source(path, options["query"]))
+        return CancelToken(seconds).run(opening)
     except Expired:
         raise VeraError("max_time", f"the input had not come within --max-time {seconds:g}") from None
 

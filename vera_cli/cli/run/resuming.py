@@ -32,9 +32,7 @@ class Resuming:
         self._path, self._is_alert = Path(printing.output or ""), options["new"] is not None
         self._journal: Journal | None = None
         self._sheet: SheetJournal | None = None
-        self.record: Callable[[SearchResult], None] = lambda found: (
-            None
-        )  # takes each result before the output
+        self._record: Callable[[SearchResult], None] | None = None
 
     @property
     def had_answers(self) -> bool:
@@ -50,7 +48,7 @@ class Resuming:
             if printing.resumable and not is_passing:
                 stack.enter_context(locked(self._path.resolve(), seconds=0))
                 if formatter.is_sheet:
-                    self.record = stack.enter_context(self._prepare_sheet().recording())
+                    self._record = stack.enter_context(self._prepare_sheet().recording())
             yield
 
     def take_stock(self, home: Home) -> None:
@@ -69,6 +67,11 @@ class Resuming:
     def unfinished(self, items: Iterable[Item]) -> Iterable[Item]:
         return self._journal.unfinished(items) if self._journal else items
 
+    def record(self, found: SearchResult) -> None:
+        """Call it with each result, before the output has that."""
+        if self._record:
+            self._record(found)
+
     def tidy(self) -> None:
         """Put the file in input order. Call it only when the batch has reached its end."""
         if self._journal and self._sheet:
@@ -80,7 +83,7 @@ class Resuming:
         from vera_cli.cli.output.sheet_journal import SheetJournal
 
         layout = self._formatter.sheet
-        self._sheet = SheetJournal(self._path, layout, NOTICES.add)
+        self._sheet = SheetJournal(self._path, layout, NOTICES.add, self._options)
         if self._printing.resume:
             self._journal = self._sheet.resume(self._wanted(layout.fields), self._options["query"])
             if self._path.exists() and self._path.stat().st_size:

@@ -1,5 +1,6 @@
 """Turns a file of delimited text into rows of cells, and notes how it was written."""
 
+import codecs
 import csv
 import re
 from collections.abc import Iterator
@@ -8,12 +9,16 @@ from typing import NamedTuple
 
 from vera_cli import limits
 from vera_cli.errors import VeraError
+from vera_cli.runtime.lines import undecodable
+from vera_cli.search.batch.template import folded
 
 SEP_LINE = r'"?sep=([^\r\n"])"?[,;\t]*(?:\r\n|\r|\n)'
 SAVE_AS_CSV = "Save the sheet as CSV UTF-8."
 
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 _SAMPLE_LINES, _SAMPLE_CHARS = 100, 20_000
+# These would mislead the detector: a <meta> tag in a cell, and the sign in £100, which is Ł elsewhere.
+_NO_EVIDENCE = re.compile(rb"<|\xa3(?<![\x80-\xff].)(?= ?\d)")
 
 
 class Dialect(NamedTuple):
@@ -33,11 +38,20 @@ class BrokenRow(VeraError):
 class Delimited:
     """The text of a table. `dialect` is the one to answer in, so that the same program opens the answer."""
 
-    def __init__(self, data: bytes, name: str, usual_delimiter: str = ",", column: str = "query") -> None:
-        """`column` is a name that the header is expected to have."""
-        self._name = name
-        self._text, encoding, has_bom = _decoded(data, name)
-        self.guessed_encoding = None if encoding.startswith("utf") else encoding
+    def __init__(
+        self,
+        data: bytes,
+        name: str,
+        usual_delimiter: str = ",",
+        column: str = "query",
+        encoding: str | None = None,
+        errors: str = "strict",
+    ) -> None:
+        """`column` is a name that the header is expected to have. With no `encoding`, that is detected."""
+        self._name, is_detected = name, not encoding
+        self._text, encoding = _decoded(data, name, encoding, errors)
+        self.guessed_encoding = encoding if is_detected and not encoding.startswith("utf") else None
+        has_bom = data.startswith(codecs.BOM_UTF8)
         stated = re.compile(f"\ufeff?{SEP_LINE}", re.IGNORECASE).match(self._text)
         self._start = stated.end() if stated else int(self._text.startswith("\ufeff"))
         sample = "".join(islice(filter(str.strip, self._lines()), _SAMPLE_LINES))[:_SAMPLE_CHARS]
@@ -80,16 +94,24 @@ class Delimited:
         return (line[0] for line in _LINE.finditer(self._text, self._start))
 
 
-def _decoded(data: bytes, name: str) -> tuple[str, str, bool]:
-    """The text, its encoding, and whether a byte-order mark said so."""
-    from turbohtml.detect import detect
+def _decoded(data: bytes, name: str, codec: str | None, errors: str) -> tuple[str, str]:
+    """The text, and the name of its encoding."""
+    if codec:
+        encoding = codecs.lookup(codec).name
+    else:
+        from turbohtml.detect import detect
 
-    found = detect(data.replace(b"<", b" "))  # or a <meta> tag in a cell would have a say
-    text = data.decode(found.codec or "utf-8", "replace")
+        found = detect(_NO_EVIDENCE.sub(b" ", data))
+        encoding = "utf-8" if data.isascii() else (found.encoding or "utf-8").lower().removesuffix("-sig")
+        codec = encoding if encoding.startswith("utf") else found.codec or encoding  # its own never raise
+    try:
+        text = data.decode(codec, errors)
+    except UnicodeDecodeError as error:
+        line = len(_LINE.findall(data[: error.start].decode(codec, "replace") + "?"))
+        raise undecodable(f"line {line} of {name}", encoding) from None
     if "\0" in text:
         raise VeraError("usage", f"{name} is not text, or is UTF-16 with no byte-order mark", SAVE_AS_CSV)
-    encoding = "utf-8" if data.isascii() else (found.encoding or "utf-8").lower()
-    return text, encoding, found.bom
+    return text, encoding
 
 
 def too_large(name: str) -> VeraError:
@@ -98,10 +120,10 @@ def too_large(name: str) -> VeraError:
 
 
 def _delimiter(sample: str, unquoted: str, column: str) -> str | None:
-    """The library chooses among those beside the column's name. Commas in a title or cells mislead it."""
-    named = re.search(rf'(?i)(^|[,;\t\r\n]) *"?{re.escape(column)}"? *([,;\t\r\n]|$)', sample)
-    beside = [mark for mark in ",;\t" if named and mark in named.groups()]
-    present = beside or [mark for mark in ",;\t" if mark in unquoted]
+    """The one under which a row with the column's name best fits the rest. Titles mislead the library."""
+    present = [mark for mark in ",;\t" if mark in unquoted]
+    if fits := [(fit, at) for at, mark in enumerate(present) for fit in _fits(sample, mark, column)]:
+        return present[max(fits)[1]]
     if len(present) < 2:  # nothing to choose between, and the library is slow to load
         return "".join(present)
     from clevercsv import Detector
@@ -110,12 +132,20 @@ def _delimiter(sample: str, unquoted: str, column: str) -> str | None:
     return (found and found.delimiter) or present[-1]
 
 
+def _fits(sample: str, delimiter: str, column: str) -> Iterator[tuple[int, int]]:
+    """For each row that could be the header, how many rows below are as wide, and its width."""
+    rows = list(csv.reader(_LINE.findall(sample), delimiter=delimiter, skipinitialspace=True))
+    for at, cells in enumerate(rows):
+        if len(cells) > 1 and folded(column) in map(folded, cells):
+            yield sum(len(other) == len(cells) for other in rows[at + 1 :]), len(cells)
+
+
 def _answering(delimiter: str, line_end: str, encoding: str, has_bom: bool, sep_line: bool) -> Dialect:
     # A code page cannot hold text from the web. Excel takes UTF-8 for one unless a mark says otherwise,
     # and after a `sep=` line it heeds only the mark of UTF-16.
     if encoding.startswith("utf-16") or sep_line:
         return Dialect(
-            delimiter, line_end, "utf-16-be" if "16be" in encoding else "utf-16-le", True, sep_line
+            delimiter, line_end, "utf-16-be" if encoding.endswith("be") else "utf-16-le", True, sep_line
         )
     is_from_unix = line_end == "\n" and encoding == "utf-8" and not has_bom
     return Dialect(delimiter, line_end, "utf-8", not is_from_unix)

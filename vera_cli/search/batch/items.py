@@ -47,7 +47,7 @@ def as_items(given: Iterable[object], template: Template | None) -> Iterator[Ite
 def fitted(table: Table, template: Template | None) -> Table:
     """The table under the header that has the template's columns, or without one, a `query` column."""
     used = template or _QUERY_COLUMN
-    table = table.headed_by(used.names)
+    table = table.headed_by(used.names, are_stated=bool(template))
     if not (table.columns and (template or "query" in map(folded, table.columns))):
         raise _no_query(table)
     used.check(_names_or_keys(table, used), table.name)
@@ -106,12 +106,12 @@ def _names_or_keys(table: Table, template: Template) -> list[str]:
 def _no_query(table: Table) -> VeraError:
     if not table.columns:
         return VeraError("usage", f"{table.name} is empty, with not even a header")
-    example = repr(f"{{{table.columns[0][:60]}}} official site")
+    example = repr(f"{{{table.column_of_words[:60]}}} official site")
     return VeraError(
         "usage",
         f"{table.name} has no `query` column, only: {listed(table.columns)}",
         by_audience(
-            f"Say what to search for, as in --query {example}. If it is a plain list, name it .txt.",
+            f"Say what to search for, as in --query {example}. If it is a plain list, pass --list.",
             f"Say what to search for, as in query={example}.",
             "",
         ),
@@ -119,14 +119,11 @@ def _no_query(table: Table) -> VeraError:
 
 
 def _from_object(row: dict[str, Any], template: Template | None) -> Item:
-    """In a JSON line, the keys that a template does not use can be an ID and filters."""
-    settings = {
-        name.strip().lower().replace("-", "_"): value
-        for name, value in row.items()
-        if not (template and template.uses(name))
-    }
-    has_more = template or settings.keys() - {"query", "id", *_FILTERS}
-    return _item(settings, row if has_more else None, template)
+    """A JSON line can have an ID and filters. With a template it is a table's row, whose keys are data."""
+    settings = {name.strip().lower().replace("-", "_"): value for name, value in row.items()}
+    if template:
+        return _item({"id": settings.get("id")}, row, template)
+    return _item(settings, row if settings.keys() - {"query", "id", *_FILTERS} else None, None)
 
 
 def _item(settings: dict[str, Any], row: dict[str, Any] | None, template: Template | None) -> Item:

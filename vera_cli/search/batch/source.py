@@ -1,9 +1,10 @@
 """Opens the input of a batch, which is a plain list, JSON lines or a table."""
 
+import codecs
 import io
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from itertools import pairwise
 from pathlib import PurePath
@@ -14,20 +15,22 @@ from vera_cli.errors import VeraError
 from vera_cli.extract.signatures import OLE, ZIP
 from vera_cli.runtime.lines import input_name, numbered_lines, reading
 from vera_cli.runtime.streams import open_input, put_back
-from vera_cli.search.batch.delimited import SAVE_AS_CSV, SEP_LINE, Delimited, too_large
+from vera_cli.search.batch.delimited import SAVE_AS_CSV, Delimited, too_large
 from vera_cli.search.batch.items import JSON_LINE, Item, as_items, fitted, json_object, parse_item
+from vera_cli.search.batch.likeness import is_table
 from vera_cli.search.batch.scratch import indexing, scratch_database
 from vera_cli.search.batch.table import FENCE, Heading, Table
-from vera_cli.search.batch.template import Template, folded
+from vera_cli.search.batch.template import Template, folded, listed
+from vera_cli.wording import naming
 
 Lines = Iterator[tuple[int, str]]
 
 _DELIMITERS = {".csv": ",", ".tsv": "\t", ".tab": "\t"}
-_WORKBOOK_SUFFIX = re.compile(r"\.(xls[xmb]?|xlt[xm]?|f?ods|ots|numbers)")
+WORKBOOK_SUFFIX = re.compile(r"\.(xls[xmb]?|xlt[xm]?|f?ods|ots|numbers)")
 _JSON_DOCUMENT = re.compile(r'[\[{]|\[\s*\{\s*".*|\[\s*"[^"]*"\s*(,.*|\])')
 _COMMENT = re.compile(r"#+(\s|$)|//|/\*.*\*/$")  # `#metoo` is a query, unless JSON lines follow
-_QUERY_HEADER = re.compile(r'(?i)(?!.*[,;] )(?=.*[,;\t])(.*[,;\t])?"?query"?([,;\t].*)?')
 _UTF_16 = (b"\xff\xfe", b"\xfe\xff")
+_LINES_NAMED = 10
 
 
 class Source(NamedTuple):
@@ -39,45 +42,68 @@ class Source(NamedTuple):
     is_named_tsv: bool = False
 
 
-def read_table(path: str | os.PathLike[str], column: str | None = None) -> Table:
+def read_table(
+    path: str | os.PathLike[str], column: str | None = None, *, encoding: str | None = None
+) -> Table:
     """The table in a CSV or TSV file, as spreadsheets save them, or raise `VeraError`.
 
     `column` is a name in the header, which then need not be told from a title by its shape.
+    `encoding`, such as `cp1252`, is that of a file with no byte-order mark, which then need not be guessed.
     """
     name = os.fspath(path)
-    with _open(os.path.join(os.curdir, name) if name == "-" else name)[0] as file:
-        table = _table(file, name, column)
+    file, start = _open(os.path.join(os.curdir, name) if name == "-" else name, encoding)
+    with file:
+        table = _table(file, name, column, encoding and _encoding(start, encoding))
     return fitted(table, Template(f"{{{column}}}")) if column else table
 
 
-def open_source(path: str, query: str | None) -> Source:
-    """The input at `path`, or stdin for `-`. A list is read as it is needed, and a table now, to check it."""
+def open_source(
+    path: str,
+    query: str | None,
+    tell: Callable[[str], object],
+    encoding: str | None = None,
+    as_list: bool = False,
+) -> Source:
+    """The input at `path`, or stdin for `-`. A list is read as it is needed, and a table now, to check it.
+
+    `tell` is told of lines that are left out, as they are read.
+    """
     template, name = None if query is None else Template(query), input_name(path)
-    file, start = _open(path)
-    top = _top_lines(start)
+    file, start = _open(path, encoding)
+    top, encoding = _top_lines(start, encoding), encoding and _encoding(start, encoding)
+    lines = numbered_lines(file, name, encoding)
+    plain = _items(line for line in lines if not FENCE.fullmatch(line[1]))
+    if as_list:
+        return Source(plain)
     first = next((line for line in top if not (line.startswith("#") or _is_aside(line))), "")
     is_fenced = any(FENCE.fullmatch(above) and _is_json(line) for above, line in pairwise(top))
     if is_fenced or _is_json(first):
-        lines = _json_lines(numbered_lines(file, name), is_fenced)
-        return _json_table(lines, template, name) if template else Source(_items(lines))
-    if template or _suffix(path) in _DELIMITERS or _is_plainly_a_table(start, first):
+        kept = _json_lines(lines, is_fenced, name, tell)
+        return _json_table(kept, template, name) if template else Source(_items(kept))
+    is_unicode_text = start.startswith(_UTF_16) and b"\t" in start  # as Excel calls it
+    is_stated = template or _suffix(path) in _DELIMITERS or is_unicode_text
+    if is_stated or is_table([line for line in top if not _is_aside(line)]):
         with file:
-            table = _table(file, path, template.names[0] if template else None)
+            table = _table(file, path, template.names[0] if template else None, encoding)
         return _from_table(table, template)._replace(is_named_tsv=_DELIMITERS.get(_suffix(path)) == "\t")
-    lines = (line for line in numbered_lines(file, name) if not FENCE.fullmatch(line[1]))
-    return Source(_items(lines), notices=_likeness_to_a_table(top, name))
+    return Source(plain, notices=_likeness_to_a_table(top, name))
 
 
-def _open(path: str) -> tuple[BinaryIO, bytes]:
+def _open(path: str, encoding: str | None) -> tuple[BinaryIO, bytes]:
     """The file, and as much of its start as tells its kind. It waits for no more than that."""
+    try:
+        b"text".decode(encoding or "utf-8", "replace")
+    except (LookupError, ValueError):
+        unknown = naming("encoding", after=f" has no {encoding!r}")
+        raise VeraError("usage", unknown, "It takes names such as cp1252, cp1250 or mac-roman.") from None
     refusal = VeraError("usage", f"{input_name(path)} is a workbook or an archive, not text", SAVE_AS_CSV)
-    if _WORKBOOK_SUFFIX.fullmatch(_suffix(path)) and os.path.exists(path):
+    if WORKBOOK_SUFFIX.fullmatch(_suffix(path)) and os.path.exists(path):
         raise refusal
     with reading(path):
         file, start = open_input(path), b""
         while len(start) < limits.MIB and (more := file.read1(io.DEFAULT_BUFFER_SIZE * 8)):
             start += more
-            whole_lines = _top_lines(start[: max(start.rfind(b"\n"), start.rfind(b"\r")) + 1])
+            whole_lines = _top_lines(start[: max(start.rfind(b"\n"), start.rfind(b"\r")) + 1], encoding)
             if not all(map(_is_aside, whole_lines)):
                 break
     if start.startswith((ZIP, OLE)) or re.match(rb"(?s)\W*<\?xml.*(<Workbook|<office:document)", start):
@@ -90,8 +116,15 @@ def _suffix(path: str) -> str:
     return PurePath(path).suffix.lower()
 
 
-def _top_lines(start: bytes) -> list[str]:
-    text = start.decode("utf-16" if start.startswith(_UTF_16) else "utf-8-sig", "replace")
+def _encoding(start: bytes, stated: str | None) -> str:
+    """A byte-order mark knows best."""
+    if start.startswith(_UTF_16):
+        return "utf-16"
+    return "utf-8" if start.startswith(codecs.BOM_UTF8) else stated or "utf-8"
+
+
+def _top_lines(start: bytes, encoding: str | None) -> list[str]:
+    text = start.decode(_encoding(start, encoding), "replace").removeprefix("\ufeff")
     return [line for part in re.split("[\r\n]", text) if (line := part.strip())]
 
 
@@ -103,28 +136,24 @@ def _is_json(line: str) -> bool:
     return bool(JSON_LINE.match(line) or _JSON_DOCUMENT.fullmatch(line))
 
 
-def _is_plainly_a_table(start: bytes, first: str) -> bool:
-    """Without a name or a template to say so. Commas alone say nothing: `Paris, France` is a query."""
-    is_unicode_text = start.startswith(_UTF_16) and b"\t" in start  # as Excel calls it
-    return bool(is_unicode_text or re.match(SEP_LINE, f"{first}\n", re.I) or _QUERY_HEADER.fullmatch(first))
-
-
 def _likeness_to_a_table(top: list[str], name: str) -> list[str]:
     if len(top) > 1 and any(all(re.search(rf"{mark}\S", line) for line in top[:5]) for mark in ",;\t"):
         return [f"each line of {name} is searched whole. If it is a table, pass --query '{{COLUMN}}'."]
     return []
 
 
-def _table(file: BinaryIO, path: str, column: str | None) -> Table:
+def _table(file: BinaryIO, path: str, column: str | None, encoding: str | None) -> Table:
     with reading(path):
         data, name = file.read(limits.TABLE_BYTES + 1), input_name(path)
     if len(data) > limits.TABLE_BYTES:
         raise too_large(name)
-    return Table(Delimited(data, name, _DELIMITERS.get(_suffix(path), ","), column or "query"), name)
+    return Table(
+        Delimited(data, name, _DELIMITERS.get(_suffix(path), ","), column or "query", encoding), name
+    )
 
 
 def _from_table(table: Table, template: Template | None) -> Source:
-    columns = table.headed_by(["query"]).columns
+    columns = [] if template else table.headed_by(["query"], are_stated=False).columns
     if template or len(columns) > 1 or "query" in map(folded, columns) or table.has_title:
         table = fitted(table, template)
         return Source(as_items(table, template), table.heading, table.notices)
@@ -140,9 +169,17 @@ def _items(lines: Lines, template: Template | None = None) -> Iterator[Item]:
     return (parse_item(number, line, template) for number, line in lines)
 
 
-def _json_lines(lines: Lines, is_fenced: bool) -> Lines:
+def _json_lines(lines: Lines, is_fenced: bool, name: str, tell: Callable[[str], object]) -> Lines:
     """Without comments, and without what is outside a code fence if there is one."""
     is_inside, has_begun = not is_fenced, False
+    left_out: list[str] = []
+
+    def tell_left_out() -> None:
+        if left_out:
+            named = listed(left_out[:_LINES_NAMED]) + ", …" * (len(left_out) > _LINES_NAMED)
+            tell(f"{name} has JSON lines, so these are left out: {named}. To search them too, pass --list.")
+            left_out.clear()
+
     for number, line in lines:
         if FENCE.fullmatch(line):
             is_inside = not (is_fenced and is_inside)
@@ -153,8 +190,13 @@ def _json_lines(lines: Lines, is_fenced: bool) -> Lines:
                 raise VeraError(
                     "usage", "the batch is a JSON document", "Give one query a line; `jq -c '.[]'` does that."
                 )
+            if not has_begun:  # a stream may have no end
+                tell_left_out()
             has_begun = True
             yield number, line
+        elif not _COMMENT.match(line) and len(left_out) <= _LINES_NAMED:
+            left_out.append(line)
+    tell_left_out()
 
 
 class _KeptLines:

@@ -7,14 +7,17 @@ from collections.abc import Iterator, Sequence
 from itertools import count
 from typing import NamedTuple
 
+from vera_cli.errors import VeraError
 from vera_cli.search.batch.delimited import Delimited, Dialect
 from vera_cli.search.batch.scratch import indexing, scratch_database
 from vera_cli.search.batch.template import folded
 from vera_cli.text import one_line
+from vera_cli.wording import naming
 
 FENCE = re.compile(r"(```+|~~~+)\s*[\w-]*")
 
 _HEADER_WITHIN = 30  # rows that are not blank
+_WORDS = re.compile(r"\D*[^\W\d_]{2}\D*")  # unlike `17` or `AB-17`
 
 
 class TableRow(dict[str, str]):
@@ -81,8 +84,15 @@ class Table:
         self._rows = _Rows(text, name)
         self._dialect, self._guessed_encoding = text.dialect, text.guessed_encoding
         self._take_header(_below_title(self._rows.top))
+        self._is_in_doubt = _may_be_data(self._header, self._rows.top)
 
     def __iter__(self) -> Iterator[TableRow]:
+        if self._is_in_doubt:
+            raise VeraError(
+                "usage",
+                f"line {self._rows.top[0].line} of {self.name} could be a title or the header",
+                "Name a column of the header, as in read_table(path, 'Company').",
+            )
         keys = self.columns
         for _, cells in self._cells_after(self._header.line):
             yield TableRow(zip(keys, cells + [""] * len(keys), strict=False))
@@ -93,6 +103,15 @@ class Table:
         return list(self.heading.keys)
 
     @property
+    def column_of_words(self) -> str:
+        """The first whose cells are mostly words, or else the first of all."""
+        rows = [row.cells for row in self._rows.top if row.line > self._header.line]
+        for at, key in enumerate(self.columns):
+            if 2 * sum(any(map(_WORDS.fullmatch, cells[at : at + 1])) for cells in rows) > len(rows):
+                return key
+        return self.columns[0]
+
+    @property
     def has_title(self) -> bool:
         return bool(self._rows.top) and self._header is not self._rows.top[0]
 
@@ -101,10 +120,9 @@ class Table:
         """What had to be guessed."""
         notices = []
         if self._guessed_encoding:
-            notices.append(
-                f"{self.name} is not UTF-8, and was read as {self._guessed_encoding}. "
-                "If letters come out wrong, save it as CSV UTF-8."
-            )
+            guess = f"{self.name} is not UTF-8, and was read as {self._guessed_encoding}."
+            advice = "If letters come out wrong, save it as CSV UTF-8, or name its encoding in "
+            notices.append(naming("encoding", before=f"{guess} {advice}", after="."))
         if self.has_title:
             notices.append(
                 f"the header of {self.name} is on line {self._header.line}; lines above are left out"
@@ -117,7 +135,7 @@ class Table:
             )
         return notices
 
-    def headed_by(self, names: Sequence[str]) -> "Table":
+    def headed_by(self, names: Sequence[str], are_stated: bool = True) -> "Table":
         """The same table, with the header that has these names if it has one."""
         wanted, top = set(map(folded, names)), self._rows.top
         headers = [
@@ -125,12 +143,23 @@ class Table:
             for at, row in enumerate(top)
             if wanted <= set(map(folded, row.cells))
             # A cell among the data may hold such a name too.
-            and (row is self._header or _stands_out(row, top[:at]))
+            and (row is self._header or _stands_out(row, top[:at], are_stated))
         ]
         if not headers:
             return self
+        width = max(_extent(row.cells) for row in top)
+        # A title or a note may hold the name too.
+        full, several = ([row for row in headers if row.filled >= least] for least in (width, 2))
+        header, *rivals = full or several or headers
+        if rival := next((row for row in rivals if row.cells != header.cells), None):
+            raise VeraError(
+                "usage",
+                f"line {header.line} and line {rival.line} of {self.name} could each be the header",
+                "Remove the lines above the header, and the blank rows below it.",
+            )
         table = copy.copy(self)
-        table._take_header(next((row for row in headers if row.filled > 1), headers[0]))  # a title may be one
+        table._take_header(header)
+        table._is_in_doubt = False
         return table
 
     def lines(self) -> Iterator[tuple[int, str]]:
@@ -176,8 +205,19 @@ def _below_title(top: list[_Row]) -> _Row:
     return top[first]
 
 
-def _stands_out(row: _Row, above: list[_Row]) -> bool:
-    is_under_title = len(above) == len(row.cells) == 1  # of a table with one column
+def _may_be_data(header: _Row, top: list[_Row]) -> bool:
+    """`Company,,` right above it is a title, or a header with one name. A word over numbers tells which."""
+    if len(top) < 2 or header is not top[1] or header.after_blank or len(top[0].cells) < len(header.cells):
+        return False
+    columns = zip(*(row.cells for row in top[1:]), strict=False)
+    return not any(
+        _WORDS.fullmatch(name) and any(cells) and all(re.match(r"\W*\d|$", cell) for cell in cells)
+        for name, *cells in columns
+    )
+
+
+def _stands_out(row: _Row, above: list[_Row], is_stated: bool) -> bool:
+    is_under_title = is_stated and len(above) == len(row.cells) == 1  # unless stated, that may be a list
     return row.after_blank or is_under_title or all(other.filled < row.filled for other in above)
 
 
