@@ -78,7 +78,8 @@ class Delimited:
                 if any(cells[limits.TABLE_COLUMNS :]):
                     raise VeraError(
                         "usage",
-                        f"line {number} of {self._name} is over the limit of {limits.TABLE_COLUMNS:,} columns",
+                        f"line {number} of {self._name} is over the limit of "
+                        f"{limits.TABLE_COLUMNS:,} columns",
                         "Leave out those that you do not need.",
                     )
                 yield number, cells[: limits.TABLE_COLUMNS]
