@@ -6,7 +6,7 @@ _vera_lookup() {
     case $1 in
         'vera:options') kind=words words='--version -h --help' ;;
         'vera:1') kind=words words='search fetch extract crawl providers keys extension seen cache mcp completions' ;;
-        'vera search:options') kind=words words='-n --count --type -p --provider --read --since --site --json --format --exclude-site --country --language --safe --metadata --find --max-chars --total-chars --from-top --no-links --images --render --allow-private --no-allow-private --max-age --no-cache --fields --no-header --output --batch --query --resume --jobs --new --baseline --exec --exec-timeout --hedge --merge --no-rank --deadline --provider-timeout --timeout --max-time -h --help' ;;
+        'vera search:options') kind=words words='-n --count --type -p --provider --read --since --site --json --format --exclude-site --country --language --safe --metadata --find --max-chars --total-chars --from-top --no-links --images --render --allow-private --no-allow-private --max-age --no-cache --fields --no-header --output --batch --query --list --encoding --resume --jobs --new --baseline --exec --exec-timeout --hedge --merge --no-rank --deadline --provider-timeout --timeout --max-time -h --help' ;;
         'vera search:-n' | 'vera search:--count') kind=text ;;
         'vera search:--type') kind=words words='web news images' ;;
         'vera search:-p' | 'vera search:--provider') kind=listed words=providers ;;
@@ -27,6 +27,7 @@ _vera_lookup() {
         'vera search:--output') kind=file ;;
         'vera search:--batch') kind=file ;;
         'vera search:--query') kind=text ;;
+        'vera search:--encoding') kind=text ;;
         'vera search:--jobs') kind=text ;;
         'vera search:--new') kind=listed words=alerts ;;
         'vera search:--exec') kind=text ;;

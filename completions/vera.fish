@@ -53,6 +53,7 @@ set -g __vera_options_with_values \
     'vera search:--output' \
     'vera search:--batch' \
     'vera search:--query' \
+    'vera search:--encoding' \
     'vera search:--jobs' \
     'vera search:--new' \
     'vera search:--exec' \
@@ -170,7 +171,7 @@ complete -c vera -n "__vera_at 'vera search'" -l read -r -f -d 'Return the conte
 complete -c vera -n "__vera_at 'vera search'" -l since -r -f -a 'day week month year' -d 'Only from the last day, week, month, year, 2h, 3d or 2w, or from YYYY-MM-DD'
 complete -c vera -n "__vera_at 'vera search'" -l site -r -f -d 'Only this domain; can be repeated'
 complete -c vera -n "__vera_at 'vera search'" -l json -d 'Print JSON'
-complete -c vera -n "__vera_at 'vera search'" -l format -r -f -a 'table json jsonl tsv csv urls markdown' -d 'By default, table on a terminal and json otherwise'
+complete -c vera -n "__vera_at 'vera search'" -l format -r -f -a 'table json jsonl tsv csv urls markdown' -d 'By default, table on a terminal and json otherwise. A table\'s --output goes by .csv or .tsv'
 complete -c vera -n "__vera_at 'vera search'" -l exclude-site -r -f -d 'Not this domain; can be repeated'
 complete -c vera -n "__vera_at 'vera search'" -l country -r -f -d 'Results for this country, such as DE'
 complete -c vera -n "__vera_at 'vera search'" -l language -r -f -d 'Results in this language, such as de'
@@ -192,6 +193,8 @@ complete -c vera -n "__vera_at 'vera search'" -l no-header -d 'Leave out the hea
 complete -c vera -n "__vera_at 'vera search'" -l output -r -F -d 'Write to this new file'
 complete -c vera -n "__vera_at 'vera search'" -l batch -r -F -d 'Search each line of a list, each row of a CSV table, or each JSON line'
 complete -c vera -n "__vera_at 'vera search'" -l query -r -f -d 'Make each query of a batch from its row, as in \'{Company} official site\''
+complete -c vera -n "__vera_at 'vera search'" -l list -d 'Search each line of --batch, even if it looks like a table'
+complete -c vera -n "__vera_at 'vera search'" -l encoding -r -f -d 'The encoding of --batch, such as cp1252, in place of a guess'
 complete -c vera -n "__vera_at 'vera search'" -l resume -d 'Do only the searches and pages that a batch\'s --output still lacks'
 complete -c vera -n "__vera_at 'vera search'" -l jobs -r -f -d 'Searches at once'
 complete -c vera -n "__vera_at 'vera search'" -l new -r -f -a '(__vera_listed alerts)' -d 'Print only what is new since the last run under NAME'
