@@ -88,6 +88,25 @@ def test_a_span_that_makes_no_sense_is_refused(vera, span):
     assert run.code == 2 and "--since takes" in run.err
 
 
+@pytest.mark.parametrize(("provider", "asked"), [("keenable", "{:%Y-%m-%dT%H:%M}:00Z"), ("serper", "qdr:d")])
+def test_since_takes_a_local_time(vera, serve, provider, asked):
+    start = datetime.now(UTC) - timedelta(hours=2)
+    vera.env["TZ"] = "PST8"
+    vera.use(**{provider: (server := serve(reply({"organic": [], "results": []})))})
+    run = vera("search", "q", "-p", provider, "--since", f"{start - timedelta(hours=8):%Y-%m-%dT%H:%M}")
+    assert asked.format(start) in server.requests[0].body.decode()
+    assert ("cannot apply --since" in run.err) == (provider == "serper")
+    assert "in the future" in vera("search", "q", "--since", f"{start:%Y-%m-%d %H:%M}").err
+
+
+def test_a_time_or_a_timedelta_is_the_same_filter_on_any_day():
+    given = ("2020-03-05T12:00+02:00", "2020-03-05t10:00z", timedelta(hours=2), timedelta(minutes=90))
+    spellings = [
+        parse_filters(checked(FilterOptions, {"since": since})).as_json()["since"] for since in given
+    ]
+    assert spellings == ["2020-03-05T10:00:00+00:00"] * 2 + ["2h", "1.5h"]
+
+
 def test_a_lines_own_since_replaces_the_whole_of_the_batchs():
     def filters(**given):
         return parse_filters(checked(FilterOptions, given))

@@ -295,6 +295,26 @@ def test_a_script_gets_the_filters_and_is_believed_only_once_it_declares_them(ve
     assert vera("providers", "verify", "script").code == 0  # with a type that it has
 
 
+STRICT_SCRIPT = """
+import json, sys
+def search(query, count):
+    return [{"title": query, "url": "https://a.example/"}]
+question = json.load(sys.stdin)
+with open("asked.txt", "a") as log:
+    print(len(question), file=log)
+print(json.dumps(search(**question)))
+"""
+
+
+def test_a_script_that_takes_only_query_and_count_works_under_a_filter(vera, tmp_path):
+    add_script(vera, STRICT_SCRIPT.replace('"asked.txt"', repr(str(log := tmp_path / "asked.txt"))))
+    run = vera("search", "--batch", "-", "--jobs", 1, "--language", "de", stdin="one\ntwo\n")
+    assert [len(line["results"]) for line in run.lines] == [1, 1]
+    assert log.read_text().split() == ["4", "2", "2"]
+    vera("providers", "add", "script", "--filters", "language")
+    assert vera("search", "q", "--language", "de").statuses == [("script", "service_error")]
+
+
 def test_wrong_types_are_refused_and_change_nothing(vera):
     for arguments, words in (("mine --command x --types videos", "'videos'"), ("exa --types news", "script")):
         run = vera("providers", "add", *arguments.split())

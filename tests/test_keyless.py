@@ -3,6 +3,7 @@
 import sqlite3
 import time
 from datetime import UTC, datetime, timedelta
+from itertools import pairwise
 
 import pytest
 from servers import hits, reply, sites
@@ -50,6 +51,32 @@ def test_a_query_stays_text_at_arxiv(vera, serve):
     assert server.requests[0].params["search_query"] == " AND ".join(f'all:"{term}"' for term in terms)
     assert vera("search", "***", "-p", "arxiv").statuses == [("arxiv", "unsupported")]
     assert "listed days after" in vera("search", "q", "-p", "arxiv", "--since", "2h").err
+
+
+@pytest.mark.parametrize(
+    ("query", "sent", "warned"),
+    [
+        ("tides -survey", 'all:"tides" ANDNOT all:"survey"', None),
+        ("a OR b OR c d or e?", '(all:"a" OR all:"b" OR all:"c") AND all:"d" AND all:"e"', None),
+        ('x -"Big Bang" y -z', '(all:"x" AND all:"y") ANDNOT (all:"big bang" OR all:"z")', None),
+        ("OR x OR -y", 'all:"x" ANDNOT all:"y"', "OR"),
+        ("C++ NOT rust", 'all:"c" AND all:"rust"', "C++, NOT"),
+    ],
+)
+def test_arxiv_gets_minus_and_or_and_warns_of_what_is_lost(vera, serve, query, sent, warned):
+    vera.use(arxiv=(server := serve(reply(atom([PAPER])))))
+    warnings = vera("search", query, "-p", "arxiv").json["warnings"]
+    assert server.requests[0].params["search_query"] == sent
+    assert [warning.endswith(warned) for warning in warnings] == [True] * bool(warned)
+
+
+def test_a_batch_asks_arxiv_one_at_a_time_and_queues_off_the_clock(vera, serve):
+    vera.config.write_text(UNPACED)
+    vera.use(arxiv=(server := serve(reply(atom([PAPER]), delay=0.4))))
+    options = ("--batch", "-", "--jobs", 6, "--deadline", 1.5)
+    run = vera("search", "-p", "arxiv", *options, stdin="\n".join("uvwxyz"))
+    assert [len(line["results"]) for line in run.lines] == [1] * 6 and len(server.requests) == 6
+    assert all(later.at - earlier.at >= 0.4 for earlier, later in pairwise(server.requests))
 
 
 @pytest.mark.parametrize(

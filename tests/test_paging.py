@@ -102,6 +102,16 @@ def test_blocked_hits_are_made_up_for(vera, brave):
     assert vera("search", "q", "-n", 20).urls == URLS[1:21]
 
 
+def test_pages_that_the_filters_empty_are_passed_but_not_without_end(vera, brave):
+    spam = [hits(*(f"https://spam.example/{page}/{at}" for at in range(20))) for page in range(4)]
+    asked = ("search", "q", "-n", 20, "--exclude-site", "spam.example")
+    brave(pages(page_1=spam[0]))
+    assert vera(*asked).urls == URLS[20:40]
+    requests = brave(pages(**{f"page_{at}": answer for at, answer in enumerate(spam, 1)}))
+    assert "stopped at 0 of 20 results, after page 3: the filters" in vera(*asked).json["warnings"][0]
+    assert len(requests) == 3
+
+
 def test_a_ceiling_is_kept_to_and_named(vera, serve):
     vera.use(tavily=(server := serve(hits(*URLS[:20]))))
     run = vera("search", "q", "-n", 30, env={"VERA_MAX_RESULTS": "30"})

@@ -325,3 +325,9 @@ def test_every_start_of_a_formula_is_defused(vera, serve, form):
     )
     run = vera("search", "q", "-n", "8", "--format", form, "--fields", "title", "--no-header")
     assert run.out.splitlines() == [f"'{title}" for title in titles]
+
+
+@pytest.mark.parametrize(("flag", "value"), [("--exec-timeout", "0"), ("--deadline", "5m")])
+def test_wrong_seconds_are_told_what_is_expected(vera, flag, value):
+    run = vera("search", "q", flag, value)
+    assert run.code == 2 and f"must be a number of seconds, above 0 and up to 86400, not '{value}'" in run.err

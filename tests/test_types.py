@@ -1,6 +1,7 @@
 """News and images. The replies are written from each service's documentation, not recorded."""
 
 import json
+from datetime import UTC, datetime, timedelta
 
 import pytest
 from runner import KEY
@@ -81,6 +82,26 @@ def test_news_has_its_date_and_source(search, serve, provider):
     (hit,) = search(provider, server := serve(reply(wrap([STORY | row]))), type="news").results
     assert (hit.url, hit.published, hit.to_dict()["source"]) == (PAGE, DAY, source or "paper.example")
     assert asked in sent(server)
+
+
+@pytest.mark.parametrize(
+    ("written", "exact"),
+    [
+        (f"{DAY}T12:30:00.5+02:00", f"{DAY}T10:30:00Z"),
+        ("Thu, 05 Mar 2020 10:00:00 GMT", f"{DAY}T10:00:00Z"),
+        *((rough, None) for rough in (DAY, f"{DAY}T00:00:00Z", f"{DAY} 10:00", "2 hours ago", None)),
+    ],
+)
+def test_news_has_a_time_only_where_it_is_exact(search, serve, written, exact):
+    (hit,) = search("exa", serve(hits(STORY | {"publishedDate": written})), type="news").results
+    assert hit.to_dict()["published_at"] == exact and "published_by" not in repr(hit)
+
+
+def test_the_librarys_since_keeps_to_a_datetime_or_a_timedelta(search, serve):
+    now, span = datetime.now(UTC).replace(microsecond=1), timedelta(minutes=90)
+    rows = [{"url": f"{PAGE}/{age}", "publishedDate": str(now - timedelta(hours=age))} for age in (1, 2)]
+    for since in (now - span, datetime.now() - span, span):
+        assert [hit.url for hit in search("exa", serve(hits(*rows)), since=since).results] == [f"{PAGE}/1"]
 
 
 @pytest.mark.parametrize("provider", IMAGES)
@@ -169,7 +190,7 @@ def test_every_format_shows_what_a_type_adds(vera):
     def printed(kind, *options):
         return vera("search", "q", "--type", kind, "--format", *options).out
 
-    assert printed("news", "csv").splitlines()[1].endswith(",The *Post*")
+    assert printed("news", "csv").splitlines()[1].endswith(",The *Post*,")
     assert printed("images", "tsv", "--fields", "page_url,width").endswith("https://a.example/(p)\t4\n")
     assert r"(The \*Post\*)" in printed("news", "markdown")
     assert "(4x3) (<https://a.example/%28p%29>)" in printed("images", "markdown")

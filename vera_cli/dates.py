@@ -97,6 +97,21 @@ def parse_hit_time(text: str) -> float | None:
     text = " ".join(text[:200].split())
     if text.lower() != "yesterday" and (moment := _moment_of_age(text.lower())):
         return (moment - datetime.now()).total_seconds() + time.time()  # a change of clocks adds no age
+    if not (moment := _written_time(text)):
+        return None
+    # Without a zone it may be in UTC, or from a server in the user's own zone.
+    return max(moment.timestamp(), moment.replace(tzinfo=moment.tzinfo or UTC).timestamp())
+
+
+def exact_hit_time(text: str) -> str | None:
+    """A hit's time as ISO text in UTC. An age is too rough for that, and so is a time without a zone."""
+    text = " ".join(text[:200].split())
+    moment = _written_time(text) if re.search(r"(Z|GMT|UTC|[+-]\d\d(:?\d\d)?)$", text) else None
+    return f"{moment.astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}" if moment and moment.tzinfo else None
+
+
+def _written_time(text: str) -> datetime | None:
+    moment: datetime | None
     try:
         moment = datetime.fromisoformat(text)
     except ValueError:
@@ -104,8 +119,7 @@ def parse_hit_time(text: str) -> float | None:
     # Midnight is how services pad a bare date.
     if not moment or not (moment.hour or moment.minute or moment.second) or not 1970 < moment.year < 3000:
         return None
-    # Without a zone it may be in UTC, or from a server in the user's own zone.
-    return max(moment.timestamp(), moment.replace(tzinfo=moment.tzinfo or UTC).timestamp())
+    return moment
 
 
 def retry_after_seconds(header: str) -> float | None:

@@ -1,7 +1,7 @@
 """The kinds of value that an option can take, each with its limits."""
 
 import os
-from datetime import date
+from datetime import date, timedelta
 from typing import Any, Protocol
 
 from vera_cli import limits
@@ -105,8 +105,12 @@ class Folder(Text):
 
 
 class Day(Text):
+    """Text, or from the library also a date, a datetime or a timedelta."""
+
     def clean(self, value: object) -> object | None:
-        return value.isoformat()[:10] if isinstance(value, date) else super().clean(value)
+        if isinstance(value, date):
+            return value.isoformat()
+        return value if isinstance(value, timedelta) else super().clean(value)
 
 
 class File(Text):

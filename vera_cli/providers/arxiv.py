@@ -20,17 +20,19 @@ USUAL_DELAY = timedelta(days=4)  # from submission to announcement, over a weeke
 
 
 def search(request: Request) -> list[Result]:
-    terms, start, now = search_terms(request.query), request.exact_since(), datetime.now(UTC)
+    terms, unwanted = search_terms(request)
+    start, now = request.exact_since(), datetime.now(UTC)
     if start:
         terms.append(f"submittedDate:[{max(start, FIRST_DAY):%Y%m%d%H%M} TO {now + timedelta(1):%Y%m%d%H%M}]")
         request.newest_first = True
         if now - start < USUAL_DELAY:
             request.warn("papers are listed days after they are submitted, so a short span misses many")
+    query = f"{group(terms, 'AND')} ANDNOT {group(unwanted, 'OR')}" if unwanted else " AND ".join(terms)
     response = request.http.get(
         f"{request.base_url}/api/query",
         headers={"Accept": "application/atom+xml"},
         params={
-            "search_query": " AND ".join(terms),
+            "search_query": query,
             "max_results": request.count,
             "sortBy": "submittedDate" if start else "relevance",
             "sortOrder": "descending",
@@ -39,14 +41,44 @@ def search(request: Request) -> list[Result]:
     return [paper(entry) for entry in entries(response)]
 
 
-def search_terms(query: str) -> list[str]:
-    """Each word or quoted phrase, with nothing left that arXiv would read as a field or an operator."""
-    parts = (re.sub(SYNTAX, " ", part) for part in re.findall(r'"[^"]*"|\S+', query.lower()))
-    phrases = [" ".join(part.split()).strip(".,;") for part in parts if re.search(r"\w", part)]
-    if not phrases:
-        raise ProviderError("unsupported", "takes only queries that have a word")
-    telling = [phrase for phrase in phrases if phrase not in STOP_WORDS.split()]
-    return [f'all:"{phrase}"' for phrase in telling or [" ".join(phrases)]]
+def search_terms(request: Request) -> tuple[list[str], list[str]]:
+    """What a paper must have, and what it must not. Only `-` and `OR` are operators; the rest is text."""
+    parts = [part for part in re.findall(r'-?"[^"]*"|\S+', request.query) if re.search(r"\w", part)]
+    is_plain = [part != "OR" and not re.match(r'-["\w]', part) for part in parts]
+    choices: list[list[str]] = []
+    unwanted, altered, after_or = [], [], False
+    for at, part in enumerate(parts):
+        if part == "OR" and is_plain[max(at - 1, 0) : at + 2] == [True, False, True]:
+            after_or = True
+            continue
+        is_unwanted = not is_plain[at] and part != "OR"
+        typed = part[1:] if is_unwanted else part
+        phrase = " ".join(re.sub(SYNTAX, " ", typed.lower()).split()).strip(".,;")
+        if part in ("OR", "NOT", "ANDNOT") or re.search(SYNTAX, typed.strip('"').rstrip("?!:")):
+            altered.append(part)
+        if is_unwanted:
+            unwanted.append(phrase)
+        elif after_or:
+            choices[-1].append(phrase)
+        else:
+            choices.append([phrase])
+        after_or = False
+    if not choices:
+        raise ProviderError("unsupported", "takes only queries that have a word to find")
+    if altered:
+        request.warn(f"searched as plain words, without signs or operators: {', '.join(altered)}")
+    telling = [choice for choice in choices if len(choice) > 1 or choice[0] not in STOP_WORDS.split()]
+    wanted = telling or [[" ".join(choice[0] for choice in choices)]]
+    return [group(anywhere(choice), "OR") for choice in wanted], anywhere(unwanted)
+
+
+def anywhere(phrases: list[str]) -> list[str]:
+    return [f'all:"{phrase}"' for phrase in phrases]
+
+
+def group(terms: list[str], operator: str) -> str:
+    """In brackets, since the manual does not say which operator binds first."""
+    return f"({f' {operator} '.join(terms)})" if len(terms) > 1 else terms[0]
 
 
 def entries(response: "Response") -> list["Element"]:
@@ -88,4 +120,5 @@ PROVIDER = Provider(
     filters=("since",),
     page_size=2000,
     rates=(Rate(1, 3),),
+    one_at_a_time=True,
 )

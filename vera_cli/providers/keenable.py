@@ -26,7 +26,7 @@ def search(request: Request) -> list[Result]:
             site=filters.site[0] if len(filters.site) == 1 else None,
             exclude_domains=filters.exclude_site,
             published_after=start
-            and (f"{start:%Y-%m-%dT%H:%M:%SZ}" if filters.hours else str(filters.since)),
+            and (f"{start:%Y-%m-%dT%H:%M:%SZ}" if filters.since_time else str(filters.since)),
             moderation=None if filters.safe == "off" else filters.safe,
         ),
     )

@@ -2,19 +2,23 @@
 
 import json
 
-from vera_cli.runtime.programs import run_program
+from vera_cli.runtime.programs import Finished, run_program
 from vera_cli.sdk import Provider, ProviderError, Request, Result, rows
+
+_TAKE_NO_FILTERS: set[str] = set()  # commands that failed with them, and answered without
 
 
 def command_provider(
     provider_id: str, command: str, types: tuple[str, ...], filters: tuple[str, ...]
 ) -> Provider:
     def search(request: Request) -> list[Result]:
-        question: dict[str, object] = {"query": request.query, "count": request.count}
-        if types or filters or request.filters.in_use():  # a plain script may take only those two keys
-            question |= {"type": request.type, "filters": _filters_in_use(request)}
-        line = json.dumps(question) + "\n"
-        status, output, last_errors = run_program(command, line.encode(), request.signal)
+        is_plain = not (types or filters)  # so it may take only `query` and `count`
+        in_full = not is_plain or (bool(request.filters.in_use()) and command not in _TAKE_NO_FILTERS)
+        status, output, last_errors = _ask(command, request, in_full)
+        if status and is_plain and in_full and not request.signal.ended:
+            status, output, last_errors = _ask(command, request, in_full=False)
+            if not status:
+                _TAKE_NO_FILTERS.add(command)
         if status:
             reason = f"the command exited with status {status}: {last_errors}".removesuffix(": ")
             raise ProviderError("service_error", reason)
@@ -27,6 +31,13 @@ def command_provider(
     return Provider(
         id=provider_id, label=provider_id, search=search, types=types or ("web",), filters=filters
     )
+
+
+def _ask(command: str, request: Request, in_full: bool) -> Finished:
+    question: dict[str, object] = {"query": request.query, "count": request.count}
+    if in_full:
+        question |= {"type": request.type, "filters": _filters_in_use(request)}
+    return run_program(command, f"{json.dumps(question)}\n".encode(), request.signal)
 
 
 def _filters_in_use(request: Request) -> dict[str, object]:

@@ -38,8 +38,8 @@ class Filters(NamedTuple):
     language: str | None = None  # lower case, such as "de" or "pt-br"
     safe: str | None = None  # "off", "moderate" or "strict"
     period: str | None = None  # the key of PERIOD_DAYS, when `since` was given as one
-    hours: int | None = None  # when `since` was given as a span, such as 2h or 3d
-    since_time: datetime | None = None  # when that span began, in UTC
+    hours: float | None = None  # when `since` was given as a span, such as 2h or 3d
+    since_time: datetime | None = None  # when that span began, or the time that was given, in UTC
 
     @property
     def base_language(self) -> str | None:
@@ -58,7 +58,8 @@ class Filters(NamedTuple):
         """The filters in use. Equal for those that mean the same, on any day."""
         own = {name: getattr(self, name) for name in self.in_use()}
         if self.since:
-            own["since"] = self.period or (f"{self.hours}h" if self.hours else self.since.isoformat())
+            start = self.since_time or self.since
+            own["since"] = self.period or (f"{self.hours}h" if self.hours else start.isoformat())
         return {name: sorted(value) if isinstance(value, tuple) else value for name, value in own.items()}
 
 
@@ -110,15 +111,15 @@ class Request:
 
     def closest_period(self, has_hour: bool = False) -> str | None:
         """For a service that takes periods and dates: the period to send, or None where a date is closer."""
-        hours = self.filters.hours
-        if has_hour and hours == 1:
-            self.keeps_to_the_hour = True
+        hours = self._hours_back()
+        if has_hour and hours and hours <= 1:
+            self.keeps_to_the_hour |= hours == 1
             return "hour"
         return "day" if hours and hours < 24 else self.filters.period
 
     def covering_period(self, has_hour: bool = False) -> str | None:
         """For a service that takes no dates: the shortest period that reaches back to `since`."""
-        since, hours = self.filters.since, self.filters.hours
+        since, hours = self.filters.since, self._hours_back()
         if (period := self.closest_period(has_hour)) or not since:
             return period
         self.cannot_apply("since")
@@ -127,7 +128,11 @@ class Request:
 
     def last_day(self) -> date:
         """For a service that takes a range of dates: its end. A span runs up to now, in UTC too."""
-        return max(date.today(), datetime.now(UTC).date()) if self.filters.hours else date.today()
+        return max(date.today(), datetime.now(UTC).date()) if self.filters.since_time else date.today()
+
+    def _hours_back(self) -> float | None:
+        start = self.filters.since_time
+        return self.filters.hours or ((datetime.now(UTC) - start).total_seconds() / 3600 if start else None)
 
     def query_with_sites(self, max_chars: int = 2000, max_words: int = 200) -> str:
         """For a service that takes `site:` operators: the query with them, if they fit."""
@@ -162,3 +167,4 @@ class Provider(NamedTuple):
     max_pages: int = 1
     rates: Collection[Rate] = ()  # the service's own limits, which hold unless the user sets `rate`
     keyless_rates: Collection[Rate] = ()  # further limits while there is no key
+    one_at_a_time: bool = False  # the service allows only one connection

@@ -6,7 +6,7 @@ from datetime import date
 from itertools import islice
 
 from vera_cli import limits
-from vera_cli.dates import parse_hit_date, parse_hit_time
+from vera_cli.dates import exact_hit_time, parse_hit_date, parse_hit_time
 from vera_cli.errors import ProviderError
 from vera_cli.net.urls import fallback_favicon, host_of, identity, web_url
 from vera_cli.sdk.types import Request, Result
@@ -56,11 +56,11 @@ def _hit(result: Result, url: str, markup: str, request: Request) -> Hit:
         parse_hit_date(written) if written else None,
         web_url(result.favicon) or fallback_favicon(page_url or url),
         type=request.type,
-        published_by=parse_hit_time(written) if written and request.filters.hours else None,
+        published_by=parse_hit_time(written) if written and request.filters.since_time else None,
     )
     if request.type == "news":
         publisher = _plain(result.source, markup, limits.TITLE_CHARS, request.key)
-        return hit._replace(source=publisher or one_line(host_of(url)))
+        return hit._replace(source=publisher or one_line(host_of(url)), published_at=exact_hit_time(written))
     if request.type == "images":
         width, height = _pixels(result.width), _pixels(result.height)
         return hit._replace(

@@ -97,7 +97,7 @@ def check_query(typed: object) -> str:
 
 
 def parse_filters(options: FilterOptions) -> Filters:
-    recent = Filters() if options["since"] is None else _since(str(options["since"]).strip().lower())
+    recent = Filters() if options["since"] is None else _since(options["since"])
     country = _code("country", options["country"], "[a-z]{2}", "a two-letter code such as DE")
     return recent._replace(
         site=_domains("site", options["site"]),
@@ -121,31 +121,40 @@ def _domains(option: str, values: Iterable[str]) -> tuple[str, ...]:
     return tuple(domains)
 
 
-def _since(text: str) -> Filters:
+def _since(given: object) -> Filters:
+    text = str(given).strip().lower()
+    if isinstance(given, timedelta):
+        hours = given / timedelta(hours=1)
+        return _last_hours(int(hours) if hours.is_integer() else hours, text)
     if text in PERIOD_DAYS:
         return Filters(since=date.today() - timedelta(PERIOD_DAYS[text]), period=text)
     if span := re.fullmatch(r"([0-9]{1,18})\s*([hdw])", text):
         return _last_hours(int(span[1]) * _UNIT_HOURS[span[2]], text)
     try:
-        start = date.fromisoformat(text)
-    except ValueError:
-        forms = "day, week, month, year, YYYY-MM-DD, or hours, days or weeks as in 2h, 3d and 2w"
+        if re.search(r"\d[t ]\d", text):
+            moment = datetime.fromisoformat(text.upper()).astimezone(UTC)  # local, unless it names a zone
+            filters, is_to_come = _from_time(moment), moment > datetime.now(UTC)
+        else:
+            day = date.fromisoformat(text)
+            filters, is_to_come = Filters(since=day), day > date.today()
+    except (ValueError, OverflowError, OSError):
+        forms = "day, week, month, year, YYYY-MM-DD, YYYY-MM-DDTHH:MM, or a span as in 2h, 3d and 2w"
         raise _bad("since", f"takes {forms}, not {text!r}") from None
-    if start > date.today():
-        raise _bad("since", f"{text} is in the future")
-    return Filters(since=start)
+    if is_to_come:
+        raise _bad("since", f"{text.upper()} is in the future")
+    return filters
 
 
-def _last_hours(hours: int, text: str) -> Filters:
+def _last_hours(hours: float, text: str) -> Filters:
     if not 0 < hours <= _LONGEST_SPAN_YEARS * PERIOD_DAYS["year"] * 24:
-        raise _bad("since", f"takes a span from 1h to {_LONGEST_SPAN_YEARS} years, not {text!r}")
-    start = datetime.now(UTC).replace(microsecond=0) - timedelta(hours=hours)
-    return Filters(
-        since=min(start.date(), start.astimezone().date()),  # a bare date may be in either zone
-        period=next((name for name, days in PERIOD_DAYS.items() if days * 24 == hours), None),
-        hours=hours,
-        since_time=start,
-    )
+        raise _bad("since", f"takes a span above 0 and up to {_LONGEST_SPAN_YEARS} years, not {text!r}")
+    period = next((name for name, days in PERIOD_DAYS.items() if days * 24 == hours), None)
+    return _from_time(datetime.now(UTC) - timedelta(hours=hours))._replace(period=period, hours=hours)
+
+
+def _from_time(start: datetime) -> Filters:
+    first_day = min(start.date(), start.astimezone().date())  # a bare date may be in either zone
+    return Filters(since=first_day, since_time=start.replace(microsecond=0))
 
 
 def _code(option: str, text: str | None, pattern: str, expected: str) -> str | None:

@@ -73,10 +73,12 @@ def fuse(answers: Sequence[Attempt]) -> list[Hit]:
 
 
 def _completed(known: Hit, other: Hit) -> Hit:
-    dated, sized = known if known.published else other, known if known.width else other
+    dated = max(known, other, key=lambda hit: (bool(hit.published_at), bool(hit.published)))
+    sized = known if known.width else other
     return known._replace(
         snippet=known.snippet or other.snippet,
         published=dated.published,
+        published_at=dated.published_at,
         published_by=dated.published_by,
         source=other.source if known.source == host_of(known.url) else known.source,
         page_url=known.page_url or other.page_url,

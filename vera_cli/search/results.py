@@ -30,7 +30,7 @@ FAILURES = (
 # What a hit of each type has besides the fields of every hit.
 TYPE_FIELDS: dict[str, tuple[str, ...]] = {
     "web": (),
-    "news": ("source",),
+    "news": ("source", "published_at"),
     "images": ("page_url", "width", "height", "thumbnail"),
 }
 _COMMON_FIELDS = ("rank", "title", "url", "snippet", "published", "favicon")
@@ -53,7 +53,12 @@ class Hit(NamedTuple):
     width: int | None = None  # in pixels
     height: int | None = None
     thumbnail: str | None = None
-    published_by: float | None = None  # the latest Unix time that it can date from, if the provider gave one
+    published_at: str | None = None  # of news: YYYY-MM-DDTHH:MM:SSZ, if the service gave an exact time
+    published_by: float | None = None  # internal, for `since`: the latest Unix time that it can date from
+
+    def __repr__(self) -> str:
+        shown = (f"{name}={value!r}" for name, value in self._asdict().items() if name != "published_by")
+        return f"Hit({', '.join(shown)})"
 
     def to_dict(self, audience: Audience = "command") -> Json:
         data = {name: getattr(self, name) for name in (*_COMMON_FIELDS, *TYPE_FIELDS[self.type])}

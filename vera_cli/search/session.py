@@ -3,6 +3,8 @@
 import hashlib
 import threading
 import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from typing import NamedTuple
 
@@ -143,8 +145,8 @@ class ProviderSession:
                 self._key.read(key_time)
             seconds = self._plan.provider_timeout - (time.monotonic() - started)
             account = self._account()
-            self._take_turn(account, question, token, clock)
             with (
+                self._turn(account, question, token, clock),
                 self._ledger.spending(account, min(seconds, clock.remaining / 2)) as month,
                 token.child(min(seconds, clock.remaining)) as asking,
             ):
@@ -187,12 +189,24 @@ class ProviderSession:
         if limit and len(query) > limit:
             raise ProviderError("unsupported", f"takes queries of at most {limit} characters")
 
-    def _take_turn(self, account: str, question: _Question, token: CancelToken, clock: Clock) -> None:
-        longest_wait = max(clock.remaining - self._plan.provider_timeout, clock.remaining / 2)
-        if question.batch_clock and question.page > 1:  # a batch comes back only for a first page
-            longest_wait = limits.BATCH_WAIT_SECONDS
-        if not clock.wait(self._ledger.book_slot(account, longest_wait), token):
-            raise ProviderError("timeout", "the search ended before the request could be sent")
+    @contextmanager
+    def _turn(self, account: str, question: _Question, token: CancelToken, clock: Clock) -> Iterator[None]:
+        with ExitStack() as held:
+            if self._configured.provider.one_at_a_time:  # first, so that the rate counts from the real start
+                from vera_cli.search.single_file import in_single_file
+
+                longest_wait = token.remaining if question.batch_clock else self._time_to_spare(token, clock)
+                held.enter_context(in_single_file(self._configured.id, longest_wait, token, clock))
+            longest_wait = self._time_to_spare(token, clock)
+            if question.batch_clock and question.page > 1:  # a batch comes back only for a first page
+                longest_wait = limits.BATCH_WAIT_SECONDS
+            if not clock.wait(self._ledger.book_slot(account, longest_wait), token):
+                raise ProviderError("timeout", "the search ended before the request could be sent")
+            yield
+
+    def _time_to_spare(self, token: CancelToken, clock: Clock) -> float:
+        left = min(token.remaining, clock.remaining)
+        return max(left - self._plan.provider_timeout, left / 2)
 
     def _request(self, question: _Question, token: CancelToken) -> Request:
         filters = question.filters
@@ -233,7 +247,9 @@ class ProviderSession:
             raise as_failure(error) from None
 
     def _warnings(self, request: Request) -> tuple[str, ...]:
-        if (request.filters.hours or 0) % 24 and not request.keeps_to_the_hour:
+        hours = request.filters.hours
+        is_whole_days = hours and not hours % 24
+        if request.filters.since_time and not (is_whole_days or request.keeps_to_the_hour):
             request.cannot_apply("since")
         warnings = [
             naming(name, f"{self._configured.id} cannot apply ", _LOCALLY.get(name, ""))

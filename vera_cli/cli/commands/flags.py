@@ -1,6 +1,7 @@
 """Turns the declarations in `vera_cli.options` into a command's flags."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeVar
 
 import click
@@ -66,6 +67,13 @@ class _Seconds(click.FloatRange):
 
     def __init__(self, kind: values.Seconds) -> None:
         super().__init__(0, kind.most, min_open=not kind.zero_allowed)
+        self._kind = kind
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> float:
+        with suppress(ValueError):
+            if (seconds := self._kind.clean(float(value))) is not None:
+                return seconds
+        self.fail(f"it must be {self._kind.expected}, not {value!r}.", param, ctx)
 
     def _describe_range(self) -> str:
         return f"up to {self.max}" if self.min_open else f"0 to {self.max}"

@@ -16,8 +16,9 @@ def _hit(rank: int, hit: Hit, output: Output) -> str:
     room = output.width - len(_INDENT)
     title, *more = (output.style(line, bold=True) for line in paragraph(hit.title, room, 2) or [""])
     page = hit.page
+    exact_time = hit.published_at and f"{hit.published_at[:16].replace('T', ' ')} UTC"
     details = (
-        hit.published or (page and page.published),
+        exact_time or hit.published or (page and page.published),
         hit.source or (page and page.site),
         hit.width and hit.height and f"{hit.width} x {hit.height}",
         page and page.author,
