@@ -23,7 +23,7 @@ _vera_lookup() {
         'vera search:--total-chars') kind=text ;;
         'vera search:--render') kind=words words='never auto always' ;;
         'vera search:--max-age') kind=text ;;
-        'vera search:--fields') kind=commas words='rank title url snippet published favicon providers page source page_url width height thumbnail id query provider page.url page.final_url page.title page.favicon page.description page.image page.site page.author page.published page.language page.content page.truncated page.total_chars page.next_offset page.next_page page.passages page.error' ;;
+        'vera search:--fields') kind=commas words='rank title url snippet published favicon providers page source published_at page_url width height thumbnail id query provider page.url page.final_url page.title page.favicon page.description page.image page.site page.author page.published page.language page.content page.truncated page.total_chars page.next_offset page.next_page page.passages page.error' ;;
         'vera search:--output') kind=file ;;
         'vera search:--batch') kind=file ;;
         'vera search:--query') kind=text ;;

@@ -6,7 +6,7 @@ all come from here. To add an option, declare it in its group, and read it where
 
 import os
 from collections.abc import Mapping, Sequence
-from datetime import date
+from datetime import date, timedelta
 from typing import Annotated, Any, Literal, NamedTuple, NoReturn, TypedDict, TypeVar, cast
 
 from vera_cli import limits
@@ -300,10 +300,10 @@ class FilterOptions(TypedDict, total=False):
         ),
     ]
     since: Annotated[
-        str | date | None,
+        str | date | timedelta | None,
         Option(
             Day("WHEN"),
-            "Only from the last day, week, month, year, 2h, 3d or 2w, or from YYYY-MM-DD.",
+            "Only from the last day, week, month, year, 2h, 3d or 2w, or from YYYY-MM-DD[THH:MM].",
             for_agents="Only recent pages: day, week, month, year, 2h, 3d, 2w, or a first day as YYYY-MM-DD.",
             shapes_article=False,
         ),
