@@ -53,6 +53,18 @@ def tavily(urls: Sequence[str] = HIT_URLS, delay: float = 0) -> Route:
     return lambda handler: answer(handler.json.get("max_results") or 5)(handler)
 
 
+def exa() -> Route:
+    """As many dated hits as are asked for."""
+
+    @cache
+    def answer(count: int) -> Route:
+        details = {"publishedDate": "2026-03-01T10:00:00.000Z", "highlights": [prose(0, 5)]}
+        urls = (f"https://site{number}.example/news/{number}" for number in range(count))
+        return reply({"results": [{"title": prose(1, 1)[:60], "url": url, **details} for url in urls]})
+
+    return lambda handler: answer(handler.json["numResults"])(handler)
+
+
 class OnePerSecond:
     """Refuses any search that comes within a second of the last one that it answered."""
 

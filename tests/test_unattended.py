@@ -373,3 +373,10 @@ def test_forgetting_one_alert_leaves_the_others(vera, serve):
         vera("search", "q", "--new", name)
     vera("seen", "forget", "a")
     assert [(row["name"], row["count"]) for row in vera("seen", "list").json] == [("b", 2)]
+
+
+def test_a_query_that_comes_again_much_later_is_not_bought_again(vera, serve):
+    vera.use(brave=(server := serve(echo)))
+    run = vera("search", "--batch", "-", stdin=queries(150) * 2)
+    assert [line["results"][0]["title"] for line in run.lines] == queries(150).split() * 2
+    assert len(server.requests) == 150

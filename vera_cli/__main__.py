@@ -64,7 +64,7 @@ def _will_need_worker(words: list[str]) -> bool:
         return False
     if words[:1] != ["fetch"]:
         return words[:1] in (["extract"], ["crawl"]) or "--read" in words
-    if {"-", "--no-cache"} & {*words}:
+    if {"-", "--no-cache", "--new"} & {*words}:
         return True
     from vera_cli.pages.cache.names import all_seem_cached
 

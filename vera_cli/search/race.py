@@ -27,7 +27,8 @@ def race(query: str, entrants: Iterable[Entrant], plan: SearchPlan, search: Canc
         attempts = _Race(query, entrants, plan, token).run()
     answers = [attempt for attempt in attempts if attempt.status == "ok"]
     used = answers if plan.merge else answers[:1]
-    paged = _buy_further_pages([answer.paging for answer in used if answer.paging], search)
+    pagings = [answer.paging for answer in used if answer.paging]
+    paged = _buy_further_pages(pagings, search) if pagings else {}
     return [paged.get(attempt.provider) or attempt._replace(paging=None) for attempt in attempts]
 
 
