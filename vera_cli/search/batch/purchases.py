@@ -14,7 +14,7 @@ from vera_cli.search.batch.scratch import scratch_database
 from vera_cli.search.results import Attempt
 
 _MOST_PAGES = 262_144  # of 4 KiB; a stream of queries may have no end
-_ANSWERS_A_BUNDLE = 64
+_ANSWERS_A_BUNDLE = 16  # few, since each thread keeps the memory that it has used
 _FILTER_BITS = 2**23
 _IDLE_SECONDS = 60.0  # a stream that pauses for longer, and then repeats a query, wants a new answer
 
