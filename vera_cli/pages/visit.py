@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from contextlib import nullcontext, suppress
 from functools import cached_property, partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from vera_cli import limits
 from vera_cli.errors import VeraError, describe
@@ -86,10 +86,12 @@ class Visit:
 
     def _describing(self, name: str, article: Article) -> Page:
         favicon = article.favicon or (self._final_url and fallback_favicon(self._final_url))
-        told = {field: value for field, value in article._asdict().items() if field in Page._fields}
-        return Page(name, self._final_url, **told)._replace(
-            favicon=favicon, notices=tuple(article.notices), entry_spans=tuple(article.entry_spans)
-        )
+        told: dict[str, Any] = {  # the cache gives lists for tuples
+            field: tuple(value) if isinstance(value, list) else value
+            for field, value in article._asdict().items()
+            if field in Page._fields
+        }
+        return Page(name, self._final_url, **told)._replace(favicon=favicon)
 
     def _download_and_read(self, typed: str, step_aside: StepAside) -> Article:
         self._config.refuse_if_readonly("fetch")
