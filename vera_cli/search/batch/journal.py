@@ -33,7 +33,6 @@ class Journal:
         self._wanted = wanted
         self._only_news = only_news
         self._index = scratch_database(
-            self,
             "CREATE TABLE lines (start INTEGER, key TEXT, digest TEXT, answered, owes_pages,"
             " predates_filters, position, origin, is_row);"
             "CREATE INDEX unclaimed ON lines (key, position, answered);"

@@ -65,7 +65,6 @@ class _Answers:
         self._latest: dict[bytes, bytes] = {}
         self._may_have = bytearray(_FILTER_BITS // 8)
         self._database = scratch_database(
-            self,
             f"PRAGMA max_page_count = {_MOST_PAGES}; CREATE TABLE bundles (answers BLOB);"
             "CREATE TABLE keys (key BLOB PRIMARY KEY, bundle INTEGER) WITHOUT ROWID",
         )

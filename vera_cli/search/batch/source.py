@@ -204,7 +204,7 @@ class _KeptLines:
 
     def __init__(self, lines: Lines, name: str) -> None:
         self._name = name
-        self._database = scratch_database(self, "CREATE TABLE lines (number INTEGER PRIMARY KEY, line BLOB)")
+        self._database = scratch_database("CREATE TABLE lines (number INTEGER PRIMARY KEY, line BLOB)")
         self.keys: dict[str, None] = {}
         size = 0
         with indexing(name):

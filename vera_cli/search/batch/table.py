@@ -47,7 +47,7 @@ class _Rows:
 
     def __init__(self, text: Delimited, name: str) -> None:
         self._name = name
-        self._database = scratch_database(self, "CREATE TABLE rows (line INTEGER PRIMARY KEY, width, cells)")
+        self._database = scratch_database("CREATE TABLE rows (line INTEGER PRIMARY KEY, width, cells)")
         self.top: list[_Row] = []
         after_blank = False
         with indexing(name):
