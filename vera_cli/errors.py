@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING
 
 from vera_cli import limits
-from vera_cli.wording import Audience, reworded, said_to, worded
+from vera_cli.wording import Audience, option_name, reworded, said_to, worded
 
 if TYPE_CHECKING:
     from vera_cli.pages.page import Page
@@ -82,6 +82,13 @@ class ProviderError(VeraError):
         super().__init__(str(status), str(message))  # an extension may pass anything
         usable = isinstance(retry_after, int | float) and retry_after > 0  # it comes from a reply
         self.retry_after = min(retry_after or 0, limits.COOLDOWN_SECONDS) if usable else None
+
+
+def bad_option(option: str, problem: str, other: str = "") -> VeraError:
+    """`problem` may end by naming an `other` option."""
+    return VeraError(
+        "usage", worded(lambda to: f"{option_name(option, to)} {problem}{other and option_name(other, to)}")
+    )
 
 
 def common_exit_code(errors: Iterable[VeraError]) -> int:

@@ -7,10 +7,10 @@ all come from here. To add an option, declare it in its group, and read it where
 import os
 from collections.abc import Mapping, Sequence
 from datetime import date, timedelta
-from typing import Annotated, Any, Literal, NamedTuple, NoReturn, TypedDict, TypeVar, cast
+from typing import Annotated, Any, Literal, NamedTuple, TypedDict, TypeVar, cast
 
 from vera_cli import limits
-from vera_cli.errors import VeraError
+from vera_cli.errors import VeraError, bad_option
 from vera_cli.values import (
     Choice,
     Day,
@@ -26,7 +26,7 @@ from vera_cli.values import (
     Whole,
     Words,
 )
-from vera_cli.wording import naming, option_name, worded
+from vera_cli.wording import naming
 
 T = TypeVar("T", bound=Mapping[str, object])
 
@@ -450,19 +450,16 @@ def checked(group: type[T], given: Mapping[str, object], settings: object = None
 
 
 def _check_combination(values: Mapping[str, object]) -> None:
-    def refuse(name: str, problem: str, other: str) -> NoReturn:
-        raise VeraError(
-            "usage", worded(lambda to: f"{option_name(name, to)} {problem} {option_name(other, to)}")
-        )
-
     if values.get("baseline") and values["new"] is None:
-        refuse("baseline", "needs the name of an alert, in", "new")
+        raise bad_option("baseline", "needs the name of an alert, in ", "new")
     for name in ("new", "exec"):
         if values.get(name) is not None and values.get("output_dir"):
-            refuse(name, "is about printed output, so it cannot be given with", "output_dir")
+            raise bad_option(name, "is about printed output, so it cannot be given with ", "output_dir")
     for name in ("find", "offset", "outline"):
         if values.get("new") is not None and "offset" in values and values[name]:
-            refuse("new", "compares whole pages, or what a selector takes, so it cannot be given with", name)
+            raise bad_option(
+                "new", "compares whole pages, or what a selector takes, so it cannot be given with ", name
+            )
 
 
 def options_in(group: type, options: Mapping[str, object]) -> dict[str, object]:

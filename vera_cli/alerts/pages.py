@@ -9,7 +9,7 @@ from vera_cli.alerts.changes import Reading, changes_between, essence
 from vera_cli.alerts.news import News, Parcel
 from vera_cli.alerts.reports import page_from, page_report
 from vera_cli.errors import VeraError
-from vera_cli.extract.article import Entry
+from vera_cli.extract.article import Entry, entry_list
 from vera_cli.options import WatchOptions
 from vera_cli.pages.address import shown_address, typed_address
 from vera_cli.pages.excerpt import stretch
@@ -145,10 +145,6 @@ def _items(feed: Page) -> list[tuple[Entry, str]]:
 
 
 def _with_items(feed: Page, items: Sequence[tuple[Entry, str]]) -> Page:
-    spans, at = [], 0
-    for _, text in items:
-        spans.append((at, at + len(text)))
-        at += len(text) + 2
-    content = "\n\n".join(text for _, text in items)
+    content, spans = entry_list([text for _, text in items])
     entries = tuple(entry for entry, _ in items)
     return feed._replace(content=content, total_chars=len(content), entries=entries, entry_spans=spans)

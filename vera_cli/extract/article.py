@@ -49,3 +49,12 @@ class Article(NamedTuple):
     entry_keys: Sequence[Sequence[str]] = ()  # for each entry, what it is known by, and what it may be later
     candidates: str = ""  # for a watch, all the text that the content was chosen from
     offers: Sequence[str] = ()  # for a watch, the prices and stock that a product's data states
+
+
+def entry_list(texts: Sequence[str]) -> tuple[str, list[tuple[int, int]]]:
+    """A feed's content from the text of each entry, and its `entry_spans`."""
+    spans, at = [], 0
+    for text in texts:
+        spans.append((at, at + len(text)))
+        at += len(text) + 2
+    return "\n\n".join(texts), spans

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, date, datetime, timedelta
 
 from vera_cli import limits
-from vera_cli.errors import VeraError
+from vera_cli.errors import VeraError, bad_option
 from vera_cli.net.urls import parse_domain
 from vera_cli.options import FilterOptions, SearchOptions
 from vera_cli.sdk.types import PERIOD_DAYS, Filters
@@ -54,10 +54,10 @@ def plan_search(options: SearchOptions, config: Config) -> SearchPlan:
         problem = naming("read" if read else "metadata", after=" is for pages, and these hits are images")
         raise VeraError("usage", problem, "To read the page of one, fetch its page_url.")
     if options["find"] and options["from_top"]:
-        raise _bad("find", "chooses passages, so it cannot be given with ", "from_top")
+        raise bad_option("find", "chooses passages, so it cannot be given with ", "from_top")
     for name, given in (("find", options["find"]), ("total_chars", options["total_chars"])):
         if given and not read:
-            raise _bad(name, "is about the pages that are read, so it needs ", "read")
+            raise bad_option(name, "is about the pages that are read, so it needs ", "read")
     return SearchPlan(
         count=max(options["count"] or read or min(limits.DEFAULT_COUNT, config.max_results), read),
         type=options["type"],
@@ -114,10 +114,10 @@ def _domains(option: str, values: Iterable[str]) -> tuple[str, ...]:
     domains: dict[str, None] = {}
     for text in (part for value in values for part in value.split(",")):
         if not (domain := parse_domain(text)):
-            raise _bad(option, f"takes a domain such as example.com, with no path, not {text!r}")
+            raise bad_option(option, f"takes a domain such as example.com, with no path, not {text!r}")
         domains[domain] = None
     if len(domains) > limits.SITES:
-        raise _bad(option, f"takes at most {limits.SITES} domains")
+        raise bad_option(option, f"takes at most {limits.SITES} domains")
     return tuple(domains)
 
 
@@ -139,15 +139,15 @@ def _since(given: object) -> Filters:
             filters, is_to_come = Filters(since=day), day > date.today()
     except (ValueError, OverflowError, OSError):
         forms = "day, week, month, year, YYYY-MM-DD, YYYY-MM-DDTHH:MM, or a span as in 2h, 3d and 2w"
-        raise _bad("since", f"takes {forms}, not {text!r}") from None
+        raise bad_option("since", f"takes {forms}, not {text!r}") from None
     if is_to_come:
-        raise _bad("since", f"{text.upper()} is in the future")
+        raise bad_option("since", f"{text.upper()} is in the future")
     return filters
 
 
 def _last_hours(hours: float, text: str) -> Filters:
     if not 0 < hours <= _LONGEST_SPAN_YEARS * PERIOD_DAYS["year"] * 24:
-        raise _bad("since", f"takes a span above 0 and up to {_LONGEST_SPAN_YEARS} years, not {text!r}")
+        raise bad_option("since", f"takes a span above 0 and up to {_LONGEST_SPAN_YEARS} years, not {text!r}")
     period = next((name for name, days in PERIOD_DAYS.items() if days * 24 == hours), None)
     return _from_time(datetime.now(UTC) - timedelta(hours=hours))._replace(period=period, hours=hours)
 
@@ -160,12 +160,5 @@ def _from_time(start: datetime) -> Filters:
 def _code(option: str, text: str | None, pattern: str, expected: str) -> str | None:
     code = text and text.strip().lower().replace("_", "-")
     if code is not None and not re.fullmatch(pattern, code):
-        raise _bad(option, f"takes {expected}, not {text!r}")
+        raise bad_option(option, f"takes {expected}, not {text!r}")
     return code
-
-
-def _bad(option: str, problem: str, other: str = "") -> VeraError:
-    """`problem` may end by naming an `other` option."""
-    return VeraError(
-        "usage", worded(lambda to: f"{option_name(option, to)} {problem}{other and option_name(other, to)}")
-    )

@@ -39,7 +39,6 @@ class Searcher:
         self._pages = pages
         self._network = network
         self.alert = alert
-        self._blocked = registry.config.ranking.get("block", ())
 
     def search(self, typed: str, token: CancelToken) -> SearchResult:
         """The result of one query. A failure is part of it, not an exception."""
@@ -55,7 +54,7 @@ class Searcher:
     def sessions(self) -> Iterator[tuple[str, ProviderSession]]:
         """The providers to try, in order. Each is loaded only when it is reached."""
         plan, state = self.plan, self.registry.home.state
-        wants_extra_hits = any((plan.rank, plan.read, plan.merge, self._blocked))
+        wants_extra_hits = any((plan.rank, plan.read, plan.merge, plan.blocked))
         for configured in self.registry.chain(plan.providers, plan.hedge):
             yield configured.id, ProviderSession(configured, plan, state, self._network, wants_extra_hits)
 
@@ -70,7 +69,7 @@ class Searcher:
             return found
         found.warnings += [warning for answer in answers for warning in answer.warnings]
         offered = ranking.fuse(answers) if plan.merge else answers[0].hits
-        hits = [hit for hit in offered if ranking.passes(hit, filters, self._blocked)]
+        hits = [hit for hit in offered if ranking.passes(hit, filters, plan.blocked)]
         if offered and not hits:
             found.warnings.append(f"the filters or the block list removed all {len(offered)} hits")
         if plan.rank:

@@ -7,7 +7,6 @@ from vera_cli.cli.output.console import STDOUT
 from vera_cli.cli.output.destination import Printing, open_output
 from vera_cli.cli.output.formats import Formatter, make_formatter
 from vera_cli.cli.output.reporter import Reporter
-from vera_cli.cli.run.command import hand_to_command
 from vera_cli.cli.session import open_vera
 from vera_cli.options import SearchOptions
 from vera_cli.text import one_line
@@ -33,6 +32,8 @@ def run_search(query: str, options: SearchOptions, printing: Printing, started: 
 
 
 def _search_for_command(query: str, options: SearchOptions, printing: Printing, started: float) -> int:
+    from vera_cli.cli.run.command import hand_to_command
+
     formatter = make_formatter(printing, options)
     reporter = Reporter(formatter, None, is_alert=options["new"] is not None)
     hand_to_command(options, formatter.render)

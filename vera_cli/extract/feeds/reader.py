@@ -8,7 +8,7 @@ from collections import Counter
 from vera_cli import limits
 from vera_cli.dates import parse_hit_date
 from vera_cli.extract.addresses import address_to_name
-from vera_cli.extract.article import Article, Entry
+from vera_cli.extract.article import Article, Entry, entry_list
 from vera_cli.extract.feeds.written import Feed, Item
 from vera_cli.extract.loose_xml import decode_xml
 from vera_cli.extract.render import inline
@@ -41,13 +41,9 @@ def read_feed(body: bytes, content_type: str | None, style: Style, metadata_only
         return article
     pairs = _entries(feed, style.base or address_to_name(feed.home, "") or "")
     entries, ids = [entry for entry, _ in pairs], Counter(item.id for _, item in pairs)
-    items = [_listed(entry, style) for entry in entries]
-    spans, at = [], 0
-    for item in items:
-        spans.append((at, at + len(item)))
-        at += len(item) + 2
+    content, spans = entry_list([_listed(entry, style) for entry in entries])
     return article._replace(
-        content="\n\n".join(items) or "The feed has no entries.",
+        content=content or "The feed has no entries.",
         entries=entries,
         entry_spans=spans,
         entry_keys=[_keys(item, ids[item.id] == 1) for _, item in pairs],
