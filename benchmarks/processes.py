@@ -80,7 +80,7 @@ def run(command: Command, watch_memory: bool = True) -> Measure:
 @contextmanager
 def started(
     words: Sequence[str | Path], env: dict[str, str], **streams: Any
-) -> Iterator["subprocess.Popen[bytes]"]:
+) -> Iterator[subprocess.Popen[bytes]]:
     """The time limit is a timer, since `wait(timeout)` polls, which would round every time up."""
     with subprocess.Popen(words, env=env, cwd=env["HOME"], start_new_session=True, **streams) as process:
 
@@ -116,7 +116,7 @@ class PeakMemory:
         self._done = threading.Event()
         self._watcher = threading.Thread(target=self._watch)
 
-    def __enter__(self) -> "PeakMemory":
+    def __enter__(self) -> PeakMemory:
         self._watcher.start()
         return self
 

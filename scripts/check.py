@@ -1,4 +1,4 @@
-"""Sets up a virtual environment, then runs ruff, mypy and the tests. It needs only Python 3.11 or later.
+"""Sets up a virtual environment, then runs ruff, mypy and the tests. It needs only Python 3.14.
 
 --quick runs ruff and a cross-section of the tests. --lowest installs the lowest declared versions. Other
 arguments, such as --long, go to pytest.

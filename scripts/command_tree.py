@@ -64,14 +64,14 @@ class Command(NamedTuple):
     examples: tuple[str, ...]
     options: tuple[Option, ...]
     arguments: tuple[Argument, ...]
-    children: tuple["Command", ...]
+    children: tuple[Command, ...]
     runs_alone: bool
 
     @property
     def name(self) -> str:
         return self.path.rpartition(" ")[2]
 
-    def walk(self) -> Iterator["Command"]:
+    def walk(self) -> Iterator[Command]:
         yield self
         for child in self.children:
             yield from child.walk()

@@ -3,16 +3,11 @@
 import gzip
 import mimetypes
 import os
-import sys
 import zlib
+from compression import zstd
 from pathlib import Path
 
 import brotli
-
-if sys.version_info >= (3, 14):
-    from compression import zstd
-else:
-    from backports import zstd
 
 CODINGS = {
     "identity": bytes,

@@ -83,7 +83,7 @@ class Terminal:
     def _read(self):
         try:
             data = self.child.read_nonblocking(65_536, timeout=0.005)
-        except (pexpect.TIMEOUT, pexpect.EOF):
+        except pexpect.TIMEOUT, pexpect.EOF:
             return False
         self.output += data
         self._stream.feed(data)

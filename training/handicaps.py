@@ -6,12 +6,9 @@ guess, which has little to go on in a Russian page made of tables.
 
 import random
 from collections.abc import Iterator
-from typing import TypeVar
 
 from training.examples import Example
 from vera_cli.extract.model.linear import Linear
-
-T = TypeVar("T")
 
 _TAGS_OF_ANY_PAGE = {"<a", "<div", "<h1", "<h2", "<li", "<p", "<table", "<td", "<tr", "<ul"}
 _KNOWN_SHARES = (0.2, 0.5, 0.7)  # of the names, for an article
@@ -56,5 +53,5 @@ def _forgetful(linear: Linear, chooser: random.Random) -> Linear:
     )
 
 
-def _some(weights: dict[str, T], share: float, chooser: random.Random) -> dict[str, T]:
+def _some[T](weights: dict[str, T], share: float, chooser: random.Random) -> dict[str, T]:
     return {clue: weights[clue] for clue in sorted(weights) if chooser.random() < share}

@@ -24,7 +24,7 @@ class Labels(NamedTuple):
     targets: list[float]
     weights: list[float]
 
-    def scaled(self, factor: float) -> "Labels":
+    def scaled(self, factor: float) -> Labels:
         return Labels(self.targets, [weight * factor for weight in self.weights])
 
 

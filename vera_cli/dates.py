@@ -137,7 +137,7 @@ def moment_of_header(text: str) -> datetime | None:
 
     try:
         moment = parsedate_to_datetime(text)
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         return None
     return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
 

@@ -61,7 +61,7 @@ class VeraError(Exception):
     def exit_code(self) -> int:
         return _EXIT_CODES.get(self.kind, 1)
 
-    def reworded(self, change: Callable[[str], str]) -> "VeraError":
+    def reworded(self, change: Callable[[str], str]) -> VeraError:
         """A copy with `change` made to its message, and with no traceback to keep other objects alive."""
         return VeraError(self.kind, reworded(self._message, change), self._hint)
 

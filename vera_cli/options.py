@@ -7,7 +7,7 @@ all come from here. To add an option, declare it in its group, and read it where
 import os
 from collections.abc import Mapping, Sequence
 from datetime import date, timedelta
-from typing import Annotated, Any, Literal, NamedTuple, TypedDict, TypeVar, cast
+from typing import Annotated, Any, Literal, NamedTuple, TypedDict, cast
 
 from vera_cli import limits
 from vera_cli.errors import VeraError, bad_option
@@ -27,8 +27,6 @@ from vera_cli.values import (
     Words,
 )
 from vera_cli.wording import naming
-
-T = TypeVar("T", bound=Mapping[str, object])
 
 
 class Option(NamedTuple):
@@ -429,7 +427,9 @@ def declared(group: type) -> dict[str, Option]:
     return {name: annotation.__metadata__[0] for name, annotation in group.__annotations__.items()}
 
 
-def checked(group: type[T], given: Mapping[str, object], settings: object = None) -> T:
+def checked[T: Mapping[str, object]](
+    group: type[T], given: Mapping[str, object], settings: object = None
+) -> T:
     """Every option of `group`: as given, or from the config's `settings`, or by default.
 
     None counts as not given, since models and scripts send it for what they mean to leave out.

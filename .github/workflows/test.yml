@@ -15,10 +15,8 @@ jobs:
       fail-fast: false
       matrix:
         include:
-          - python: "3.11"
-          - python: "3.12"
-          - python: "3.13"
-          - python: "3.11"
+          - python: "3.14"
+          - python: "3.14"
             options: --lowest
     steps:
       - uses: actions/checkout@v4

@@ -18,7 +18,7 @@ Json = dict[str, Any]
 
 
 class _Session:
-    def __init__(self, process: "subprocess.Popen[bytes]") -> None:
+    def __init__(self, process: subprocess.Popen[bytes]) -> None:
         assert process.stdin and process.stdout
         self.pid = process.pid
         self._requests, self._replies = process.stdin, process.stdout

@@ -4,15 +4,16 @@ import math
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager
 from itertools import chain
-from typing import TYPE_CHECKING, Generic
+from typing import TYPE_CHECKING
 
 from vera_cli import limits
-from vera_cli.alerts.news import Answer, News
+from vera_cli.alerts.news import News
 from vera_cli.errors import VeraError
 from vera_cli.options import AlertOptions
 from vera_cli.pages.page import Page
 from vera_cli.runtime.cancellation import CancelToken
 from vera_cli.runtime.rounds import Job
+from vera_cli.search.results import SearchResult
 from vera_cli.store.files import Busy
 
 if TYPE_CHECKING:
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
 _LEAST_WAIT_SECONDS = 1.0  # for an overlapping run, even when time is up
 
 
-class Handover(Generic[Answer]):
+class Handover[Answer: (Page, SearchResult)]:
     """Without `news`, everything is to be reported. `seconds` is the time of the whole run."""
 
     def __init__(
@@ -43,7 +44,7 @@ class Handover(Generic[Answer]):
         with self._leaving_no_trace(), self._one(answer, seconds) as given:
             yield given
 
-    def each(self, job: Job[Answer], marks_first: bool) -> Generator[Answer, None, None]:
+    def each(self, job: Job[Answer], marks_first: bool) -> Generator[Answer]:
         """With `marks_first`, news is marked before it is yielded, so that no lock outlives a loop."""
         with self._leaving_no_trace():
             yield from (
@@ -73,7 +74,7 @@ class Handover(Generic[Answer]):
             yield parcel.answer
             self._news.mark([parcel])
 
-    def _each_for_loop(self, job: Job[Answer], marks_first: bool) -> Generator[Answer, None, None]:
+    def _each_for_loop(self, job: Job[Answer], marks_first: bool) -> Generator[Answer]:
         """Trouble with the state stops the job, and what it has bought is stored or else given unmarked."""
         news = self._news
         assert news
@@ -110,7 +111,7 @@ class Handover(Generic[Answer]):
         if marks_first:
             yield from (parcel.answer for parcel in parcels)
 
-    def _each_for_command(self, job: Job[Answer]) -> Generator[Answer, None, None]:
+    def _each_for_command(self, job: Job[Answer]) -> Generator[Answer]:
         """The command runs once, at the end, also where an error or the time has ended the job early."""
         waiting, ending = [], None
         try:
@@ -147,7 +148,7 @@ class Handover(Generic[Answer]):
                     news.mark(parcels)
         self._recipient.check_program()  # or a misspelt name would come out only with the first news
 
-    def _deliver_news(self, recipient: "Recipient", answers: Sequence[Answer]) -> None:
+    def _deliver_news(self, recipient: Recipient, answers: Sequence[Answer]) -> None:
         try:
             recipient.deliver(answers, self._exec_seconds, self._stop)
         except VeraError as error:
@@ -157,7 +158,7 @@ class Handover(Generic[Answer]):
         return news.alert.turn(min(seconds, self._time.remaining + _LEAST_WAIT_SECONDS), self._stop)
 
 
-def _recipient(given: "str | Recipient | None") -> "Recipient | None":
+def _recipient(given: str | Recipient | None) -> Recipient | None:
     if given is None:
         return None
     from vera_cli.runtime.delivery import Recipient
@@ -167,5 +168,5 @@ def _recipient(given: "str | Recipient | None") -> "Recipient | None":
     return recipient
 
 
-def _has_something(answer: Answer) -> bool:
+def _has_something[Answer: (Page, SearchResult)](answer: Answer) -> bool:
     return not answer.error if isinstance(answer, Page) else bool(answer.results)

@@ -2,16 +2,14 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import Generic, NamedTuple, TypeVar
+from typing import NamedTuple
 
 from vera_cli.pages.page import Page
 from vera_cli.search.results import SearchResult
 from vera_cli.store.seen import Alert, Held
 
-Answer = TypeVar("Answer", Page, SearchResult)
 
-
-class Parcel(NamedTuple, Generic[Answer]):
+class Parcel[Answer: (Page, SearchResult)](NamedTuple):
     """An answer that holds only news, and what to record once it has been delivered."""
 
     answer: Answer
@@ -23,7 +21,7 @@ class Parcel(NamedTuple, Generic[Answer]):
         return bool(self.urls or self.held)
 
 
-class News(ABC, Generic[Answer]):
+class News[Answer: (Page, SearchResult)](ABC):
     is_dear = False  # whether an answer is paid for, and so is better given unmarked than lost
 
     def __init__(self, alert: Alert) -> None:

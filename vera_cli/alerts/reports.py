@@ -1,6 +1,6 @@
 """Hits and pages as they are stored until they are delivered. Later releases must read this form."""
 
-from typing import Any, TypeVar
+from typing import Any
 
 from vera_cli.errors import VeraError
 from vera_cli.extract.article import Entry
@@ -9,7 +9,6 @@ from vera_cli.passages.types import Passage
 from vera_cli.search.results import Hit
 
 Json = dict[str, Any]
-Record = TypeVar("Record", Hit, Page, Entry, Passage)
 
 
 def hit_report(hit: Hit) -> Json:
@@ -33,7 +32,7 @@ def page_from(report: Json) -> Page:
     return _record(Page, report | parts)
 
 
-def _record(kind: type[Record], fields: Json) -> Record:
+def _record[Record: (Hit, Page, Entry, Passage)](kind: type[Record], fields: Json) -> Record:
     known: Json = {
         name: tuple(value) if isinstance(value, list) else value
         for name, value in fields.items()

@@ -25,13 +25,13 @@ def handover_of_search(
 
 
 def hand_over_batch(
-    batch: "Batch",
-    items: "Iterable[Item]",
+    batch: Batch,
+    items: Iterable[Item],
     options: SearchManyOptions,
     stop: CancelToken,
     marks_first: bool,
     resumed: bool,
-) -> Generator[SearchResult, None, None]:
+) -> Generator[SearchResult]:
     """A batch that is `resumed` from a file already knows what is left, and must keep its order."""
     news = _news(batch.searcher, options, stop, alone=False)
     job: Job[SearchResult] = partial(batch.run, items)
@@ -58,7 +58,7 @@ def _news(searcher: Searcher, options: SearchOptions, stop: CancelToken, alone: 
     return NewHits(searcher.alert, alone, options["exec"] is not None, searcher.plan.read, stop)
 
 
-def _name_of_item(item: "Item") -> str:
+def _name_of_item(item: Item) -> str:
     return json.dumps([item.query, item.filters.as_json()])
 
 

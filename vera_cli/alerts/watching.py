@@ -23,13 +23,13 @@ def watch(
     state: State,
     stop: CancelToken,
     marks_first: bool,
-) -> Generator[Page, None, None]:
+) -> Generator[Page]:
     """`reader` gives whole pages."""
     reader.config.refuse_if_readonly("fetch")
     news = NewPages(Alert(state, options["new"] or ""), options)
     handover = Handover(news, options, stop, options["max_time"])
 
-    def fetch(left: Iterable[str], token: CancelToken) -> Generator[Page, None, None]:
+    def fetch(left: Iterable[str], token: CancelToken) -> Generator[Page]:
         return reader.fetch_all(news.noting(left), options["jobs"], token)
 
     job: Job[Page] = partial(fetch, map(str, urls))

@@ -9,11 +9,11 @@ from vera_cli.pages.summary import Summary
 class Crawl:
     """An iterator of a site's pages, nearest to the start first. `summary` is of the crawl so far."""
 
-    def __init__(self, pages: Generator[Page, None, None], summary: Summary) -> None:
+    def __init__(self, pages: Generator[Page], summary: Summary) -> None:
         self._pages = pages
         self.summary = summary
 
-    def __iter__(self) -> "Crawl":
+    def __iter__(self) -> Crawl:
         return self
 
     def __next__(self) -> Page:

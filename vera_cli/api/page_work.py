@@ -25,7 +25,7 @@ from vera_cli.wording import naming
 if TYPE_CHECKING:
     from vera_cli.pages.reader import PageReader
 
-Pages = Generator[Page, None, None]
+Pages = Generator[Page]
 
 
 class PageWork:
@@ -60,7 +60,7 @@ class PageWork:
             job = partial(reader.extract_all, sources, options["url"], alone, options["jobs"])
         return in_time(job, options["max_time"])(self._token)
 
-    def reader(self, group: type[Any], given: Mapping[str, object]) -> "tuple[PageReader, Any]":
+    def reader(self, group: type[Any], given: Mapping[str, object]) -> tuple[PageReader, Any]:
         config, options = self._settled(group, given)
         reading: Any = {
             name: one for name, one in options.items() if name not in AlertOptions.__annotations__
@@ -70,7 +70,7 @@ class PageWork:
 
     def reader_of_whole_pages(
         self, group: type[Any], given: Mapping[str, object], **extra: object
-    ) -> "tuple[PageReader, Any]":
+    ) -> tuple[PageReader, Any]:
         """For saving, crawling and watching: no cut that was not asked for, and no start at a fragment."""
         config, options = self._settled(group, given)
         if options.get("outline"):
@@ -83,7 +83,7 @@ class PageWork:
             reading["no_cache"] = True
         return self._page_reader(reading, config, group is ExtractManyOptions), options
 
-    def reader_of_hits(self, options: Mapping[str, object], config: Config) -> "PageReader":
+    def reader_of_hits(self, options: Mapping[str, object], config: Config) -> PageReader:
         whole = {"max_chars": 0, "find": None, "offset": 0}  # the search cuts its pages together
         return self._page_reader(
             checked(FetchOptions, {**options_in(FetchOptions, options), **whole}), config
@@ -110,7 +110,7 @@ class PageWork:
             self._notify(notice)
         return config, checked(group, given, config)
 
-    def _page_reader(self, options: FetchOptions, config: Config, warm_up: bool = True) -> "PageReader":
+    def _page_reader(self, options: FetchOptions, config: Config, warm_up: bool = True) -> PageReader:
         owned = self._resources
         workers = owned.workers()
         if warm_up:

@@ -4,7 +4,7 @@ import os
 import threading
 from collections.abc import Callable, Generator, Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from vera_cli.runtime.cancellation import CancelToken
 from vera_cli.runtime.pool import POOL
@@ -16,8 +16,6 @@ if TYPE_CHECKING:
     from vera_cli.pages.cache.folder import CacheFolder
     from vera_cli.pages.hosts import Hosts
     from vera_cli.pages.workers.pool import WorkerPool
-
-T = TypeVar("T")
 
 
 class Resources:
@@ -31,28 +29,28 @@ class Resources:
         self._making = threading.Lock()
         self._open_loops: set[object] = set()
 
-    def network(self) -> "Network":
+    def network(self) -> Network:
         from vera_cli.net.transport import Network
 
         return self._once("network", Network)
 
-    def hosts(self) -> "Hosts":
+    def hosts(self) -> Hosts:
         from vera_cli.pages.hosts import Hosts
 
         return self._once("hosts", Hosts)
 
-    def workers(self) -> "WorkerPool":
+    def workers(self) -> WorkerPool:
         from vera_cli.pages.workers.pool import WorkerPool
 
         return self._once("workers", lambda: WorkerPool(self.token))
 
-    def browser(self) -> "Browser":
+    def browser(self) -> Browser:
         from vera_cli.pages.browser.process import Browser
 
         return self._once("browser", lambda: Browser(self.token))
 
     @contextmanager
-    def looping_over(self, answers: Generator[Any, None, None]) -> Iterator[None]:
+    def looping_over(self, answers: Generator[Any]) -> Iterator[None]:
         """Closes `answers` safely, even when it is the garbage collector that ends the block.
 
         That can happen in one of the pool's threads, while it holds a lock that closing needs.
@@ -67,7 +65,7 @@ class Resources:
             else:
                 answers.close()
 
-    def cache(self) -> "CacheFolder":
+    def cache(self) -> CacheFolder:
         from vera_cli.pages.cache.folder import CacheFolder
 
         return self._once("cache", lambda: CacheFolder(self.home.cache_path))
@@ -82,7 +80,7 @@ class Resources:
                 self._made[name].close()
             POOL.release_idle_threads()
 
-    def _once(self, name: str, make: Callable[[], T]) -> T:
+    def _once[T](self, name: str, make: Callable[[], T]) -> T:
         with self._making:
             if name not in self._made:
                 self._made[name] = make()

@@ -8,7 +8,7 @@ import weakref
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
 from functools import partial
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, Unpack
+from typing import TYPE_CHECKING, Any, NamedTuple, Unpack
 
 from vera_cli.api.crawl import Crawl
 from vera_cli.api.resources import Resources
@@ -39,13 +39,12 @@ if TYPE_CHECKING:
     from vera_cli.search.searcher import Searcher
 
 Query = str | Mapping[str, Any]
-Answer = TypeVar("Answer", Page, SearchResult)
 
 
 class _Branch(NamedTuple):
     """What sets a `cancellable` apart."""
 
-    parent: "Vera"  # which would close everything if it were collected
+    parent: Vera  # which would close everything if it were collected
     token: CancelToken
     ending: ExitStack
 
@@ -65,7 +64,7 @@ class Vera:
         self._branch: _Branch | None = None
         self._acquire(Home(home))
 
-    def __enter__(self) -> "Vera":
+    def __enter__(self) -> Vera:
         return self
 
     def __exit__(self, *exception: object) -> None:
@@ -78,7 +77,7 @@ class Vera:
         else:
             self._owned.close(wait)
 
-    def cancellable(self) -> "Vera":
+    def cancellable(self) -> Vera:
         """A `Vera` that shares everything with this one. Closing it cancels only its own calls."""
         branch, ending = copy.copy(self), ExitStack()
         branch._branch = _Branch(self, ending.enter_context(self._token.child()), ending)
@@ -114,7 +113,7 @@ class Vera:
 
     def search_many(
         self, queries: Iterable[Query], **options: Unpack[SearchManyOptions]
-    ) -> Generator[SearchResult, None, None]:
+    ) -> Generator[SearchResult]:
         """Yield a result for each query in input order, failures included, as `search --batch` does.
 
         A query is a string, or a mapping with `query` and perhaps an `id` and filters of its own. With the
@@ -124,7 +123,7 @@ class Vera:
 
     def searching_many(
         self,
-        queries: "Iterable[Query | Item]",
+        queries: Iterable[Query | Item],
         *,
         resumed: bool = False,
         **options: Unpack[SearchManyOptions],
@@ -147,9 +146,7 @@ class Vera:
         with self._token.child() as token:
             return _unless_failed(self._pages.reader(WatchOptions, options)[0].fetch(url, token))
 
-    def fetch_many(
-        self, urls: Iterable[str], **options: Unpack[FetchManyOptions]
-    ) -> Generator[Page, None, None]:
+    def fetch_many(self, urls: Iterable[str], **options: Unpack[FetchManyOptions]) -> Generator[Page]:
         """Yield a page for each address in input order, failures included."""
         return self._stream(self._pages.fetch_list(_several(urls), options, marks_first=True))
 
@@ -167,7 +164,7 @@ class Vera:
 
     def extract_many(
         self, sources: Iterable[Source], **options: Unpack[ExtractManyOptions]
-    ) -> Generator[Page, None, None]:
+    ) -> Generator[Page]:
         """Yield a page for each saved document in input order, failures included."""
         return self._stream(self._pages.extract_list(_several(sources), options))
 
@@ -191,7 +188,7 @@ class Vera:
         with self._token.child() as token:
             return verify_providers(self.registry(), provider, self._resources.network(), token)
 
-    def cache_info(self) -> "CacheInfo":
+    def cache_info(self) -> CacheInfo:
         """Where the page cache is and how much it holds, as a dict."""
         return self._resources.cache().info(load_config(self.home).cache_bytes)
 
@@ -215,7 +212,7 @@ class Vera:
         """The user's files. This is for vera's own front ends, and may change."""
         return self._resources.home
 
-    def registry(self) -> "Registry":
+    def registry(self) -> Registry:
         """The providers as they are now. This is for vera's own front ends, and may change."""
         from vera_cli.registry.catalog import load_registry
 
@@ -240,14 +237,14 @@ class Vera:
         return token
 
     @property
-    def _pages(self) -> "PageWork":
+    def _pages(self) -> PageWork:
         from vera_cli.api.page_work import PageWork
 
         return PageWork(self._resources, self._token, self._notify)
 
     def _batch(
         self, queries: Iterable[object], given: SearchManyOptions, marks_first: bool, resumed: bool = False
-    ) -> Generator[SearchResult, None, None]:
+    ) -> Generator[SearchResult]:
         config = load_config(self.home)
         options = checked(SearchManyOptions, given, config)
         searcher = self._searcher(config, options, self._token)
@@ -264,15 +261,15 @@ class Vera:
 
         return self._stream(hand_over_batch(batch, items, options, self._token, marks_first, resumed))
 
-    def _searcher(self, config: Config, options: SearchOptions, token: CancelToken) -> "Searcher":
+    def _searcher(self, config: Config, options: SearchOptions, token: CancelToken) -> Searcher:
         from vera_cli.search.setting_up import set_up_search
 
-        def page_reader() -> "PageReader":
+        def page_reader() -> PageReader:
             return self._pages.reader_of_hits(options, config)
 
         return set_up_search(self.home, config, options, self._resources.network, page_reader, token)
 
-    def _stream(self, answers: Generator[Answer, None, None]) -> Generator[Answer, None, None]:
+    def _stream[Answer: (Page, SearchResult)](self, answers: Generator[Answer]) -> Generator[Answer]:
         """Keeps this `Vera` alive for the loop, and never lets a cancelled loop pass for a finished one."""
         token = self._token
         with self._resources.looping_over(answers):
@@ -286,7 +283,7 @@ def _is_handed_over(options: AlertOptions) -> bool:
     return options.get("new") is not None or options.get("exec") is not None
 
 
-def _unless_failed(answer: Answer) -> Answer:
+def _unless_failed[Answer: (Page, SearchResult)](answer: Answer) -> Answer:
     if error := answer.error:
         error.result = answer
         error.attempts = answer.attempts if isinstance(answer, SearchResult) else []

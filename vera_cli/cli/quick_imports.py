@@ -11,7 +11,7 @@ from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from types import ModuleType, SimpleNamespace
 from typing import Any
 
-_PUT_OFF = ("chardet", "charset_normalizer", "brotli", "brotlicffi", "backports.zstd")
+_PUT_OFF = ("chardet", "charset_normalizer", "brotli", "brotlicffi", "compression.zstd")
 _importing_requests: set[int] = set()  # only this thread is told that they are missing
 
 

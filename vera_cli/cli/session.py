@@ -11,10 +11,10 @@ if TYPE_CHECKING:
     from vera_cli.registry.edits import RegistryEditor
 
 HOME = Home()
-_opened: list["Vera"] = []
+_opened: list[Vera] = []
 
 
-def open_vera() -> "Vera":
+def open_vera() -> Vera:
     if not _opened:
         from vera_cli.api import Vera
         from vera_cli.cli.output.console import NOTICES
@@ -26,13 +26,13 @@ def open_vera() -> "Vera":
     return _opened[0]
 
 
-def open_registry() -> "Registry":
+def open_registry() -> Registry:
     from vera_cli.registry.catalog import load_registry
 
     return load_registry(HOME)
 
 
-def registry_editor() -> "RegistryEditor":
+def registry_editor() -> RegistryEditor:
     from vera_cli.registry.edits import RegistryEditor
 
     return RegistryEditor(HOME)

@@ -45,7 +45,7 @@ _IN_A_FRAME = "most of the page is in a frame, which is named as the next page"
 def read_html(
     html: str | Document,
     url: str | None,
-    options: "ReadingOptions",
+    options: ReadingOptions,
     metadata_only: bool = False,
     model: Model | None = None,
 ) -> Article:

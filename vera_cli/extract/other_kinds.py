@@ -14,7 +14,7 @@ def read_other_kind(
     body: bytes,
     content_type: str | None,
     url: str | None,
-    options: "ReadingOptions",
+    options: ReadingOptions,
     metadata_only: bool,
 ) -> Article:
     """`kind` is one that `signatures` tells."""

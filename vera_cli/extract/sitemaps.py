@@ -51,7 +51,7 @@ def read_sitemap(body: bytes, url: str | None, metadata_only: bool) -> Article:
 def _unpacked(body: bytes) -> bytes:
     try:
         unpacked = gzip.GzipFile(fileobj=io.BytesIO(body)).read(limits.DOCUMENT_BYTES + 1)
-    except (OSError, EOFError, zlib.error):
+    except OSError, EOFError, zlib.error:
         raise VeraError("unreadable", "the sitemap's compression is damaged or cut short") from None
     if len(unpacked) > limits.DOCUMENT_BYTES:
         raise VeraError("too_large", f"the sitemap unpacks to over {limits.DOCUMENT_BYTES // limits.MIB} MiB")

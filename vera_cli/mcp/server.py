@@ -9,7 +9,6 @@ import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import TypeVar
 
 import anyio
 from mcp import MCPError, types
@@ -26,8 +25,6 @@ from vera_cli.runtime.collector import start_collecting
 from vera_cli.runtime.pool import POOL
 from vera_cli.runtime.streams import read_descriptor, write_descriptor
 from vera_cli.text import printable
-
-R = TypeVar("R")
 
 _WATCH_SECONDS = 0.5
 _RESCAN_SECONDS = 30.0  # for what changes none of vera's files, such as a newly installed package
@@ -98,7 +95,7 @@ async def _call_tool(
     )
 
 
-async def _in_pool(vera: Vera, work: Callable[[Vera], R]) -> R:
+async def _in_pool[R](vera: Vera, work: Callable[[Vera], R]) -> R:
     """Cancelling the caller cancels the work, and does not wait for it."""
     with vera.cancellable() as own:
         return await asyncio.wrap_future(POOL.submit(work, own))

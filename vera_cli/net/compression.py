@@ -1,6 +1,5 @@
 """Undoes a reply's compression. urllib3's own decoders take a cut gzip or brotli stream for a whole one."""
 
-import sys
 import zlib
 from collections.abc import Callable, Iterator
 from typing import NamedTuple, Protocol
@@ -43,10 +42,8 @@ class _Brotli:
 
 
 def _zstd(start: bytes) -> _Decoder:
-    if sys.version_info >= (3, 14):
-        from compression import zstd
-    else:
-        from backports import zstd
+    from compression import zstd
+
     return zstd.ZstdDecompressor()
 
 

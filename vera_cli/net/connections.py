@@ -36,7 +36,7 @@ class _CheckedReply(Reply):
             try:
                 if not self.fp.peek(1):
                     exchange.may_resend |= not exchange.billed or self._is_reset_by(until)
-            except (ConnectionError, ssl.SSLEOFError):
+            except ConnectionError, ssl.SSLEOFError:
                 exchange.may_resend |= not exchange.billed or time.monotonic() < until
                 raise
         super().begin()

@@ -40,7 +40,7 @@ class Interrupted(VeraError):
 def prepare(method: str, url: str, headers: Mapping[str, Any], **options: Any) -> requests.PreparedRequest:
     try:
         return requests.Request(method, url, {**_HEADERS, **headers}, **options).prepare()
-    except (requests.exceptions.InvalidURL, requests.exceptions.MissingSchema, UnicodeError):
+    except requests.exceptions.InvalidURL, requests.exceptions.MissingSchema, UnicodeError:
         raise VeraError("network", "the address is not valid") from None
 
 

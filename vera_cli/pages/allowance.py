@@ -2,14 +2,11 @@
 
 import time
 from collections.abc import Callable
-from typing import TypeVar
 
 from vera_cli import limits
 from vera_cli.pages.document import Document
 from vera_cli.runtime.cancellation import CancelToken, Expired
 from vera_cli.runtime.pool import POOL
-
-R = TypeVar("R")
 
 
 def reading_seconds(document: Document, timeout: float | None) -> float:
@@ -50,7 +47,7 @@ class Allowance:
     def spend(self, seconds: float) -> None:
         self._spent += seconds
 
-    def run(self, work: Callable[[CancelToken], R], parent: CancelToken) -> R:
+    def run[R](self, work: Callable[[CancelToken], R], parent: CancelToken) -> R:
         """Run `work` in the pool, on the clock, or raise `Expired`."""
         self._running_since = time.monotonic()
         try:

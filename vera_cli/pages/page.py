@@ -44,7 +44,7 @@ class Page(NamedTuple):
     total_chars: int | None = None
     next_offset: int | None = None  # the `offset` that reads on from the cut
     next_page: str | None = None  # where the content goes on: the next page, or a frame
-    passages: "tuple[Passage, ...] | None" = None  # what `content` is made of, if it was chosen by a query
+    passages: tuple[Passage, ...] | None = None  # what `content` is made of, if it was chosen by a query
     outline: tuple[Section, ...] | None = None
     notices: tuple[str, ...] = ()
     error: VeraError | None = None

@@ -6,7 +6,6 @@ from collections import Counter, deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager
-from typing import Generic, TypeVar
 
 from vera_cli import limits
 from vera_cli.errors import VeraError, describe
@@ -16,8 +15,6 @@ from vera_cli.runtime.cancellation import CancelToken
 from vera_cli.runtime.pool import POOL
 from vera_cli.text import one_line
 
-T = TypeVar("T")
-
 # How far the work may run ahead of the output, which keeps the input's order.
 _NAMES_AHEAD_AT_FIRST, _NAMES_AHEAD_FOR_EACH_PAGE, _NAMES_AHEAD = 500, 20, 10_000
 _UNTAKEN_PER_JOB = 4
@@ -25,7 +22,7 @@ _CHARS_AHEAD = 32 * limits.MIB
 _MOST_UNDER_WAY = 4 * limits.MAX_JOBS  # each has a thread, also while it waits for its host
 
 
-class PageList(Generic[T]):
+class PageList[T]:
     """Runs `read` on each name, `jobs` at a time.
 
     A page that is waiting for its host steps aside, and its job goes to the earliest page of another `group`.
@@ -46,7 +43,7 @@ class PageList(Generic[T]):
         self._held_chars = 0
         self._taken = self._yielded = 0
 
-    def run(self, names: Iterable[T], parent: CancelToken) -> Generator[tuple[T, Page], None, None]:
+    def run(self, names: Iterable[T], parent: CancelToken) -> Generator[tuple[T, Page]]:
         """Each name with its page. Leaving the loop early cancels what is under way.
 
         When the time of `parent` runs out, the pages that are finished still come, with gaps between them.

@@ -32,9 +32,9 @@ class PageServices(NamedTuple):
 
     workers: WorkerPool
     hosts: Hosts
-    network: Callable[[], "Network"]  # slow to load, and not needed for saved documents
-    cache: Callable[[], "CacheFolder"]
-    browser: Callable[[], "Browser"]
+    network: Callable[[], Network]  # slow to load, and not needed for saved documents
+    cache: Callable[[], CacheFolder]
+    browser: Callable[[], Browser]
 
 
 class PageReader:
@@ -60,9 +60,7 @@ class PageReader:
         """What the address serves, neither read, rendered nor cached. A failure is raised."""
         return Visit(self, token, in_list=True, steering=steering).download(url)
 
-    def fetch_all(
-        self, urls: Iterable[str], jobs: int | None, token: CancelToken
-    ) -> Generator[Page, None, None]:
+    def fetch_all(self, urls: Iterable[str], jobs: int | None, token: CancelToken) -> Generator[Page]:
         def fetch(url: str, step_aside: StepAside, token: CancelToken) -> Page:
             return Visit(self, token, in_list=True).fetch(url, step_aside)
 
@@ -74,12 +72,12 @@ class PageReader:
 
     def extract_all(
         self, sources: Iterable[Source], url: str | None, alone: bool, jobs: int | None, token: CancelToken
-    ) -> Generator[Page, None, None]:
+    ) -> Generator[Page]:
         return _pages_of(self.extract_each(sources, url, alone, jobs, token))
 
     def extract_each(
         self, sources: Iterable[Source], url: str | None, alone: bool, jobs: int | None, token: CancelToken
-    ) -> Generator[tuple[Source, Page], None, None]:
+    ) -> Generator[tuple[Source, Page]]:
         address = _stated_address(url)
 
         def extract(source: Source, step_aside: StepAside, token: CancelToken) -> Page:
@@ -88,13 +86,13 @@ class PageReader:
         return PageList(extract, None, job_count(jobs)).run(sources, token)
 
 
-def _pages_of(named: Generator[tuple[Any, Page], None, None]) -> Generator[Page, None, None]:
+def _pages_of(named: Generator[tuple[Any, Page]]) -> Generator[Page]:
     with closing(named):
         for _, page in named:
             yield page
 
 
-def _credentials(options: FetchOptions) -> "Credentials | None":
+def _credentials(options: FetchOptions) -> Credentials | None:
     headers, cookies = options.get("header") or (), options.get("cookies")
     if not headers and cookies is None:
         return None

@@ -30,11 +30,11 @@ class Route:
     def __init__(
         self,
         url: str,
-        start_download: Callable[[str], "Download"],
-        trail: "Trail | None",
+        start_download: Callable[[str], Download],
+        trail: Trail | None,
         workers: WorkerPool,
         steering: Steering,
-        credentials: "Credentials | None",
+        credentials: Credentials | None,
         takes_unchanged: bool,
     ) -> None:
         self._takes_unchanged = takes_unchanged
@@ -79,11 +79,11 @@ class Route:
             headers |= self._credentials.headers
         return headers
 
-    def cookies(self) -> "list[Cookie]":
+    def cookies(self) -> list[Cookie]:
         """For a browser that takes over here: those set on the way, and the user's for this site alone."""
         return [*self._download.cookies, *(self._users_jar() or ())]
 
-    def _users_jar(self) -> "CookieJar | None":
+    def _users_jar(self) -> CookieJar | None:
         return self._credentials.jar_for(self._url) if self._credentials else None
 
     def _go_to(self, url: str) -> None:
@@ -96,7 +96,7 @@ class Route:
                 self._logins[scheme, host_name(url)] = login
 
     @cached_property
-    def _download(self) -> "Download":
+    def _download(self) -> Download:
         self._has_asked = True
         return self._start_download(self._url)
 
@@ -115,7 +115,7 @@ class Route:
         self.last_head = head
         self._steering.note_head(self._url, head)
 
-    def _reply_through(self, trail: "Trail") -> Document | Redirect | None:
+    def _reply_through(self, trail: Trail) -> Document | Redirect | None:
         def note_head(head: Head) -> None:
             hop.note_head(head)
             self._note_head(head)
@@ -134,7 +134,7 @@ class Route:
         return reply
 
 
-def _will_need_worker(trail: "Trail", hop: "Hop", is_current: bool) -> bool:
+def _will_need_worker(trail: Trail, hop: Hop, is_current: bool) -> bool:
     """A guess, made before the request. A worker that starts for nothing takes a core from the read."""
     if isinstance(hop.reply, Document) and (is_current or hop.conditions):
         return not trail.has_article(hop, hop.reply)

@@ -38,7 +38,7 @@ class Visit:
 
     def __init__(
         self,
-        reader: "PageReader",
+        reader: PageReader,
         token: CancelToken,
         metadata_only: bool = False,
         in_list: bool = False,
@@ -116,7 +116,7 @@ class Visit:
             url, start_download, self._trail, workers, self._steering, self._credentials, takes_unchanged
         )
 
-    def _start_trail(self) -> "Trail | None":
+    def _start_trail(self) -> Trail | None:
         is_of_no_use = self._credentials or self._render == "always"
         if self._options["no_cache"] or not self._config.cache_bytes or is_of_no_use:
             return None
@@ -124,7 +124,7 @@ class Visit:
 
         return Trail(self._services.cache(), self._config.cache_bytes, self._options, self._metadata_only)
 
-    def _start_download(self, allowance: Allowance, step_aside: StepAside, url: str) -> "Download":
+    def _start_download(self, allowance: Allowance, step_aside: StepAside, url: str) -> Download:
         from vera_cli.net.tls import preload_tls
 
         preload_tls(url)
@@ -209,7 +209,7 @@ class Visit:
             raise self._late("rendering", 0) from None
 
     @cached_property
-    def _renderer(self) -> "Renderer":
+    def _renderer(self) -> Renderer:
         from vera_cli.pages.browser.renderer import Renderer
 
         browser = self._services.browser()

@@ -50,7 +50,7 @@ def margins(content: str, start: int, end: int) -> tuple[str, str]:
     return before, after
 
 
-def _fence_around(content: str, position: int) -> "Block | None":
+def _fence_around(content: str, position: int) -> Block | None:
     if content.find("```", 0, position + 100) < 0 and content.find("~~~", 0, position + 100) < 0:
         return None
     from vera_cli.passages.structure import find_fences
@@ -63,7 +63,7 @@ def _fence_around(content: str, position: int) -> "Block | None":
     return None
 
 
-def _opening(content: str, fence: "Block") -> tuple[str, str]:
+def _opening(content: str, fence: Block) -> tuple[str, str]:
     """What stands before each of a fence's lines, and its first line from the mark on."""
     prefix, mark, rest = content[fence.start : _line_after(content, fence.start)].partition(fence.fence)
     return re.sub(r"[^>\t]", " ", prefix), (mark + rest[:100]).rstrip()

@@ -6,7 +6,7 @@ from heapq import nlargest
 from itertools import accumulate, pairwise
 from math import exp, log
 from operator import mul
-from typing import Generic, NamedTuple, TypeVar
+from typing import NamedTuple
 
 from vera_cli.passages.layout import INTRODUCING, Layout, Unit
 from vera_cli.passages.matching import Matches
@@ -23,10 +23,7 @@ _OPENING_SHARE = 0.02
 _OPENING_REACH = 1500
 
 
-T = TypeVar("T")
-
-
-class Signals(NamedTuple, Generic[T]):
+class Signals[T](NamedTuple):
     """The things that speak for a unit or against it."""
 
     own: T  # how much of the query it holds

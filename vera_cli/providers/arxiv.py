@@ -81,12 +81,12 @@ def group(terms: list[str], operator: str) -> str:
     return f"({f' {operator} '.join(terms)})" if len(terms) > 1 else terms[0]
 
 
-def entries(response: "Response") -> list["Element"]:
+def entries(response: Response) -> list[Element]:
     from xml.etree import ElementTree
 
     try:
         feed = ElementTree.fromstring(response.content)
-    except (ElementTree.ParseError, ValueError, LookupError):
+    except ElementTree.ParseError, ValueError, LookupError:
         feed = None
     if feed is None or feed.tag != f"{ATOM}feed":
         if response.text.startswith("Rate exceeded"):  # under several statuses
@@ -103,7 +103,7 @@ def entries(response: "Response") -> list["Element"]:
     return found
 
 
-def paper(entry: "Element") -> Result:
+def paper(entry: Element) -> Result:
     """Its address has no version, so that a revision is not a new hit."""
     title, address, summary, published = (
         entry.findtext(ATOM + name, "").strip() for name in ("title", "id", "summary", "published")

@@ -48,7 +48,7 @@ def search(request: Request) -> list[Result]:
     ]
 
 
-def classify(response: "Response", body: dict[str, Any]) -> ProviderError | None:
+def classify(response: Response, body: dict[str, Any]) -> ProviderError | None:
     code = str(dig(body, "error", "code"))
     if not code.isdecimal():
         return None

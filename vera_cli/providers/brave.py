@@ -114,7 +114,7 @@ def listed(request: Request, name: str, choices: str, *forms: str | None) -> str
     return None
 
 
-def classify(response: "Response", body: dict[str, Any]) -> ProviderError | None:
+def classify(response: Response, body: dict[str, Any]) -> ProviderError | None:
     status = STATUSES.get(str(dig(body, "error", "code")))
     if "x-subscription-token" in str(dig(body, "error", "meta")) or (body and response.status_code == 403):
         status = status or "key_rejected"

@@ -41,7 +41,7 @@ def search(request: Request) -> list[Result]:
     ]
 
 
-def classify(response: "Response", body: dict[str, Any]) -> ProviderError | None:
+def classify(response: Response, body: dict[str, Any]) -> ProviderError | None:
     tag = body.get("tag")
     if tag in ("X402_PAYMENT_REQUIRED", "ACCESS_DENIED", "FEATURE_DISABLED"):
         return failure(response, "key_rejected")

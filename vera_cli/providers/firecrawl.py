@@ -58,7 +58,7 @@ def image(row: dict[str, Any]) -> Result:
     )
 
 
-def classify(response: "Response", body: dict[str, Any]) -> ProviderError | None:
+def classify(response: Response, body: dict[str, Any]) -> ProviderError | None:
     if response.status_code != 429:
         return None
     wait = body.get("retry_after_seconds")

@@ -43,7 +43,7 @@ def image(row: dict[str, Any]) -> Result:
     )
 
 
-def classify(response: "Response", body: dict[str, Any]) -> ProviderError | None:
+def classify(response: Response, body: dict[str, Any]) -> ProviderError | None:
     errors = body.get("errors") or body.get("error")  # it is reported under both names
     codes = [dig(error, "code") for error in (errors if isinstance(errors, list) else [errors])]
     return failure(response, "key_rejected") if "general.invalid_token" in codes else None

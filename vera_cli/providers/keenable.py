@@ -41,7 +41,7 @@ def search(request: Request) -> list[Result]:
     ]
 
 
-def classify(has_key: bool, response: "Response", body: dict[str, Any]) -> ProviderError | None:
+def classify(has_key: bool, response: Response, body: dict[str, Any]) -> ProviderError | None:
     if response.status_code in (401, 403):
         return failure(response, "key_rejected" if has_key else "blocked")
     if response.status_code == 429:
@@ -51,7 +51,7 @@ def classify(has_key: bool, response: "Response", body: dict[str, Any]) -> Provi
     return None
 
 
-def until_reset(response: "Response") -> float | None:
+def until_reset(response: Response) -> float | None:
     if response.headers.get("X-RateLimit-Remaining") != "0":
         return None
     try:

@@ -26,7 +26,7 @@ def search(request: Request) -> list[Result]:
     ]
 
 
-def classify(response: "Response", body: dict[str, Any]) -> ProviderError | None:
+def classify(response: Response, body: dict[str, Any]) -> ProviderError | None:
     spent = response.status_code == 429 and "Daily Limit Exceeded" in response.text
     return failure(response, "quota") if spent else None
 

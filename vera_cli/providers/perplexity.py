@@ -45,7 +45,7 @@ def domain_filter(request: Request) -> tuple[str, ...]:
     return tuple(f"-{domain}" for domain in unwanted[:MOST_DOMAINS])
 
 
-def classify(response: "Response", body: dict[str, Any]) -> ProviderError | None:
+def classify(response: Response, body: dict[str, Any]) -> ProviderError | None:
     # Spent credit comes as a 401, like a bad key.
     spent = "insufficient_quota" in (dig(body, "error", "type"), dig(body, "error", "code"))
     return failure(response, "quota") if spent else None

@@ -73,7 +73,7 @@ def locale(request: Request) -> str | None:
     return f"{filters.base_language}-{region}" if filters.language and region else filters.base_language
 
 
-def classify(response: "Response", body: dict[str, Any]) -> ProviderError | None:
+def classify(response: Response, body: dict[str, Any]) -> ProviderError | None:
     if response.status_code == 403:
         return failure(
             response, "blocked", "JSON is off; add json to search.formats in the server's settings"

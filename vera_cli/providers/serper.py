@@ -45,7 +45,7 @@ def image(row: dict[str, Any]) -> Result:
     )
 
 
-def classify(response: "Response", body: dict[str, Any]) -> ProviderError | None:
+def classify(response: Response, body: dict[str, Any]) -> ProviderError | None:
     if response.status_code == 403 and body:
         return failure(response, "key_rejected")
     if response.status_code == 400 and "not enough credits" in str(body.get("message")).lower():

@@ -133,7 +133,7 @@ def images(request: Request, body: dict[str, Any]) -> list[Result]:
     return [Result(row.get("description"), row.get("url")) for row in rows(found, "query" in body)]
 
 
-def classify(response: "Response", body: dict[str, Any]) -> ProviderError | None:
+def classify(response: Response, body: dict[str, Any]) -> ProviderError | None:
     code, message, wait = (dig(body, "error", name) for name in ("code", "message", "retry_after_seconds"))
     # A keyless refusal tells its reader to pay. An agent may be the reader, so those words are left out.
     if code == "daily_cap_reached":

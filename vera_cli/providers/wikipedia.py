@@ -52,7 +52,7 @@ def page_name(title: str) -> str:
     return quote(title.replace(" ", "_"), safe="/:(),")
 
 
-def classify(response: "Response", body: dict[str, Any]) -> ProviderError | None:
+def classify(response: Response, body: dict[str, Any]) -> ProviderError | None:
     status = STATUSES.get(str(dig(body, "error", "code")))  # errors come with HTTP 200
     return failure(response, status) if status else None
 

@@ -61,7 +61,7 @@ class Registry:
         self._token = token or CancelToken()
         self._notice_misspelt_tables()
 
-    def extensions(self) -> "list[Extension]":
+    def extensions(self) -> list[Extension]:
         """Each with the providers whose IDs were still free."""
         return self._roster.extensions()
 
@@ -125,7 +125,7 @@ class Registry:
             yield from (_failing(name, failure) for name, failure in self.load_failures().items())
 
     @cached_property
-    def _roster(self) -> "Roster":
+    def _roster(self) -> Roster:
         from vera_cli.registry.extensions.loading import start_loading
         from vera_cli.registry.extensions.roster import Roster
 
@@ -155,7 +155,7 @@ class Registry:
         return [configured] if (configured := find(name)) else []
 
     def _extension_turn(
-        self, load: "Future[Extension]", seconds: float | None
+        self, load: Future[Extension], seconds: float | None
     ) -> list[ConfiguredProvider] | None:
         if not (extension := self._roster.extension(load, seconds)):
             return None

@@ -24,7 +24,7 @@ def command_provider(
             raise ProviderError("service_error", reason)
         try:
             answer = json.loads(output)
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             raise ProviderError("service_error", "the command did not print a JSON array") from None
         return [Result(*map(row.get, Result._fields)) for row in rows(answer)]
 

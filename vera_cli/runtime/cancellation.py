@@ -11,12 +11,8 @@ import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager, suppress
-from typing import TypeVar
 
 from vera_cli.runtime.pool import POOL
-
-R = TypeVar("R")
-
 
 # A loop that was left open is cleaned up as the interpreter ends, when a frozen thread may hold any lock.
 _threads_are_frozen = sys.is_finalizing
@@ -75,7 +71,7 @@ class CancelToken(threading.Event):
                     self._callbacks.remove(callback)
 
     @contextmanager
-    def child(self, seconds: float = math.inf) -> Iterator["CancelToken"]:
+    def child(self, seconds: float = math.inf) -> Iterator[CancelToken]:
         """A token that is set with this one, and at the latest when the block ends."""
         child = CancelToken(seconds)
         child._deadline = min(child._deadline, self._deadline)
@@ -85,13 +81,13 @@ class CancelToken(threading.Event):
             finally:
                 child.set()
 
-    def run(self, work: Callable[[], R]) -> R:
+    def run[R](self, work: Callable[[], R]) -> R:
         """Run `work` in the pool and wait for it, or raise `Expired`."""
         if self.ended:
             raise Expired
         return self.result(POOL.submit(work))
 
-    def result(self, future: Future[R]) -> R:
+    def result[R](self, future: Future[R]) -> R:
         woken = threading.Event()
         future.add_done_callback(lambda _: woken.set())
         with self.on_set(woken.set):

@@ -4,18 +4,14 @@ import queue
 import threading
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Future
-from typing import TypeVar
 
 from vera_cli.runtime.cancellation import CancelToken
 from vera_cli.runtime.pool import POOL
 
-T = TypeVar("T")
-R = TypeVar("R")
 
-
-def map_in_order(
+def map_in_order[T, R](
     work: Callable[[T], R], items: Iterable[T], jobs: int, ahead: int, stop: CancelToken
-) -> Generator[R, None, None]:
+) -> Generator[R]:
     """Yield each result in input order as soon as it is ready, holding at most `ahead` of them.
 
     Once `stop` is set no more work starts, and the results of all that has started are still yielded.

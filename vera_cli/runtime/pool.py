@@ -8,9 +8,8 @@ from collections.abc import Callable
 from concurrent.futures import Executor, Future
 from contextlib import suppress
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
-R = TypeVar("R")
 _Inbox = queue.SimpleQueue[Callable[[], None] | None]
 
 _IDLE_SECONDS = 5.0
@@ -29,7 +28,7 @@ class _ElasticPool(Executor):
         if hasattr(os, "register_at_fork"):  # a forked child has none of the threads
             os.register_at_fork(after_in_child=self._idle.clear)
 
-    def submit(self, work: Callable[..., R], /, *arguments: Any, **named: Any) -> Future[R]:
+    def submit[R](self, work: Callable[..., R], /, *arguments: Any, **named: Any) -> Future[R]:
         try:
             inbox = self._idle.pop()
         except IndexError:
@@ -48,7 +47,7 @@ class _ElasticPool(Executor):
             while True:
                 self._idle.pop().put(None)
 
-    def _run(self, work: Callable[[], R], future: Future[R], inbox: _Inbox) -> None:
+    def _run[R](self, work: Callable[[], R], future: Future[R], inbox: _Inbox) -> None:
         try:
             settle = partial(future.set_result, work())
         except BaseException as error:

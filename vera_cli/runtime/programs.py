@@ -81,7 +81,7 @@ def _tail(stream: IO[bytes]) -> str:
     return tail.decode(errors="replace").strip().rpartition("\n")[2]
 
 
-def kill_family(process: "subprocess.Popen[bytes]") -> None:
+def kill_family(process: subprocess.Popen[bytes]) -> None:
     if sys.platform == "win32":
         subprocess.run(["taskkill", "/F", "/T", "/PID", str(process.pid)], capture_output=True, check=False)
     else:

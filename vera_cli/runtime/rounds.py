@@ -4,26 +4,24 @@ import time
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing
 from itertools import chain
-from typing import TypeVar
 
 from vera_cli.errors import VeraError
 from vera_cli.runtime.cancellation import CancelToken, Clock
 from vera_cli.wording import naming
 
-T = TypeVar("T")
-Job = Callable[[CancelToken], Generator[T, None, None]]
+type Job[T] = Callable[[CancelToken], Generator[T]]
 
 # An item that was under way at the end of one run is cut, and at the end of two, stuck.
 _DONE, _FAILED, _CUT, _STUCK = "+", "x", "-", "!"
 
 
-def in_time(job: Job[T], seconds: float | None) -> Job[T]:
+def in_time[T](job: Job[T], seconds: float | None) -> Job[T]:
     """`job` on a token that expires `seconds` from now. It then raises, once it has given what it has."""
     if seconds is None:
         return job
     ends_at = time.monotonic() + seconds
 
-    def run(stop: CancelToken) -> Generator[T, None, None]:
+    def run(stop: CancelToken) -> Generator[T]:
         with Clock(ends_at - time.monotonic(), stop).token() as token, closing(job(token)) as answers:
             yield from answers
             if not token.remaining:
@@ -46,7 +44,7 @@ class Round:
         self._finished: dict[str, str] = {}
         self._has_met_all = False
 
-    def left_of(self, items: Iterable[T], name_of: Callable[[T], str]) -> Iterator[T]:
+    def left_of[T](self, items: Iterable[T], name_of: Callable[[T], str]) -> Iterator[T]:
         """Those that no run of this round has done, with the ones that might take all the time last."""
         later: dict[str, list[tuple[str, T]]] = {_CUT: [], _FAILED: [], _STUCK: []}
         for item in items:

@@ -14,7 +14,7 @@ Classifier = Callable[["Response", dict[str, Any]], ProviderError | None]
 _STATUSES = {401: "key_rejected", 402: "quota", 403: "blocked", 408: "timeout", 429: "rate_limited"}
 
 
-def read_json(response: "Response", classify: Classifier | None = None) -> dict[str, Any]:
+def read_json(response: Response, classify: Classifier | None = None) -> dict[str, Any]:
     """The JSON object of a good reply. `classify` sees every reply first, to apply the service's codes."""
     body = _json_object(response)
     if classify and (error := classify(response, body or {})):
@@ -27,7 +27,7 @@ def read_json(response: "Response", classify: Classifier | None = None) -> dict[
 
 
 def failure(
-    response: "Response",
+    response: Response,
     status: str | None = None,
     message: str | None = None,
     retry_after: float | None = None,
@@ -65,15 +65,15 @@ def compact(**fields: Any) -> dict[str, Any]:
     return {name: value for name, value in fields.items() if value not in (None, "", (), [], {})}
 
 
-def _json_object(response: "Response") -> dict[str, Any] | None:
+def _json_object(response: Response) -> dict[str, Any] | None:
     try:
         body = response.json()
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return None
     return body if isinstance(body, dict) else None
 
 
-def _reason(response: "Response") -> str:
+def _reason(response: Response) -> str:
     if body := _json_object(response):
         return _words(body)
     return response.reason if "<" in response.text or not response.text.strip() else response.text

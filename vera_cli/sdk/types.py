@@ -49,7 +49,7 @@ class Filters(NamedTuple):
     def in_use(self) -> list[str]:
         return [name for name in FILTERS if getattr(self, name)]
 
-    def over(self, general: "Filters") -> "Filters":
+    def over(self, general: Filters) -> Filters:
         """These filters, and of `general` those that are not set here."""
         own = (*self.in_use(), *(_FORMS_OF_SINCE if self.since else ()))
         return general._replace(**{name: getattr(self, name) for name in own})
@@ -68,8 +68,8 @@ class Request:
     query: str
     count: int
     key: str | None
-    signal: "CancelToken"
-    http: "Client"
+    signal: CancelToken
+    http: Client
     base_url: str
     filters: Filters
     settings: Mapping[str, Any]

@@ -137,7 +137,7 @@ def _since(given: object) -> Filters:
         else:
             day = date.fromisoformat(text)
             filters, is_to_come = Filters(since=day), day > date.today()
-    except (ValueError, OverflowError, OSError):
+    except ValueError, OverflowError, OSError:
         forms = "day, week, month, year, YYYY-MM-DD, YYYY-MM-DDTHH:MM, or a span as in 2h, 3d and 2w"
         raise bad_option("since", f"takes {forms}, not {text!r}") from None
     if is_to_come:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from concurrent.futures import Future
 from contextlib import suppress
 from functools import partial
-from typing import TYPE_CHECKING, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, NamedTuple
 
 from vera_cli.runtime.cancellation import CancelToken, Expired
 from vera_cli.runtime.pool import POOL
@@ -17,7 +17,6 @@ from vera_cli.search.results import Attempt
 if TYPE_CHECKING:
     from vera_cli.search.paging import Paging
 
-R = TypeVar("R")
 Entrant = tuple[str, Callable[[str, CancelToken], Attempt]]  # a provider's ID, and how to ask it
 
 
@@ -32,7 +31,7 @@ def race(query: str, entrants: Iterable[Entrant], plan: SearchPlan, search: Canc
     return [paged.get(attempt.provider) or attempt._replace(paging=None) for attempt in attempts]
 
 
-def _buy_further_pages(pagings: list["Paging"], search: CancelToken) -> dict[str, Attempt]:
+def _buy_further_pages(pagings: list[Paging], search: CancelToken) -> dict[str, Attempt]:
     """After the race, so that a hedge never pages at two providers, and the deadline loses no page."""
     with search.child() as token, suppress(Expired):
         for future in [POOL.submit(paging.run, token) for paging in pagings]:
@@ -98,7 +97,7 @@ class _Race:
             self._runners.append(_Runner(provider, time.monotonic(), future))
             self._next_start = time.monotonic() + self._head_start
 
-    def _submit(self, work: Callable[[], R]) -> Future[R]:
+    def _submit[R](self, work: Callable[[], R]) -> Future[R]:
         future = POOL.submit(work)
         future.add_done_callback(lambda _: self._woken.set())
         return future

@@ -83,7 +83,7 @@ class Attempt(NamedTuple):
     missing_type: str | None = None  # the type of search, if the provider lacks it
     newest_first: bool = False
     is_last_page: bool = False
-    paging: "Paging | None" = None  # the further pages, to be bought only if this answer is used
+    paging: Paging | None = None  # the further pages, to be bought only if this answer is used
 
     @property
     def asks_to_wait(self) -> bool:
@@ -111,7 +111,7 @@ class SearchResult:
     id: object = None  # as given with the query, in a batch
     row: dict[str, Any] | None = None  # the table's row that the query was made from, in a batch
     unread: VeraError | None = None  # pages were wanted, and not one could be read
-    line: "BatchLine | None" = field(default=None, repr=False)
+    line: BatchLine | None = field(default=None, repr=False)
 
     @property
     def answers(self) -> list[Attempt]:

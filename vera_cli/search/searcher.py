@@ -31,8 +31,8 @@ class Searcher:
         registry: Registry,
         plan: SearchPlan,
         network: Network,
-        pages: "PageReader | None" = None,
-        alert: "Alert | None" = None,
+        pages: PageReader | None = None,
+        alert: Alert | None = None,
     ) -> None:
         self.registry = registry
         self.plan = plan
@@ -90,7 +90,7 @@ class Searcher:
         return found
 
     @contextmanager
-    def visitor(self, time: CancelToken | Clock) -> Iterator["Visitor"]:
+    def visitor(self, time: CancelToken | Clock) -> Iterator[Visitor]:
         """A clock stands still while a page waits for its host, which other queries may keep busy."""
         from vera_cli.search.visits import Visitor
 

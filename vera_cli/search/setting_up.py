@@ -23,10 +23,10 @@ def set_up_search(
     home: Home,
     config: Config,
     options: SearchOptions,
-    network: Callable[[], "Network"],
-    page_reader: Callable[[], "PageReader"],
+    network: Callable[[], Network],
+    page_reader: Callable[[], PageReader],
     token: CancelToken,
-) -> "Searcher":
+) -> Searcher:
     """Raises for whatever would make the search useless, before any of it can be billed."""
     plan = plan_search(options, config)
     config.refuse_if_readonly("search")
@@ -41,7 +41,7 @@ def set_up_search(
     return Searcher(registry, plan, network(), pages, alert)
 
 
-def _open_alert(home: Home, name: str, token: CancelToken) -> "Alert":
+def _open_alert(home: Home, name: str, token: CancelToken) -> Alert:
     from vera_cli.store.seen import Alert
 
     try:

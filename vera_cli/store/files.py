@@ -18,7 +18,7 @@ def read_settings(path: Path) -> str | None:
     try:
         with path.open(encoding="utf-8-sig", newline="") as file:
             text = file.read(limits.SETTINGS_BYTES + 1)
-    except (FileNotFoundError, NotADirectoryError):
+    except FileNotFoundError, NotADirectoryError:
         return None
     except OSError as error:
         raise VeraError(

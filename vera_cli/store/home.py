@@ -34,7 +34,7 @@ class Home:
         return self.folder / "cache" if self.folder else self._folder_for("cache")
 
     @property
-    def state(self) -> "State":
+    def state(self) -> State:
         if not self._opened:
             from vera_cli.store.state import State
 

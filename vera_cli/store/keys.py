@@ -5,14 +5,13 @@ import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from vera_cli import limits
 from vera_cli.errors import VeraError
 from vera_cli.runtime.cancellation import CancelToken, Expired
 from vera_cli.store.files import locked, read_settings, replacing
 
-R = TypeVar("R")
 _VERSION = 1
 _SERVICE = "vera"
 
@@ -44,7 +43,7 @@ def load_keys(path: Path) -> SavedKeys:
             raise VeraError("config", f"{path} is from a newer vera", "Upgrade vera.")
         if all(isinstance(key, str | None) for key in keys.values()):
             return dict(keys)
-    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+    except ValueError, LookupError, TypeError, AttributeError, RecursionError:
         pass
     raise VeraError("config", f"{path} is damaged", "Repair it, or move it away and save the keys again.")
 
@@ -92,7 +91,7 @@ def _editing(path: Path) -> Iterator[SavedKeys]:
             draft.write_text(json.dumps({"version": _VERSION, "keys": keys}, indent=2) + "\n")
 
 
-def _use_keyring(
+def _use_keyring[R](
     action: Callable[[Any], R], parent: CancelToken | None = None, seconds: float = limits.KEYRING_SECONDS
 ) -> R:
     def work() -> R:

@@ -6,7 +6,6 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from typing import TypeVar
 
 from vera_cli import limits
 from vera_cli.errors import ProviderError, VeraError
@@ -14,7 +13,6 @@ from vera_cli.sdk.types import Rate
 from vera_cli.store.config import ProviderSettings
 from vera_cli.store.state import State
 
-R = TypeVar("R")
 # Requests sent exactly one interval apart can arrive a little closer together.
 _SPACING_MARGIN = 1.05
 _NEVER_BILLED = ("key_rejected", "rate_limited", "quota", "unsupported")
@@ -141,7 +139,7 @@ class Ledger:
                 wait,
             )
 
-    def _update(self, change: Callable[[sqlite3.Connection], R]) -> R:
+    def _update[R](self, change: Callable[[sqlite3.Connection], R]) -> R:
         try:
             with self._state.transaction() as db:
                 return change(db)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any, TypeVar
+from typing import Any
 
 import click
 
@@ -11,10 +11,8 @@ from vera_cli.cli.commands.parameters import PROVIDER_ID
 from vera_cli.options import Option, declared
 from vera_cli.wording import option_name
 
-F = TypeVar("F", bound=Callable[..., Any])
 
-
-def flags_for(group: type, **defaults: object) -> Callable[[F], F]:
+def flags_for[F: Callable[..., Any]](group: type, **defaults: object) -> Callable[[F], F]:
     """A decorator. The command gets each option as a keyword, ready to pass to `Vera`.
 
     `defaults` are for options that have another default in this command.
@@ -34,7 +32,7 @@ def unset_unless_typed(options: Any, name: str) -> None:
         options[name] = None
 
 
-def _flag(name: str, option: Option) -> Callable[[F], F]:
+def _flag[F: Callable[..., Any]](name: str, option: Option) -> Callable[[F], F]:
     flag = option_name(name, "command")
     if isinstance(option.kind, values.Switch):
         # A setting may have turned it on, so there must be a way to turn it off.

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import Future, InvalidStateError
 from contextlib import suppress
 from itertools import zip_longest
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from prompt_toolkit.application import get_app
 from prompt_toolkit.buffer import Buffer
@@ -34,7 +34,6 @@ from vera_cli.cli.menu.terminal import Terminal
 from vera_cli.cli.output.table import paragraph
 from vera_cli.text import one_line
 
-T = TypeVar("T")
 Line = tuple[str, str]  # a style, and text that is never read as markup
 
 _GAP = "  "
@@ -120,7 +119,7 @@ class Dialogs:
         return bool(self._terminal.show(layout, _escape_keys(answer), answer, ticking=True))
 
 
-def _escape_keys(answer: Future[T | None], *others: str) -> KeyBindings:
+def _escape_keys[T](answer: Future[T | None], *others: str) -> KeyBindings:
     """The bindings that every screen starts from, which answer None."""
     keys = KeyBindings()
     _bind(keys, ("c-d", *others), lambda: _settle(answer, None))
@@ -141,7 +140,7 @@ def _bind(keys: KeyBindings, names: Sequence[str], action: Callable[[], None]) -
         keys.add(name, eager=True)(lambda _: action())
 
 
-def _settle(answer: Future[T], value: T) -> None:
+def _settle[T](answer: Future[T], value: T) -> None:
     with suppress(InvalidStateError):  # Escape and the end of the work can both come
         answer.set_result(value)
 

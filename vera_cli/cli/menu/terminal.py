@@ -12,7 +12,7 @@ from collections.abc import Callable, Coroutine, Iterator
 from concurrent.futures import Future
 from contextlib import ExitStack, contextmanager, redirect_stdout, suppress
 from threading import Thread
-from typing import Any, NoReturn, TypeVar
+from typing import Any, NoReturn
 
 from prompt_toolkit.application import Application, in_terminal
 from prompt_toolkit.clipboard import DummyClipboard
@@ -22,8 +22,6 @@ from prompt_toolkit.output import create_output
 
 from vera_cli.cli.output.console import STDERR, STDOUT
 from vera_cli.errors import Stopped
-
-T = TypeVar("T")
 
 _SILENCE_SECONDS = 0.05  # ends a paste, and tells Escape from the start of an arrow key
 _PASTE_SECONDS = 2.0
@@ -49,7 +47,7 @@ class Terminal:
             app.run_async(set_exception_handler=False), self._loop
         )
 
-    def show(self, layout: Layout, keys: KeyBindings, answer: Future[T], ticking: bool = False) -> T:
+    def show[T](self, layout: Layout, keys: KeyBindings, answer: Future[T], ticking: bool = False) -> T:
         """Waits until `answer` is set. A ticking screen is redrawn as time passes."""
 
         async def until_answered() -> T:
@@ -105,7 +103,7 @@ class Terminal:
     def _hold_keys(self) -> None:
         self._keys = self._holding
 
-    def _call(self, coroutine: Coroutine[Any, Any, T]) -> T:
+    def _call[T](self, coroutine: Coroutine[Any, Any, T]) -> T:
         work = asyncio.run_coroutine_threadsafe(coroutine, self._loop)
         while not self._running.done():
             with suppress(TimeoutError):

@@ -108,7 +108,7 @@ class Progress:
         self._line = ""
         self.done = self.failed = 0
 
-    def __enter__(self) -> "Progress":
+    def __enter__(self) -> Progress:
         NOTICES.progress = self
         self._draw()
         return self

@@ -38,7 +38,7 @@ def parse_fields(text: str | None) -> list[str]:
     return fields
 
 
-def make_formatter(printing: Printing, options: SearchOptions) -> "Formatter":
+def make_formatter(printing: Printing, options: SearchOptions) -> Formatter:
     fields = parse_fields(printing.fields)
     if any(name.partition(".")[0] == "page" for name in fields) and not (
         options["read"] or options["metadata"]
@@ -74,7 +74,7 @@ class Formatter:
     def encoding(self) -> str:
         return self.sheet.encoding if self.is_sheet else "utf-8"
 
-    def follow(self, source: "Source", only_news: bool, for_terminal: bool) -> None:
+    def follow(self, source: Source, only_news: bool, for_terminal: bool) -> None:
         """If the input is a table, begin each row with its columns, and write as the input was written."""
         self.sheet = self.sheet._replace(only_news=only_news)
         if not source.heading:

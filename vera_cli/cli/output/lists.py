@@ -26,7 +26,7 @@ def print_list(rows: Rows, as_json: bool, when_empty: str, for_people: Rows | No
         tell(when_empty)
 
 
-def print_providers(registry: "Registry", everything: bool, as_json: bool) -> None:
+def print_providers(registry: Registry, everything: bool, as_json: bool) -> None:
     from vera_cli.store.ledger import monthly_use
 
     providers = registry.listed()
@@ -67,18 +67,18 @@ def print_providers(registry: "Registry", everything: bool, as_json: bool) -> No
     _tell_problems(registry)
 
 
-def state_of(provider: "ConfiguredProvider") -> str:
+def state_of(provider: ConfiguredProvider) -> str:
     return (provider.missing_setup or "ready").partition(";")[0] if provider.settings.enabled else "disabled"
 
 
-def print_keys(registry: "Registry", as_json: bool) -> None:
+def print_keys(registry: Registry, as_json: bool) -> None:
     sources = {name: "saved" if key else "keyring" for name, key in registry.saved_keys.items()}
     sources |= {name: source for name in registry.known_ids() if (source := registry.get(name).key_source)}
     rows = [{"id": name, "key_source": sources[name]} for name in sorted(sources)]
     print_list(rows, as_json, "No keys. Save one with: vera keys set ID")
 
 
-def print_extensions(registry: "Registry", as_json: bool) -> None:
+def print_extensions(registry: Registry, as_json: bool) -> None:
     rows = [
         {
             "id": extension.id,
@@ -93,13 +93,13 @@ def print_extensions(registry: "Registry", as_json: bool) -> None:
     _tell_problems(registry)
 
 
-def tell_about_extension(registry: "Registry", extension_id: str) -> None:
+def tell_about_extension(registry: Registry, extension_id: str) -> None:
     added = [p.id for one in registry.extensions() if one.id == extension_id for p in one.providers]
     tell(f"Installed {extension_id}." + (f" It provides {', '.join(added)}." if added else ""))
     _tell_problems(registry)
 
 
-def _tell_problems(registry: "Registry") -> None:
+def _tell_problems(registry: Registry) -> None:
     for notice in (*dict.fromkeys(registry.notices), *registry.load_failures().values()):
         tell(f"vera: {notice}")
 

@@ -1,12 +1,11 @@
 """Makes `--exec` get what would have been printed."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 from vera_cli.cli.output.console import STDOUT, Output
 
-T = TypeVar("T")
-Render = Callable[[T, Output], str]
+type Render[T] = Callable[[T, Output], str]
 
 _NO_TERMINAL = Output(-1, "to the command")
 

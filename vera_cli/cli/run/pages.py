@@ -41,7 +41,7 @@ def extract_pages(files: tuple[str, ...], options: ExtractManyOptions, as_json: 
     return _print(pages, _renderer(options, as_json, len(files) > 1), len(files) > 1)
 
 
-def _save(start: Callable[[Vera], Generator[Page, None, None]], as_json: bool) -> int:
+def _save(start: Callable[[Vera], Generator[Page]], as_json: bool) -> int:
     from vera_cli.cli.run.site import save_pages
 
     return save_pages(start, as_json)

@@ -79,7 +79,7 @@ class Resuming:
         elif self._journal:
             self._journal.tidy()
 
-    def _prepare_sheet(self) -> "SheetJournal":
+    def _prepare_sheet(self) -> SheetJournal:
         from vera_cli.cli.output.sheet_journal import SheetJournal
 
         layout = self._formatter.sheet

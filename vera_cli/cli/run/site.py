@@ -32,10 +32,10 @@ def crawl_site(url: str, options: CrawlOptions, as_list: bool, as_json: bool) ->
     return _run(vera, crawl, show, crawl.summary, is_saving)
 
 
-def save_pages(start: Callable[[Vera], Generator[Page, None, None]], as_json: bool) -> int:
+def save_pages(start: Callable[[Vera], Generator[Page]], as_json: bool) -> int:
     vera, summary = open_vera().cancellable(), Summary()
 
-    def counted(pages: Generator[Page, None, None]) -> Generator[Page, None, None]:
+    def counted(pages: Generator[Page]) -> Generator[Page]:
         with closing(pages):
             for page in pages:
                 summary.count(page)
@@ -46,7 +46,7 @@ def save_pages(start: Callable[[Vera], Generator[Page, None, None]], as_json: bo
 
 def _run(
     vera: Vera,
-    pages: Crawl | Generator[Page, None, None],
+    pages: Crawl | Generator[Page],
     show: Callable[[Page], str] | None,
     summary: Summary,
     is_saving: bool,

@@ -71,7 +71,7 @@ class _OpenElement:
     children: Iterator[Node]
     depth: int
     element: Element
-    parent: "_OpenElement"
+    parent: _OpenElement
     tag: str
 
 

@@ -12,7 +12,7 @@ def read_json_feed(text: str) -> Feed | None:
     """None for JSON that only quotes a feed."""
     try:
         feed = json.loads(text, strict=False)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         if re.match(r'\s*\{\s*"version"\s*:\s*"[^"]*jsonfeed', text):
             raise VeraError("unreadable", "the feed is damaged or cut short") from None
         return None

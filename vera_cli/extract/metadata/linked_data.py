@@ -60,7 +60,7 @@ def _decode(source: str) -> object:
     start = re.search(r'\[\s*\{|\{\s*"', source)
     try:
         return json.JSONDecoder(strict=False).raw_decode(source, start.start())[0] if start else None
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return None
 
 

@@ -30,7 +30,7 @@ class Model(NamedTuple):
     forest: Forest
 
     @classmethod
-    def from_json(cls, data: dict[str, Any]) -> "Model":
+    def from_json(cls, data: dict[str, Any]) -> Model:
         """The model in `data`. Raises ValueError if it was trained on other features than the code's."""
         for number, (trained, computed) in enumerate(zip_longest(data.get("features", ()), feature_names())):
             if trained != computed:

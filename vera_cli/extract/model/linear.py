@@ -36,7 +36,7 @@ class Linear(NamedTuple):
     page_types: dict[str, Weights]
 
     @classmethod
-    def blank(cls) -> "Linear":
+    def blank(cls) -> Linear:
         """A model that knows no clue, and so gives every block an even chance."""
         return cls({}, {}, {}, {name: {} for name in PAGE_TYPES})
 

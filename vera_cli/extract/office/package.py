@@ -30,7 +30,7 @@ class Package:
     def __init__(self, body: bytes) -> None:
         try:
             self._zip = zipfile.ZipFile(io.BytesIO(body))
-        except (zipfile.BadZipFile, NotImplementedError, ValueError):
+        except zipfile.BadZipFile, NotImplementedError, ValueError:
             raise damaged() from None
         self.names = dict.fromkeys(self._zip.namelist())
         self._parts: dict[str, bytes] = {}
@@ -78,7 +78,7 @@ class Package:
         try:
             with self._zip.open(entry) as part:
                 return part.read(entry.file_size + 1)
-        except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, ValueError):
+        except zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, ValueError:
             raise damaged() from None
 
 

@@ -53,13 +53,13 @@ class _Driver:
                 os.killpg(self._group, signal.SIGKILL)
         await asyncio.wait_for(playwright.stop(), _CLOSING_SECONDS)
 
-    def _listen(self, loop: asyncio.AbstractEventLoop, orders: "asyncio.Queue[tuple[int, Order]]") -> None:
+    def _listen(self, loop: asyncio.AbstractEventLoop, orders: asyncio.Queue[tuple[int, Order]]) -> None:
         with suppress(EOFError, OSError, pickle.UnpicklingError):  # vera has gone
             while True:
                 loop.call_soon_threadsafe(orders.put_nowait, pickle.load(sys.stdin.buffer))
         loop.call_soon_threadsafe(self._ended.set)
 
-    async def _serve(self, playwright: Playwright, orders: "asyncio.Queue[tuple[int, Order]]") -> None:
+    async def _serve(self, playwright: Playwright, orders: asyncio.Queue[tuple[int, Order]]) -> None:
         await orders.get()  # the first is a Launch
         try:
             browser = await launch(playwright, self._program, self._scratch)

@@ -65,7 +65,7 @@ class Relay:
             return answer
         except VeraError as error:
             self._note(request, Trouble(error))
-        except (Expired, ValueError):  # its time is up, or it has a header that cannot be sent
+        except Expired, ValueError:  # its time is up, or it has a header that cannot be sent
             pass
         return Answer(request.id)
 

@@ -56,7 +56,7 @@ class Crawler:
         self._to_start: queue.SimpleQueue[CrawlVisit | None] = queue.SimpleQueue()
         self._mirror: Mirror | None = None
 
-    def run(self, token: CancelToken) -> Generator[Page, None, None]:
+    def run(self, token: CancelToken) -> Generator[Page]:
         """When its time is up, the crawl ends as it does at any other bound."""
         with ExitStack() as ending:
             if seconds := self._options["max_time"]:

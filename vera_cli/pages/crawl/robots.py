@@ -52,7 +52,7 @@ class Robots(ExitStack):
         rules = self._rules(url)
         return list(rules.sitemaps) if rules else []
 
-    def _rules(self, url: str) -> "Protego | None":
+    def _rules(self, url: str) -> Protego | None:
         origin = split_address(url)[0].lower()
         if origin not in self._known:
             with self._loading:
@@ -62,7 +62,7 @@ class Robots(ExitStack):
             raise rules.reworded(str)
         return rules
 
-    def _load(self, origin: str) -> "Protego | VeraError | None":
+    def _load(self, origin: str) -> Protego | VeraError | None:
         watching = Watching(self._given)
         try:
             body = self._reader.raw_document(f"{origin}/robots.txt", watching, self._token).body

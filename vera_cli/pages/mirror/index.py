@@ -70,6 +70,6 @@ def write_index(folder: Folder, records: Records) -> None:
 def _is_own(line: bytes) -> bool:
     try:
         fields = json.loads(line)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return False
     return isinstance(fields, dict) and fields.keys() == set(_FIELDS)

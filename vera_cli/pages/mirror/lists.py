@@ -22,7 +22,7 @@ _Job = tuple[str, Revisit]
 
 def save_fetched(
     reader: PageReader, urls: Iterable[str], options: FetchManyOptions, token: CancelToken
-) -> Generator[Page, None, None]:
+) -> Generator[Page]:
     reader.config.refuse_if_readonly("fetch")
     routes = is_rendering(reader.options)
 
@@ -66,7 +66,7 @@ def save_extracted(
     alone: bool,
     options: ExtractManyOptions,
     token: CancelToken,
-) -> Generator[Page, None, None]:
+) -> Generator[Page]:
     root, address = str(options["output_dir"]), web_url(options["url"])
     with open_mirror(options, reader, token) as mirror:
         left = mirror.left_of(sources, _name)

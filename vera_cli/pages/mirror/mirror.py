@@ -5,7 +5,7 @@ import math
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
-from typing import Any, TypeVar
+from typing import Any
 
 from vera_cli.errors import VeraError
 from vera_cli.pages.mirror import page_file
@@ -23,14 +23,12 @@ from vera_cli.pages.spelling import page_key
 from vera_cli.runtime.cancellation import CancelToken
 from vera_cli.runtime.rounds import Round
 
-T = TypeVar("T")
-
 _CHANGES_TO_FIRST_INDEX = 40
 _LINKING_SECONDS_AFTER_STOP = 0.5
 
 
 @contextmanager
-def open_mirror(options: Mapping[str, object], reader: PageReader, token: CancelToken) -> Iterator["Mirror"]:
+def open_mirror(options: Mapping[str, object], reader: PageReader, token: CancelToken) -> Iterator[Mirror]:
     """However the block ends, the index and the links are then brought up to date."""
     folder = Folder(str(options["output_dir"]))
     refuse_foreign_index(folder)
@@ -69,7 +67,7 @@ class Mirror:
         if options["max_time"]:
             self._round = Round(records.round(self.recipe), job_count(options["jobs"]))
 
-    def left_of(self, items: Iterable[T], name_of: Callable[[T], str]) -> Iterable[T]:
+    def left_of[T](self, items: Iterable[T], name_of: Callable[[T], str]) -> Iterable[T]:
         """Without those that a run saved before its time ran out."""
         return self._round.left_of(items, name_of) if self._round else items
 

@@ -13,7 +13,7 @@ _INHERITED = re.compile(
     r"|SYSTEMROOT|APPDATA|USERPROFILE"
 )
 
-_launched_early: list["subprocess.Popen[bytes]"] = []
+_launched_early: list[subprocess.Popen[bytes]] = []
 
 
 def launch_early() -> None:
@@ -21,7 +21,7 @@ def launch_early() -> None:
     _launched_early.append(launch())
 
 
-def launch() -> "subprocess.Popen[bytes]":
+def launch() -> subprocess.Popen[bytes]:
     if _launched_early:
         return _launched_early.pop()
     # A program that uses the library may have found vera by adding to its own path.

@@ -35,7 +35,7 @@ class _Worker:
                 pickle.dump(job, self.process.stdin)
                 self.process.stdin.flush()
             return pickle.load(self.process.stdout)
-        except (OSError, EOFError, ValueError, pickle.UnpicklingError):
+        except OSError, EOFError, ValueError, pickle.UnpicklingError:
             return None
 
     def reap(self) -> None:
@@ -66,7 +66,7 @@ class WorkerPool:
         """Start them now, so that they load their parsers while this process waits on the network."""
         self._grow(0, at_least=count)
 
-    def read(self, job: "Job", token: CancelToken, seconds: float) -> Article:
+    def read(self, job: Job, token: CancelToken, seconds: float) -> Article:
         """The article that a worker makes of `job`. `seconds` starts once a worker is free."""
         self._grow(+1)
         try:

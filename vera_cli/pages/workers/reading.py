@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     Job = tuple[Document, ReadingOptions, bool]  # the arguments of `read_document`
 
 
-def read_document(document: Document, options: "ReadingOptions", metadata_only: bool = False) -> Article:
+def read_document(document: Document, options: ReadingOptions, metadata_only: bool = False) -> Article:
     """A crawl adds `with_links` and `logged_in` to the options."""
     if not options.get("with_links") or document.kind == "html":
         return _read(document, options, metadata_only)
@@ -45,7 +45,7 @@ def _written_links(article: Article, url: str | None) -> Links:
     return Links(list(filter(None, (address_to_name(one, url or "") for one in dict.fromkeys(written)))))
 
 
-def _read(document: Document, options: "ReadingOptions", metadata_only: bool) -> Article:
+def _read(document: Document, options: ReadingOptions, metadata_only: bool) -> Article:
     if document.kind == "pdf":
         from vera_cli.extract.pdf.reader import read_pdf
 
@@ -57,7 +57,7 @@ def _read(document: Document, options: "ReadingOptions", metadata_only: bool) ->
     return _read_other(document, options, metadata_only)
 
 
-def _read_other(document: Document, options: "ReadingOptions", metadata_only: bool) -> Article:
+def _read_other(document: Document, options: ReadingOptions, metadata_only: bool) -> Article:
     from vera_cli.extract.other_kinds import read_other_kind
 
     return read_other_kind(
@@ -65,7 +65,7 @@ def _read_other(document: Document, options: "ReadingOptions", metadata_only: bo
     )
 
 
-def _read_page(document: Document, options: "ReadingOptions", metadata_only: bool) -> Article:
+def _read_page(document: Document, options: ReadingOptions, metadata_only: bool) -> Article:
     page = parse_html(decode_html(document.content_type, document.body))
     if document.refusal:
         if is_challenge(page):
@@ -81,7 +81,7 @@ def _read_page(document: Document, options: "ReadingOptions", metadata_only: boo
     return read_html(page, document.url, options, metadata_only)
 
 
-def _read_with_links(page: Tree, url: str | None, options: "ReadingOptions") -> Article:
+def _read_with_links(page: Tree, url: str | None, options: ReadingOptions) -> Article:
     from vera_cli.extract.links import find_links
 
     links = find_links(page, url, bool(options.get("logged_in")))
@@ -92,7 +92,7 @@ def _read_with_links(page: Tree, url: str | None, options: "ReadingOptions") -> 
         raise
 
 
-def _read_text(document: Document, options: "ReadingOptions", metadata_only: bool) -> Article:
+def _read_text(document: Document, options: ReadingOptions, metadata_only: bool) -> Article:
     # A <meta charset> in text is only a quotation.
     encoding = html_encoding(document.content_type, re.sub(b"(?i)<meta", b"", document.body))
     _, text = html_to_unicode(f"text/plain; charset={encoding}", document.body)

@@ -141,7 +141,7 @@ def _finished(extension: Extension, activation: _Activation, token: CancelToken,
     try:
         with token.child(min(seconds, activation.time_to_load.remaining)) as waiting:
             api = waiting.result(future)
-    except (Expired, ProviderError):
+    except Expired, ProviderError:
         status, reason = ("service_error", future.exception()) if future.done() else ("timeout", HANGS)
         way_out = f"vera extension remove {extension.id}" if extension.folder else "uninstall its package"
         message = f"extension {extension.id} failed to load: {reason}. Mend it, or {way_out}"

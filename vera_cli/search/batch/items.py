@@ -143,7 +143,7 @@ def json_object(line: str) -> dict[str, object]:
     try:
         columns: dict[str, object] = json.loads(line)
         json.dumps([[columns]], allow_nan=False)  # the ID and the row must survive being echoed
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         raise VeraError(
             "query", "this starts like JSON but is not valid JSON", "Put one object on a line."
         ) from None

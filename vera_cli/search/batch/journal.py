@@ -167,7 +167,7 @@ class Journal:
 def parse_saved(line: bytes) -> SavedLine | None:
     try:
         record = json.loads(line)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return None
     if not isinstance(record, dict) or not {"query", "error"} <= record.keys():
         return None

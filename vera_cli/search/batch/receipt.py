@@ -41,7 +41,7 @@ class Receipt(NamedTuple):
     read: frozenset[int] = frozenset()  # the ranks whose pages came with content
     described: frozenset[int] = frozenset()  # and with metadata only
 
-    def with_pages(self, hits: Sequence[Hit]) -> "Receipt":
+    def with_pages(self, hits: Sequence[Hit]) -> Receipt:
         pages = {rank: hit.page for rank, hit in enumerate(hits, 1) if hit.page and not hit.page.error}
         read = self.read | {rank for rank, page in pages.items() if page.content is not None}
         return self._replace(read=read, described=self.described.union(pages) - read)
@@ -73,7 +73,7 @@ class BatchLine(NamedTuple):
 
     wanted: PagesWanted
     filters: Json  # the input line's own
-    saved: "SavedLine | None"  # the earlier answer, if no search was made
+    saved: SavedLine | None  # the earlier answer, if no search was made
 
     def record(self, found: SearchResult, data: Json, fields: Sequence[str]) -> Json:
         """`data`, which shows `found` in `fields`, as a line that can be resumed."""
@@ -111,7 +111,7 @@ class SavedLine:
     def is_extra(self) -> bool:
         return bool(dig(self.line, "receipt", "extra"))
 
-    def copy(self, with_hits: bool) -> "SavedLine":
+    def copy(self, with_hits: bool) -> SavedLine:
         """The answer, for another line of the input that asks the same."""
         bare = {"results": [], "warnings": [], "receipt": {"owed": None, "filters": self.filters}}
         return SavedLine(self.line if with_hits else self.line | bare, "")

@@ -55,7 +55,7 @@ class Batch:
                 self._announce(notice)
         return as_items(queries, self._template)
 
-    def run(self, items: Iterable[Item], stop: CancelToken) -> Generator[SearchResult, None, None]:
+    def run(self, items: Iterable[Item], stop: CancelToken) -> Generator[SearchResult]:
         """Yield a result for each item, in input order.
 
         Setting `stop` ends it promptly. Requests under way get a moment to come back, and then every answer

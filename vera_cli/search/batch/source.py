@@ -93,7 +93,7 @@ def _open(path: str, encoding: str | None) -> tuple[BinaryIO, bytes]:
     """The file, and as much of its start as tells its kind. It waits for no more than that."""
     try:
         b"text".decode(encoding or "utf-8", "replace")
-    except (LookupError, ValueError):
+    except LookupError, ValueError:
         unknown = naming("encoding", after=f" has no {encoding!r}")
         raise VeraError("usage", unknown, "It takes names such as cp1252, cp1250 or mac-roman.") from None
     refusal = VeraError("usage", f"{input_name(path)} is a workbook or an archive, not text", SAVE_AS_CSV)

@@ -135,7 +135,7 @@ class Table:
             )
         return notices
 
-    def headed_by(self, names: Sequence[str], are_stated: bool = True) -> "Table":
+    def headed_by(self, names: Sequence[str], are_stated: bool = True) -> Table:
         """The same table, with the header that has these names if it has one."""
         wanted, top = set(map(folded, names)), self._rows.top
         headers = [
