@@ -245,7 +245,19 @@ class _ListOptions(_LongRunOptions, total=False):
     ]
 
 
-class FetchManyOptions(WatchOptions, _ListOptions, total=False):
+class _RefreshOptions(TypedDict, total=False):
+    prune: Annotated[
+        bool,
+        Option(
+            Switch(),
+            "With --output-dir, remove the files of pages that are gone, unless you have edited them.",
+            False,
+            shapes_article=False,
+        ),
+    ]
+
+
+class FetchManyOptions(WatchOptions, _ListOptions, _RefreshOptions, total=False):
     """The keywords of `Vera.fetch_many`."""
 
 
@@ -269,7 +281,14 @@ class _ReachOptions(TypedDict, total=False):
 
 
 class CrawlOptions(
-    _ReachOptions, _ListOptions, PageOptions, _ContentOptions, DownloadOptions, LoginOptions, total=False
+    _ReachOptions,
+    _ListOptions,
+    _RefreshOptions,
+    PageOptions,
+    _ContentOptions,
+    DownloadOptions,
+    LoginOptions,
+    total=False,
 ):
     """The keywords of `Vera.crawl`. Pages are whole unless `max_chars` is given."""
 
@@ -452,6 +471,8 @@ def checked[T: Mapping[str, object]](
 def _check_combination(values: Mapping[str, object]) -> None:
     if values.get("baseline") and values["new"] is None:
         raise bad_option("baseline", "needs the name of an alert, in ", "new")
+    if values.get("prune") and values["output_dir"] is None:
+        raise bad_option("prune", "needs a folder, in ", "output_dir")
     for name in ("new", "exec"):
         if values.get(name) is not None and values.get("output_dir"):
             raise bad_option(name, "is about printed output, so it cannot be given with ", "output_dir")
