@@ -1,7 +1,10 @@
 """What comes out of reading a document."""
 
 from collections.abc import Sequence
+from enum import IntEnum
 from typing import Any, NamedTuple
+
+OFFER = "Offer in the page's data: "  # starts a line of a watched page
 
 
 class Entry(NamedTuple):
@@ -23,6 +26,21 @@ class Links(NamedTuple):
     sitemaps: Sequence[str] = ()  # those that a sitemap index lists
     are_withheld: bool = False  # the page asks crawlers not to follow them
     logouts: Sequence[str] = ()  # those that say that they end the session, if they were asked for
+
+
+class Area(IntEnum):
+    """Where a line of a watched page stands, which says whether a change to it is news."""
+
+    ELSEWHERE = 0  # in a menu, a footer or a box of teasers: never
+    NEAR = 1  # a link or a card that may be a teaser: only if its figures change while its words stay
+    CONTENT = 2
+
+
+class Line(NamedTuple):
+    """A line of a watched page."""
+
+    text: str
+    area: int = Area.CONTENT
 
 
 class Article(NamedTuple):
