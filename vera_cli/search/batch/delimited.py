@@ -3,6 +3,7 @@
 import codecs
 import csv
 import re
+from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
@@ -11,6 +12,7 @@ from vera_cli import limits
 from vera_cli.errors import VeraError
 from vera_cli.runtime.lines import undecodable
 from vera_cli.search.batch.template import folded
+from vera_cli.text import has_undecoded_bytes
 
 SEP_LINE = r'"?sep=([^\r\n"])"?[,;\t]*(?:\r\n|\r|\n)'
 SAVE_AS_CSV = "Save the sheet as CSV UTF-8."
@@ -19,6 +21,10 @@ _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 _SAMPLE_LINES, _SAMPLE_CHARS = 100, 20_000
 # These would mislead the detector: a <meta> tag in a cell, and the sign in £100, which is Ł elsewhere.
 _NO_EVIDENCE = re.compile(rb"<|\xa3(?<![\x80-\xff].)(?= ?\d)")
+_CELL_BEYOND_ASCII = re.compile(r"(?<![^,;\t\r\n])[^,;\t\r\n\x80-\U0010ffff]*+[^,;\t\r\n]+")
+# A cell in a code page can be valid UTF-8 by chance, as SPÓŁKA is, but it does not then read like this.
+_SURELY_UTF_8 = re.compile(r"[a-z][À-ſ]|[À-ſ][a-z]|[‐-…€™]|[£°] ?\d|[^\0-\x7f]{5}")
+_MIXED_SCRIPTS = re.compile("[A-Za-z][\u0180-\u07ff]|[\u0180-\u07ff][A-Za-z]")
 
 
 class Dialect(NamedTuple):
@@ -99,6 +105,8 @@ def _decoded(data: bytes, name: str, codec: str | None, errors: str) -> tuple[st
     """The text, and the name of its encoding."""
     if codec:
         encoding = codecs.lookup(codec).name
+    elif _is_mixed(data):  # any one code page would garble the rest
+        encoding = codec = "utf-8"
     else:
         from turbohtml.detect import detect
 
@@ -115,30 +123,44 @@ def _decoded(data: bytes, name: str, codec: str | None, errors: str) -> tuple[st
     return text, encoding
 
 
+def _is_mixed(data: bytes) -> bool:
+    """Whether some cells are UTF-8 and others are not, as when a second program has added rows."""
+    text = data.decode("utf-8", "surrogateescape")
+    if (
+        "\0" in text
+        or data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+        or not has_undecoded_bytes(text)
+    ):
+        return False
+    lead = 0
+    for cell in _CELL_BEYOND_ASCII.finditer(text):
+        if (is_sound := not has_undecoded_bytes(cell[0])) and _SURELY_UTF_8.search(cell[0]):
+            return True
+        lead += 1 if is_sound and not _MIXED_SCRIPTS.search(cell[0]) else -1
+    return lead >= 0
+
+
 def too_large(name: str) -> VeraError:
     limit = f"the limit of {limits.TABLE_BYTES // limits.MIB} MiB for a table"
     return VeraError("usage", f"{name} is over {limit}", "Split it, or leave out columns.")
 
 
 def _delimiter(sample: str, unquoted: str, column: str) -> str | None:
-    """The one under which a row with the column's name best fits the rest. Titles mislead the library."""
-    present = [mark for mark in ",;\t" if mark in unquoted]
-    if fits := [(fit, at) for at, mark in enumerate(present) for fit in _fits(sample, mark, column)]:
-        return present[max(fits)[1]]
-    if len(present) < 2:  # nothing to choose between, and the library is slow to load
-        return "".join(present)
-    from clevercsv import Detector
+    """The one under which most rows are as wide as one with the column's name, or else as each other."""
 
-    found = Detector().detect(sample, delimiters=present)
-    return (found and found.delimiter) or present[-1]
+    def fit(mark: str) -> tuple[object, ...]:
+        rows = list(csv.reader(_LINE.findall(sample), delimiter=mark, skipinitialspace=True))
+        headed = [
+            (sum(len(other) == len(cells) for other in rows[at + 1 :]), len(cells))
+            for at, cells in enumerate(rows)
+            if len(cells) > 1 and folded(column) in map(folded, cells)
+        ]
+        alike = max(Counter(len(cells) for cells in rows if len(cells) > 1).values(), default=0)
+        parts_cells = not re.search(rf'"[^{mark}\r\n" ]|[^{mark}\r\n" ]"', re.sub(r'"[^"]*"', '"', sample))
+        bare = len(re.findall(rf"(?<!\d){mark}(?! )|{mark}(?![ \d])", unquoted))  # unlike `a, b` and `1,5`
+        return max(headed, default=()), parts_cells, alike, bare
 
-
-def _fits(sample: str, delimiter: str, column: str) -> Iterator[tuple[int, int]]:
-    """For each row that could be the header, how many rows below are as wide, and its width."""
-    rows = list(csv.reader(_LINE.findall(sample), delimiter=delimiter, skipinitialspace=True))
-    for at, cells in enumerate(rows):
-        if len(cells) > 1 and folded(column) in map(folded, cells):
-            yield sum(len(other) == len(cells) for other in rows[at + 1 :]), len(cells)
+    return max((mark for mark in "\t;," if mark in unquoted), key=fit, default=None)
 
 
 def _answering(delimiter: str, line_end: str, encoding: str, has_bom: bool, sep_line: bool) -> Dialect:

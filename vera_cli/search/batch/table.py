@@ -41,6 +41,11 @@ class _Row(NamedTuple):
     def filled(self) -> int:
         return sum(bool(cell.strip()) for cell in self.cells)
 
+    @property
+    def is_prose(self) -> bool:
+        """As `Suppliers, Europe, 2024` is, whose commas part no cells."""
+        return any(cell.startswith(" ") and cell.strip() for cell in self.cells[1:])
+
 
 class _Rows:
     """The rows that are not blank, kept on disk."""
@@ -138,13 +143,12 @@ class Table:
     def headed_by(self, names: Sequence[str], are_stated: bool = True) -> Table:
         """The same table, with the header that has these names if it has one."""
         wanted, top = set(map(folded, names)), self._rows.top
-        headers = [
-            row
-            for at, row in enumerate(top)
-            if wanted <= set(map(folded, row.cells))
-            # A cell among the data may hold such a name too.
-            and (row is self._header or _stands_out(row, top[:at], are_stated))
-        ]
+        named = [(row, top[:at]) for at, row in enumerate(top) if wanted <= set(map(folded, row.cells))]
+        # A cell among the data may hold such a name too.
+        headers = [row for row, above in named if row is self._header or _stands_out(row, above, are_stated)]
+        if all(row.is_prose for row in headers):
+            headers += [row for row, above in named if _is_under_wide_title(row, above, top)][:2]
+        headers = [row for row in headers if not row.is_prose] or headers
         if not headers:
             return self
         width = max(_extent(row.cells) for row in top)
@@ -219,6 +223,15 @@ def _may_be_data(header: _Row, top: list[_Row]) -> bool:
 def _stands_out(row: _Row, above: list[_Row], is_stated: bool) -> bool:
     is_under_title = is_stated and len(above) == len(row.cells) == 1  # unless stated, that may be a list
     return row.after_blank or is_under_title or all(other.filled < row.filled for other in above)
+
+
+def _is_under_wide_title(row: _Row, above: list[_Row], top: list[_Row]) -> bool:
+    """Whether the table's shape begins at the row."""
+    below = top[len(above) + 1 :]
+    return all(
+        len(other.cells) != len(row.cells) or other.filled < row.filled or other.is_prose > row.is_prose
+        for other in above
+    ) and (len(row.cells) == 1 or 2 * sum(_extent(one.cells) > len(row.cells) for one in below) <= len(below))
 
 
 def _extent(cells: list[str]) -> int:
