@@ -97,6 +97,13 @@ def test_a_page_may_follow_headers_or_a_warning(vera):
         assert vera("extract", "-", "--json", stdin=before + article()).json["title"] == "Tide tables"
 
 
+def test_an_atom_feed_needs_no_namespace(fetch_all):
+    feed = "<feed><entry><title>Ebb</title><link href='https://a.example/'/></entry></feed>"
+    data = "<feed><entry><title>Ebb</title><price>5</price></entry></feed>"
+    answers = [served(text, "application/xml") for text in (feed, data)]
+    assert fetch_all(answers) == ["- [Ebb](https://a.example/)", data]
+
+
 def test_types(fetch_all):
     textual = [
         "application/xml",

@@ -40,11 +40,19 @@ def listing_kind(text: str) -> str | None:
     name, attributes = root.groups() if root else ("", "")
     if name in ("urlset", "sitemapindex"):
         return "sitemap"
-    is_atom = name == "feed" and "/atom" in attributes.lower()
+    is_atom = name == "feed" and (
+        "/atom" in attributes.lower() or ("xmlns=" not in attributes and _has_entry(text))
+    )
     is_rdf = (
         name == "RDF" and ("purl.org/rss/1.0" in text or "netscape.com/rdf" in text) and "<channel" in text
     )
     return "feed" if name == "rss" or is_atom or is_rdf else None
+
+
+def _has_entry(text: str) -> bool:
+    """Other data is called a feed too, and has entries with other fields."""
+    first = text.partition("<entry")[2].partition("</entry")[0]
+    return "<title" in first and bool(re.search(r"<(?:link|updated|published|summary|content)\b", first))
 
 
 def _is_packed_sitemap(start: bytes) -> bool:
