@@ -1,6 +1,7 @@
 """Builds small office files and books from the XML of their content."""
 
 import io
+import struct
 import zipfile
 
 OOXML = "http://schemas.openxmlformats.org"
@@ -48,8 +49,15 @@ def run(text, properties=""):
     return f'<w:r><w:rPr>{properties}</w:rPr><w:t xml:space="preserve">{text}</w:t></w:r>'
 
 
+def amended(file, parts):
+    """With further parts, or without those that are None."""
+    with zipfile.ZipFile(io.BytesIO(file)) as archive:
+        parts = {name: archive.read(name) for name in archive.namelist()} | parts
+    return zipped({name: part for name, part in parts.items() if part is not None})
+
+
 def docx(body):
-    """It has the footnote 7, the style Up, and the links r2 and r3."""
+    """It has the footnote 7, the style Up, the links r2 and r3, and a place for the header r4."""
     return ooxml(
         {
             "word/document.xml": f"<w:document {WORD}><w:body>{body}</w:body></w:document>",
@@ -62,6 +70,7 @@ def docx(body):
                 ("styles", "styles.xml"),
                 ("hyperlink", "https://a.example/"),
                 ("hyperlink", "javascript:alert(1)"),
+                ("header", "header.xml"),
             ),
         }
     )
@@ -88,6 +97,34 @@ def xlsx(rows, number_format="General", after="", calculation=""):
 
 def shape(role, runs):
     return f'<sp><nvSpPr><nvPr><ph type="{role}"/></nvPr></nvSpPr><txBody><a:p>{runs}</a:p></txBody></sp>'
+
+
+def box(text, left, top, width=400, height=50):
+    place = f'<a:xfrm><a:off x="{left}" y="{top}"/><a:ext cx="{width}" cy="{height}"/></a:xfrm>'
+    return f"<sp><spPr>{place}</spPr><txBody><a:p><a:r><a:t>{text}</a:t></a:r></a:p></txBody></sp>"
+
+
+def xls(number_format, *records):
+    """A1 is -1234.5 in the format. The records are the sheet's, and a second sheet is hidden."""
+
+    def part(kind, *inside):
+        whole = [(0x809, struct.pack("<HH12x", 0x600, kind)), *inside, (0x0A, b"")]
+        return b"".join(struct.pack("<HH", number, len(data)) + data for number, data in whole)
+
+    code = struct.pack("<HHB", 164, len(number_format), 0) + number_format.encode("latin-1")
+    sheets = [(0x85, struct.pack("<IBxBx3s", 2048, state, 3, b"Old")) for state in (0, 1)]
+    common = part(5, (0x5C, bytes(112)), (0x41E, code), (0xE0, struct.pack("<2xH16x", 164)), *sheets)
+    stream = common.ljust(2048, b"\0") + part(0x10, (0x203, struct.pack("<6xd", -1234.5)), *records)
+    end, free = 0xFFFFFFFE, 0xFFFFFFFF
+    head = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1" + struct.pack(
+        "<16x5H10x2I4x5I109I", 62, 3, 0xFFFE, 9, 6, 1, 1, 4096, end, 0, end, 0, 0, *[free] * 108
+    )
+    table = struct.pack("<128I", 0xFFFFFFFD, end, *range(3, 10), end, *[free] * 118)
+    entries = b"".join(
+        struct.pack("<64sHBB3I36xIQ", name.encode("utf-16-le"), 2 * len(name) + 2, kind, 1, free, free, *rest)
+        for name, kind, *rest in (("Root Entry", 5, 1, end, 0), ("Workbook", 2, free, 2, 4096))
+    )
+    return head + table + entries.ljust(512, b"\0") + stream.ljust(4096, b"\0")
 
 
 def pptx(first, second, notes):

@@ -4,16 +4,45 @@ import shutil
 import subprocess
 
 import pytest
-from office_files import docx, epub, opendocument, pptx, run, shape, xlsx, zipped
+from office_files import (
+    DUBLIN_CORE,
+    OOXML,
+    SHEET,
+    SLIDE,
+    WORD,
+    amended,
+    box,
+    docx,
+    epub,
+    opendocument,
+    pptx,
+    relations,
+    run,
+    shape,
+    xls,
+    xlsx,
+    zipped,
+)
 from servers import endless, hits, reply
 
 from vera_cli.api import Vera, VeraError
-from vera_cli.extract.office.sheets import with_minus_signs
 
 RAISED = '<w:vertAlign w:val="superscript"/>'
 EBB = docx(f"<w:p>{run('Ebb')}</w:p>")
 OLE = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1" + bytes(600)
+FIELD = (
+    '<w:r><w:fldChar w:fldCharType="begin"><w:ffData>{}</w:ffData></w:fldChar></w:r>'
+    '<w:r><w:fldChar w:fldCharType="separate"/></w:r>{}<w:r><w:fldChar w:fldCharType="end"/></w:r>'
+).format
+SVG = "urn:oasis:names:tc:opendocument:xmlns:svg-compatible:1.0"
+CHOICES = '<w:listEntry w:val="Small"/><w:listEntry w:val="Large"/>'
 WORD_RUNS = {
+    "☒ Key": FIELD('<w:checkBox><w:default w:val="0"/><w:checked/></w:checkBox>', "") + run(" Key"),
+    "☐ Key": FIELD('<w:checkBox><w:default w:val="1"/><w:checked w:val="0"/></w:checkBox>', "") + run(" Key"),
+    "Large": FIELD(f'<w:ddList><w:result w:val="1"/>{CHOICES}</w:ddList>', ""),
+    "Small": FIELD(f"<w:ddList>{CHOICES}</w:ddList>", run("Small")),
+    "☒": f"<w:sdt><w:sdtPr><w:checkbox><w:checked/></w:checkbox></w:sdtPr><w:sdtContent>{run('R')}"
+    "</w:sdtContent></w:sdt>",
     "10^-6 m": run("10") + run("-", RAISED) + run("6", RAISED) + run(" m"),
     "2^31": run("2") + run("31", '<w:rStyle w:val="Up"/>'),
     "3^2": run("3") + run("2", '<w:position w:val="8"/>'),
@@ -86,6 +115,10 @@ def test_text_and_no_links(library):
     ("inside", "number_format", "expected"),
     [
         ("<v>501</v>", "00000", "00501"),
+        ("<v>1234567.891</v>", "£#,##0.00", "£1,234,567.89"),
+        ("<v>1234.5</v>", "#,##0.00 USD", "1,234.50 USD"),
+        ("<v>-2</v>", "0.0 €;[Red]0.0 €", "-2.0 €"),
+        ("<v>45355</v>", "yyyy年m月d日", "2024-03-04"),
         ("<v>0.256</v>", "0.0%", "25.6%"),
         ("<v>123456789012345</v>", "General", "123456789012345"),
         ("<v>45355</v>", "dd/mm/yyyy", "2024-03-04"),
@@ -108,10 +141,99 @@ def test_a_cell_is_as_the_sheet_shows_it(library, inside, number_format, expecte
     assert any("formulas" in notice for notice in page.notices) == expected.startswith("=")
 
 
-@pytest.mark.parametrize(("colour", "sign"), [(b"[Red]", b'"-"""'), (b"[Blue]", b'\\-""""')])
-def test_an_old_workbooks_sign_takes_exactly_the_place_of_its_colour(colour, sign):
-    record = b"\x1e\x04\x13\0\xa4\0\x0e\0\x000.0;%b0.0\0"
-    assert with_minus_signs(record % colour) == record % sign
+def test_an_old_workbook_gives_its_hidden_rows_and_names_what_it_loses(library):
+    hidden_row, note = (0x208, bytes(12) + b"\x20\0\0\0"), (0x1C, bytes(12))
+    page = library.extract(xls("£#,##0.00;[Red]£#,##0.00", hidden_row, note))
+    assert page.content == "-£1,234.50"
+    assert "'Old'" in page.notices[0] and "file: comments;" in page.notices[1]
+
+
+def test_what_lies_on_a_sheet(library):
+    rows = (
+        '<row r="3"><c r="B3"><v>1</v></c><c r="C3" s="1"><v>2</v></c></row><row r="4"><c r="B4" t="str">'
+        '<f>HYPERLINK("https://b.example/","Go")</f><v>Go</v></c><c r="C4"><v>4</v></c></row>'
+    )
+    after = '<hyperlinks><hyperlink ref="C3:C4" r:id="r0"/></hyperlinks>'
+    kinds = ("hyperlink", "https://a.example/"), ("comments", "../n.xml"), ("drawing", "../d.xml")
+    parts = {
+        "xl/worksheets/_rels/a.xml.rels": relations(*kinds),
+        "xl/n.xml": f'<comments {SHEET}><author>Ann</author><comment ref="B3" authorId="0"><text>'
+        "<t>Ann: Net</t></text></comment></comments>",
+        "xl/d.xml": f"<wsDr {SLIDE}><anchor>{box('Draft &lt;b>', 0, 0)}</anchor></wsDr>",
+    }
+    assert library.extract(amended(xlsx(rows, "0.0", after), parts)).content == (
+        "| 1 [Comment by Ann: Net] | [2.0](https://a.example/) |\n| --- | --- |\n"
+        "| [Go](https://b.example/) | [4](https://a.example/) |\n\nDraft \\<b>"
+    )
+    computed = cell('<f>HYPERLINK("https://a.example/"&amp;B1,"Go")</f><v>Go</v>', kind="str")
+    assert "addresses of links" in library.extract(computed).notices[1]
+
+
+def test_word_comments_and_headers(library):
+    body = (
+        f'<w:p>{run("Pay ")}<w:commentRangeStart w:id="1"/>{run("500")}<w:commentRangeEnd w:id="1"/><w:r>'
+        f'<w:commentReference w:id="1"/></w:r>{run(" now.")}</w:p><w:p>{run("End")}</w:p>'
+        '<w:sectPr><w:headerReference w:type="default" r:id="r4"/></w:sectPr>'
+    )
+    parts = {
+        "word/comments.xml": f'<w:comments {WORD}><w:comment w:id="1" w:author="Ann"><w:p>{run("550?")}</w:p>'
+        "</w:comment></w:comments>",
+        "word/header.xml": f"<w:hdr {WORD}><w:p>{run('Draft')}</w:p></w:hdr>",
+    }
+    assert library.extract(amended(docx(body), parts)).content == (
+        "Pay 500 now.\n\n[Comment by Ann on “500”: 550?]\n\nEnd\n\n[Page header: Draft]"
+    )
+
+
+@pytest.mark.parametrize(
+    "boxes",
+    [
+        [("a", 0, 0), ("bbb", 0, 60), ("c", 0, 200), ("ddd", 0, 260)],
+        [("a", 0, 0), ("bbb", 0, 150), ("c", 410, 0), ("ddd", 410, 150)],  # columns
+        [("a", 0, 5), ("bbb", 600, 0), ("c", 0, 65), ("ddd", 600, 60)],  # rows
+        [
+            ("t", 0, 0, 900),
+            ("a", 0, 100),
+            ("b", 0, 160),
+            ("c", 500, 100),
+            ("d", 500, 160),
+            ("e", 420, 300, 60),
+        ],
+    ],
+)
+def test_boxes_are_read_by_their_place(library, boxes):
+    slides = pptx("".join(box(*one) for one in boxes[::-1]), "", "")
+    assert library.extract(slides, text=True).content.split()[2:-2] == [one[0] for one in boxes]
+
+
+def test_a_slides_signs_comments_and_charts(library):
+    arrows = '<a:r><a:rPr><a:sym typeface="Wingdings"/></a:rPr><a:t>\uf0e0 Sow \uf0e0 reap</a:t></a:r>'
+    chart = f'xmlns="{OOXML}/drawingml/2006/chart"'
+    frame = f'<graphicFrame><chart {chart} r:id="r1"/></graphicFrame>'
+    parts = {
+        "ppt/slides/_rels/a.xml.rels": relations(("comments", "../c.xml"), ("chart", "../charts/a.xml")),
+        "ppt/c.xml": "<cmLst><cm><text>When?</text></cm></cmLst>",
+        "ppt/charts/a.xml": f'<chartSpace {chart}><ser><tx><v>kg</v></tx><cat><pt idx="0"><v>May</v></pt>'
+        '<pt idx="1"><v>June</v></pt></cat><val><pt idx="1"><v>7</v></pt></val></ser></chartSpace>',
+    }
+    content = library.extract(amended(pptx(shape("title", arrows) + frame, "", ""), parts)).content
+    assert content.startswith("## → Sow → reap\n")
+    assert "| May |  |\n| June | 7 |\n\n[Comment: When?]" in content
+
+
+def test_a_document_of_pictures_says_so(library):
+    frame = f'<drawing:frame><title xmlns="{SVG}">Scan</title></drawing:frame>'
+    assert "pictures" in library.extract(opendocument("text", f"<text:p>1{frame}</text:p>")).notices[0]
+
+
+def test_what_lies_on_an_opendocument_sheet(library):
+    body = (
+        '<table:table table:name="A"><table:shapes><drawing:rect><text:p>Draft</text:p></drawing:rect>'
+        f"</table:shapes><table:table-row><table:table-cell><office:annotation {DUBLIN_CORE}><dc:creator>Ann"
+        "</dc:creator><text:p>Net</text:p></office:annotation><text:p>5</text:p></table:table-cell>"
+        "</table:table-row></table:table>"
+    )
+    assert library.extract(opendocument("spreadsheet", body)).content == "5 [Comment by Ann: Net]\n\nDraft"
 
 
 def test_a_placeholder_is_not_a_formulas_result(library):
@@ -153,7 +275,7 @@ def test_opendocument_text(library):
         '<text:p>10<text:span text:style-name="up">6</text:span><office:annotation><text:p>Sure?</text:p>'
         '</office:annotation> m<text:span text:style-name="no">Hidden</text:span></text:p>'
     )
-    assert library.extract(opendocument("text", body, styles)).content == "10^6 m"
+    assert library.extract(opendocument("text", body, styles)).content == "10^6 m\n\n[Comment: Sure?]"
     body = (
         '<text:section text:display="none"><text:p>Hidden</text:p></text:section>'
         '<text:p>10<text:span text:style-name="up">'
@@ -189,6 +311,45 @@ def test_a_book_is_read_in_the_order_of_its_spine(library):
     assert [one.heading for one in library.extract(book, text=True, outline=True).outline] == ["One", "Two"]
 
 
+@pytest.mark.parametrize(
+    ("chapter", "fault", "kept"),
+    [
+        ("<html><body><p>Flood</p><p", "cut short", "\n\nFlood"),
+        ("<html><body><p>Flood" + "\0" * 99 + "</body></html>", "damaged", "\n\nFlood"),
+        (bytes(range(255, 0, -1)), "damaged", ""),
+        (" ", "empty", ""),
+        (None, "missing", ""),
+    ],
+    ids=range(5),
+)
+def test_a_damaged_chapter_is_named(library, chapter, fault, kept):
+    page = library.extract(amended(epub("Ebb"), {"book/b.xhtml": chapter}))
+    assert page.content == f"Ebb{kept}" and page.is_partial and f"b.xhtml is {fault}" in page.notices[0]
+
+
+@pytest.mark.parametrize(
+    ("chapter", "expected"),
+    [
+        ("<p><b>I. Ebb</b></p><p>Out</p><p id='x'>Low</p><p>Mud", "# I. Ebb\n\nOut\n\n## Low\n\nMud"),
+        (
+            "<div>I</div><div>EBB</div><p>Out</p><a id='x'/><p>Low tide",
+            "# I. Ebb\n\nOut\n\n## Low\n\nLow tide",
+        ),
+        ("<p>I went.</p><div id='x'><b>Low</b><br/>Mud</div>", "# I. Ebb\n\nI went.\n\n## Low\n\nMud"),
+        ("<p>One</p><h2>Ebb</h2><p id='x'>Mud", "One\n\n## Ebb\n\n### Low\n\nMud"),
+    ],
+)
+def test_the_table_of_contents_gives_missing_headings(library, chapter, expected):
+    point = '<navPoint><navLabel><text>{}</text></navLabel><content src="a%201.xhtml{}"/>'.format
+    parts = {
+        "book/all.opf": '<package><manifest><item id="a" href="a%201.xhtml"/><item href="toc.ncx" '
+        'media-type="application/x-dtbncx+xml"/></manifest><spine><itemref idref="a"/></spine></package>',
+        "book/toc.ncx": f"<ncx>{point('I. Ebb', '')}{point('Low', '#x')}</navPoint></navPoint></ncx>",
+    }
+    page = library.extract(amended(epub(chapter), parts))
+    assert (page.content, page.is_partial) == (expected, False)
+
+
 def test_a_books_style_sheet_is_obeyed(library):
     book = epub('<p><span class="was">$40</span> for 10<span class="up">6</span></p>')
     assert library.extract(book).content == "~~$40~~ for 10^6"
@@ -211,6 +372,8 @@ REFUSED = {
     "cut short": (lambda: EBB[:-30], "unreadable", "damaged"),
     "bad text": (lambda: docx(f"<w:p>{run('Ebb')}</w:p><w:p>"), "unreadable", "damaged"),
     "bad sheet": (lambda: xlsx("<row><c><v>1</v></c></row><row>"), "unreadable", "damaged"),
+    "lost sheet": (lambda: amended(cell(""), {"xl/worksheets/a.xml": None}), "unreadable", "damaged"),
+    "lost slide": (lambda: amended(pptx("", "", ""), {"ppt/slides/b.xml": None}), "unreadable", "damaged"),
     "password": (lambda: OLE + "EncryptedPackage".encode("utf-16-le"), "unreadable", "encrypted"),
     "locked": (lambda: opendocument("text", "", manifest="<encryption-data/>"), "unreadable", "encrypted"),
     "DRM": (lambda: epub("Ebb", encrypted="b.xhtml"), "unreadable", "DRM"),

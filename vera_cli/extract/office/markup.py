@@ -1,27 +1,50 @@
 """Writes anydoc's model of a document as HTML, so that vera's one writer makes the Markdown or the text."""
 
+import re
 from html import escape
 
 from anydoc import Block, Cell, Document, Inline, List, Table
 
-from vera_cli.extract.office.marks import LOWERED, RAISED, UNTITLED_SLIDE
+from vera_cli.extract.office.extras import Extras, Overlay, Place
+from vera_cli.extract.office.marks import (
+    FILLER,
+    LINK_END,
+    LINK_START,
+    LINK_TEXT,
+    LOWERED,
+    RAISED,
+    UNTITLED_SLIDE,
+)
 
+_LINK = re.compile(f"{LINK_START}([^<{LINK_START}{LINK_TEXT}]*+){LINK_TEXT}")
+_CHARS_A_PICTURE = 300  # with less, as in a scan, the pictures are the content
 _LIST_TYPES = {"decimal": "1", "lower_alpha": "a", "upper_alpha": "A", "lower_roman": "i", "upper_roman": "I"}
 
 
-def as_html(document: Document, is_slides: bool) -> str:
-    """anydoc limits how deeply a document nests, so this may recurse."""
-    html = _Markup(is_slides).document(document)
+def as_html(document: Document, is_slides: bool, extras: Extras) -> str:
+    """anydoc limits how deeply a document nests, so this may recurse. It may add a notice to `extras`."""
+    markup = _Markup(is_slides, extras.overlays)
+    html = markup.document(document) + _paragraphs(list(dict.fromkeys(extras.closing)))
+    if len(html) < markup.pictures * _CHARS_A_PICTURE:
+        extras.notices.append(f"much of the document is pictures ({markup.pictures}), which are left out")
+    html = _LINK.sub(lambda found: '<a href="{}">'.format(found[1].replace('"', "%22")), html)
+    html = html.replace(LINK_END, "</a>").replace(FILLER, "")
     for pair, tag in ((RAISED, "sup"), (LOWERED, "sub")):
         opening, closing = pair[0], pair[1]
         html = html.replace(closing + opening, "").replace(opening, f"<{tag}>").replace(closing, f"</{tag}>")
     return html
 
 
+def _paragraphs(texts: list[str]) -> str:
+    return "".join(f"<p>{escape(text)}</p>" for text in texts)
+
+
 class _Markup:
-    def __init__(self, is_slides: bool) -> None:
+    def __init__(self, is_slides: bool, overlays: dict[str, Overlay]) -> None:
+        self._overlays = overlays
+        self._sheet = next(iter(overlays), "")  # a workbook's only sheet has no heading
         self._is_slides = is_slides
-        self._slides = 0
+        self._slides = self.pictures = 0
         self._note_numbers: dict[str | None, int] = {}
 
     def document(self, document: Document) -> str:
@@ -42,6 +65,7 @@ class _Markup:
         match block.kind:
             case "heading" if not in_cell:
                 self._slides += 1
+                self._sheet = "".join(inline.text or "" for inline in block.content or ())
                 words = self._inlines(block.content).replace(UNTITLED_SLIDE, f"Slide {self._slides}")
                 tag = f"h{min(block.level or 1, 6)}"  # Word has nine levels
                 return f"<{tag}>{words}</{tag}>"
@@ -73,19 +97,29 @@ class _Markup:
         return f'<ol type="{kind}" start="{whole.start}">{html}</ol>' if kind else f"<ul>{html}</ul>"
 
     def _table(self, table: Table) -> str:
-        rows = ([cell for slot in row if (cell := slot.cell)] for row in table.grid)
+        rows = ([(at, cell) for at, slot in enumerate(row) if (cell := slot.cell)] for row in table.grid)
         if table.kind == "layout":
-            return "".join(self._blocks(cell.blocks) for row in rows for cell in row)
-        written = (
-            "".join([self._cell(cell, "td" if at else "th") for cell in row]) or "<td>"
+            return "".join(self._blocks(cell.blocks) for row in rows for _, cell in row)
+        overlay = self._overlays.pop(self._sheet, None)
+        written = "<tr>".join(
+            "".join([self._cell(cell, (at, column), overlay) for column, cell in row]) or "<td>"
             for at, row in enumerate(rows)
         )
-        return f"<table><tr>{'<tr>'.join(written)}</table>"
+        beside = (
+            [*(text for texts in overlay.comments.values() for text in texts), *overlay.boxes]
+            if overlay
+            else []
+        )
+        return f"<table><tr>{written}</table>{_paragraphs(beside)}"
 
-    def _cell(self, cell: Cell, tag: str) -> str:
-        blocks = cell.blocks
+    def _cell(self, cell: Cell, place: Place, overlay: Overlay | None) -> str:
+        blocks, tag = cell.blocks, "td" if place[0] else "th"
         is_line = len(blocks) == 1 and blocks[0].kind == "paragraph"
         html = self._inlines(blocks[0].content) if is_line else self._blocks(blocks, in_cell=True)
+        if overlay:
+            if html.strip(FILLER) and (url := overlay.links.get(place)):
+                html = f'<a href="{escape(url)}">{html}</a>'
+            html = " ".join([html, *map(escape, overlay.comments.pop(place, ()))])
         if cell.col_span == cell.row_span == 1:
             return f"<{tag}>{html}"
         return f"<{tag} colspan={cell.col_span} rowspan={cell.row_span}>{html}"
@@ -112,6 +146,8 @@ class _Markup:
                 return self._inlines(inline.content)
             case "image" if (source := inline.source) and source.url:
                 return f'<img src="{escape(source.url)}" alt="{escape(inline.alt or "")}">'
+            case "image":
+                self.pictures += 1
             case "note_ref":
                 return f"[{self._note_numbers.setdefault(inline.note_id, len(self._note_numbers) + 1)}]"
             case "line_break":

@@ -21,6 +21,7 @@ _WITHOUT_TEXT = re.compile(
     r"|calcChain|vbaProject"
 )
 _PARSER = etree.XMLParser(resolve_entities=False, no_network=True)
+_LOOSE_PARSER = etree.XMLParser(resolve_entities=False, no_network=True, recover=True)
 _ENCRYPTED_FLAG = 1
 
 
@@ -34,7 +35,7 @@ class Package:
             raise damaged() from None
         self.names = dict.fromkeys(self._zip.namelist())
         self._parts: dict[str, bytes] = {}
-        self._unpacked = 0
+        self._unpacked = self._cells = 0
 
     def __getitem__(self, name: str) -> bytes:
         if name not in self._parts:
@@ -47,12 +48,23 @@ class Package:
     def matching(self, pattern: str) -> list[str]:
         return [name for name in self.names if re.fullmatch(pattern, name)]
 
-    def xml(self, name: str) -> Xml:
+    def xml(self, name: str, may_be_loose: bool = False) -> Xml:
         """An empty element, if there is no such part."""
-        try:
-            return etree.fromstring(self[name], _PARSER) if name in self.names else etree.Element("absent")
-        except etree.XMLSyntaxError:
-            raise damaged() from None
+        return parsed(self[name] if name in self.names else b"<absent/>", may_be_loose)
+
+    def related(self, name: str, kind: str = "") -> dict[str, str]:
+        """The parts and URLs that a part refers to, by the id of the reference."""
+        folder, file = posixpath.split(name)
+        return {
+            one.get("Id"): target if one.get("TargetMode") == "External" else part_named(target, name)
+            for one in self.xml(f"{folder}/_rels/{file}.rels").iterfind("*")
+            if (target := one.get("Target")) and kind in ("", one.get("Type", "").rpartition("/")[2])
+        }
+
+    def count_cells(self, count: int) -> None:
+        """For cells that a few bytes call for."""
+        self._cells += count
+        refuse_too_many_cells(self._cells)
 
     def repacked(self) -> bytes:
         """With the parts as they now are, and pictures and the like emptied."""
@@ -80,6 +92,23 @@ class Package:
                 return part.read(entry.file_size + 1)
         except zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, ValueError:
             raise damaged() from None
+
+
+def parsed(part: bytes, may_be_loose: bool = False) -> Xml:
+    try:
+        root = etree.fromstring(part, _LOOSE_PARSER if may_be_loose else _PARSER)
+    except etree.XMLSyntaxError:
+        root = None
+    if root is None and not may_be_loose:
+        raise damaged()
+    return etree.Element("absent") if root is None else root
+
+
+def refuse_too_many_cells(count: int) -> None:
+    if count > limits.WORKBOOK_CELLS:
+        raise VeraError(
+            "too_large", f"the workbook has over {limits.WORKBOOK_CELLS:,} cells", "Export a sheet as CSV."
+        )
 
 
 def part_named(reference: str, beside: str) -> str:

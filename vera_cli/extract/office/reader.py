@@ -8,11 +8,13 @@ from turbohtml import Element
 from vera_cli.errors import VeraError
 from vera_cli.extract.article import Article
 from vera_cli.extract.office import epub
+from vera_cli.extract.office.extras import Extras
 from vera_cli.extract.office.markup import as_html
+from vera_cli.extract.office.old_sheets import prepare_old_workbook
 from vera_cli.extract.office.opendocument import prepare_opendocument
 from vera_cli.extract.office.package import Package, damaged, encrypted
 from vera_cli.extract.office.properties import read_properties
-from vera_cli.extract.office.sheets import prepare_sheets, with_minus_signs
+from vera_cli.extract.office.sheets import prepare_sheets
 from vera_cli.extract.office.slides import prepare_slides
 from vera_cli.extract.office.word import prepare_word
 from vera_cli.extract.parsing import parse_html
@@ -24,8 +26,8 @@ from vera_cli.extract.render.writer import Style, render
 from vera_cli.extract.signatures import OLE
 
 _MANIFEST = "META-INF/manifest.xml"
-# By the parts that mark a format: what prepares it for anydoc and gives any notices.
-_PREPARATIONS: dict[str, Callable[[Package], list[str]]] = {
+# By the parts that mark a format: what prepares it for anydoc.
+_PREPARATIONS: dict[str, Callable[[Package], Extras]] = {
     r"word/document\d*\.xml": prepare_word,
     r"ppt/presentation\.xml": prepare_slides,
     r"xl/workbook\.(?:xml|bin)": prepare_sheets,
@@ -37,11 +39,14 @@ def read_office(body: bytes, style: Style, metadata_only: bool) -> Article:
     """Raises VeraError if the file is encrypted, damaged, too large or of a kind that vera does not read."""
     if body.startswith(OLE):
         workbook = _old_workbook(body)
-        return Article() if metadata_only else _written(Article(), _converted(workbook), style)
+        return Article() if metadata_only else _converted(Article(), *workbook, style)
     package = Package(body)
     if epub.CONTAINER in package.names:
         article = read_properties(package.xml(epub.contents_name(package)))
-        return article if metadata_only else _written(article, epub.read_chapters(package), style)
+        if metadata_only:
+            return article
+        chapters, notices = epub.read_chapters(package)
+        return _written(article._replace(notices=notices, is_partial=bool(notices)), chapters, style)
     prepare = next((work for mark, work in _PREPARATIONS.items() if package.matching(mark)), None)
     if prepare is None:
         raise _unsupported()
@@ -50,27 +55,27 @@ def read_office(body: bytes, style: Style, metadata_only: bool) -> Article:
     article = read_properties(package.xml("meta.xml" if "meta.xml" in package.names else "docProps/core.xml"))
     if metadata_only:
         return article
-    article = article._replace(notices=prepare(package))
-    return _written(article, _converted(package.repacked()), style)
+    extras = prepare(package)
+    return _converted(article, package.repacked(), extras, style)
 
 
-def _old_workbook(body: bytes) -> bytes:
+def _old_workbook(body: bytes) -> tuple[bytes, Extras]:
     """Of the binary formats only Excel's is read. anydoc runs the others' deleted text in with the rest."""
     if "EncryptedPackage".encode("utf-16-le") in body:
         raise encrypted()
     match anydoc.format_from_bytes(body):
         case "xlsx":
-            return with_minus_signs(body)
+            return prepare_old_workbook(body)
         case "doc" | "ppt" as old:
             hint = f"Save it as .{old}x, as `soffice --convert-to {old}x FILE` does."
             raise VeraError("unsupported_content", f"vera does not read the old .{old} format", hint)
     raise _unsupported()
 
 
-def _converted(body: bytes) -> Element:
+def _converted(article: Article, body: bytes, extras: Extras, style: Style) -> Article:
     try:
         kind = anydoc.format_from_bytes(body)
-        html = as_html(anydoc.to_document(body, kind), is_slides=kind in ("pptx", "odp"))
+        html = as_html(anydoc.to_document(body, kind), kind in ("pptx", "odp"), extras)
     except anydoc.EncryptedError:
         raise encrypted() from None
     except anydoc.ResourceLimitError as error:
@@ -83,12 +88,15 @@ def _converted(body: bytes) -> Element:
     if "<su" in html:
         page = Inventory(root)
         write_raised_text(page, StyleSheet("", page))
-    return root
+    return _written(article._replace(notices=list(dict.fromkeys(extras.notices))), root, style)
 
 
 def _written(article: Article, root: Element, style: Style) -> Article:
     if not (content := render(root, style)):
-        raise VeraError("no_content", "the document has no readable text")
+        why = "".join(f"; {notice}" for notice in article.notices)
+        raise VeraError(
+            "unreadable" if article.is_partial else "no_content", f"the document has no readable text{why}"
+        )
     return article._replace(
         content=content, headings=plain_headings(root, content) if style.as_text else None
     )

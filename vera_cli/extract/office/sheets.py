@@ -4,10 +4,14 @@ import re
 from typing import NamedTuple
 from xml.parsers import expat
 
-from vera_cli import limits
-from vera_cli.errors import VeraError
-from vera_cli.extract.office.marks import LOWERED, RAISED, as_drawn, marked
-from vera_cli.extract.office.package import Package, attribute, damaged
+from lxml import etree
+
+from vera_cli.extract.office.extras import Extras, Overlay
+from vera_cli.extract.office.marks import FILLER, LOWERED, RAISED, as_drawn, marked
+from vera_cli.extract.office.number_formats import NEAREST_FORMAT, spelled_out
+from vera_cli.extract.office.old_sheets import CONVERT
+from vera_cli.extract.office.overlays import read_overlay
+from vera_cli.extract.office.package import Package, attribute, damaged, refuse_too_many_cells
 
 _EMPTY_CELL = re.compile(rb'<c r="[^<>]*/>')
 _HIDDEN = re.compile(rb'(<(?:\w+:)?(?:row|col) [^<>]*?)hidden="(?:1|true)"')
@@ -18,16 +22,10 @@ _NUMBER = re.compile(
     rb"<c\b([^<>]*+)>(?:<f\b[^<>]*+>(?:[^<]*+</f>)?)?<v>(\d{1,9}(?:\.\d{1,30})?(?:[eE]-\d{1,3})?)</v></c>"
 )
 _FINE_TIME = re.compile(r"[\[\]hms:]*s\]?\.(0+)", re.IGNORECASE)
-# A format whose only sign of a negative number is its colour. `[$$-409]` is a currency, and `_-` a space.
-# With a condition such as `[>9]`, the second part is not the one for negative numbers.
-_ONLY_COLOUR = re.compile(
-    r"^((?:(?!\[[<=>])[^;])*;)(\[(?:Red|Blue|Green|Magenta|Cyan|Yellow|Color ?\d+)\])"
-    r"((?:\[\$[^\]]*\]|[_*].|[^;(\[-])*+(?:;|$))",
-    re.IGNORECASE,
-)
-_OLD_FORMAT = re.compile(rb"(?s)(?<=\x1e\x04.{6})(?:\0[ -~\x80-\xff]{8,255}|\x01(?:[^\0].){8,255})")
+_FIRST_ROW = re.compile(rb"<(\w+:|)sheetData\s*(?:(/)>|>(\s*<\1row\b(?![^<>]*\sr=))?)")
 _DAY_SECONDS = 86_400
 _UNCOMPUTED = "some formulas were saved without their results, so they are given as formulas"
+_BINARY = f"an .xlsb file is read without any hidden cells, comments, links and text boxes; {CONVERT}"
 
 
 class _FineTime(NamedTuple):
@@ -35,16 +33,31 @@ class _FineTime(NamedTuple):
     is_duration: bool  # and so may be longer than a day
 
 
-def prepare_sheets(package: Package) -> list[str]:
-    workbook = package.xml("xl/workbook.xml")
-    notices = hidden_sheets_notice(
-        [one.get("name") for one in workbook.iter("{*}sheet") if one.get("state", "visible") != "visible"]
-    )
+def prepare_sheets(package: Package) -> Extras:
+    extras, workbook = Extras(), package.xml("xl/workbook.xml")
+    if "xl/workbook.xml" not in package.names:
+        return Extras([_BINARY])
+    parts, shown, hidden = package.related("xl/workbook.xml"), {}, []
+    for sheet in workbook.iterfind("{*}sheets/{*}sheet"):
+        if sheet.get("state", "visible") != "visible":
+            hidden.append(sheet.get("name"))
+        elif part_name := parts.get(attribute(sheet, "id")):
+            shown[part_name] = sheet.get("name", "")
+    extras.add_hidden_sheets(hidden)
     fine_times = _prepare_formats(package)
-    sheets = package.matching(r"xl/worksheets/[^/]+\.xml")
+    sheets = list(shown)
     for name in sheets:
         package[name] = _EMPTY_CELL.sub(b"", package[name])
     refuse_too_many_cells(sum(package[name].count(b"c>") for name in sheets))
+    people = {
+        person.get("id"): person.get("displayName", "")
+        for name in package.related("xl/workbook.xml", "person").values()
+        for person in package.xml(name).iterfind("*")
+    }
+    for name, title in shown.items():
+        if (overlay := read_overlay(package, name, people, extras)) != Overlay():
+            extras.overlays[title] = overlay
+            _start_at_the_corner(package, name)
     # A program that cannot calculate saves a 0 for every formula, and asks for them to be worked out.
     zeros_are_blanks = attribute(workbook.find("{*}calcPr"), "fullCalcOnLoad") in ("1", "true") and all(
         found[3] in (None, b"", b"0") for name in sheets for found in _FORMULA.finditer(package[name])
@@ -54,45 +67,36 @@ def prepare_sheets(package: Package) -> list[str]:
         is_empty_text = b't="str"' in found[1] and found[3] != b"0"
         if is_empty_text or (found[3] and not zeros_are_blanks):
             return found[0]
-        if _UNCOMPUTED not in notices:
-            notices.append(_UNCOMPUTED)
+        if _UNCOMPUTED not in extras.notices:
+            extras.notices.append(_UNCOMPUTED)
         return _text_cell(found[1], b"=" + (found[2] or "…".encode()))
 
     for name in sheets + package.matching(r"xl/sharedStrings\.xml"):
         _check(part := package[name])
-        if b"vertAlign" in part or b'"Symbol"' in part:
+        if b"vertAlign" in part or b'"Symbol"' in part or b'"Wingdings' in part:
             _mark_runs(package, name)
             part = package[name]
         part = _HIDDEN.sub(rb"\1", part) if re.search(rb'hidden="[1t]', part) else part
         part = _FORMULA.sub(formula, part) if b"<f" in part else part
         package[name] = _NUMBER.sub(lambda found: _time(found, fine_times), part) if fine_times else part
-    return notices
+    return extras
 
 
-def refuse_too_many_cells(count: int) -> None:
-    if count > limits.WORKBOOK_CELLS:
-        raise VeraError(
-            "too_large", f"the workbook has over {limits.WORKBOOK_CELLS:,} cells", "Export a sheet as CSV."
-        )
+def _start_at_the_corner(package: Package, name: str) -> None:
+    """anydoc's grid starts at the first cell with text, so only then does it tell which cell is which."""
 
+    def filled(found: re.Match[bytes]) -> bytes:
+        # What A1 itself holds comes later, and wins.
+        cell = f'<~row r="1"><~c r="A1" t="str"><~v>{FILLER}</~v></~c></~row>'
+        rest = "</~sheetData>" if found[2] else '<~row r="1"' if found[3] else ""
+        return f"<~sheetData>{cell}{rest}".encode().replace(b"~", found[1])
 
-def hidden_sheets_notice(names: list[str]) -> list[str]:
-    return [f"hidden sheets are left out: {', '.join(map(repr, names))[:300]}"] if names else []
-
-
-def with_minus_signs(old_workbook: bytes) -> bytes:
-    """For the formats of an .xls file, in which nothing may move."""
-
-    def signed(found: re.Match[bytes]) -> bytes:
-        encoding = "utf-16-le" if found[0][0] else "latin-1"
-        code = found[0][1:].decode(encoding, "surrogatepass")
-        return found[0][:1] + _ONLY_COLOUR.sub(as_long, code).encode(encoding, "surrogatepass")
-
-    def as_long(found: re.Match[str]) -> str:
-        pairs, is_odd = divmod(len(found[2]) - 2, 2)
-        return found[1] + ('"-"' if is_odd else r"\-") + '""' * pairs + found[3]
-
-    return _OLD_FORMAT.sub(signed, old_workbook)
+    if b"sheetData" not in package[name]:  # the sheet is one chart
+        root = package.xml(name)
+        root.tag = (namespace := root.tag[: root.tag.find("}") + 1]) + "worksheet"
+        etree.SubElement(root, f"{namespace}sheetData")
+        package[name] = root
+    package[name] = _FIRST_ROW.sub(filled, package[name], count=1)
 
 
 def _check(part: bytes) -> None:
@@ -107,10 +111,14 @@ def _prepare_formats(package: Package) -> dict[bytes, _FineTime]:
     """Returns the styles of times finer than a second."""
     styles = package.xml("xl/styles.xml")
     times = {"47": _FineTime(1, False)}  # built in
+    nearest = {str(number): str(other) for number, other in NEAREST_FORMAT.items()}
     for one in styles.iterfind("{*}numFmts/{*}numFmt"):
-        one.set("formatCode", code := _ONLY_COLOUR.sub(r"\1-\3", one.get("formatCode", "")))
+        one.set("formatCode", code := spelled_out(one.get("formatCode", "")[:255]))
+        nearest.pop(one.get("numFmtId"), None)
         if fine := _FINE_TIME.match(code.replace("\\", "")):
             times[one.get("numFmtId")] = _FineTime(len(fine[1][:3]), "[" in fine[0])
+    for style in styles.iterfind("{*}cellXfs/{*}xf[@numFmtId]"):
+        style.set("numFmtId", nearest.get(style.get("numFmtId"), style.get("numFmtId")))
     package["xl/styles.xml"] = styles
     formats = (one.get("numFmtId") for one in styles.iterfind("{*}cellXfs/{*}xf"))
     return {b"%d" % at: times[number] for at, number in enumerate(formats) if number in times}

@@ -1,10 +1,13 @@
 """Rewrites what anydoc would misread in a Word file: it would give 10⁶ as 106, and drop some hyphens."""
 
 import re
+from itertools import chain
 
 from lxml import etree
 
-from vera_cli.extract.office.marks import LOWERED, RAISED, as_drawn, marked
+from vera_cli.extract.office.drawings import align_charts, words
+from vera_cli.extract.office.extras import EMBEDDED, QUOTED_CHARS, Extras, comment
+from vera_cli.extract.office.marks import LOWERED, RAISED, as_drawn, marked, tick
 from vera_cli.extract.office.package import Package, Xml, attribute, remove
 
 Look = dict[str, str]
@@ -13,26 +16,107 @@ _SHIFTS = {"superscript": RAISED, "subscript": LOWERED}
 _FIGURE = re.compile(r"[\d+−-]{1,4} ?")
 _OFF = ("0", "false", "off")
 _DEEPEST_STYLE = 20
-_EMBEDDED = "a part that is embedded in another format is left out; saving the file in Word converts it"
+_CHUNK = "a part that is embedded in another format is left out; saving the file in Word converts it"
+_COMMENTS = "word/comments.xml"
 
 
-def prepare_word(package: Package) -> list[str]:
-    styles = _style_looks(package.xml("word/styles.xml"))
-    notices = []
+def prepare_word(package: Package) -> Extras:
+    extras, styles = Extras(), _style_looks(package.xml("word/styles.xml"))
+    align_charts(package)
+    links = package.related(_COMMENTS, "hyperlink")
+    comments = {
+        attribute(one, "id"): (attribute(one, "author"), words(one, links))
+        for one in _rewritten(package, _COMMENTS, styles).iter("{*}comment")
+    }
     for name in package.matching(r"word/(?:document\d*|footnotes|endnotes)\.xml"):
-        root = package.xml(name)
-        for deletion in root.findall(".//{*}trPr/{*}del"):
-            remove(deletion.getparent().getparent())
+        root = _rewritten(package, name, styles)
         if root.find(".//{*}altChunk") is not None:
-            notices = [_EMBEDDED]
-        _unwrap_what_would_be_lost(root)
-        for paragraph in root.iter("{*}p"):
-            inherited = styles.get(attribute(paragraph.find("{*}pPr/{*}pStyle"), "val"), {})
-            for run in paragraph.iter("{*}r"):
-                if next(run.iterancestors("{*}p")) is paragraph:  # and not in a text box of it
-                    _rewrite(run, inherited, styles)
+            extras.notices.append(_CHUNK)
+        if next(root.iter("{*}OLEObject", "{*}control"), None) is not None or package.related(
+            name, "chartEx"
+        ):
+            extras.notices.append(EMBEDDED)
+        if comments:
+            _place_comments(root, comments)
+        parts = package.related(name)
+        for margin in root.iter("{*}headerReference", "{*}footerReference"):
+            if _is_printed(margin, package) and (part := parts.pop(attribute(margin, "id"), None)):
+                text = words(_rewritten(package, part, styles), package.related(part, "hyperlink"))
+                extras.add_margin("header" if "}header" in margin.tag else "footer", text)
         package[name] = root
-    return notices
+    extras.closing += [comment(*one) for one in comments.values()]
+    return extras
+
+
+def _rewritten(package: Package, name: str, styles: dict[str, Look]) -> Xml:
+    root = package.xml(name)
+    for deletion in root.findall(".//{*}trPr/{*}del"):
+        remove(deletion.getparent().getparent())
+    _unwrap_what_would_be_lost(root)
+    for field in root.findall(".//{*}r/{*}fldChar/{*}ffData"):
+        _show_answer(field)
+    for paragraph in root.iter("{*}p"):
+        inherited = styles.get(attribute(paragraph.find("{*}pPr/{*}pStyle"), "val"), {})
+        for run in paragraph.iter("{*}r"):
+            if next(run.iterancestors("{*}p")) is paragraph:  # and not in a text box of it
+                _rewrite(run, inherited, styles)
+    for box in root.iterfind(".//{*}sdtPr/{*}checkbox"):  # its sign can be any, in any font
+        for at, text in enumerate(box.getparent().getparent().iterfind("{*}sdtContent//{*}t")):
+            if not at and len((text.text or "").strip()) < 2:
+                checked = box.find("{*}checked")
+                text.text = tick(checked is not None and attribute(checked, "val") not in _OFF)
+    return root
+
+
+def _is_printed(margin: Xml, package: Package) -> bool:
+    """A file keeps the headers of first and even pages after they are switched off."""
+    if (kind := attribute(margin, "type")) not in ("first", "even"):
+        return True
+    holder = margin.getparent() if kind == "first" else package.xml("word/settings.xml")
+    switches = holder.iterchildren("{*}titlePg", "{*}evenAndOddHeaders")
+    return any(attribute(switch, "val") not in _OFF for switch in switches)
+
+
+def _show_answer(field: Xml) -> None:
+    """A form's tick box or list has its state in its settings, and no text."""
+    kind = next(field.iterchildren("{*}checkBox", "{*}ddList"), None)
+    if kind is None:
+        return
+    states = [one for tag in ("checked", "result", "default") for one in kind.iterchildren(f"{{*}}{tag}")]
+    state = attribute(states[0], "val") if states else "0"
+    choices = {str(at): attribute(one, "val") for at, one in enumerate(kind.iterchildren("{*}listEntry"))}
+    start = field.getparent()
+    result: list[Xml] = []  # which some programs do write out
+    for run in chain([start.getparent()], start.getparent().itersiblings()):
+        ends = [attribute(one, "fldCharType") for one in run.iter("{*}fldChar") if one is not start]
+        if "begin" in ends or "end" in ends:
+            for written in result if "end" in ends else ():
+                written.text = ""
+            break
+        result += run.iter("{*}t")
+    start.addprevious(text := etree.Element(field.tag.replace("}ffData", "}t")))
+    text.text = tick(state not in _OFF) if kind.tag.endswith("Box") else choices.get(state, "")
+
+
+def _place_comments(root: Xml, comments: dict[str, tuple[str, str]]) -> None:
+    """Takes each from `comments`, and puts it in a box after its paragraph, which keeps a list whole."""
+    texts, starts, ends = list[str](), dict[str, int](), dict[str, int]()
+    for one in list(
+        root.iter("{*}t", "{*}p", "{*}commentRangeStart", "{*}commentRangeEnd", "{*}commentReference")
+    ):
+        namespace, _, tag = one.tag.rpartition("}")
+        if tag in ("t", "p"):
+            texts.append(one.text or "" if tag == "t" else " ")
+        elif tag != "commentReference":
+            (starts if tag == "commentRangeStart" else ends)[attribute(one, "id")] = len(texts)
+        elif (key := attribute(one, "id")) in comments and (
+            box := next(one.iterancestors("{*}p"), None)
+        ) is not None:
+            start = starts.get(key, len(texts))
+            about = "".join(texts[start : min(ends.get(key, start), start + QUOTED_CHARS)])
+            for inner in ("r", "pict", "txbxContent", "p", "r", "t"):
+                box = etree.SubElement(box, f"{namespace}}}{inner}")
+            box.text = comment(*comments.pop(key), about)
 
 
 def _unwrap_what_would_be_lost(root: Xml) -> None:
