@@ -160,7 +160,7 @@ def opendocument(kind, body, styles="", manifest="<manifest/>"):
 STYLE_LINK = '<link rel="stylesheet" href="look.css"/>'
 
 
-def epub(first, second="", encrypted="font.otf"):
+def epub(first, second="<p/>", encrypted="font.otf"):
     return zipped(
         {
             "mimetype": "application/epub+zip",

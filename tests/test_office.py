@@ -236,6 +236,12 @@ def test_what_lies_on_an_opendocument_sheet(library):
     assert library.extract(opendocument("spreadsheet", body)).content == "5 [Comment by Ann: Net]\n\nDraft"
 
 
+def test_a_cell_in_wingdings(library):
+    fonts = '<fonts><font><name val="Wingdings"/></font></fonts><cellXfs><xf/><xf fontId="0"/></cellXfs>'
+    styles = {"xl/styles.xml": f"<styleSheet {SHEET}>{fonts}</styleSheet>"}
+    assert library.extract(amended(cell("<v>ü</v>", kind="str"), styles)).content == "✓"
+
+
 def test_a_placeholder_is_not_a_formulas_result(library):
     file = cell("<f>1+1</f><v>0</v>", calculation='<calcPr fullCalcOnLoad="1"/>')
     assert library.extract(file).content.endswith("=1+1")
@@ -318,9 +324,10 @@ def test_a_book_is_read_in_the_order_of_its_spine(library):
         ("<html><body><p>Flood" + "\0" * 99 + "</body></html>", "damaged", "\n\nFlood"),
         (bytes(range(255, 0, -1)), "damaged", ""),
         (" ", "empty", ""),
+        ("<html><body></body></html>", "empty", ""),
         (None, "missing", ""),
     ],
-    ids=range(5),
+    ids=range(6),
 )
 def test_a_damaged_chapter_is_named(library, chapter, fault, kept):
     page = library.extract(amended(epub("Ebb"), {"book/b.xhtml": chapter}))

@@ -57,10 +57,10 @@ def read_chapters(package: Package) -> tuple[Element, list[str]]:
         text, fault = _source(package, chapter)
         page, listed = parse_html(_ONLY_XML.sub(_as_html, text)), entries.get(chapter, [])
         body = page.select_one("body") or Element("body")
-        if listed and not (
-            fault or body.text.strip() or body.select_one("[src], [data], svg, [style], [class]")
-        ):
-            fault = "empty"  # a blank page is not in the contents
+        # A page that is meant to be blank is not in the contents.
+        is_expected = bool(listed) or not (entries or body.select_one("*"))
+        if is_expected and not (fault or body.text.strip() or body.select_one("[src], [data], svg, [style]")):
+            fault = "empty"
         if fault:
             title = f"{shorten(listed[0].label, 100)!r} in " if listed else ""
             notices.append(f"the chapter {title}{shorten(one_line(chapter), 100)} is {fault}")

@@ -1,22 +1,25 @@
 """Writes anydoc's model of a document as HTML, so that vera's one writer makes the Markdown or the text."""
 
 import re
-from html import escape
+from html import escape, unescape
 
 from anydoc import Block, Cell, Document, Inline, List, Table
 
 from vera_cli.extract.office.extras import Extras, Overlay, Place
 from vera_cli.extract.office.marks import (
     FILLER,
+    IN_FONT,
     LINK_END,
     LINK_START,
     LINK_TEXT,
     LOWERED,
     RAISED,
     UNTITLED_SLIDE,
+    as_drawn,
 )
 
 _LINK = re.compile(f"{LINK_START}([^<{LINK_START}{LINK_TEXT}]*+){LINK_TEXT}")
+_IN_FONT = re.compile(f"{IN_FONT}([\\w ]+){IN_FONT}([^<{IN_FONT}]*+){IN_FONT}")
 _CHARS_A_PICTURE = 300  # with less, as in a scan, the pictures are the content
 _LIST_TYPES = {"decimal": "1", "lower_alpha": "a", "upper_alpha": "A", "lower_roman": "i", "upper_roman": "I"}
 
@@ -27,6 +30,7 @@ def as_html(document: Document, is_slides: bool, extras: Extras) -> str:
     html = markup.document(document) + _paragraphs(list(dict.fromkeys(extras.closing)))
     if len(html) < markup.pictures * _CHARS_A_PICTURE:
         extras.notices.append(f"much of the document is pictures ({markup.pictures}), which are left out")
+    html = _IN_FONT.sub(lambda found: escape(as_drawn(unescape(found[2]), found[1])), html)
     html = _LINK.sub(lambda found: '<a href="{}">'.format(found[1].replace('"', "%22")), html)
     html = html.replace(LINK_END, "</a>").replace(FILLER, "")
     for pair, tag in ((RAISED, "sup"), (LOWERED, "sub")):

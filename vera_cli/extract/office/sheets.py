@@ -7,11 +7,11 @@ from xml.parsers import expat
 from lxml import etree
 
 from vera_cli.extract.office.extras import Extras, Overlay
-from vera_cli.extract.office.marks import FILLER, LOWERED, RAISED, as_drawn, marked
+from vera_cli.extract.office.marks import FILLER, IN_FONT, LOWERED, RAISED, as_drawn, is_picture_font, marked
 from vera_cli.extract.office.number_formats import NEAREST_FORMAT, spelled_out
 from vera_cli.extract.office.old_sheets import CONVERT
 from vera_cli.extract.office.overlays import read_overlay
-from vera_cli.extract.office.package import Package, attribute, damaged, refuse_too_many_cells
+from vera_cli.extract.office.package import Package, Xml, attribute, damaged, refuse_too_many_cells
 
 _EMPTY_CELL = re.compile(rb'<c r="[^<>]*/>')
 _HIDDEN = re.compile(rb'(<(?:\w+:)?(?:row|col) [^<>]*?)hidden="(?:1|true)"')
@@ -23,6 +23,7 @@ _NUMBER = re.compile(
 )
 _FINE_TIME = re.compile(r"[\[\]hms:]*s\]?\.(0+)", re.IGNORECASE)
 _FIRST_ROW = re.compile(rb"<(\w+:|)sheetData\s*(?:(/)>|>(\s*<\1row\b(?![^<>]*\sr=))?)")
+_FREE_FORMATS = 100_000  # the numbers from here on
 _DAY_SECONDS = 86_400
 _UNCOMPUTED = "some formulas were saved without their results, so they are given as formulas"
 _BINARY = f"an .xlsb file is read without any hidden cells, comments, links and text boxes; {CONVERT}"
@@ -119,9 +120,30 @@ def _prepare_formats(package: Package) -> dict[bytes, _FineTime]:
             times[one.get("numFmtId")] = _FineTime(len(fine[1][:3]), "[" in fine[0])
     for style in styles.iterfind("{*}cellXfs/{*}xf[@numFmtId]"):
         style.set("numFmtId", nearest.get(style.get("numFmtId"), style.get("numFmtId")))
+    _mark_picture_fonts(styles)
     package["xl/styles.xml"] = styles
     formats = (one.get("numFmtId") for one in styles.iterfind("{*}cellXfs/{*}xf"))
     return {b"%d" % at: times[number] for at, number in enumerate(formats) if number in times}
+
+
+def _mark_picture_fonts(styles: Xml) -> None:
+    """A cell in Wingdings shows ü as a tick. Only a format for text can carry that through anydoc."""
+    fonts = {
+        str(at): attribute(font.find("{*}name"), "val")
+        for at, font in enumerate(styles.iterfind("{*}fonts/*"))
+    }
+    for at, style in enumerate(styles.findall("{*}cellXfs/{*}xf"), _FREE_FORMATS):
+        if is_picture_font(font := fonts.get(style.get("fontId"), "")) and style.get("numFmtId", "0") in (
+            "0",
+            "49",
+        ):
+            namespace, code = (
+                style.tag.removesuffix("xf"),
+                f'General;-General;General;"{IN_FONT}{font}{IN_FONT}"@"{IN_FONT}"',
+            )
+            formats = etree.SubElement(styles, f"{namespace}numFmts")
+            etree.SubElement(formats, f"{namespace}numFmt", numFmtId=str(at), formatCode=code)
+            style.set("numFmtId", str(at))
 
 
 def _time(cell: re.Match[bytes], fine_times: dict[bytes, _FineTime]) -> bytes:
