@@ -343,6 +343,7 @@ def test_a_damaged_chapter_is_named(library, chapter, fault, kept):
             "# I. Ebb\n\nOut\n\n## Low\n\nLow tide",
         ),
         ("<p>I went.</p><div id='x'><b>Low</b><br/>Mud</div>", "# I. Ebb\n\nI went.\n\n## Low\n\nMud"),
+        ("<h1>Ebb</h1><p id='x'>1.2. Low</p>", "# Ebb\n\n## 1.2. Low"),
         ("<p>One</p><h2>Ebb</h2><p id='x'>Mud", "One\n\n## Ebb\n\n### Low\n\nMud"),
     ],
 )

@@ -15,6 +15,7 @@ from vera_cli.text import one_line
 
 _HEADINGS = "h1, h2, h3, h4, h5, h6"
 _BLOCKS = "p, div, li, td, th, dt, dd, pre, blockquote, section, header, body"
+_NUMBER = re.compile(r"(?:[^\W\d]+ )?[\dIVXLC][\dIVXLC.]*\W+")
 _OPENING_BLOCKS, _OPENING_TEXTS = 3, 30  # a number or a motto may come before the title
 
 
@@ -81,6 +82,9 @@ def _head(opening: list[Text], label: str, level: int) -> int:
     """Makes a heading of the label, in place of the lines that spell it, and returns the heading's level."""
     lines = [(block, list(texts)) for block, texts in islice(groupby(opening, _block), _OPENING_BLOCKS)]
     headings = [block for block, _ in lines if block.matches(_HEADINGS)]
+    first = one_line("".join(text.data for text in lines[0][1]))
+    if (number := _NUMBER.match(first)) and _letters(first[number.end() :]) == _letters(label):
+        label = f"{number[0]}{label}"  # which the contents leave out
     title, spelled, spelling = _letters(label), "", []
     for _, texts in takewhile(lambda line: line[0] not in headings, lines):
         for at, text in enumerate(texts, 1):
