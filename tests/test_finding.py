@@ -61,8 +61,14 @@ def test_find_replaces_the_query_and_says_when_nothing_matches(vera, serve, url)
     found = vera("search", "q", "--read", "1", "--max-chars", "400", "--find", "zebra").json
     assert "nothing in the page matches" in found["warnings"][0]
     assert found["results"][0]["page"]["content"].startswith("Part Tides a 0")
-    run = vera("fetch", url, "--max-chars", "400", "--find", "zebra")
-    assert (run.code, "Part Tides a 0" in run.out) == (0, True) and "matches 'zebra'" in run.err
+
+
+@pytest.mark.parametrize("budget", [[], ["--max-chars", "400"]])
+def test_a_page_that_lacks_the_words_has_no_content(vera, url, budget):
+    run = vera("fetch", url, "--find", "zebra", *budget)
+    assert (run.code, run.out) == (1, "") and "matches 'zebra'" in run.err
+    page = vera("fetch", url, "--find", "zebra", "--json", *budget).json
+    assert (page["content"], page["title"], page["error"]["kind"]) == (None, "Tides", "no_match")
 
 
 def test_find_works_on_every_kind_of_document(library):

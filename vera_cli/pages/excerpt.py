@@ -5,12 +5,14 @@ from bisect import bisect_right
 from collections.abc import Callable, Sequence
 from urllib.parse import unquote
 
+from vera_cli.errors import VeraError
 from vera_cli.extract.article import Entry
 from vera_cli.net.urls import fragment_of
 from vera_cli.options import ReadingOptions
 from vera_cli.pages.page import Page, Section
 from vera_cli.passages.edges import clean_end, margins
 from vera_cli.passages.types import Heading, Selection, Text
+from vera_cli.wording import naming
 
 # These name the top, a route of a single-page site, or words for a browser to highlight.
 _NAMES_NO_SECTION = re.compile(r"(?:top|[/!].*)?", re.IGNORECASE)
@@ -72,15 +74,23 @@ def _with_entries(page: Page, is_shown: Callable[[int, int], bool]) -> Page:
     )
 
 
-def with_passages(pages: Sequence[Page], wanted: str, max_chars: int, total_chars: int = 0) -> list[Page]:
-    """Each page with the parts that bear on `wanted`. `total_chars` is one budget for them all."""
+def with_passages(
+    pages: Sequence[Page], wanted: str, max_chars: int, total_chars: int = 0, or_top: bool = False
+) -> list[Page]:
+    """Each page with the parts that bear on `wanted`. `total_chars` is one budget for them all.
+
+    A page that has none is the error `no_match`, or with `or_top` gives its top.
+    """
     from vera_cli.passages.choosing import choose_passages
 
     selections = choose_passages([_text(page) for page in pages], wanted, max_chars, total_chars)
     cut = []
     for page, selection in zip(pages, selections, strict=True):
         size = sum(passage.length for passage in selection.passages) if total_chars else max_chars or None
-        cut.append(_selected(page, selection) if selection.matched else _unmatched(page, size, wanted))
+        if selection.matched:
+            cut.append(_selected(page, selection))
+        else:
+            cut.append(_top_instead(page, size, wanted) if or_top else _no_match(page, wanted))
     return cut
 
 
@@ -105,7 +115,16 @@ def _selected(page: Page, selection: Selection) -> Page:
     )
 
 
-def _unmatched(page: Page, size: int | None, wanted: str) -> Page:
+def _no_match(page: Page, wanted: str) -> Page:
+    hint = naming("find", "Try other words, or leave out ", ".")
+    return _with_entries(page, lambda *_: False)._replace(
+        content=None,
+        total_chars=len(page.content or ""),
+        error=VeraError("no_match", f"nothing in the page matches {wanted[:80]!r}", hint),
+    )
+
+
+def _top_instead(page: Page, size: int | None, wanted: str) -> Page:
     top = stretch(page, 0, size, is_budget=True)
     given = ", so this is its top" if top.truncated and top.content else ""
     return top._replace(

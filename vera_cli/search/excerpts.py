@@ -47,14 +47,14 @@ def _passages_in_time(
     sizes = accumulate(len(pages[at].content or "") for at in by_size)
     quick = sorted(at for at, size in zip(by_size, sizes, strict=True) if size < _ALWAYS_QUICK_CHARS)
     if len(quick) == len(pages):
-        return with_passages(pages, wanted, max_chars, total)
+        return with_passages(pages, wanted, max_chars, total, or_top=True)
     with suppress(Expired):
-        return token.run(lambda: with_passages(pages, wanted, max_chars, total))
+        return token.run(lambda: with_passages(pages, wanted, max_chars, total, or_top=True))
     notice = "the deadline left no time to choose passages, so this is its top"
     cut = [page._replace(notices=(*page.notices, notice)) for page in _tops(pages, max_chars, total)]
     left = total and max(1, sum(len(cut[at].content or "") for at in quick))
     for at, page in zip(
-        quick, with_passages([pages[at] for at in quick], wanted, max_chars, left), strict=True
+        quick, with_passages([pages[at] for at in quick], wanted, max_chars, left, or_top=True), strict=True
     ):
         cut[at] = page
     return cut
