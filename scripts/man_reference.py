@@ -127,6 +127,11 @@ ENVIRONMENT = (
     Item("VERA_ALLOW_PRIVATE", "If 1, pages at private and local addresses are read too.", _DOWNLOADING),
     Item("VERA_RENDER", "never, auto or always, unless --render is given.", _DOWNLOADING),
     Item("VERA_BROWSER", "The Chromium or Chrome that renders pages.", _DOWNLOADING),
+    Item(
+        "VERA_MAX_CHARS",
+        "The most characters of each page, unless --max-chars is given. Saved pages stay whole.",
+        ("search", "fetch", "extract", "mcp"),
+    ),
     Item("VERA_TIMEOUT", "Seconds for each page, unless --timeout is given.", _READING),
     Item(
         "VERA_<ID>_BASE_URL",

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from vera_cli.pages.page import Page
     from vera_cli.search.results import Attempt, SearchResult
 
+NO_MATCH = "no_match"  # the page was read, and lacks what `find` asks for
 _EXIT_CODES = {
     "usage": 2,
     "query": 2,

@@ -43,7 +43,8 @@ TABLE_COLUMNS = 1000
 LINE_CHARS = 65_536
 READER_MEMORY_BYTES = 2048 * MIB
 REDIRECTS = 10
-PAGE_CHARS = 10_000
+PAGE_CHARS = 10_000  # of a page that is read in a search or by an agent, and of passages
+AGENT_TOTAL_CHARS = 12_000  # of all the pages of an agent's search
 WORKBOOK_CELLS = 500_000  # each takes over 2 kB of memory
 
 CACHE_MB = 256

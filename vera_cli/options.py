@@ -49,11 +49,12 @@ class PageOptions(TypedDict, total=False):
     """For every page, whether fetched, extracted or read in a search."""
 
     max_chars: Annotated[
-        int,
+        int | None,
         Option(
             Whole(0),
-            "Cut each page after N characters; 0 keeps all.",
-            default=limits.PAGE_CHARS,
+            "Cut each page after N characters; 0 keeps all. "
+            f"By default a page is whole, but has {limits.PAGE_CHARS} with --find and in a search.",
+            setting=True,
             for_agents="Cut each page after this many characters; 0 keeps all.",
             shapes_article=False,
         ),
@@ -62,7 +63,7 @@ class PageOptions(TypedDict, total=False):
         str | None,
         Option(
             Words("TEXT"),
-            "Give the passages that bear on TEXT, instead of the top or the query's.",
+            "Give only the passages that bear on TEXT. A page with none is the error no_match.",
             for_agents="A question or keywords. Gives the passages that bear on it, from all over the page.",
             shapes_article=False,
         ),
@@ -152,7 +153,7 @@ class _PlaceOptions(TypedDict, total=False):
         int | None,
         Option(
             Whole(0),
-            "Skip N characters. By default, start at the address's #fragment.",
+            "Skip N characters. By default, an address's #fragment gives that section.",
             for_agents="Start here: a next_offset, or the offset of a passage or of a heading.",
             shapes_article=False,
         ),

@@ -2,7 +2,7 @@
 
 with Vera() as vera:
     found = vera.search("tide tables", read=1)
-    page = vera.fetch(found.results[0].url, max_chars=0)
+    page = vera.fetch(found.results[0].url)
 """
 
 from typing import TYPE_CHECKING

@@ -4,6 +4,7 @@ from collections.abc import Callable, Generator, Iterable, Mapping, Sized
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
+from vera_cli import limits
 from vera_cli.api.resources import Resources
 from vera_cli.errors import VeraError
 from vera_cli.options import (
@@ -77,8 +78,8 @@ class PageWork:
             raise VeraError("usage", naming("outline", after=" gives no content to save"))
         reading: Any = checked(FetchOptions, options_in(FetchOptions, options), config)
         reading |= {"offset": reading["offset"] or 0, **extra}
-        if given.get("max_chars") is None and reading["find"] is None:
-            reading["max_chars"] = options["max_chars"] = 0
+        if given.get("max_chars") is None:  # the setting is for what is printed
+            reading["max_chars"] = limits.PAGE_CHARS if reading["find"] else 0
         if options["output_dir"] and not reading["max_age"]:  # the folder is the cache
             reading["no_cache"] = True
         return self._page_reader(reading, config, group is ExtractManyOptions), options
@@ -108,7 +109,10 @@ class PageWork:
             config = Config(home.config_path, notices=(error.text,))  # a saved page can do without it
         for notice in dict.fromkeys(config.notices):
             self._notify(notice)
-        return config, checked(group, given, config)
+        options = checked(group, given, config)
+        if given.get("max_chars") is None and not options["max_chars"]:
+            options["max_chars"] = limits.PAGE_CHARS if options["find"] else 0
+        return config, options
 
     def _page_reader(self, options: FetchOptions, config: Config, warm_up: bool = True) -> PageReader:
         owned = self._resources

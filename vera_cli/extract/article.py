@@ -41,6 +41,7 @@ class Article(NamedTuple):
     notices: Sequence[str] = ()  # what a reader should know about the content, such as a page that is missing
     is_partial: bool = False  # for want of time or of a request, so that another try may give more
     fragment_offset: int | None = None  # where in the content the address's fragment points
+    fragment_end: int | None = None  # and where the section there ends
     headings: Sequence[Sequence[Any]] | None = None  # offset, level and words; None if Markdown marks them
     entries: Sequence[Sequence[Any]] | None = None  # of a feed, each with the fields of an `Entry`
     entry_spans: Sequence[Sequence[int]] = ()  # where each starts and ends in the content

@@ -26,7 +26,12 @@ from vera_cli.extract.model.classifier import Model
 from vera_cli.extract.pagination import find_next_page
 from vera_cli.extract.parsing import parse_html
 from vera_cli.extract.plain.style_rules import own_css
-from vera_cli.extract.render.landmarks import line_of_first, offset_of_line, plain_headings, texts_from_anchor
+from vera_cli.extract.render.landmarks import (
+    lines_of_section,
+    offset_of_line,
+    plain_headings,
+    texts_from_anchor,
+)
 from vera_cli.extract.render.writer import Style, render
 from vera_cli.extract.screen import MOST_TEXT, read_screen, weight
 from vera_cli.net.urls import fragment_of
@@ -114,12 +119,14 @@ def _is_little(content: str) -> bool:
     )
 
 
-def _written(root: Element, anchored: list[Text], article: Article, style: Style) -> Article:
-    line = line_of_first(anchored, root, lambda marked: render(marked, style))
+def _written(root: Element, anchored: list[list[Text]], article: Article, style: Style) -> Article:
+    lines = lines_of_section(anchored, root, lambda marked: render(marked, style))
     content = render(root, style)
+    start, end = (None if line is None else offset_of_line(content, line) for line in lines)
     return article._replace(
         content=content,
-        fragment_offset=None if line is None else offset_of_line(content, line),
+        fragment_offset=start,
+        fragment_end=end,
         headings=plain_headings(root, content) if style.as_text else None,
     )
 

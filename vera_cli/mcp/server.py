@@ -91,7 +91,7 @@ async def _call_tool(
     return types.CallToolResult(
         content=[types.TextContent(type="text", text=text)],
         structured_content=json.loads(structured),
-        is_error=bool(reply.structured["error"]),
+        is_error="error" in reply.structured,
     )
 
 

@@ -5,7 +5,7 @@ from bisect import bisect_right
 from collections.abc import Callable, Sequence
 from urllib.parse import unquote
 
-from vera_cli.errors import VeraError
+from vera_cli.errors import NO_MATCH, VeraError
 from vera_cli.extract.article import Entry
 from vera_cli.net.urls import fragment_of
 from vera_cli.options import ReadingOptions
@@ -16,6 +16,7 @@ from vera_cli.wording import naming
 
 # These name the top, a route of a single-page site, or words for a browser to highlight.
 _NAMES_NO_SECTION = re.compile(r"(?:top|[/!].*)?", re.IGNORECASE)
+_GAP_LINE = re.compile(r"^([^\S\n]*)\[…\](?=[^\S\n]*$)", re.MULTILINE)
 
 
 def excerpt(page: Page, fragment_offset: int | None, options: ReadingOptions) -> Page:
@@ -24,18 +25,25 @@ def excerpt(page: Page, fragment_offset: int | None, options: ReadingOptions) ->
         return page
     if options["outline"]:
         return _outline(page)
-    if options["find"] is not None and not options["offset"]:
-        return with_passages([page], options["find"], options["max_chars"])[0]
-    start, fragment = options["offset"], fragment_of(page.final_url)
+    start, size, fragment = options["offset"], options["max_chars"] or 0, fragment_of(page.final_url)
+    if options["find"] is not None and not start:
+        return with_passages([page], options["find"], size)[0]
     if start is None and not _NAMES_NO_SECTION.fullmatch(fragment):
-        start = _heading_named(fragment, page) if fragment_offset is None else fragment_offset
-        if start is None:
-            page = page._replace(
-                notices=(*page.notices, f"the content has no section #{fragment[:200]}, so this is its top")
-            )
-    elif start and start >= len(content):
+        return _section(page, fragment, fragment_offset, size or len(content))
+    if start and start >= len(content):
         page = page._replace(notices=(*page.notices, f"the content has only {len(content)} characters"))
-    return stretch(page, start or 0, options["max_chars"] or None)
+    return stretch(page, start or 0, size or None)
+
+
+def _section(page: Page, fragment: str, start: int | None, size: int) -> Page:
+    content, end = page.content or "", page.fragment_end
+    if start is None and (named := _section_named(fragment, page)):
+        start, end = named.offset, named.offset + named.length
+    if start is None:
+        notice = f"the content has no section #{fragment[:200]}, so this starts at its top"
+        return stretch(page._replace(notices=(*page.notices, notice)), 0, size)
+    end = clean_end(content, start, end or len(content), page.headings is None)
+    return stretch(page._replace(fragment_end=end), start, min(size, end - start))
 
 
 def stretch(page: Page, start: int, size: int | None, is_budget: bool = False) -> Page:
@@ -83,21 +91,25 @@ def with_passages(
     """
     from vera_cli.passages.choosing import choose_passages
 
-    selections = choose_passages([_text(page) for page in pages], wanted, max_chars, total_chars)
+    # A page's own gap marks become others of the same length, so that they cannot pass for vera's.
+    texts = [_text(page._replace(content=_GAP_LINE.sub(r"\1(…)", page.content or ""))) for page in pages]
+    selections = choose_passages(texts, wanted, max_chars, total_chars)
     cut = []
-    for page, selection in zip(pages, selections, strict=True):
+    for page, text, selection in zip(pages, texts, selections, strict=True):
         size = sum(passage.length for passage in selection.passages) if total_chars else max_chars or None
         if selection.matched:
-            cut.append(_selected(page, selection))
+            cut.append(_selected(page, selection, is_cut=selection.content != text.content))
+        elif choose_passages([Text(page.title or "", ())], wanted, 0)[0].matched:
+            cut.append(_top_instead(page, size, f"only the title matches {wanted[:80]!r}"))
         else:
-            cut.append(_top_instead(page, size, wanted) if or_top else _no_match(page, wanted))
+            cause = f"nothing in the page matches {wanted[:80]!r}"
+            cut.append(_top_instead(page, size, cause) if or_top else _no_match(page, cause))
     return cut
 
 
-def _selected(page: Page, selection: Selection) -> Page:
+def _selected(page: Page, selection: Selection, is_cut: bool) -> Page:
     total = len(page.content or "")
     ends = [passage.offset + passage.length for passage in selection.passages] or [0]
-    cut = selection.content != page.content
     # Reading on goes from the last passage, or if that ends the page, from the first gap.
     first_gap = ends[0] if len(ends) > 1 and not selection.passages[0].offset else 0
 
@@ -106,30 +118,28 @@ def _selected(page: Page, selection: Selection) -> Page:
         return after < len(selection.passages) and selection.passages[after].offset < last
 
     return _with_entries(page, is_shown)._replace(
-        content=selection.content,
-        margins=page.margins if cut else stretch(page, 0, None).margins,
+        content=selection.content if is_cut else page.content,
+        margins=page.margins if is_cut else stretch(page, 0, None).margins,
         passages=selection.passages,
-        truncated=cut,
+        truncated=is_cut,
         total_chars=total,
-        next_offset=(ends[-1] if ends[-1] < total else first_gap) if cut else None,
+        next_offset=(ends[-1] if ends[-1] < total else first_gap) if is_cut else None,
     )
 
 
-def _no_match(page: Page, wanted: str) -> Page:
+def _no_match(page: Page, cause: str) -> Page:
     hint = naming("find", "Try other words, or leave out ", ".")
     return _with_entries(page, lambda *_: False)._replace(
         content=None,
         total_chars=len(page.content or ""),
-        error=VeraError("no_match", f"nothing in the page matches {wanted[:80]!r}", hint),
+        error=VeraError(NO_MATCH, cause, hint),
     )
 
 
-def _top_instead(page: Page, size: int | None, wanted: str) -> Page:
+def _top_instead(page: Page, size: int | None, cause: str) -> Page:
     top = stretch(page, 0, size, is_budget=True)
     given = ", so this is its top" if top.truncated and top.content else ""
-    return top._replace(
-        passages=(), notices=(*page.notices, f"nothing in the page matches {wanted[:80]!r}{given}")
-    )
+    return top._replace(passages=(), notices=(*page.notices, cause + given))
 
 
 def _text(page: Page) -> Text:
@@ -145,29 +155,37 @@ def _headings(page: Page) -> Sequence[Heading]:
     return find_headings(text.content) if text.headings is None else text.headings
 
 
-def _outline(page: Page) -> Page:
+def _sections(page: Page) -> list[Section]:
     """A section runs to the next heading of its own level or above."""
-    sections: list[Section] = []
-    total = len(page.content or "")
-    ends = [total] * 7  # by level
+    sections = []
+    ends = [len(page.content or "")] * 7  # by level
     for heading in reversed(_headings(page)):
         sections.append(
             Section(heading.level, heading.text, heading.offset, ends[heading.level] - heading.offset)
         )
         ends[heading.level :] = [heading.offset] * (7 - heading.level)
+    return sections[::-1]
+
+
+def _outline(page: Page) -> Page:
+    sections = _sections(page)
     notices = page.notices if sections else (*page.notices, "the content has no headings")
     return _with_entries(page, lambda *_: False)._replace(
-        content=None, total_chars=total, outline=tuple(sections[::-1]), notices=notices
+        content=None, total_chars=len(page.content or ""), outline=tuple(sections), notices=notices
     )
 
 
-def _heading_named(fragment: str, page: Page) -> int | None:
-    """The offset of the heading that `fragment` spells, the way that Markdown viewers name them."""
+def _section_named(fragment: str, page: Page) -> Section | None:
+    """The section whose heading `fragment` spells, the way that Markdown viewers name them."""
 
     def letters(words: str) -> str:
         return re.sub(r"[\W_]", "", words.casefold())
 
-    wanted = letters(unquote(fragment))
-    return next(
-        (heading.offset for heading in _headings(page) if wanted and letters(heading.text) == wanted), None
-    )
+    def spelling(name: str) -> list[Section]:
+        return [one for one in sections if letters(name) and letters(one.heading) == letters(name)]
+
+    sections, name = _sections(page), unquote(fragment)
+    if found := spelling(name):
+        return found[0]
+    repeat = re.fullmatch(r"(.+)-([0-9]{1,4})", name)  # the second "Usage" is `usage-1`
+    return next(iter(spelling(repeat[1])[int(repeat[2]) :]), None) if repeat else None

@@ -50,6 +50,7 @@ class Page(NamedTuple):
     error: VeraError | None = None
     headings: Sequence[Sequence[Any]] | None = None  # as in Article; for choosing passages, and never printed
     margins: tuple[str, str] = ("", "")  # what a cut leaves `content` short of, at its start and its end
+    fragment_end: int | None = None  # as in Article; tells a section's end from a cut, and is never printed
     entries: tuple[Entry, ...] | None = None  # of a feed: those that `content` shows
     entry_spans: Sequence[Sequence[int]] = ()  # as in Article; for choosing entries, and never printed
     is_partial: bool = False  # as in Article; a notice says why, so it is never printed
@@ -74,6 +75,6 @@ class Page(NamedTuple):
             "notices": list(self.notices) or None,
             "error": self.error and self.error.to_dict(audience),
         }
-        for name in _NEVER_PRINTED:
+        for name in (*_NEVER_PRINTED, "fragment_end"):
             del data[name]
         return {name: value for name, value in data.items() if value is not None or name not in _ONLY_IF_SET}

@@ -2,6 +2,7 @@
 
 import re
 from contextlib import suppress
+from functools import partial
 from itertools import accumulate
 
 from vera_cli import limits
@@ -30,32 +31,33 @@ def cut_pages(
         cut = _tops(pages, plan.max_chars, total)
     else:
         wanted = plan.find or _OPERATORS.sub("", found.query).strip() or found.query
-        cut = _passages_in_time(pages, wanted, plan.max_chars, total, token)
+        cut = _passages_in_time(pages, wanted, plan, total, token)
     for at, page in zip(whole, cut, strict=True):
         hit, own = found.results[at], whole[at].notices
         # That nothing matched is no news about a page that came whole.
-        told = page.notices if page.truncated or plan.find else own
+        told = page.notices if page.truncated else own
+        found.results[at] = hit._replace(page=page._replace(notices=told))
         found.warnings += [f"{hit.url}: {notice}" for notice in told]
-        found.results[at] = hit._replace(page=page._replace(notices=own))
+        if page.error:
+            found.warnings.append(f"{hit.url}: {page.error.message}")
 
 
 def _passages_in_time(
-    pages: list[Page], wanted: str, max_chars: int, total: int, token: CancelToken
+    pages: list[Page], wanted: str, plan: SearchPlan, total: int, token: CancelToken
 ) -> list[Page]:
     """If the deadline comes first, the longest pages give their tops, and the others still get passages."""
+    choose = partial(with_passages, wanted=wanted, max_chars=plan.max_chars, or_top=not plan.find)
     by_size = _shortest_first(pages)
     sizes = accumulate(len(pages[at].content or "") for at in by_size)
     quick = sorted(at for at, size in zip(by_size, sizes, strict=True) if size < _ALWAYS_QUICK_CHARS)
     if len(quick) == len(pages):
-        return with_passages(pages, wanted, max_chars, total, or_top=True)
+        return choose(pages, total_chars=total)
     with suppress(Expired):
-        return token.run(lambda: with_passages(pages, wanted, max_chars, total, or_top=True))
+        return token.run(lambda: choose(pages, total_chars=total))
     notice = "the deadline left no time to choose passages, so this is its top"
-    cut = [page._replace(notices=(*page.notices, notice)) for page in _tops(pages, max_chars, total)]
+    cut = [page._replace(notices=(*page.notices, notice)) for page in _tops(pages, plan.max_chars, total)]
     left = total and max(1, sum(len(cut[at].content or "") for at in quick))
-    for at, page in zip(
-        quick, with_passages([pages[at] for at in quick], wanted, max_chars, left, or_top=True), strict=True
-    ):
+    for at, page in zip(quick, choose([pages[at] for at in quick], total_chars=left), strict=True):
         cut[at] = page
     return cut
 

@@ -73,7 +73,7 @@ def plan_search(options: SearchOptions, config: Config) -> SearchPlan:
         metadata=options["metadata"],
         find=options["find"],
         from_top=options["from_top"],
-        max_chars=options["max_chars"],
+        max_chars=limits.PAGE_CHARS if options["max_chars"] is None else options["max_chars"],
         total_chars=options["total_chars"] or 0,
     )
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from vera_cli.errors import VeraError, common_exit_code
+from vera_cli.errors import NO_MATCH, VeraError, common_exit_code
 from vera_cli.pages.page import Page
 from vera_cli.wording import Audience, by_audience, reworded, said_to
 
@@ -33,6 +33,7 @@ TYPE_FIELDS: dict[str, tuple[str, ...]] = {
     "news": ("source", "published_at"),
     "images": ("page_url", "width", "height", "thumbnail"),
 }
+PAGE_MARKS = ("page.truncated", "page.notices", "page.error")
 _COMMON_FIELDS = ("rank", "title", "url", "snippet", "published", "favicon")
 
 
@@ -46,7 +47,7 @@ class Hit(NamedTuple):
     favicon: str
     providers: tuple[str, ...] = ()  # who found it, in a merged search
     page: Page | None = None  # with `read` or `metadata`
-    rank: int = 0  # from 1; given last of all, since hits move and drop out
+    rank: int = 0  # from 1; it stays when a hit above cannot be read
     type: str = "web"
     source: str | None = None  # of news: the publisher, or else the host
     page_url: str | None = None  # the page that an image is on
@@ -55,6 +56,12 @@ class Hit(NamedTuple):
     thumbnail: str | None = None
     published_at: str | None = None  # of news: YYYY-MM-DDTHH:MM:SSZ, if the service gave an exact time
     published_by: float | None = None  # internal, for `since`: the latest Unix time that it can date from
+
+    @property
+    def read_error(self) -> VeraError | None:
+        """Why its page could not be read. One in which nothing matches was read."""
+        error = self.page and self.page.error
+        return error if error and error.kind != NO_MATCH else None
 
     def __repr__(self) -> str:
         shown = (f"{name}={value!r}" for name, value in self._asdict().items() if name != "published_by")
@@ -112,6 +119,7 @@ class SearchResult:
     row: dict[str, Any] | None = None  # the table's row that the query was made from, in a batch
     unread: VeraError | None = None  # pages were wanted, and not one could be read
     line: BatchLine | None = field(default=None, repr=False)
+    passed_over: list[Hit] = field(default_factory=list, repr=False)  # unreadable, so others were read
 
     @property
     def answers(self) -> list[Attempt]:
@@ -132,9 +140,20 @@ class SearchResult:
         """Whether no search was made, and the hits carry only pages for an answer that was saved earlier."""
         return bool(self.line and self.line.saved)
 
+    @property
+    def shared(self) -> Json:
+        """The fields that all of its hits have alike."""
+        return {"id": self.id, "query": self.query, "provider": self.provider}
+
+    def own_warnings(self) -> list[str]:
+        """Those that do not repeat what a hit's page says."""
+        hits = (*self.results, *self.passed_over)
+        of_pages = tuple(start for hit in hits for start in (f"{hit.url}: ", unread_warning(hit.url)))
+        return [warning for warning in self.warnings if not warning.startswith(of_pages)]
+
     def settle(self, hits: Sequence[Hit]) -> None:
-        """Make these the final hits, and give each its rank."""
-        self.results = [hit._replace(rank=rank) for rank, hit in enumerate(hits, 1)]
+        """Make these the final hits, and number them from 1."""
+        self.results = numbered(hits)
         if not hits:
             self.unread = None
 
@@ -154,14 +173,24 @@ class SearchResult:
 
     def rows(self, fields: Sequence[str]) -> list[Json]:
         """These fields of each hit. `id`, `query` and `provider` are the search's own."""
-        shared = {"id": self.id, "query": self.query, "provider": self.provider}
-        return [chosen_fields(shared | hit.to_dict(), fields) for hit in self.results]
+        return [marked_fields(self.shared | hit.to_dict(), fields) for hit in self.results]
+
+
+def numbered(hits: Sequence[Hit]) -> list[Hit]:
+    return [hit._replace(rank=rank) for rank, hit in enumerate(hits, 1)]
 
 
 def chosen_fields(result: Json, fields: Sequence[str]) -> Json:
     """These fields of a hit's JSON, where `page.NAME` is a field of its page."""
     page = result.get("page") or {}
     return {name: page.get(name[5:]) if name.startswith("page.") else result.get(name) for name in fields}
+
+
+def marked_fields(result: Json, fields: Sequence[str]) -> Json:
+    """The chosen fields, and those that say why a chosen part of the page is cut or missing."""
+    has_page = any(name.startswith("page.") for name in fields)
+    marks = chosen_fields(result, PAGE_MARKS if "page.content" in fields else ("page.error",) * has_page)
+    return chosen_fields(result, fields) | {name: value for name, value in marks.items() if value}
 
 
 def unread_warning(url: str, error: VeraError | None = None) -> str:

@@ -12,7 +12,7 @@ from vera_cli.sdk.types import Filters
 from vera_cli.search import ranking
 from vera_cli.search.query import SearchPlan, check_query
 from vera_cli.search.race import race
-from vera_cli.search.results import Attempt, Hit, SearchResult, total_failure
+from vera_cli.search.results import Attempt, Hit, SearchResult, numbered, total_failure
 from vera_cli.search.session import ProviderSession
 from vera_cli.text import one_line
 from vera_cli.wording import naming
@@ -59,7 +59,12 @@ class Searcher:
             yield configured.id, ProviderSession(configured, plan, state, self._network, wants_extra_hits)
 
     def conclude(
-        self, query: str, attempts: list[Attempt], filters: Filters, time: CancelToken | Clock
+        self,
+        query: str,
+        attempts: list[Attempt],
+        filters: Filters,
+        time: CancelToken | Clock,
+        is_row: bool = False,
     ) -> SearchResult:
         """Choose the hits and visit them. A batch gives a clock, and keeps hits whose pages it owes."""
         plan, found = self.plan, SearchResult(query, attempts=attempts)
@@ -74,6 +79,7 @@ class Searcher:
             found.warnings.append(f"the filters or the block list removed all {len(offered)} hits")
         if plan.rank:
             hits = ranking.rank(hits, plan.count, self.registry.config.ranking.get("boost", ()), answers)
+        hits = numbered(hits)
         found.results = hits[: plan.count]
         with suppress(VeraError):  # this only saves visits; the hand-over checks again, and reports
             found.results = self._unseen(found.results)
@@ -83,10 +89,10 @@ class Searcher:
                 )
         if self._pages:
             # For an alert, a hit from further down would look new only because another page failed.
-            reserve = None if self.alert else hits[plan.count :]
+            # In a table's row it would pass for the answer, such as another company's page.
+            reserve = None if self.alert or is_row else hits[plan.count :]
             with self.visitor(time) as visitor:
                 visitor.visit(found, reserve, plan, keep_owed=isinstance(time, Clock))
-        found.settle(found.results)
         return found
 
     @contextmanager

@@ -42,6 +42,7 @@ class Visitor(NamedTuple):
         if reserve is not None and not found.unread:  # if none was read they stay: no pages is not no results
             unreplaced = plan.read - (len(read) - len(failed))
             dropped = failed[unreplaced if keep_owed else 0 :]
+        found.passed_over = [_with_page(hits[at], read[at]) for at in dropped]
         shown = [at for at in range(len(hits)) if at not in dropped][:count]
         visits |= describe(at for at in shown if at >= max(count, len(read)))  # those that have moved up
         found.results = [
@@ -55,9 +56,9 @@ class Visitor(NamedTuple):
     ) -> None:
         """Read the pages of just these ranks, each with or without content. No hit gives way to another."""
         hits = found.results
-        visits = {rank - 1: self._start(hits[rank - 1], not content) for rank, content in owed.items()}
+        visits = {at: self._start(hit, not owed[hit.rank]) for at, hit in enumerate(hits) if hit.rank in owed}
         found.results = [_with_page(hit, _page(visits.get(at))) for at, hit in enumerate(hits)]
-        read = {at: visit.result() for at, visit in visits.items() if owed[at + 1]}
+        read = {at: visit.result() for at, visit in visits.items() if owed[hits[at].rank]}
         failed = _note_failures(found, hits, read)
         cut_pages(found, plan, self.token, len(failed), saved_chars)
 

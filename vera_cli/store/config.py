@@ -54,6 +54,7 @@ class Config(NamedTuple):
     removed: tuple[str, ...] = ()
     allow_private: bool = False
     timeout: float | None = None
+    max_chars: int | None = None
     cache_mb: int = limits.CACHE_MB
     max_results: int = limits.MAX_COUNT
     render: str = "never"
@@ -108,6 +109,7 @@ def load_config(home: Home) -> Config:
             provider=("VERA_PROVIDER", _id),
             allow_private=("VERA_ALLOW_PRIVATE", _truth),
             timeout=("VERA_TIMEOUT", _seconds),
+            max_chars=("VERA_MAX_CHARS", _max_chars),
             max_results=("VERA_MAX_RESULTS", _max_results),
             render=("VERA_RENDER", _render),
             browser=("VERA_BROWSER", _program),
@@ -155,6 +157,7 @@ def parse_config(text: str, path: Path) -> Config:
             "removed": _ids,
             "allow_private": _truth,
             "timeout": _seconds,
+            "max_chars": _max_chars,
             "cache_mb": _amount,
             "max_results": _max_results,
             "render": _render,
@@ -292,6 +295,12 @@ def _amount(value: object) -> int:
     if type(value) is not int or value < 0:
         raise ValueError("a whole number, 0 or more, without quotes")
     return value
+
+
+def _max_chars(value: object) -> int:
+    if not re.fullmatch("[0-9]{1,18}", text := str(value).strip()):
+        raise ValueError("a whole number, 0 or more")
+    return int(text)
 
 
 def _max_results(value: object) -> int:

@@ -2,7 +2,7 @@ from typing import Unpack
 
 import click
 
-from vera_cli.cli.commands.flags import flags_for, unset_unless_typed
+from vera_cli.cli.commands.flags import flags_for
 from vera_cli.cli.commands.parameters import json_option
 from vera_cli.cli.commands.sections import SectionedCommand
 from vera_cli.options import ExtractManyOptions
@@ -26,5 +26,4 @@ def extract(files: tuple[str, ...], as_json: bool, **options: Unpack[ExtractMany
     """
     from vera_cli.cli.run.pages import extract_pages
 
-    unset_unless_typed(options, "max_chars")
     raise click.exceptions.Exit(extract_pages(files, options, as_json))

@@ -2,7 +2,7 @@ from typing import Unpack
 
 import click
 
-from vera_cli.cli.commands.flags import flags_for, unset_unless_typed
+from vera_cli.cli.commands.flags import flags_for
 from vera_cli.cli.commands.parameters import json_option
 from vera_cli.cli.commands.sections import SectionedCommand
 from vera_cli.options import FetchManyOptions
@@ -21,12 +21,11 @@ def fetch(urls: tuple[str, ...], as_json: bool, **options: Unpack[FetchManyOptio
     \b
     Examples:
       vera fetch https://docs.python.org/3/library/queue.html
-      vera fetch example.com/long-read --offset 10000
+      vera fetch example.com/manual --find "rate limits"
       vera fetch - --json < urls.txt | jq -r .title
       vera fetch - --output-dir pages < urls.txt
       vera fetch example.com/prices --new prices
     """
     from vera_cli.cli.run.pages import fetch_pages
 
-    unset_unless_typed(options, "max_chars")
     raise click.exceptions.Exit(fetch_pages(urls, options, as_json))

@@ -26,12 +26,6 @@ def flags_for[F: Callable[..., Any]](group: type, **defaults: object) -> Callabl
     return add_flags
 
 
-def unset_unless_typed(options: Any, name: str) -> None:
-    """For an option whose default depends on the others, which `Vera` works out."""
-    if click.get_current_context().get_parameter_source(name) is click.core.ParameterSource.DEFAULT:
-        options[name] = None
-
-
 def _flag[F: Callable[..., Any]](name: str, option: Option) -> Callable[[F], F]:
     flag = option_name(name, "command")
     if isinstance(option.kind, values.Switch):

@@ -1,16 +1,13 @@
 """Search results in each --format."""
 
-import re
 from typing import TYPE_CHECKING, Any
 
 from vera_cli.api import Page, SearchResult
 from vera_cli.cli.output.console import Output
 from vera_cli.cli.output.destination import Printing
-from vera_cli.cli.output.page_text import hit_text
-from vera_cli.cli.output.sheet import Sheet, cell
+from vera_cli.cli.output.sheet import Sheet, hit_cells
 from vera_cli.errors import VeraError
 from vera_cli.options import SearchOptions
-from vera_cli.passages.headline import escaped
 from vera_cli.search.results import TYPE_FIELDS
 from vera_cli.text import printable
 
@@ -105,11 +102,15 @@ class Formatter:
             return printable(text) if output.is_terminal else text
         if self.name == "jsonl":
             return "".join(output.json(line, one_line=True) for line in self._json_lines(found))
+        if self.name == "markdown" and (self.batch or not found.error):
+            from vera_cli.cli.output.result_markdown import markdown
+
+            return markdown(found, self.fields, self.batch)
         if found.error:
             return ""
         if self.name == "urls":
             return "".join(f"{hit.url}\n" for hit in found.results)
-        return self._markdown(found) if self.name == "markdown" else self._table(found, output)
+        return self._table(found, output)
 
     def _record(self, found: SearchResult) -> Row:
         if not self.batch:
@@ -121,6 +122,8 @@ class Formatter:
     def _json_lines(self, found: SearchResult) -> list[Row]:
         origin = {"id": found.id, "query": found.query} if self.batch and not self.fields else {}
         hits = found.rows(self.fields) if self.fields else [hit.to_dict() for hit in found.results]
+        if not self.fields and (warnings := found.own_warnings()):
+            hits = [hit | {"warnings": warnings} for hit in hits]
         if self.sheet.names is None:
             return [origin | hit | ({} if found.row is None else {"row": found.row}) for hit in hits]
         ending = {"row": found.row, "error": found.error and found.error.to_dict()}
@@ -130,34 +133,10 @@ class Formatter:
         from vera_cli.cli.output import result_table, table
 
         if self.fields and found.results:
-            rows = [{name: cell(row, name) for name in row} for row in found.rows(self.fields)]
+            cells = (hit_cells(found.shared | hit.to_dict(), self.fields) for hit in found.results)
+            rows = [dict(zip(self.fields, row, strict=True)) for row in cells]
             body = table.columns(rows, output) + "\n"
         else:
             body = result_table.hit_list(found, output)
         text = body + result_table.footer(found, output)
         return f"{output.style(found.query, underline=True)}\n\n{text}\n" if self.batch else text
-
-    def _markdown(self, found: SearchResult) -> str:
-        blocks = [f"# {escaped(found.query)}"] if self.batch else []
-        for rank, (hit, row) in enumerate(zip(found.results, found.rows(self.fields), strict=True), 1):
-            target = _target(hit.url)
-            link = f"[{escaped(hit.title)}]({target})"
-            if self.fields:
-                cells = (f"<{target}>" if name == "url" else escaped(cell(row, name)) for name in row)
-                blocks.append(f"{rank}. {' · '.join(filter(None, cells))}")
-            elif hit.page and hit.page.content:
-                blocks.append(f"## {rank}. {link}\n\n{hit_text(hit.page)}")
-            else:
-                size = hit.width and hit.height and f"{hit.width}x{hit.height}"
-                source, page = (
-                    hit.source and escaped(hit.source),
-                    hit.page_url and f"<{_target(hit.page_url)}>",
-                )
-                notes = filter(None, (source, size, page, hit.published, ", ".join(hit.providers)))
-                snippet = f": {escaped(hit.snippet)}" if hit.snippet else ""
-                blocks.append(f"{rank}. {link}{''.join(f' ({note})' for note in notes)}{snippet}")
-        return "".join(f"{block.rstrip()}\n\n" for block in blocks)
-
-
-def _target(url: str) -> str:
-    return re.sub(r"[()<>\\]", lambda mark: f"%{ord(mark[0]):02X}", url)

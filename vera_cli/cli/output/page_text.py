@@ -1,35 +1,49 @@
 """A page in output other than JSON."""
 
+import re
+
 from vera_cli.api import Page
+from vera_cli.cli.output.marks import ALLOWS_MORE, LINE_START, cut_mark, page_marks, quoted_marks
 from vera_cli.passages.headline import headline
 
 
-def page_text(page: Page, titled: bool) -> str:
+def page_text(page: Page, titled: bool, is_one_of_many: bool) -> str:
+    """A whole document by itself stays as it is, unless it has a line like one of vera's marks."""
+    marks = page_marks(page.to_dict(), *_reading_on(page))
     if page.changes and page.status == "changed":
-        return headline(page.title if titled else None, "") + page.changes
-    content = (page.whole_content or "") if page.outline is None else _outline(page)
-    title = headline(page.title, page.content or "") if titled else ""
-    line_end = "" if content[-1:] in ("", "\n") else "\n"
-    return title + content + line_end + _last_lines(page, f"Read on with --offset {page.next_offset}")
+        text = headline(page.title if titled else None, "") + quoted_marks(page.changes)
+        marks = page_marks({"notices": page.notices}, "")  # the changes are never cut
+    elif page.outline is not None:
+        text = headline(page.title if titled else None, "") + _outline(page)
+    else:
+        is_as_it_came = not (is_one_of_many or marks or page.margins[0])
+        content = (page.content if is_as_it_came else page.whole_content) or ""
+        text = headline(page.title if titled else None, page.content or "") + quoted_marks(content)
+    if is_one_of_many:
+        text = re.sub(rf"({LINE_START})(?===>.*<==)", r"\1\\", text) if "==>" in text else text
+    text += "" if text[-1:] in ("", "\n") else "\n"
+    text += "".join(f"\n{mark}\n" for mark in marks)
+    return f"==> {page.url} <==\n\n{text}\n" if is_one_of_many else text
 
 
-def hit_text(page: Page) -> str:
-    """The page of a search's hit."""
-    return f"{(page.whole_content or '').rstrip()}\n{_last_lines(page, '--max-chars allows more')}"
+def cut_notice(page: Page, of_hit: bool = False) -> str:
+    """The words of the mark on a page that was cut, for stderr."""
+    mark = cut_mark(page.to_dict(), *((ALLOWS_MORE, False) if of_hit else _reading_on(page)))
+    return mark.strip("[]").removeprefix("vera: ")
 
 
-def _last_lines(page: Page, advice: str) -> str:
-    return _cut_mark(page, advice) + (f"\n[Next page: <{page.next_page}>]\n" if page.next_page else "")
+def hit_parts(page: Page | None) -> list[str]:
+    """The content of a hit's page, which may be empty, and then its marks."""
+    if not page:
+        return [""]
+    content = quoted_marks(page.whole_content or "").rstrip()
+    if not (page.truncated and page.passages):  # in passages, those that are left are vera's
+        content = re.sub(rf"({LINE_START})\[…\]$", r"\1(…)", content, flags=re.MULTILINE)
+    return [content, *page_marks(page.to_dict(), ALLOWS_MORE)]
 
 
-def _cut_mark(page: Page, advice: str) -> str:
-    """The line that ends a page that was cut."""
-    if not page.truncated:
-        return ""
-    if page.passages and (len(page.passages) > 1 or page.passages[0].offset):
-        offsets = ", ".join(str(passage.offset) for passage in page.passages)
-        return f"\n[Passages at {offsets} of {page.total_chars} characters. --offset reads on from any]\n"
-    return f"\n[Truncated at {page.next_offset} of {page.total_chars} characters. {advice}]\n"
+def _reading_on(page: Page) -> tuple[str, bool]:
+    return f"Read on with --offset {page.next_offset}", page.next_offset == page.fragment_end
 
 
 def _outline(page: Page) -> str:

@@ -1,8 +1,9 @@
 """Prints a search's results to the output, and to stderr whatever the format has no place for."""
 
-from vera_cli.api import SearchResult
+from vera_cli.api import Page, SearchResult
 from vera_cli.cli.output.console import STDERR, Output, tell
 from vera_cli.cli.output.formats import Formatter
+from vera_cli.cli.output.page_text import cut_notice
 
 
 class Reporter:
@@ -28,9 +29,16 @@ class Reporter:
             self._output.write(self._formatter.render(found, self._output))
 
     def _tell(self, found: SearchResult) -> None:
-        notices = (*found.warnings, self._fallback(found), found.failure and found.failure.text)
+        cuts = (f"{page.url}: {cut_notice(page, of_hit=True)}" for page in self._cut_pages(found))
+        notices = (*found.warnings, *cuts, self._fallback(found), found.failure and found.failure.text)
         for notice in dict.fromkeys(filter(None, notices)):
             tell(f"vera: {notice}")
+
+    def _cut_pages(self, found: SearchResult) -> list[Page]:
+        """Those to tell of. A terminal shows the marks, and beside a command any word is a mail from cron."""
+        if not self._output or (self._output.is_terminal and self._formatter.name in ("table", "markdown")):
+            return []
+        return [hit.page for hit in found.results if hit.page and hit.page.truncated]
 
     def _fallback(self, found: SearchResult) -> str | None:
         """Who failed before one answered, for the formats that do not show it."""

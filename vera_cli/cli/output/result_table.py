@@ -1,20 +1,26 @@
 """Search results as a person reads them."""
 
+from textwrap import indent
+
 from vera_cli.api import Hit, SearchResult
 from vera_cli.cli.output.console import Output
-from vera_cli.cli.output.page_text import hit_text
+from vera_cli.cli.output.marks import quoted_marks
+from vera_cli.cli.output.page_text import hit_parts
 from vera_cli.cli.output.table import paragraph
 
 _INDENT = " " * 4
 
 
 def hit_list(found: SearchResult, output: Output) -> str:
-    return "".join(_hit(rank, hit, output) for rank, hit in enumerate(found.results, 1))
+    return "".join(_hit(hit, output) for hit in found.results)
 
 
-def _hit(rank: int, hit: Hit, output: Output) -> str:
+def _hit(hit: Hit, output: Output) -> str:
     room = output.width - len(_INDENT)
-    title, *more = (output.style(line, bold=True) for line in paragraph(hit.title, room, 2) or [""])
+    title, *more = (
+        output.style(line, bold=True)
+        for line in paragraph(quoted_marks(hit.title, in_cell=True), room, 2) or [""]
+    )
     page = hit.page
     exact_time = hit.published_at and f"{hit.published_at[:16].replace('T', ' ')} UTC"
     details = (
@@ -28,28 +34,26 @@ def _hit(rank: int, hit: Hit, output: Output) -> str:
         *more,
         output.style(hit.url, fg="cyan"),
         *([f"on {hit.page_url}"] if hit.page_url else []),
-        *paragraph(hit.snippet or (page and page.description) or "", room, 3),
+        *paragraph(quoted_marks(hit.snippet or (page and page.description) or "", in_cell=True), room, 3),
         *(
             output.style(line, dim=True)
             for line in paragraph(" · ".join(map(str, filter(None, details))), room)
         ),
     ]
-    text = f"{output.style(f'{rank:>2}', fg='yellow')}  {title}\n" + "".join(
+    text = f"{output.style(f'{hit.rank:>2}', fg='yellow')}  {title}\n" + "".join(
         f"{_INDENT}{line}\n" for line in lines
     )
-    if hit.page and hit.page.content:
-        text += f"\n{hit_text(hit.page)}"
-    return text + "\n"
+    # Only vera writes in the margin, so that no content can pass for a hit.
+    return text + "".join(f"\n{indent(part, _INDENT)}\n" for part in hit_parts(page) if part) + "\n"
 
 
 def footer(found: SearchResult, output: Output) -> str:
-    """Who answered, and who failed on the way."""
-    lines = [
-        output.style(line, fg="yellow")
-        for attempt in found.attempts
-        if attempt.status != "ok"
-        for line in paragraph(str(attempt), output.width)
+    """Who answered, and what failed on the way."""
+    failures = [
+        *(str(attempt) for attempt in found.attempts if attempt.status != "ok"),
+        *(f"Hit {hit.rank} could not be read: {hit.url}" for hit in found.passed_over),
     ]
+    lines = [output.style(line, fg="yellow") for text in failures for line in paragraph(text, output.width)]
     count = {0: "No results", 1: "1 result"}.get(len(found.results), f"{len(found.results)} results")
     sources = ", ".join(f"{answer.provider} ({answer.elapsed_ms} ms)" for answer in found.answers)
     lines += [output.style(line, dim=True) for line in paragraph(f"{count} from {sources}", output.width)]

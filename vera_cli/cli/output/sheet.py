@@ -5,12 +5,14 @@ import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from vera_cli.cli.output.marks import ALLOWS_MORE, page_failure, page_marks, quoted_marks
 from vera_cli.search.results import chosen_fields
 from vera_cli.text import one_line
 
 FORMULA_STARTS = tuple("=+-@＝＋－＠")
 # A search that a failure ended early has its first hits, and only this warning.
 _CUT_SHORT = re.compile(r"\S+ stopped at \d+ of \d+ results, after page \d+: (?!it has no further pages)")
+_UNFILTERED = re.compile(r"\S+ cannot apply --[\w-]+$")
 
 Json = dict[str, Any]
 
@@ -28,6 +30,7 @@ class Sheet(NamedTuple):
     encoding: str = "utf-8"
     bom: bool = False
     sep_line: bool = False
+    has_marks: bool = True  # version 0.2 wrote none, and its files must be known as unedited
 
     @property
     def header(self) -> list[str]:
@@ -55,14 +58,18 @@ class Sheet(NamedTuple):
         error = record["error"] and record["error"]["message"]
         if not hits and self.only_news and (not error or record["error"]["kind"] == "empty"):
             return ""
+        from vera_cli.search.batch.receipt import results_by_rank
+
         own = self.own_cells(record.get("row") or {})
         causes = [error, *filter(_CUT_SHORT.match, record.get("warnings", ()))]
+        causes += filter(_UNFILTERED.match, record.get("warnings", ()) if self.has_marks else ())
+        ranked = results_by_rank(hits, record.get("receipt")) or {1: {}}
         results = [
             [
                 *self._hit_cells(record, hit),
                 "; ".join(filter(None, [*causes, _page_trouble(record, hit, rank)])),
             ]
-            for rank, hit in enumerate(hits or [{}], 1)
+            for rank, hit in ranked.items()
         ]
         return "".join(self._line([*own, *cells, self._defused(one_line(why))]) for *cells, why in results)
 
@@ -83,8 +90,8 @@ class Sheet(NamedTuple):
 
     def _hit_cells(self, record: Json, hit: Json) -> list[str]:
         shared = {name: record.get(name) for name in ("id", "query", "provider")}
-        values = chosen_fields(shared | hit, self.fields) | hit  # a saved hit may have `page.NAME` as it is
-        return [self._defused(cell(values, name)) for name in self.fields]
+        cells = hit_cells(shared | hit, self.fields, self.has_marks, has_error_column=self.names is not None)
+        return list(map(self._defused, cells))
 
     def _defused(self, text: str) -> str:
         # With no quoting, a leading quote would start a quoted cell, and hide a formula or a row's end.
@@ -109,8 +116,20 @@ class Sheet(NamedTuple):
         return '"' + text.replace('"', '""') + '"' if needs_quotes else text
 
 
-def cell(row: Json, name: str) -> str:
-    """A field of a result, as one line of text."""
+def hit_cells(
+    hit: Json, fields: Sequence[str], marked: bool = True, has_error_column: bool = False
+) -> list[str]:
+    """These fields of a hit's JSON, each as one line. Content that is cut or missing says so."""
+    values = chosen_fields(hit, fields) | hit  # a saved hit may have `page.NAME` as it is
+    cells = {name: _cell(values, name) for name in fields}
+    if marked and isinstance(page := hit.get("page"), dict) and "page.content" in cells:
+        told = page | {"error": None} if has_error_column or "page.error" in cells else page
+        content = quoted_marks(cells["page.content"], in_cell=True)
+        cells["page.content"] = " ".join([content, *page_marks(told, ALLOWS_MORE)]).strip()
+    return [cells[name] for name in fields]
+
+
+def _cell(row: Json, name: str) -> str:
     value = row[name]
     if name == "providers" and not isinstance(value, str):
         return ",".join(value or ())
@@ -121,6 +140,6 @@ def cell(row: Json, name: str) -> str:
 
 def _page_trouble(record: Json, hit: Json, rank: int) -> str:
     if isinstance(page := hit.get("page"), dict):
-        return f"could not read the page: {page['error']['message']}" if page.get("error") else ""
+        return page_failure(page["error"]) if page.get("error") else ""
     is_owed = hit and rank in (record.get("receipt", {}).get("owed") or ())
     return hit.get("error") or ("the page has not been read yet" if is_owed else "")

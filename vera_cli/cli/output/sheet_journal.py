@@ -158,7 +158,7 @@ class SheetJournal:
         with self._path.open("rb") as file, suppress(ValueError, LookupError, TypeError):
             stated = json.loads(file.readline())
             if stated["vera_sheet"] == _VERSION:
-                return _Preface(Sheet(**stated["layout"]), stated["replaced"])
+                return _Preface(Sheet(**{"has_marks": False} | stated["layout"]), stated["replaced"])
         raise self._damaged()
 
     def _damaged(self) -> VeraError:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from vera_cli.cli.output.marks import NOT_READ
 from vera_cli.cli.output.sheet import FORMULA_STARTS, Json, Sheet
 from vera_cli.errors import VeraError
 from vera_cli.search.batch.delimited import BrokenRow, Delimited
@@ -98,6 +99,9 @@ class SavedSheet:
     def _answer(self, group: list[list[str]]) -> Iterator[Json]:
         own, first = self._parts(group[0])
         hits = [self._parts(cells)[1] for cells in group]
+        for hit in hits:
+            if hit.get("page.content", "").startswith(f"[vera: {NOT_READ}"):  # the page is still owed
+                hit["page.content"] = ""
         shared = ("id", "query", "provider", "error")
         hits = [hit for hit in hits if any(value for name, value in hit.items() if name not in shared)]
         if not hits and first.get("error"):

@@ -7,7 +7,7 @@ from contextlib import nullcontext
 
 from vera_cli.api import Page, Vera, VeraError
 from vera_cli.cli.output.console import NOTICES, STDERR, STDOUT, Output, Progress, tell
-from vera_cli.cli.output.page_text import page_text
+from vera_cli.cli.output.page_text import cut_notice, page_text
 from vera_cli.cli.run.command import Render, hand_to_command
 from vera_cli.cli.session import open_vera
 from vera_cli.options import ExtractManyOptions, FetchManyOptions, ReadingOptions
@@ -62,10 +62,10 @@ def _renderer(options: ReadingOptions, as_json: bool, many: bool) -> Render[Page
     def render(page: Page, output: Output) -> str:
         if as_json:
             return output.json(page.to_dict(), one_line=many)
-        if page.error:
+        if page.error and (page.status or not many):  # a watch prints only news
             return ""
-        text = page_text(page, titled=not (options["text"] or options["offset"]))
-        return f"==> {page.url} <==\n\n{text}\n" if many or page.status == "changed" else text
+        titled = not (options["text"] or options["offset"] or page.error)
+        return page_text(page, titled, is_one_of_many=many or page.status == "changed")
 
     return render
 
@@ -83,6 +83,9 @@ def _print(pages: Iterable[Page], render: Render[Page] | None, many: bool) -> in
                 if render:
                     STDOUT.write(render(page, STDOUT))
                 NOTICES.tell_held()
-                for notice in (page.error.text,) if page.error else page.notices:
+                is_cut = render and page.truncated and page.status != "changed"
+                for notice in filter(
+                    None, (*page.notices, page.error and page.error.text, is_cut and cut_notice(page))
+                ):
                     tell(f"vera: {page.url}: {notice}")
     return 1 if len(codes) > 1 else max(codes, default=0)

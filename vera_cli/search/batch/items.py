@@ -29,6 +29,7 @@ class Item(NamedTuple):
     error: VeraError | None = None  # why the line cannot be searched
     filters: Filters = Filters()  # its own, each of which takes the place of the batch's
     row: dict[str, Any] | None = None  # what the query was made from
+    is_row: bool = False  # of a table, and not just a JSON line with further keys
     saved: SavedLine | None = None  # its answer from an earlier run, which may lack pages
     owed_pages: Mapping[int, bool] = {}  # their ranks, and whether each is wanted with content
 
@@ -132,7 +133,7 @@ def _item(settings: dict[str, Any], row: dict[str, Any] | None, template: Templa
         query = template.fill(row or {}) if template else settings.get("query")
         if not isinstance(query, str):
             raise VeraError("query", 'it needs a "query" that is a string')
-        return Item(check_query(query), settings.get("id"), filters=_own_filters(settings), row=row)
+        return Item(check_query(query), settings.get("id"), None, _own_filters(settings), row, bool(template))
     except VeraError as error:
         # A column goes by its name, as a keyword does, and not by its flag.
         plain = VeraError(error.kind, error.message, error.hint or "")

@@ -51,7 +51,7 @@ class Journal:
     def saved_urls(self) -> Iterator[str]:
         with writing(self._path), self._path.open("rb") as file:
             for saved in filter(None, map(parse_saved, file)):
-                yield from filter(None, saved.receipt.urls)
+                yield from filter(None, saved.receipt.urls.values())
 
     def unfinished(self, items: Iterable[Item]) -> Iterator[Item]:
         """The items that are owed a search, and each with a saved answer, those that are owed less."""
@@ -148,7 +148,7 @@ class Journal:
         if self._wanted.read or self._wanted.metadata:
             receipt = saved.receipt
             owes_pages = bool(saved.owed_pages(self._wanted))
-            self.without_addresses += not (all(receipt.urls) or receipt.read or receipt.described)
+            self.without_addresses += not (all(receipt.urls.values()) or receipt.read or receipt.described)
         if isinstance(digest := saved.line.get("replaces"), str):
             (replaced,) = self._index.execute(
                 "SELECT min(rowid) FROM lines WHERE key = ? AND digest = ?", (key, digest)

@@ -1,13 +1,13 @@
 """The `receipt` in each JSON line of a batch, which says what has been done and what is still owed."""
 
-from collections.abc import Container, Sequence
+from collections.abc import Container, Mapping, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
 from vera_cli.net.urls import web_url
 from vera_cli.sdk.replies import dig
 from vera_cli.search.batch.template import EMPTY
-from vera_cli.search.results import UNREAD, Hit, SearchResult, chosen_fields, unread_warning
+from vera_cli.search.results import PAGE_MARKS, UNREAD, Hit, SearchResult, marked_fields, unread_warning
 
 Json = dict[str, Any]
 
@@ -37,31 +37,33 @@ class Receipt(NamedTuple):
 
     answered: bool
     filters: Json  # the input line's own
-    urls: Sequence[str] = ()  # by rank; empty where an address is not known
+    urls: Mapping[int, str]  # of the hits in order, by rank; empty where one was saved without
     read: frozenset[int] = frozenset()  # the ranks whose pages came with content
     described: frozenset[int] = frozenset()  # and with metadata only
 
     def with_pages(self, hits: Sequence[Hit]) -> Receipt:
-        pages = {rank: hit.page for rank, hit in enumerate(hits, 1) if hit.page and not hit.page.error}
-        read = self.read | {rank for rank, page in pages.items() if page.content is not None}
+        pages = {hit.rank: hit.page for hit in hits if hit.page and not hit.read_error}
+        read = self.read | {rank for rank, page in pages.items() if page.total_chars is not None}
         return self._replace(read=read, described=self.described.union(pages) - read)
 
     def owed_pages(self, wanted: PagesWanted, results: Sequence[Json]) -> dict[int, bool]:
         """The ranks whose pages are wanted and missing from `results`, and whether each needs its content."""
         fields = [name for name in wanted.fields or ["page"] if name.partition(".")[0] == "page"]
         owed = {}
-        for rank, (url, result) in enumerate(zip(self.urls, results, strict=True), 1):
-            visited = rank in self.read or (rank in self.described and rank > wanted.read)
+        for at, ((rank, url), result) in enumerate(zip(self.urls.items(), results, strict=True)):
+            is_to_read = at < wanted.read
+            visited = rank in self.read or (rank in self.described and not is_to_read)
             shown = "page" in result or all(name in result for name in fields)
-            if url and (rank <= wanted.read or wanted.metadata) and not (visited and shown):
-                owed[rank] = rank <= wanted.read or rank in self.read
+            if url and (is_to_read or wanted.metadata) and not (visited and shown):
+                owed[rank] = is_to_read or rank in self.read
         return owed
 
     def to_dict(self, wanted: PagesWanted, results: list[Json]) -> Json:
         details = {
             "read": sorted(self.read),
             "described": sorted(self.described),
-            "urls": None if all("url" in result for result in results) else list(self.urls),
+            "urls": None if all("url" in result for result in results) else list(self.urls.values()),
+            "ranks": None if _ranks_shown(results) == list(self.urls) else list(self.urls),
             "filters": self.filters,
         }
         owed = (list(self.owed_pages(wanted, results)) or None) if self.answered else "search"
@@ -86,7 +88,7 @@ class BatchLine(NamedTuple):
             # Until the file is tidied it holds both lines, which must not pass for two answers.
             return line | {"replaces": self.saved.digest} if self.saved.digest else line
         receipt = Receipt(
-            not found.error or was_skipped(found), self.filters, [hit.url for hit in found.results]
+            not found.error or was_skipped(found), self.filters, {hit.rank: hit.url for hit in found.results}
         )
         return data | {"receipt": receipt.with_pages(found.results).to_dict(wanted, data["results"])}
 
@@ -136,14 +138,19 @@ class SavedLine:
             read, described = (_ranks(stated.get(name)) for name in ("read", "described"))
         else:
             read, described = self._pages_shown()
-        return Receipt(self.answered, self.filters, [web_url(url) or "" for url in urls], read, described)
+        by_rank = {rank: web_url(url) or "" for rank, url in zip(self._by_rank, urls, strict=True)}
+        return Receipt(self.answered, self.filters, by_rank, read, described)
+
+    @cached_property
+    def _by_rank(self) -> dict[int, Json]:
+        return results_by_rank(self._results, self.line.get("receipt"))
 
     def owed_pages(self, wanted: PagesWanted) -> dict[int, bool]:
         return self.receipt.owed_pages(wanted, self._results)
 
     def chars_besides(self, ranks: Container[int]) -> int:
         """How much content the pages of the other ranks have."""
-        pages = (_page_of(result) for rank, result in enumerate(self._results, 1) if rank not in ranks)
+        pages = (_page_of(result) for rank, result in self._by_rank.items() if rank not in ranks)
         return sum(len(str(page.get("content") or "")) for page in pages)
 
     def amended(self, found: SearchResult, wanted: PagesWanted) -> Json:
@@ -152,9 +159,9 @@ class SavedLine:
         results = [
             # An error says more than nothing, but less than the page that is there.
             _with_page(result, hit, wanted.fields)
-            if hit.page and not (hit.page.error and rank in before.read | before.described)
+            if hit.page and not (hit.read_error and hit.rank in before.read | before.described)
             else result
-            for rank, (result, hit) in enumerate(zip(self._results, found.results, strict=True), 1)
+            for result, hit in zip(self._results, found.results, strict=True)
         ]
         unvisited = tuple(unread_warning(hit.url) for hit in found.results if not hit.page)
         warnings = [
@@ -173,7 +180,7 @@ class SavedLine:
         """What was read and what described, going by the fields: version 0.1 wrote no receipts."""
         pages = {
             rank: page
-            for rank, page in enumerate(map(_page_of, self._results), 1)
+            for rank, page in zip(self._by_rank, map(_page_of, self._results), strict=True)
             if not page.get("error") and any(page[name] for name in page.keys() - _EVEN_WHEN_FAILED)
         }
         read = frozenset(rank for rank, page in pages.items() if page.get("content", "not shown"))
@@ -183,12 +190,28 @@ class SavedLine:
 _EVEN_WHEN_FAILED = {"url", "final_url", "favicon"}
 
 
+def results_by_rank(results: Sequence[Json], receipt: object) -> dict[int, Json]:
+    """The saved hits of one line, in order."""
+    stated = _list(dig(receipt, "ranks"))
+    fits = len(_ranks(stated)) == len(stated) == len(results)
+    return dict(zip(stated if fits else _ranks_shown(results), results, strict=True))
+
+
+def _ranks_shown(results: Sequence[Json]) -> list[int]:
+    """The hits' own ranks, which a sheet has as text, or else their places."""
+    ranks = [int(text) for result in results if (text := str(result.get("rank"))[:9]).isdecimal()]
+    return ranks if len(set(ranks)) == len(results) else list(range(1, len(results) + 1))
+
+
 def _with_page(result: Json, hit: Hit, fields: Sequence[str]) -> Json:
-    shown = hit.to_dict()
+    # Those of the earlier page would be wrong for this one.
+    result = {
+        name: value for name, value in result.items() if name in fields or not (name in PAGE_MARKS and value)
+    }
     names = [name for name in (*result, *(fields or ["page"])) if name.partition(".")[0] == "page"]
     if "favicon" in result and hit.favicon:
         names.append("favicon")
-    return result | chosen_fields(shown, names)
+    return result | marked_fields(hit.to_dict(), names)
 
 
 def _page_of(result: Json) -> Json:

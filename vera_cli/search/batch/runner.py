@@ -98,15 +98,15 @@ class Batch:
         attempts = self._purchases.once(question, partial(asking.ask, item.query))
         # To wait for another row's answer takes no time from this row's pages.
         clock = asking.clock if asking.has_asked else Clock(plan.deadline, stopping.begun)
-        return self.searcher.conclude(item.query, attempts, filters, clock)
+        return self.searcher.conclude(item.query, attempts, filters, clock, item.is_row)
 
     def _read_owed_pages(self, item: Item, saved: SavedLine, stop: CancelToken) -> SearchResult:
         receipt = saved.receipt
-        found = SearchResult(item.query, [Hit("", url, "", None, "") for url in receipt.urls])
+        hits = [Hit("", url, "", None, "", rank=rank) for rank, url in receipt.urls.items()]
+        found = SearchResult(item.query, hits)
         if owed := item.owed_pages:
             with self.searcher.visitor(Clock(self.searcher.plan.deadline, stop)) as visitor:
                 visitor.revisit(found, owed, self.searcher.plan, saved.chars_besides(owed))
         if receipt.read:
             found.unread = None
-        found.settle(found.results)
         return found
