@@ -189,3 +189,36 @@ def test_total_chars_holds_across_a_resume(vera, serve, url):
     vera(*command, stdin="harbour")
     sizes = [len(hit["page"]["content"]) for hit in json.loads((vera.folder / "out").read_text())["results"]]
     assert sum(sizes) <= 2000 and min(sizes) > 300
+
+
+@pytest.mark.parametrize(
+    ("markup", "last"),
+    [
+        ("<h2 id=x>First</h2><p>One</p><h3>Below</h3><p>Last</p><h2>Other</h2>", "Last"),
+        ("<div id=x><h2>First</h2><p>Subtitle</p></div><p>Last</p><h2>Other</h2>", "Last"),
+        ("<h2>First<a name=x></a></h2><p>Last</p><h2>Other</h2>", "Last"),
+        ("<section id=x><h3>First</h3><h3>Note</h3><p>Last</p></section><p>Other</p>", "Last"),
+        ("<dl><dt id=x>First<dt>Alias<dd><p>One<dd><p>Last<dt>Other<dd>More</dl>", "Last"),
+        ("<div id=x><p>First</p><p>Last</p></div><pre>other = 1</pre>", "Last"),
+        ("<ol><li><a id=x></a>First</li><li>Other</li></ol>", "First"),
+        ("<p><a name=x></a><b>First</b></p><p>Last</p><h4>Other</h4>", "Last"),
+    ],
+)
+def test_a_fragment_ends_with_its_section(library, markup, last):
+    html = f"<html><main><p>Before</p>{markup}</main>"
+    whole = library.extract(html, selector="main").content
+    page = library.extract(html, selector="main", url="https://a.example/#x")
+    assert re.findall("[A-Z]\\w+", page.content)[0] == "First" and page.content.rstrip("\n*").endswith(last)
+    assert whole.endswith(page.content + whole[page.next_offset :])
+
+
+def test_a_fragment_of_markdown_is_the_section_that_it_spells(library):
+    text = "# Tides\n\n## Use\n\nEbb\n\n### More\n\nNeap\n\n## Use\n\nFlood\n"
+    first, second = (library.extract(text, url=f"https://a.example/#{name}") for name in ("use", "use-1"))
+    assert (first.content, second.content) == ("## Use\n\nEbb\n\n### More\n\nNeap\n\n", "## Use\n\nFlood\n")
+
+
+def test_a_match_in_the_title_is_a_match(library):
+    assert library.extract(
+        manual().replace("Tides a", "a").replace("Part Tides", "Part"), find="tides"
+    ).content

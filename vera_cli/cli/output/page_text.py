@@ -22,7 +22,7 @@ def page_text(page: Page, titled: bool, is_one_of_many: bool) -> str:
     if is_one_of_many:
         text = re.sub(rf"({LINE_START})(?===>.*<==)", r"\1\\", text) if "==>" in text else text
     text += "" if text[-1:] in ("", "\n") else "\n"
-    text += "".join(f"\n{mark}\n" for mark in marks)
+    text = "\n".join(filter(None, [text, *(f"{mark}\n" for mark in marks)]))
     return f"==> {page.url} <==\n\n{text}\n" if is_one_of_many else text
 
 

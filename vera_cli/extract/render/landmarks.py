@@ -26,7 +26,7 @@ def texts_from_anchor(root: Element, fragment: str) -> list[list[Text]]:
         f"user-content-{unquote(fragment)}",
     )  # the last as in a README's HTML
     anchors = {}
-    for element in reversed(root.select("[id], a[name]")):
+    for element in reversed([root, *root.select("[id], a[name]")]):
         anchors[element.attr("name") if element.tag == "a" else None] = anchors[element.attr("id")] = element
     anchor = next((anchors[name] for name in names if name in anchors), None)
     if anchor is None:
