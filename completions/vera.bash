@@ -38,7 +38,7 @@ _vera_lookup() {
         'vera search:--timeout') kind=text ;;
         'vera search:--max-time') kind=text ;;
         'vera search:'[0-9]*) kind=text ;;
-        'vera fetch:options') kind=words words='--find --max-chars --offset --json --output-dir --outline --selector --extractor --text --no-links --images --render -H --header --cookies --allow-private --no-allow-private --max-age --no-cache --jobs --new --baseline --exec --exec-timeout --timeout --max-time --prune -h --help' ;;
+        'vera fetch:options') kind=words words='--find --max-chars --offset --json --output-dir --outline --selector --extractor --text --no-links --images --render -H --header --cookies --allow-private --no-allow-private --max-age --no-cache --prune --jobs --new --baseline --exec --exec-timeout --timeout --max-time -h --help' ;;
         'vera fetch:--find') kind=text ;;
         'vera fetch:--max-chars') kind=text ;;
         'vera fetch:--offset') kind=text ;;
@@ -68,7 +68,7 @@ _vera_lookup() {
         'vera extract:--timeout') kind=text ;;
         'vera extract:--max-time') kind=text ;;
         'vera extract:'[0-9]*) kind=file ;;
-        'vera crawl:options') kind=words words='--output-dir --include --exclude --depth --max-pages --list --json --find --max-chars --selector --extractor --text --no-links --images --render -H --header --cookies --allow-private --no-allow-private --max-age --no-cache --jobs --timeout --max-time --prune -h --help' ;;
+        'vera crawl:options') kind=words words='--output-dir --include --exclude --depth --max-pages --list --json --find --max-chars --selector --extractor --text --no-links --images --render -H --header --cookies --allow-private --no-allow-private --max-age --no-cache --prune --jobs --timeout --max-time -h --help' ;;
         'vera crawl:--output-dir') kind=directory ;;
         'vera crawl:--include') kind=text ;;
         'vera crawl:--exclude') kind=text ;;

@@ -228,6 +228,7 @@ complete -c vera -n "__vera_at 'vera fetch'" -l allow-private -d 'Also read page
 complete -c vera -n "__vera_at 'vera fetch'" -l no-allow-private -d 'Turn --allow-private off, whatever the settings say'
 complete -c vera -n "__vera_at 'vera fetch'" -l max-age -r -f -d 'Take a cached page up to this old without asking; 0 always asks'
 complete -c vera -n "__vera_at 'vera fetch'" -l no-cache -d 'Neither use nor fill the page cache'
+complete -c vera -n "__vera_at 'vera fetch'" -l prune -d 'With --output-dir, remove the files of pages that are gone, unless you have edited them'
 complete -c vera -n "__vera_at 'vera fetch'" -l jobs -r -f -d 'Pages at once; by default enough for every core'
 complete -c vera -n "__vera_at 'vera fetch'" -l new -r -f -a '(__vera_listed alerts)' -d 'Print only what is new since the last run under NAME'
 complete -c vera -n "__vera_at 'vera fetch'" -l baseline -d 'With --new, mark what is there now as seen, and print nothing'
@@ -235,7 +236,6 @@ complete -c vera -n "__vera_at 'vera fetch'" -l exec -r -f -d 'Give any output t
 complete -c vera -n "__vera_at 'vera fetch'" -l exec-timeout -r -f -d 'Time for the command of --exec'
 complete -c vera -n "__vera_at 'vera fetch'" -l timeout -r -f -d 'Time for each page\'s download, and again for reading it. By default 5 s, and 30 s for a large one'
 complete -c vera -n "__vera_at 'vera fetch'" -l max-time -r -f -d 'Time for the whole run, waits included. With --resume, --output-dir or --new, the next goes on'
-complete -c vera -n "__vera_at 'vera fetch'" -l prune -d 'With --output-dir, remove the files of pages that are gone, unless you have edited them'
 complete -c vera -n "__vera_at 'vera fetch'" -s h -l help -d 'Show this message and exit'
 
 complete -c vera -n "__vera_at 'vera extract'" -l url -r -f -d 'The page\'s address, which makes its links absolute'
@@ -277,10 +277,10 @@ complete -c vera -n "__vera_at 'vera crawl'" -l allow-private -d 'Also read page
 complete -c vera -n "__vera_at 'vera crawl'" -l no-allow-private -d 'Turn --allow-private off, whatever the settings say'
 complete -c vera -n "__vera_at 'vera crawl'" -l max-age -r -f -d 'Take a cached page up to this old without asking; 0 always asks'
 complete -c vera -n "__vera_at 'vera crawl'" -l no-cache -d 'Neither use nor fill the page cache'
+complete -c vera -n "__vera_at 'vera crawl'" -l prune -d 'With --output-dir, remove the files of pages that are gone, unless you have edited them'
 complete -c vera -n "__vera_at 'vera crawl'" -l jobs -r -f -d 'Pages at once; by default enough for every core'
 complete -c vera -n "__vera_at 'vera crawl'" -l timeout -r -f -d 'Time for each page\'s download, and again for reading it. By default 5 s, and 30 s for a large one'
 complete -c vera -n "__vera_at 'vera crawl'" -l max-time -r -f -d 'Time for the whole run, waits included. With --resume, --output-dir or --new, the next goes on'
-complete -c vera -n "__vera_at 'vera crawl'" -l prune -d 'With --output-dir, remove the files of pages that are gone, unless you have edited them'
 complete -c vera -n "__vera_at 'vera crawl'" -s h -l help -d 'Show this message and exit'
 
 complete -c vera -n "__vera_at 'vera providers' 1" -a add -d 'Add a provider at the bottom of the list'

@@ -205,4 +205,4 @@ def test_an_agents_reply_is_bounded_by_max_chars(serve, tmp_path, monkeypatch):
     monkeypatch.setenv("VERA_ALLOW_PRIVATE", "1")
     with Vera(tmp_path) as vera:
         page = web_fetch({"url": serve(reply(LONG)).url, "max_chars": 100}, vera).structured
-    assert [entry["id"] for entry in page["entries"]] == ["0", "1", "2", "3"] and page["truncated"]
+    assert "entries" not in page and page["content"] and page["truncated"]

@@ -67,8 +67,11 @@ def test_a_page_as_markdown_and_json(fetch, serve):
 
 def test_the_cut_is_marked_and_can_be_continued(fetch, serve):
     url = serve(reply(article(paragraphs=100))).url
-    assert fetch(url).out.endswith("Read on with --offset 10000]\n")
-    first, rest = fetch(url, "--json").json, fetch(url, "--json", "--offset", "10000").json
+    assert fetch(url, "--max-chars", 10000).out.endswith("Read on with --offset 10000]\n")
+    first, rest = (
+        fetch(url, "--json", "--max-chars", 10000).json,
+        fetch(url, "--json", "--offset", "10000").json,
+    )
     assert (first["truncated"], first["next_offset"], rest["truncated"]) == (True, 10000, False)
     assert first["content"] + rest["content"] == fetch(url, "--json", "--max-chars", "0").json["content"]
 

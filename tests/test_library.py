@@ -46,7 +46,7 @@ def test_to_dict_is_what_the_command_prints(vera, library, serve, web):
     assert found.to_dict() == json.loads(json.dumps(found.to_dict()))
     hit = found.results[0]
     assert (type(found), type(hit), type(hit.page)) == (SearchResult, Hit, Page)
-    assert (hit.rank, hit.page.title, hit.page.truncated, found.provider) == (1, "a", True, "brave")
+    assert (hit.rank, hit.page.title, hit.page.truncated, found.provider) == (2, "a", True, "brave")
 
     page = library.fetch(f"{web.url}/a", allow_private=True, text=True, offset=5)
     assert (

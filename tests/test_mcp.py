@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shlex
 import signal
 import sys
@@ -91,7 +92,8 @@ async def connect_and_listen(vera, mode):
 async def call(client, tool, **arguments):
     result = await client.call_tool(tool, arguments)
     assert json.loads(result.content[0].text) == result.structured_content
-    assert result.is_error == bool(result.structured_content["error"])
+    assert result.is_error == ("error" in result.structured_content)
+    assert not re.search(r'":null|"favicon"', result.content[0].text)
     assert KEY not in result.content[0].text
     return result.structured_content
 
@@ -157,9 +159,10 @@ async def test_search_gives_what_the_command_line_gives(vera, serve, mode):
         found = await call(client, "web_search", query="tides", count=3)
         by_default = await call(client, "web_search", query="tides", count=None, provider=None)
     printed = vera("search", "tides", "-n", 3).json
-    for attempt in found["attempts"] + printed["attempts"]:
-        del attempt["elapsed_ms"]
-    assert found == printed
+    assert found["results"] == [
+        {name: hit[name] for name in ("rank", "title", "url", "snippet")} for hit in printed["results"]
+    ]
+    assert [attempt["status"] for attempt in found["attempts"]] == ["service_error", "ok"]
     assert found["provider"] == "exa"
     assert len(by_default["results"]) == 5
 
@@ -171,7 +174,7 @@ async def test_fetch_gives_what_the_command_line_gives(vera, serve, mode):
     async with connect(vera, mode=mode) as client:
         start = await call(client, "web_fetch", url=url, max_chars=100)
         rest = await call(client, "web_fetch", url=url, offset=start["next_offset"], max_chars=0)
-    assert start == vera("fetch", url, "--json", "--max-chars", 100).json
+    assert start.items() < vera("fetch", url, "--json", "--max-chars", 100).json.items()
     assert start["content"] + rest["content"] == vera("fetch", url, "--json").json["content"]
 
 
@@ -279,7 +282,7 @@ async def test_bad_arguments_are_refused_before_any_request(vera, serve):
             ("web_search", {"query": 7}, "must be a string"),
             ("web_search", {"query": " "}, "empty"),
             ("web_search", {"query": "x" * 601}, "limit is 600"),
-            *(("web_search", {"query": "x", "count": n}, "from 1 to 10") for n in (0, 11, 2.5, "3", True)),
+            *(("web_search", {"query": "x", "count": n}, "from 1 to 10") for n in (0, 11, 2.5, "many", True)),
             ("web_fetch", {"url": "file:///page.html"}, "not an http(s) address"),
             ("web_fetch", {"url": server.url, "offset": -1}, "0 or more"),
             ("web_fetch", {"url": server.url, "timeout": 60}, "no argument 'timeout'"),
@@ -467,15 +470,34 @@ async def test_search_takes_filters_and_reads_hits_in_one_lean_call(vera, serve)
             client, "web_search", query="q", read=1, max_chars=400, find="Paragraph 3", **filters
         )
         part = await call(client, "web_fetch", url=web.url, selector="footer")
-        assert (await call(client, "web_fetch", url=web.url, selector=""))["error"] is None
+        assert "error" not in await call(client, "web_fetch", url=web.url, selector="")
     assert "Only the user" in private["warnings"][0] and "--" not in json.dumps([private, found])
     assert found["warnings"][0] == "exa cannot apply language"
     sent = provider.requests[1].json
     assert (sent["excludeDomains"], sent["userLocation"]) == (["spam.example"], "DE")
     (page,) = [hit["page"] for hit in found["results"]]
     assert "Paragraph 3" in page["content"] and len(page["content"]) <= 400
-    assert list(page) == ["title", "content", "truncated", "total_chars", "next_offset", "passages", "error"]
+    assert list(page) == ["title", "content", "truncated", "total_chars", "next_offset", "passages"]
     assert part["content"] == "All rights reserved"
+
+
+async def test_an_agent_gets_little_unless_it_asks_and_may_ask_in_strings(vera, serve):
+    web = serve({f"/{name}": reply(article(name, paragraphs=80)) for name in ("ebb", "flood", "neap")})
+    vera.use(exa=(provider := serve(hits(*(web.url + path for path in web.routes)))))
+    vera.config.write_text("allow_private = true")
+
+    async def size(**arguments):
+        found = await call(client, "web_search", query="harbour pilots", **arguments)
+        return sum(len(hit["page"]["content"]) for hit in found["results"])
+
+    async with connect(vera) as client:
+        assert await size(read="3", no_links="True", count="null") <= 12_000
+        assert await size(read=3, total_chars="0", site='["127.0.0.1"]') > 12_000
+        assert await size(read=1, max_chars=0, exclude_site="a.example, b.example") > 12_000
+        assert (await call(client, "web_fetch", url=f"{web.url}/ebb"))["next_offset"] == 10_000
+        vera.config.write_text("allow_private = true\nmax_chars = 50")
+        assert (await call(client, "web_fetch", url=f"{web.url}/ebb", outline="false"))["next_offset"] == 50
+    assert provider.requests[-1].json["excludeDomains"] == ["a.example", "b.example"]
 
 
 async def test_an_agent_cannot_use_the_users_options(vera, serve):

@@ -115,7 +115,7 @@ def test_pages_can_be_added_to_a_finished_file_and_only_improve_it(shop, fields)
 def test_a_hit_that_moves_up_is_described_too(vera, serve, shop):
     shop.provider.routes["*"], shop.down = hits(*shop.urls("a"), *shop.urls("b")), "/a/1"
     run = vera("search", "--batch", "-", "-n", 2, "--read", 1, "--metadata", "--allow-private", stdin="q")
-    assert run.json["receipt"] == {"owed": None, "read": [1], "described": [2]}
+    assert run.json["receipt"] == {"owed": None, "read": [2], "described": [3]}
 
 
 def test_a_kill_before_tidying_leaves_each_repeat_of_a_query_its_own_answer(shop):

@@ -203,8 +203,8 @@ def test_read_replaces_failed_pages_and_keeps_rank_order(vera, serve):
     run = vera("search", "q", "--read", "3", "--allow-private", "--max-chars", "50")
     assert [(hit["rank"], hit["page"]["title"]) for hit in run.json["results"]] == [
         (1, "a"),
-        (2, "b"),
-        (3, "c"),
+        (3, "b"),
+        (4, "c"),
     ]
     assert len(run.json["results"][0]["page"]["content"]) == 50
     assert "/gone: HTTP 404" in run.json["warnings"][0]

@@ -9,11 +9,9 @@ from vera_cli import limits
 from vera_cli.api import Hit, Page, SearchResult, Vera, VeraError
 from vera_cli.options import FetchOptions, SearchOptions, declared
 from vera_cli.pages.address import shown_address
-from vera_cli.search.results import unread_warning
 from vera_cli.store.config import load_config
 from vera_cli.text import one_line
 from vera_cli.values import Whole
-from vera_cli.wording import said_to
 
 Json = dict[str, Any]
 
@@ -119,8 +117,8 @@ def web_search(arguments: Json, vera: Vera) -> Reply:
     except VeraError as error:
         found = SearchResult(_echo(arguments.get("query")), error=error)
     result = found.to_dict(audience="agent")
-    unread = [unread_warning(hit.url, hit.read_error) for hit in found.passed_over]
-    result["warnings"] = [said_to("agent", text) for text in (*found.own_warnings(), *unread)]
+    in_pages = tuple(f"{hit.url}: " for hit in found.results)
+    result["warnings"] = [warning for warning in result["warnings"] if not warning.startswith(in_pages)]
     if found.error or len(found.answers) == len(found.attempts):  # `error` or `provider` says it all
         del result["attempts"]
     del result["results"]

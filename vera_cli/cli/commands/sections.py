@@ -13,7 +13,7 @@ _SECTIONS = {
     "no_links images",
     "Getting pages": "render header cookies allow_private max_age no_cache",
     "Output": "format fields no_header output",
-    "Batches and lists": "batch query as_list encoding resume output_dir jobs",
+    "Batches and lists": "batch query as_list encoding resume output_dir prune jobs",
     "Alerts": "new baseline exec exec_timeout",
     "Providers": "hedge merge no_rank",
     "Time limits": "deadline provider_timeout timeout max_time",

@@ -11,24 +11,21 @@ NOT_READ = "could not read the page: "
 ALLOWS_MORE = "--max-chars allows more"
 
 _UNSEEN = r"\xad\u034f\u180e\u200b-\u200f\u2060-\u2064\ufe00-\ufe0f\ufeff"
-_BLANKS = rf"(?:[^\S\n\u2028\u2029]|[{_UNSEEN}])*+"
-LINE_START = rf"(?<![^\n\u2028\u2029]){_BLANKS}"
-
-
-def _spelt(*phrases: str) -> str:
-    """A pattern for these, whatever blanks or invisible characters are among their letters."""
-    return "|".join(_BLANKS.join(phrase.replace(" ", "")) for phrase in phrases)
-
-
-# A link with such words is no mark.
-_MARK = rf"\[(?={_BLANKS}(?:{_spelt('vera:', 'Truncated at', 'Passages at', 'Next page:')})(?![^][\n]*\]\())"
+LINE_START = rf"(?<![^\n\u2028\u2029])(?:[^\S\n\u2028\u2029]|[{_UNSEEN}])*+"
+_OPENINGS = ("vera:", "truncatedat", "passagesat", "nextpage:")  # of the marks below
 
 
 def quoted_marks(text: str, in_cell: bool = False) -> str:
     """`text` with whatever looks like one of the marks below shown as a quotation."""
+
+    def quoted(bracket: re.Match[str]) -> str:
+        words = re.sub(r"[^a-z:<]", "", bracket[1].casefold())
+        is_plain_link = bracket[2] and words.startswith("nextpage:") and "<" not in words
+        return bracket[0] + "quoted: " * (words.startswith(_OPENINGS) and not is_plain_link)
+
     if "[" not in text:
         return text
-    return re.sub(("" if in_cell else LINE_START) + _MARK, r"\g<0>quoted: ", text, flags=re.IGNORECASE)
+    return re.sub(("" if in_cell else LINE_START) + r"\\?\[(?=([^][\n]*+)(\]\()?)", quoted, text)
 
 
 def note(words: str) -> str:
