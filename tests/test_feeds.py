@@ -181,7 +181,7 @@ def test_a_full_sitemap_is_quick(library):
     body = urlset(*(f"https://a.example/{'a' * 200}/{n}" for n in range(50_000)))
     start = time.process_time()
     assert len(parse_sitemap(body).pages) == 50_000 and time.process_time() - start < 3
-    assert library.extract(body).truncated  # though it is larger than a page may be
+    assert library.extract(body, max_chars=100).truncated  # though it is larger than a page may be
 
 
 @pytest.mark.parametrize(

@@ -116,6 +116,18 @@ def test_notices_and_failures_are_in_the_text(vera, web):
     web.routes["/rates"] = web.routes["/tides"] = reply("", 410)
     for name in ("markdown", "table", "csv"):
         assert "[vera: could not read the page: " in vera("search", "q", "--read", 1, "--format", name).out
+    described = rows(vera("search", "q", "--metadata", "--format", "csv").out)
+    assert "404" in described[0]["page.description"]
+
+
+def test_a_sheet_without_its_journal_still_owes_the_pages_that_failed(vera, web):
+    command = ("search", "--batch", "-", "--read", 3, "--format", "csv", "--output", "out.csv", "--resume")
+    vera(*command, stdin="tides")
+    (vera.folder / ".out.csv.journal").unlink()
+    web.routes["/gone"] = reply(article())
+    vera(*command, stdin="tides")
+    first, _, third = (row["page.content"] for row in rows((vera.folder / "out.csv").read_text()))
+    assert first.startswith("Paragraph 0") and "[vera" not in first and third.count(" characters. ") == 1
 
 
 def printed(content, name, **page):

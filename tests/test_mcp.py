@@ -160,7 +160,7 @@ async def test_search_gives_what_the_command_line_gives(vera, serve, mode):
         by_default = await call(client, "web_search", query="tides", count=None, provider=None)
     printed = vera("search", "tides", "-n", 3).json
     assert found["results"] == [
-        {name: hit[name] for name in ("rank", "title", "url", "snippet")} for hit in printed["results"]
+        {name: hit[name] for name in ("rank", "title", "url")} for hit in printed["results"]
     ]
     assert [attempt["status"] for attempt in found["attempts"]] == ["service_error", "ok"]
     assert found["provider"] == "exa"

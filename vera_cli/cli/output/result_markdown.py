@@ -9,10 +9,10 @@ from vera_cli.cli.output.page_text import hit_parts
 from vera_cli.cli.output.sheet import hit_cells
 from vera_cli.passages.headline import escaped
 
-_FENCE = re.compile(r"( {0,3})(`{3,}(?=[^`]*$)|~{3,})")
-_HEADING = re.compile(rf"{LINE_START}(?:>[ >]*+|[-+*] +)?(?=(#{{1,6}})(?:\s+(.?)|$))")
+_FENCE = re.compile(r"([ >]*+)(`{3,}(?=[^`]*$)|~{3,})")
+_HEADING = re.compile(rf"{LINE_START}(?:>\s*+|[-+*]\s++|\d++[.)]\s++)*+(?=(#{{1,6}})(?:\s+(.?)|$))")
 _NUMBERED_LINK = re.compile(rf"({LINE_START}(?:#+\s+)?\d+)\\?\.(?=\s+\[)")
-_UNDERLINE = re.compile(r" {0,3}(?:=+|-+)\s*")
+_UNDERLINE = re.compile(r"[\s>]*+(?:=+|-+)\s*")
 _INERT = re.compile(r"\\.|`[^`]+`|<(?:br|/?su[bp])>|<[a-z]+:[^\s<>]*>")
 
 
@@ -61,8 +61,7 @@ def _contained(content: str, is_markdown: bool) -> str:
     lines = content.split("\n")
     prose = _prose_lines(lines) if is_markdown else None
     headings = {at: found for at in prose or () if (found := _HEADING.match(lines[at]))}
-    # A query has `#`, and a hit `##` and a number.
-    if any(one[1] == "#" or (one[1] == "##" and not (one[2] or "").isalpha()) for one in headings.values()):
+    if any(map(_is_like_veras, headings.values())):
         for at, one in headings.items():
             lines[at] = one[0] + "#" * min(2, 6 - len(one[1])) + lines[at][one.end() :]
     for at in prose or ():
@@ -75,20 +74,27 @@ def _contained(content: str, is_markdown: bool) -> str:
     return f"{fence}\n{text}\n{fence}"
 
 
+def _is_like_veras(heading: re.Match[str]) -> bool:
+    """A query has `#`, and a hit `##` and a number."""
+    return heading[1] == "#" or (heading[1] == "##" and not (heading[2] or "").isalpha())
+
+
 def _prose_lines(lines: Sequence[str]) -> list[int] | None:
-    """The lines outside fences. None if there is HTML, an underlined heading, or a doubtful fence."""
+    """The lines outside fences. None if it is in doubt where a fence or a heading is."""
     prose, indent, fence = [], "", ""
     for at, line in enumerate(lines):
         mark = _FENCE.match(line)
         if fence:
-            if line.strip() and not line.startswith(indent):
+            is_end = mark and mark[2].startswith(fence) and not line[mark.end() :].strip(" \t")
+            if not line.ljust(len(indent)).startswith(indent) or (is_end and mark and mark[1] != indent):
                 return None
-            if mark and mark[2].startswith(fence) and not line[mark.end() :].strip(" \t"):
-                fence = ""
+            fence = "" if is_end else fence
         elif mark:
             indent, fence = mark.groups()
-        elif ("<" in line and re.search("<[A-Za-z/!?]", _INERT.sub("", line))) or (
-            at and lines[at - 1].strip() and _UNDERLINE.fullmatch(line)
+        elif (
+            ("<" in line and re.search("<[A-Za-z/!?]", _INERT.sub("", line)))
+            or (at and lines[at - 1].strip(" \t") and _UNDERLINE.fullmatch(line))
+            or ((heading := _HEADING.match(line)) and heading[0] and _is_like_veras(heading))
         ):
             return None
         else:

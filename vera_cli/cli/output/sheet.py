@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from vera_cli.cli.output.marks import ALLOWS_MORE, page_failure, page_marks, quoted_marks
+from vera_cli.cli.output.marks import ALLOWS_MORE, note, page_failure, page_marks, quoted_marks
 from vera_cli.search.results import chosen_fields
 from vera_cli.text import one_line
 
@@ -122,10 +122,18 @@ def hit_cells(
     """These fields of a hit's JSON, each as one line. Content that is cut or missing says so."""
     values = chosen_fields(hit, fields) | hit  # a saved hit may have `page.NAME` as it is
     cells = {name: _cell(values, name) for name in fields}
-    if marked and isinstance(page := hit.get("page"), dict) and "page.content" in cells:
-        told = page | {"error": None} if has_error_column or "page.error" in cells else page
-        content = quoted_marks(cells["page.content"], in_cell=True)
-        cells["page.content"] = " ".join([content, *page_marks(told, ALLOWS_MORE)]).strip()
+    if marked and isinstance(page := hit.get("page"), dict):
+        if "page.content" in cells:
+            content = quoted_marks(cells["page.content"], in_cell=True)
+            cells["page.content"] = " ".join(
+                [content, *page_marks(page | {"error": None}, ALLOWS_MORE)]
+            ).strip()
+        if page.get("error") and not (has_error_column or {"page", "page.error"} & cells.keys()):
+            of_page = [
+                name for name in ("page.content", *cells) if name.startswith("page.") and name in cells
+            ]
+            for name in of_page[:1]:
+                cells[name] = f"{cells[name]} {note(page_failure(page['error']))}".strip()
     return [cells[name] for name in fields]
 
 

@@ -99,9 +99,8 @@ class SavedSheet:
     def _answer(self, group: list[list[str]]) -> Iterator[Json]:
         own, first = self._parts(group[0])
         hits = [self._parts(cells)[1] for cells in group]
-        for hit in hits:
-            if hit.get("page.content", "").startswith(f"[vera: {NOT_READ}"):  # the page is still owed
-                hit["page.content"] = ""
+        for hit in hits:  # a page that is still owed must not pass for one that was read
+            hit |= {name: "" for name, text in hit.items() if text.startswith(f"[vera: {NOT_READ}")}
         shared = ("id", "query", "provider", "error")
         hits = [hit for hit in hits if any(value for name, value in hit.items() if name not in shared)]
         if not hits and first.get("error"):
