@@ -181,7 +181,7 @@ def test_a_full_sitemap_is_quick(library):
     body = urlset(*(f"https://a.example/{'a' * 200}/{n}" for n in range(50_000)))
     start = time.process_time()
     assert len(parse_sitemap(body).pages) == 50_000 and time.process_time() - start < 3
-    assert library.extract(body).truncated  # though it is larger than a page may be
+    assert library.extract(body, max_chars=100).truncated  # though it is larger than a page may be
 
 
 @pytest.mark.parametrize(
@@ -205,4 +205,4 @@ def test_an_agents_reply_is_bounded_by_max_chars(serve, tmp_path, monkeypatch):
     monkeypatch.setenv("VERA_ALLOW_PRIVATE", "1")
     with Vera(tmp_path) as vera:
         page = web_fetch({"url": serve(reply(LONG)).url, "max_chars": 100}, vera).structured
-    assert [entry["id"] for entry in page["entries"]] == ["0", "1", "2", "3"] and page["truncated"]
+    assert "entries" not in page and page["content"] and page["truncated"]
