@@ -44,7 +44,9 @@ class Site:
     def asked(self):
         """The pages that were asked for, in sorted order."""
         paths = (request.path for request in self.server.requests)
-        return sorted(path for path in paths if not path.endswith(("robots.txt", "sitemap.xml")))
+        return sorted(
+            path for path in paths if not path.endswith(("robots.txt", "sitemap.xml", "sitemap_index.xml"))
+        )
 
     def paths(self, pages):
         return sorted(one.url.removeprefix(self.url) for one in pages)

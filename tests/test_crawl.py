@@ -11,10 +11,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from servers import redirect, reply, stall
-from sites import library, page, shared_library, site, text  # noqa: F401
+from sites import index, library, page, shared_library, site, text  # noqa: F401
 
+from vera_cli import limits
 from vera_cli.api import VeraError
-from vera_cli.pages.spelling import page_key
+from vera_cli.pages.spelling import page_key, page_key_0_2
 from vera_cli.runtime.cancellation import CancelToken
 
 
@@ -333,8 +334,95 @@ def test_robots_txt_in_utf_16(library, site):
 
 def test_a_short_session_id_numbers_a_page(library, site):
     talks = ["/talk?session_id=1", "/talk?session_id=2"]
-    web = site({"/": page("Home", *talks, f"/?session_id={'k3' * 10}"), "*": named_after_path})
+    web = site({"/": page("Home", *talks), "*": named_after_path})
     assert web.paths(library.crawl(web.url)) == web.asked == ["/", *talks]
+
+
+@pytest.mark.parametrize("name", ["session_id", "sid", "s", "cfid"])
+def test_a_long_one_may_name_a_page_too(library, site, name):
+    talks = [f"/talk?{name}={digit * 32}" for digit in "123"]
+    pages = {talk: page("To be announced" if "3" not in talk else "Tides") for talk in talks}
+    web = site({"/": page("Home", *talks), **pages})
+    assert web.paths(library.crawl(web.url)) == ["/", talks[0], talks[2]] and web.asked == ["/", *talks]
+
+
+def test_a_value_that_is_shared_or_drawn_by_lot_is_no_session_if_pages_differ_without_it(library, site):
+    ids = itertools.cycle(digit * 32 for digit in "12")
+    shared = [f"/{name}?sid={'3' * 32}" for name in ("about", "slides")]
+    pages = {
+        "/": lambda one: reply(page("Home", "b", f"talk?sid={next(ids)}"))(one),
+        "/b": page("B", *shared),
+    }
+    web = site({**pages, "/about": page("About"), "*": named_after_path})
+    assert {f"/talk?sid={'1' * 32}", shared[1]} < set(web.paths(library.crawl(web.url)))
+
+
+@pytest.mark.parametrize("query", ["session_id=" + "k3" * 10, "PHPSESSID=1&utm_source=x"])
+def test_the_start_is_asked_for_and_told_as_it_was_given(library, site, query):
+    web = site({"*": named_after_path})
+    assert web.paths(library.crawl(f"{web.url}/talk?{query}")) == [*set(web.asked)] == [f"/talk?{query}"]
+
+
+def test_a_session_that_robots_txt_forbids_is_left_out(library, site):
+    links = [f"/{name}?sid={'1' * 32}" for name in "ab"]
+    robots = text("User-agent: *\nDisallow: /*sid=")
+    web = site({"/robots.txt": robots, "/": page("Home", *links), "*": named_after_path})
+    assert web.paths(library.crawl(web.url)) == web.asked == ["/", "/a", "/b"]
+
+
+def test_the_keys_of_sessions_are_apart_and_those_of_0_2_0_can_be_had():
+    urls = [f"http://a.example/t{rest}" for rest in (f"?sid={'1' * 32}", "?PHPSESSID=1", ";jsessionid=2", "")]
+    assert len(set(map(page_key, urls))) == 4 and set(map(page_key_0_2, urls)) == {"a.example/t?"}
+
+
+@pytest.mark.parametrize(
+    ("rules", "found"),
+    [
+        ("User-agent: vera/0.2.0\nDisallow: /a\nUser-agent: *\nDisallow: /b", "/b"),
+        ("User-agent: ver\nUser-agent: vera-bot\nDisallow: /a\nUser-agent: *\nDisallow: /b", "/a"),
+        ("User-agent: vera\nCrawl-delay: 0\nContent-Signal: ai=no\n\nUser-agent: x\nDisallow: /a", "/b"),
+        ("User-agent: x\nCrawl-delay: 900\nUser-agent: *\nDisallow: /a", "/b"),
+        ("User-agent: VERA\rDisallow: /a\rUser-agent: vera/1\rDisallow: /b", ""),
+        ("User-agent: vera\nDisallow:\nUser-agent: *\nDisallow: /", "/a /b"),
+        ("Disallow: /b\nUser-agent: *\nDisallow: /\nUser-agent: vera", "/a /b"),
+        ("User-agent: *\nDisallow: /a\0", "/b"),
+    ],
+)
+def test_the_groups_of_robots_txt(library, site, rules, found):
+    web = site({"/robots.txt": text(rules), "/": page("Home", "a", "b"), "*": named_after_path})
+    assert web.paths(library.crawl(web.url)) == ["/", *found.split()] and not library.notices
+
+
+def test_the_sitemap_index_is_tried_when_there_is_no_other(library, site):
+    web = site({"/": page("Home"), "/a": page("A"), "/b": page("B")})
+    web.pages["/sitemap_index.xml"] = text(sitemap(f"{web.url}/posts.xml", tag="sitemap"))
+    web.pages["/posts.xml"] = text(sitemap(f"{web.url}/a"))
+    assert web.paths(library.crawl(web.url)) == ["/", "/a"]
+    web.pages["/sitemap.xml"] = text(sitemap(f"{web.url}/b"))
+    assert web.paths(library.crawl(web.url)) == ["/", "/b"] and not library.notices
+
+
+def test_pages_that_do_not_match_are_counted_and_lead_on(library, site, tmp_path):
+    pages = {f"/?p={n}": page(WORDS[n], f"?p={n + 1}") for n in range(35)}
+    web = site({"/": page("Home", "?p=0"), **pages, "/?p=35": page("Z", text="<p>The ferry is late.</p>")})
+    for options in ({"no_cache": True}, *[{"output_dir": tmp_path / "out"}] * 2):
+        crawl = library.crawl(web.url, find="ferry", **options)
+        assert web.paths(crawl) == ["/?p=35"] and crawl.summary.skipped == {"no_match": 36}
+    web.pages["/?p=35"] = page("Z")
+    summary = library.crawl(web.url, find="ferry", output_dir=tmp_path / "out").finish()
+    assert (summary.pages, summary.skipped) == (0, {"no_match": 37})
+    assert [line["error"]["kind"] for line in index(tmp_path / "out")] == ["no_match"]
+
+
+def test_the_output_tells_of_the_default_bound_and_the_index_of_a_trap(library, site, tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "CRAWL_PAGES", 2)
+    monkeypatch.setattr(limits, "TRAP_PAGES", 2)
+    web = site({"*": lambda one: reply(endless_parameter(one))(one)})
+    first, last = library.crawl(web.url, max_pages=2, output_dir=(out := tmp_path / "out"))
+    assert not first.notices and "the site has more" in last.notices[0]
+    assert [line["error"]["kind"] for line in index(out) if line["error"]] == ["max_pages"]
+    library.crawl(web.url, output_dir=out).finish()
+    assert [line["error"]["kind"] for line in index(out) if line["error"]] == ["trap"]
 
 
 def test_redirects_that_lead_only_to_each_other_fail(library, site):

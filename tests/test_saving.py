@@ -1,6 +1,7 @@
 """The output folder of `fetch`, `extract` and `crawl`."""
 # ruff: noqa: F811 - fixtures are imported
 
+import itertools
 import os
 import re
 import resource
@@ -19,7 +20,7 @@ from servers import redirect, reply, stall
 from sites import files, index, library, page, shared_library, site, snapshot, text  # noqa: F401
 
 from vera_cli import limits
-from vera_cli.api import Page, VeraError
+from vera_cli.api import Page, Vera, VeraError
 from vera_cli.pages.mirror import page_file
 from vera_cli.pages.mirror.names import candidates
 from vera_cli.pages.mirror.subjects import web_subject
@@ -85,12 +86,12 @@ def test_a_second_run_changes_nothing_and_a_third_only_what_changed(library, web
     web.validators = validators
     library.crawl(web.url, output_dir=out, **options).finish()
     before = snapshot(out)
-    assert counts(library.crawl(web.url, output_dir=out, **options).finish()) == (0, 0, 4, 1)
+    assert counts(library.crawl(web.url, output_dir=out, **options).finish()) == (0, 0, 4, 0)
     assert snapshot(out) == before and web.not_modified == (
         4 if validators and "max_age" not in options else 0
     )
     web.pages |= {"/sub/c": page("C again", "d"), "/sub/d": page("D")}
-    assert counts(library.crawl(web.url, output_dir=out).finish()) == (1, 1, 3, 1)
+    assert counts(library.crawl(web.url, output_dir=out).finish()) == (1, 1, 3, 0)
     after = snapshot(out)
     assert {path.name for path in out.rglob("*.md") if before.get(path) != after[path]} == {"c.md", "d.md"}
 
@@ -229,7 +230,7 @@ def test_the_users_files_are_never_overwritten(library, web, out, tmp_path, forg
     (top / "sub/c.md").write_bytes((top / "sub/c.md").read_bytes().replace(b"\n", b"\r\n"))
     if forgets:
         shutil.rmtree(out / ".vera")
-    assert counts(library.crawl(web.url, output_dir=out).finish()) == (0, 0, 4, 1)
+    assert counts(library.crawl(web.url, output_dir=out).finish()) == (0, 0, 4, 0)
     web.pages |= {"/sub/b": page("B again", "c"), "/sub/c": page("C again")}
     results = {one.url.removeprefix(web.url): one for one in library.crawl(web.url, output_dir=out)}
     assert "was edited" in results["/sub/b"].error.message and results["/sub/c"].status == "changed"
@@ -324,7 +325,7 @@ def test_logging_in_reads_the_pages_again_and_never_logs_out(library, web, out):
     library.crawl(web.url, output_dir=out).finish()
     web.server.requests.clear()
     summary = library.crawl(web.url, output_dir=out, header="X-Token: hunter2").finish()
-    assert (web.not_modified, summary.skipped) == (0, {"logout": 1})
+    assert (web.not_modified, summary.skipped) == (0, {"logout": 1, "dead_link": 1})
     assert {request.headers["X-Token"] for request in web.server.requests} == {"hunter2"}
     assert not any(b"hunter2" in (data or b"") for _, data in snapshot(out).values())
 
@@ -517,3 +518,184 @@ def test_a_render_that_lost_a_request_replaces_no_file(library, site, out):
     web.pages["/text"] = text("", 500)
     (second,) = library.fetch_many([web.url], output_dir=out, render="always")
     assert "only a part" in second.error.message and "tide tables" in (out / first.path).read_text()
+
+
+TALKS = [f"/talk?session_id=0000000{n}-aaaa-bbbb-cccc-000000000000" for n in (1, 2)]
+STORY = [f"<p>In week {n} the pilots counted {n * 7} ships, and wrote each one down.</p>" for n in range(200)]
+
+
+def story(paragraphs, end=""):
+    return f"<title>Ships</title><article><h1>Ships</h1>{''.join(STORY[:paragraphs])}{end}</article>"
+
+
+def statuses(pages):
+    return [one.status for one in pages]
+
+
+def test_addresses_that_were_given_are_never_rewritten(library, site, out):
+    web = site({"*": lambda one: reply(page(f"Page {one.path}"))(one)})
+    paths = [*TALKS, "/talk", "/c?PHPSESSID=1", "/c?PHPSESSID=2", "/d?utm_source=1", "/d?utm_source=2"]
+    urls = [web.url + path for path in paths]
+    assert statuses(library.fetch_many(urls, output_dir=out)) == ["new"] * 7
+    assert statuses(library.fetch_many(urls[::-1], output_dir=out)) == ["unchanged"] * 7
+    assert {front_matter((out / line["path"]).read_text())["url"] for line in index(out)} == set(urls)
+    assert {line["url"] for line in index(out)} == set(urls)
+
+
+@pytest.mark.parametrize("kind", ["link", "reply", "sticky", "run", "redirect", "clock", "needed"])
+def test_a_site_with_a_session_in_every_link_has_one_file_a_page(library, site, out, kind):
+    ticks, of_run = itertools.count(), []
+
+    def fresh():
+        return os.urandom(16).hex()
+
+    def answer(handler):
+        path, sent = handler.path.partition("?")[0], handler.params.get("sid")
+        if path not in ("/", "/a", "/b", "/t") or (kind == "needed" and path != "/" and not sent):
+            return reply("", 404)(handler)
+        if kind == "redirect" and not sent:
+            return redirect(f"{handler.path}{'&' if '?' in handler.path else '?'}sid={fresh()}")(handler)
+        own = of_run[-1] if kind == "run" else sent if sent and kind in ("sticky", "redirect") else fresh()
+        targets = ("/?sid={}", "/a?sid={}", "/b?sid={}#x", "/t?sid={}&n=1", "/t?n=2&sid={}")
+        links = [one.format(fresh() if kind == "link" else own) for one in targets]
+        clock = f"<p>This is visit {next(ticks)}.</p>" * (kind == "clock")
+        return reply(page(f"Page {path} {handler.params.get('n')}", *links, text=clock))(handler)
+
+    web = site({"*": answer})
+    for expected in ((5, 0, 0, 0), (0, 5, 0, 0) if kind == "clock" else (0, 0, 5, 0)):
+        of_run.append(fresh())
+        assert counts(library.crawl(web.url, output_dir=out).finish()) == expected
+    if kind != "needed":
+        assert files(out / web.host) == ["a.md", "b.md", "index.md", "t_n=1.md", "t_n=2.md"]
+        assert links(out / web.host / "a.md") == ["index.md", "a.md", "b.md#x", "t_n=1.md", "t_n=2.md"]
+    assert len(web.asked) < (150 if kind == "needed" else 45)
+
+
+def test_a_session_that_a_redirect_gives_makes_no_second_copy(library, site, out):
+    web = site({"/a": lambda one: redirect(f"/b?sid={os.urandom(16).hex()}")(one), "/b": page("B")})
+    for status in ("new", "unchanged"):
+        assert statuses(library.fetch_many([f"{web.url}/a"], output_dir=out)) == [status]
+
+
+@pytest.mark.parametrize("has_records", [True, False])
+def test_a_folder_of_0_2_0_is_refreshed_in_place(site, out, has_records, monkeypatch, tmp_path):
+    """0.2.0 wrote it by a crawl of `/docs/`, and a fetch of the second talk."""
+    shutil.copytree(Path(__file__).parent / "data/mirror-0.2.0", out)
+    if has_records:
+        (out / "dot-vera").rename(out / ".vera")
+    pages = {"/docs/": lambda one: reply(page("Docs", f"a?sid={os.urandom(16).hex()}", "dead"))(one)}
+    pages |= {"/docs/a": page("A"), TALKS[0]: page("One"), TALKS[1]: page("Two")}
+    proxy = site({f"http://old.example{path}": one for path, one in pages.items()})  # the host is in the keys
+    monkeypatch.setenv("http_proxy", proxy.url)
+    before = files(out)
+    with Vera(tmp_path / "home") as vera:
+        crawl = vera.crawl("http://old.example/docs/", output_dir=out, allow_private=True)
+        assert sorted(statuses(crawl)) == ["changed", "gone", "unchanged"] and files(out) == before
+        talks = [f"http://old.example{talk}" for talk in TALKS]
+        for expected in (["new", "changed"], ["unchanged"] * 2):
+            assert statuses(vera.fetch_many(talks, output_dir=out, allow_private=True)) == expected
+    assert len(files(out)) == len(before) + 1 == len(index(out)) - 1
+    assert front_matter((out / "old.example/talk.md").read_text())["url"] == talks[1]
+
+
+@pytest.mark.parametrize(
+    ("first", "now", "second"),
+    [
+        ({"header": "Cookie: a=1"}, story(80, "<p>Subscribe to read on.</p>"), {"header": "Cookie: a=1"}),
+        (
+            {"header": "Cookie: a=1"},
+            page("Ships", text="<p>Join us today.</p>" * 150),
+            {"header": "Cookie: a=2"},
+        ),
+        ({"header": "Cookie: a=1"}, story(150), {}),
+        ({"header": "Cookie: a=1", "selector": "article"}, story(20), {"selector": "article"}),
+        ({"header": "Cookie: a=1"}, redirect("/join"), {"header": "Cookie: a=1"}),
+        ({}, story(60), {"no_links": True}),
+        ({}, story(200), {"offset": 100}),
+        ({"max_chars": 9000}, story(200), {"offset": 5000}),
+    ],
+    ids=["expired", "other-words", "forgotten", "selector", "redirect", "metered", "tail", "tail-for-top"],
+)
+def test_a_teaser_or_a_tail_replaces_no_page(library, site, out, first, now, second):
+    web = site({"/": story(200), "/join": page("Join")})
+    (saved,) = library.fetch_many([web.url], output_dir=out, **first)
+    good, web.pages["/"] = (out / saved.path).read_bytes(), now
+    runs = [library.fetch_many([web.url], output_dir=out, **second)]
+    runs += [] if "offset" in second else [library.crawl(web.url, output_dir=out, **second)]
+    for (refused,) in runs:
+        assert refused.status == "failed" and "delete that file" in refused.error.hint
+        assert (out / saved.path).read_bytes() == good
+    (out / saved.path).unlink()
+    assert statuses(library.fetch_many([web.url], output_dir=out, **second)) == ["new"]
+
+
+@pytest.mark.parametrize(
+    "now", [story(120), page("Ships", text="<p>It is all rewritten.</p>" * 150)], ids="ab"
+)
+def test_a_page_may_become_shorter(library, site, out, now):
+    web = site({"/": story(200)})
+    library.crawl(web.url, output_dir=out).finish()
+    web.pages["/"] = now
+    assert statuses(library.crawl(web.url, output_dir=out)) == ["changed"]
+
+
+@pytest.mark.parametrize(
+    "options", [{"max_chars": 500}, {"find": "week 77", "max_chars": 500}, {"offset": 900}]
+)
+def test_a_file_says_that_it_is_a_part(library, site, out, options):
+    (saved,) = library.fetch_many([site({"/": story(200)}).url], output_dir=out, **options)
+    details = front_matter((out / saved.path).read_text())
+    assert details["truncated"] and all(details.get(name) == options.get(name) for name in ("find", "offset"))
+
+
+@pytest.mark.parametrize("options", [{}, {"depth": 3}])
+def test_deleted_pages_are_gone_and_pruned_unless_edited(library, site, out, options):
+    pages = {name: page(name, "/") for name in ("/linked", "/sub/unlinked", "/edited", "/orphan", "/down")}
+    web = site({"/": page("Home", *pages), "/kept": page("Kept", "linked"), **pages})
+    library.crawl(web.url, output_dir=out, **options).finish()
+    top = out / web.host
+    (top / "edited.md").write_text((top / "edited.md").read_text() + "Mine.")
+    web.pages = {"/": page("Home", "linked"), "/orphan": pages["/orphan"], "/down": reply("", 403)}
+    web.pages["/edited"] = reply("", 410)
+    for prune in (False, True):
+        crawl = library.crawl(web.url, output_dir=out, prune=prune, **options)
+        gone = ["/edited", "/linked", "/sub/unlinked"]
+        assert web.paths(one for one in crawl if one.status == "gone") == gone
+        assert (crawl.summary.gone, crawl.summary.failed, len(files(out))) == (3, 1, 4 if prune else 6)
+        listed = [line["url"].removeprefix(web.url) for line in index(out) if line["status"] == "gone"]
+        assert listed == gone
+    assert files(top) == ["down.md", "edited.md", "index.md", "orphan.md"] and not (top / "sub").exists()
+    assert links(top / "index.md") == [f"{web.url}/linked"]
+    web.pages["/linked"] = pages["/linked"]
+    assert library.crawl(web.url, output_dir=out).finish().new == 1 and links(top / "index.md") == [
+        "linked.md"
+    ]
+
+
+def test_nothing_is_pruned_without_the_servers_word_on_that_page(library, site, out):
+    web = site(
+        {"/": page("Home", "a", "old"), "/a": page("A"), "/old": redirect("/new"), "/new": page("New")}
+    )
+    library.crawl(web.url, output_dir=out, header="X-Token: 1").finish()
+    list(library.fetch_many([f"{web.url}/old"], output_dir=out, header="X-Token: 1"))
+    del web.pages["/a"], web.pages["/old"]
+    assert statuses(library.fetch_many([f"{web.url}/old"], output_dir=out, prune=True)) == ["unchanged"]
+    assert library.crawl(web.url, output_dir=out, prune=True).finish().gone == 0  # the login was forgotten
+    web.pages.clear()
+    assert statuses(library.crawl(web.url, output_dir=out, prune=True, header="X-Token: 1")) == ["failed"]
+    assert len(files(out)) == 3
+
+
+def test_the_command_tells_of_what_is_gone_and_of_old_dead_links(vera, library, web, out):
+    library.crawl(web.url, output_dir=out).finish()
+    del web.pages["/sub/c"]
+    run = vera("crawl", web.url, "--allow-private", "--output-dir", out, "--json")
+    assert (run.code, run.lines[-1]["status"]) == (0, "gone")
+    assert "3 unchanged, 1 gone, 0 failed.\nSkipped: 1 already dead" in run.err
+    run = vera("fetch", f"{web.url}/sub/c", "--allow-private", "--output-dir", out, "--prune")
+    assert run.code == 0 and "c.md was removed" in run.err and len(files(out)) == 3
+
+
+def test_a_password_anywhere_in_a_list_makes_a_new_folder_private(library, web, out):
+    list(library.fetch_many([web.url, f"{web.url.replace('//', '//ann:pw@')}/a.html"], output_dir=out))
+    assert out.stat().st_mode & 0o777 == 0o700

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 _ONLY_IF_SET = ("outline", "entries", "notices", "path", "status", "changes")
 _NEVER_PRINTED = ("headings", "margins", "entry_spans", "is_partial", "entry_keys", "candidates", "offers")
 Source = str | bytes | os.PathLike[str]  # a saved document: its path, its bytes or its HTML
-Status = Literal["new", "changed", "unchanged", "failed"]
+Status = Literal["new", "changed", "unchanged", "failed", "gone"]
 
 
 class Section(NamedTuple):

@@ -13,6 +13,7 @@ from vera_cli.options import FetchOptions
 from vera_cli.pages.cache import freshness
 from vera_cli.pages.document import Document, Head
 from vera_cli.pages.page import Page
+from vera_cli.pages.spelling import link_key, with_bare_links
 from vera_cli.pages.steering import Steering, unchanged
 
 _LEAVE_CONTENT_ALONE = ("timeout", "allow_private", "max_age", "no_cache", "header", "cookies")
@@ -33,10 +34,17 @@ class Memo(NamedTuple):
     content: str  # a digest that is the same at any of the page's addresses
     gist: str  # for a crawl, what the page has in common with others of a trap
     details: dict[str, Any]  # fields of its Page
+    logged_in: bool = False
+    depth: int = 0  # how many links from its start a crawl found it
 
 
 def digest(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()[:16]
+
+
+def is_dead(message: str) -> bool:
+    """Whether an error's message is the server's word that there is no such page."""
+    return message.startswith(("HTTP 404", "HTTP 410"))
 
 
 def is_rendering(options: FetchOptions) -> bool:
@@ -98,6 +106,10 @@ class Revisit(Steering):
             return page
         return self.as_before(page.url, self.confirmed)
 
+    def has_asked(self, url: str) -> bool:
+        """Whether a reply came from the page at this address."""
+        return link_key(url) in map(link_key, self._heads)
+
     def as_before(self, url: str, memo: Memo) -> Page:
         """Takes the page as unchanged."""
         self._confirm(memo)
@@ -107,7 +119,8 @@ class Revisit(Steering):
         if self.confirmed:
             return self.confirmed
         url = page.final_url or page.url
-        words = f"{page.title}\n{self.whole_content}".replace(f"]({url.partition('#')[0]}", "](")
+        own_link = with_bare_links(f"]({url.partition('#')[0]}")
+        words = with_bare_links(f"{page.title}\n{self.whole_content}").replace(own_link, "](")
         content = digest(words.encode(errors="replace"))
         details = {name: value for name in _DETAILS if (value := getattr(page, name))}
         return Memo(url, recipe, self._validators(url), self._body, self.links, content, "", details)

@@ -9,7 +9,7 @@ class Summary:
     """Without an output folder, every page that was read is new."""
 
     def __init__(self) -> None:
-        self.new = self.changed = self.unchanged = self.failed = 0
+        self.new = self.changed = self.unchanged = self.gone = self.failed = 0
         self.scope = ""  # the address of the folder that a crawl kept to
         self.skipped: Counter[str] = Counter()  # addresses that a crawl passed over, by the reason
         self.bounds: list[str] = []  # those that kept a crawl from a page: max_pages, depth, sitemaps, time
@@ -19,7 +19,7 @@ class Summary:
 
     @property
     def pages(self) -> int:
-        return self.new + self.changed + self.unchanged + self.failed
+        return self.new + self.changed + self.unchanged + self.gone + self.failed
 
     def count(self, page: Page) -> None:
-        vars(self)["failed" if page.error else page.status or "new"] += 1
+        vars(self)[page.status or ("failed" if page.error else "new")] += 1

@@ -18,6 +18,8 @@ _SKIPPED = {
     "robots": "forbidden by robots.txt",
     "not_a_document": "not documents",
     "no_content": "with no text",
+    "no_match": "with nothing that matches --find",
+    "dead_link": "already dead",
     "duplicate": "leading to another page",
     "dead_canonical": "named as canonical but not there",
     "trap": "in what looks like an endless series",
@@ -57,12 +59,14 @@ def _run(
         try:
             with Progress("Pages") as progress, closing(pages):
                 for page in pages:
-                    with progress.step(bool(page.error)):
+                    failure = None if page.status == "gone" else page.error
+                    with progress.step(bool(failure)):
                         if show:
                             STDOUT.write(show(page))
-                        for notice in (page.error.text,) if page.error else page.notices:
+                        said = (f"gone: {page.error.text}", *page.notices) if page.error else page.notices
+                        for notice in (failure.text,) if failure else said:
                             tell(f"vera: {page.url}: {notice}")
-                    codes.add(page.error.exit_code if page.error else 0)
+                    codes.add(failure.exit_code if failure else 0)
         except VeraError as error:
             _tell_summary(summary, is_saving)
             if error.kind == "max_time":
@@ -81,11 +85,12 @@ def _json(page: Page) -> str:
 
 
 def _tell_summary(summary: Summary, is_saving: bool) -> None:
-    if not summary.pages:
+    if not (summary.pages or summary.skipped["no_match"]):
         return
     read = f"{summary.new} read"
     if is_saving:
         read = f"{summary.new} new, {summary.changed} changed, {summary.unchanged} unchanged"
+        read += f", {summary.gone} gone" if summary.gone else ""
     skipped = ", ".join(
         f"{summary.skipped[reason]} {words.format(scope=summary.scope)}"
         for reason, words in _SKIPPED.items()

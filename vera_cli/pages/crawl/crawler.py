@@ -16,6 +16,7 @@ from vera_cli.pages.crawl.frontier import Frontier, Lead
 from vera_cli.pages.crawl.results import Results
 from vera_cli.pages.crawl.robots import Robots
 from vera_cli.pages.crawl.scope import Scope
+from vera_cli.pages.crawl.sessions import Sessions
 from vera_cli.pages.crawl.sitemaps import Sitemaps
 from vera_cli.pages.crawl.traps import family, gist
 from vera_cli.pages.crawl.visit import CrawlVisit, Rules
@@ -25,7 +26,7 @@ from vera_cli.pages.page import Page
 from vera_cli.pages.page_list import PageList
 from vera_cli.pages.reader import PageReader, job_count
 from vera_cli.pages.revisit import Memo, is_rendering
-from vera_cli.pages.spelling import tidy_address
+from vera_cli.pages.spelling import given_address, link_key, tidy_address
 from vera_cli.pages.summary import Summary
 from vera_cli.runtime.cancellation import CancelToken, Clock
 from vera_cli.wording import naming
@@ -33,6 +34,15 @@ from vera_cli.wording import naming
 _AHEAD_FOR_EACH_JOB = 8
 _LEADING_NOWHERE = ("blocked", "usage", "redirected_away", "duplicate", "robots")
 _FREE_SKIPS = 100  # at the least; later ones count as pages, or a site of empty pages would have no bound
+_STOPS_HERE = f"the crawl stops here, at its bound of {limits.CRAWL_PAGES} pages, and the site has more"
+_BEYOND_BOUND = VeraError(
+    "max_pages",
+    "the crawl stopped before this page and any after it",
+    naming("max_pages", after=" allows more."),
+)
+_TRAPPED = VeraError(
+    "trap", "this page and others like it were not read, as they look like an endless series"
+)
 
 
 class Crawler:
@@ -47,7 +57,7 @@ class Crawler:
         self.summary = Summary()
         self._reader, self._given, self._options, self._notify = reader, given, options, notify
         self._routes = is_rendering(reader.options)
-        self._start = Lead(tidy_address(without_login(given)[0], self._routes), 0)
+        self._start = Lead(given_address(without_login(given)[0], self._routes), 0)
         logged_in = bool(reader.options.get("logged_in"))
         self._scope = Scope(self._start.url, options["include"], options["exclude"], logged_in)
         self._most_pages = options["max_pages"] or math.inf
@@ -55,6 +65,7 @@ class Crawler:
         self._under_way: deque[CrawlVisit] = deque()
         self._to_start: queue.SimpleQueue[CrawlVisit | None] = queue.SimpleQueue()
         self._mirror: Mirror | None = None
+        self._saved: list[tuple[str, int]] = []  # the pages of earlier runs, each with its depth
 
     def run(self, token: CancelToken) -> Generator[Page]:
         """When its time is up, the crawl ends as it does at any other bound."""
@@ -63,7 +74,7 @@ class Crawler:
                 token = ending.enter_context(Clock(seconds, token).token())
             if self._options["output_dir"]:
                 self._mirror = ending.enter_context(open_mirror(self._options, self._reader, token))
-            self._set_up(ending.enter_context(Robots(self._reader, self._given, self._notify, token)))
+            self._set_up(ending.enter_context(Robots(self._reader, self._given, self._notify, token)), token)
             pages = PageList(self._visit, None, self._jobs).run(iter(self._to_start.get, None), token)
             ending.callback(self._to_start.put, None)
             yield from self._loop(ending.enter_context(closing(pages)), token)
@@ -73,11 +84,12 @@ class Crawler:
             if not token.is_set() or not token.remaining:
                 yield from self._end(token)
 
-    def _set_up(self, robots: Robots) -> None:
+    def _set_up(self, robots: Robots, token: CancelToken) -> None:
         self._frontier = Frontier(self._scope, robots, self._options, self._routes, self.summary)
         recall = self._mirror.recall if self._mirror else lambda url: None
         self._rules = Rules(self._given, self._routes, self._scope, robots, self._frontier, recall)
         self._results = Results(self._rules, self._mirror, self.summary)
+        self._sessions = Sessions(self._reader, self._rules, token)
         self._sitemaps = Sitemaps(self._reader, self._given, robots, self._notify)
         self._frontier.claim(self._start.url)
         self._frontier.queue.append(self._start)
@@ -93,10 +105,16 @@ class Crawler:
             if self._under_way:
                 if finished := next(pages, None):
                     yield from self._take(*finished)
-            elif not reads_sitemap:
-                if not self._results.held_count:
-                    return
+            elif reads_sitemap:
+                continue
+            elif self._results.held_count:
                 yield from self._results.release_all()
+            elif self._saved and not self._frontier.queue:
+                for url, depth in self._saved:
+                    self._frontier.add_saved(url, depth)
+                self._saved = []
+            else:
+                return
 
     @property
     def _room(self) -> float:
@@ -130,34 +148,48 @@ class Crawler:
         self._under_way.remove(visit)
         if self._mirror:
             self._mirror.note_tried(lead.url, page)
-        if lead.depth and not page.error:
+        if lead.depth and _was_read(page):
             try:
                 visit.approve(landing)  # a script may have gone on from where the redirects ended
             except VeraError as error:
                 page = Page(page.url, page.final_url, error=error)
-        memo = None if page.error else self._memo(visit, page)
-        links = self._links_to_follow(visit, page)
-        if not lead.depth and (not page.error or links.pages or page.error.kind == "no_content"):
+        links = visit.links = self._links_to_follow(visit, page)
+        if not lead.depth and (
+            _was_read(page) or links.pages or (page.error and page.error.kind == "no_content")
+        ):
             self._settle_scope(landing, links)
         self._scope.note_logouts(links.logouts)
+        page = self._sessions.strip(visit, page)
+        links, landing = visit.links, page.final_url or lead.url
+        memo = self._memo(visit, page) if _was_read(page) else None
         page_gist = memo.gist if memo else "empty" if family(landing) else ""
         self._frontier.add_links(lead._replace(url=landing), links.pages, page_gist)
         if links.canonical and memo:
             self._frontier.add_canonical(lead, links.canonical)
         self._sitemaps.add(links.sitemaps)
-        if lead.depth or page.error or self._scope.is_wanted(landing):
-            yield from self._results.take(visit, page, memo)
+        if lead.depth or not memo or self._scope.is_wanted(landing):
+            yield from map(
+                self._with_default_bound, self._results.take(visit, page, None if page.error else memo)
+            )
+
+    def _with_default_bound(self, page: Page) -> Page:
+        """Nobody asked for that bound, so the last page tells of it."""
+        if self._frontier.queue and self.summary.pages == self._most_pages == limits.CRAWL_PAGES:
+            return page._replace(notices=(*page.notices, _STOPS_HERE))
+        return page
 
     def _links_to_follow(self, visit: CrawlVisit, page: Page) -> Links:
         if page.error and page.error.kind in _LEADING_NOWHERE:
             return Links()
-        if page.error and visit.lead.depth and self._mirror and not visit.links.pages:
+        if not _was_read(page) and visit.lead.depth and self._mirror and not visit.links.pages:
             last = next(filter(None, map(self._mirror.last_memo, reversed(visit.way))), None)
             return last.links if last else Links()  # what lies behind a failure is still refreshed
         return visit.links
 
     def _memo(self, visit: CrawlVisit, page: Page) -> Memo:
-        memo = visit.memo_of(page, self._mirror.recipe if self._mirror else "")
+        memo = visit.memo_of(page, self._mirror.recipe if self._mirror else "")._replace(
+            depth=visit.lead.depth
+        )
         if visit.confirmed or not family(memo.url):
             return memo
         return memo._replace(gist=gist(memo.url, visit.whole_content))
@@ -170,6 +202,8 @@ class Crawler:
         self.summary.scope = self._scope.address
         if self._options["depth"] is None:
             self._sitemaps.look_around(self._scope.address)
+        if self._mirror:
+            self._saved = self._mirror.saved_pages()
 
     def _end(self, token: CancelToken) -> Iterator[Page]:
         yield from self._results.release_all()
@@ -187,11 +221,17 @@ class Crawler:
             self._reach("depth", naming("depth", before, " allows more."))
         if self._sitemaps.reached_limit:
             self._reach("sitemaps", f"only the site's first {limits.SITEMAPS} sitemaps were read")
-        if not summary.pages and not is_late:
+        if not (summary.pages or summary.skipped["no_match"] or is_late):
             summary.count(nothing := self._results.first_skipped or self._no_match())
             yield nothing
-        elif self._mirror and not summary.bounds and summary.pages > summary.failed:
-            self._mirror.forget_failures(self._is_no_longer_linked)
+        elif self._mirror:
+            unread = dict.fromkeys(self._frontier.trapped(), _TRAPPED)
+            if self._frontier.queue and not is_late and self._most_pages == limits.CRAWL_PAGES:
+                unread[self._frontier.queue[0].url] = _BEYOND_BOUND
+            for url, error in unread.items():
+                self._mirror.note_failure(Page(url, error=error), link_key(url, self._routes), url)
+            if not summary.bounds and summary.pages > summary.failed:
+                self._mirror.forget_failures(lambda url: url not in unread and self._is_no_longer_linked(url))
 
     def _reach(self, bound: str, notice: str) -> None:
         self.summary.bounds.append(bound)
@@ -203,3 +243,7 @@ class Crawler:
 
     def _is_no_longer_linked(self, url: str) -> bool:
         return bool(web_url(url)) and not self._scope.refusal(url) and not self._frontier.has(url)
+
+
+def _was_read(page: Page) -> bool:
+    return not page.error or page.error.kind == "no_match"

@@ -11,7 +11,7 @@ from vera_cli.options import CrawlOptions
 from vera_cli.pages.crawl.robots import Robots
 from vera_cli.pages.crawl.scope import Scope
 from vera_cli.pages.crawl.traps import Traps, family, is_endless
-from vera_cli.pages.spelling import page_key, tidy_address
+from vera_cli.pages.spelling import link_key, tidy_address
 from vera_cli.pages.summary import Summary
 
 _SPARE_PLACES = 2000
@@ -24,7 +24,7 @@ class Lead(NamedTuple):
     depth: int
     found_on: str | None = None  # the family of the page that linked to it
     referrer: str | None = None  # that page
-    is_linked: bool = True  # or only named as another page's canonical address
+    is_linked: bool = True  # or only named as another page's canonical address, or saved by an earlier run
 
 
 class Frontier:
@@ -47,7 +47,7 @@ class Frontier:
 
     def claim(self, url: str) -> bool:
         """False if the page has been taken already, under any spelling."""
-        key = page_key(url, self._routes)
+        key = link_key(url, self._routes)
         with self._lock:
             if key in self._claimed:
                 return False
@@ -55,7 +55,7 @@ class Frontier:
             return True
 
     def has(self, url: str) -> bool:
-        return page_key(url, self._routes) in self._claimed
+        return link_key(url, self._routes) in self._claimed
 
     def add_links(self, source: Lead, links: Iterable[str], gist: str | None = None) -> None:
         """`gist` is that of the page that has the links, if its address could be part of a trap.
@@ -84,6 +84,18 @@ class Frontier:
     def add_canonical(self, source: Lead, link: str) -> None:
         if source.depth < self._depth and (url := self._if_new(link)):
             self._add(Lead(url, source.depth + 1, is_linked=False))
+
+    def add_saved(self, url: str, depth: int) -> None:
+        """A page that an earlier run saved. If nothing leads to it now, only its server can say why."""
+        if (depth := max(depth, 1)) <= self._depth and not self._scope.refusal(url):
+            self._add(Lead(url, depth, is_linked=False))
+
+    def trapped(self) -> list[str]:
+        """The first address of each series that was left as endless."""
+        firsts = (
+            next((url for url in waiting if not self.has(url)), None) for waiting in self._set_aside.values()
+        )
+        return list(filter(None, firsts))
 
     def _add(self, lead: Lead) -> None:
         if len(self.queue) >= self._room:
@@ -133,11 +145,11 @@ class Frontier:
             return None  # its visit will fail, and say why
 
     def _pass_over(self, url: str, reason: str) -> None:
-        if (mark := hash(page_key(url, self._routes))) not in self._passed_over:
+        if (mark := hash(link_key(url, self._routes))) not in self._passed_over:
             self._passed_over[mark] = reason
             self._summary.skipped[reason] += 1
 
     def _take_back(self, url: str) -> None:
-        if reason := self._passed_over.pop(hash(page_key(url, self._routes)), None):
+        if reason := self._passed_over.pop(hash(link_key(url, self._routes)), None):
             self._summary.skipped[reason] -= 1
             self._summary.skipped = +self._summary.skipped

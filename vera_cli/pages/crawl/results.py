@@ -8,8 +8,8 @@ from vera_cli.pages.crawl.visit import CrawlVisit, Rules
 from vera_cli.pages.mirror.mirror import Mirror
 from vera_cli.pages.mirror.subjects import web_subject
 from vera_cli.pages.page import Page
-from vera_cli.pages.revisit import Memo
-from vera_cli.pages.spelling import key_stem, page_key, tidy_address
+from vera_cli.pages.revisit import Memo, is_dead
+from vera_cli.pages.spelling import key_stem, link_key, tidy_address
 from vera_cli.pages.summary import Summary
 
 # The errors that say only that a link led to nothing for the crawl, and the reason that each counts as.
@@ -19,6 +19,7 @@ _NO_FAILURES = {
     "robots": "robots",
     "unsupported_content": "not_a_document",
     "no_content": "no_content",
+    "no_match": "no_match",
 }
 _MOST_HELD = 64
 
@@ -51,6 +52,8 @@ class Results:
         if visit.joins and self._closes_circle(visit.way, visit.joins):
             visit.joins = None
             page = page._replace(error=VeraError("http_error", "its redirects go round in a circle"))
+        if error := self._turned_away(visit, page, memo):
+            page, memo, visit.joins = Page(page.url, page.final_url, error=error), None, None
         if not memo:
             yield from self._failure(visit, page)
         elif (canonical := self._awaited(memo)) and self.held_count < _MOST_HELD:
@@ -65,6 +68,14 @@ class Results:
         for key in list(self._held):
             yield from self._release(key)
 
+    def _turned_away(self, visit: CrawlVisit, page: Page, memo: Memo | None) -> VeraError | None:
+        has_left = visit.joins or (page.error.kind == "redirected_away" if page.error else len(visit.way) > 1)
+        if not (self._mirror and has_left):
+            return None
+        landing = self._mirror.last_memo(visit.joins) if visit.joins else memo
+        own = next(iter(visit.way))
+        return None if memo and link_key(memo.url) == own else self._mirror.turned_away(own, landing)
+
     def _closes_circle(self, way: dict[str, str], target: str) -> bool:
         """Each visit of a circle stops at the next one's address, so none of them sees it."""
         while target in self._joined:
@@ -75,7 +86,7 @@ class Results:
 
     def _awaited(self, memo: Memo) -> str | None:
         if (canonical := memo.links.canonical) and self._rules.frontier.has(canonical):
-            key = page_key(canonical, self._rules.routes)
+            key = link_key(canonical, self._rules.routes)
             return None if key in self._done else key
         return None
 
@@ -87,32 +98,46 @@ class Results:
     def _success(self, read: _Read) -> Iterator[Page]:
         page, memo, way = read
         url = tidy_address(memo.url, self._rules.routes)
-        key = page_key(url, self._rules.routes)
-        names = [page_key(memo.links.canonical, self._rules.routes), key] if memo.links.canonical else [key]
+        key = link_key(url, self._rules.routes)
+        names = [link_key(memo.links.canonical, self._rules.routes), key] if memo.links.canonical else [key]
         marks = [hash((key_stem(name), memo.content)) for name in names]
         if original := next(filter(None, map(self._originals.get, marks)), None):
             self._skip("duplicate")
             self._note_aliases(way | {key: url}, original)
             return
         self._originals.update(dict.fromkeys(marks, key))
-        page = page._replace(url=url)
+        is_as_given = not memo.depth and len(way) == 1 and page.url.startswith(url.partition("?")[0])
+        if not is_as_given:
+            page = page._replace(url=url)
         if self._mirror:
-            page = self._mirror.save(page, web_subject(url, self._rules.routes), memo, (key, url))
+            name = page.url
+            if (earlier := self._mirror.under_other_session(url, memo)) and self._rules.frontier.claim(
+                earlier
+            ):
+                url = name = earlier
+                key = self._originals[marks[-1]] = link_key(url, self._rules.routes)
+            page = self._mirror.save(page, web_subject(url, self._rules.routes), memo, (key, name))
             self._note_aliases(way, key)
         yield self._counted(page)
 
     def _failure(self, visit: CrawlVisit, page: Page) -> Iterator[Page]:
         assert page.error
-        reason = _NO_FAILURES.get(page.error.kind)
-        is_dead = page.error.kind == "http_error"
-        if is_dead and not page.error.hint and (referrer := visit.lead.referrer):
-            page = page._replace(error=VeraError("http_error", page.error.message, f"Linked from {referrer}"))
+        reason, lead = _NO_FAILURES.get(page.error.kind), visit.lead
+        is_refused, is_missing = page.error.kind == "http_error", is_dead(page.error.message)
+        if is_refused and not page.error.hint and lead.referrer:
+            error = VeraError("http_error", page.error.message, f"Linked from {lead.referrer}")
+            page = page._replace(error=error)
+        key, url = next(iter(visit.way.items()))
         if visit.joins:
             self._note_aliases(visit.way, visit.joins)
-        elif is_dead and not visit.lead.is_linked and not self._has_file(visit):
+        elif is_refused and not lead.is_linked and not self._has_file(visit):
             reason = "dead_canonical"
+        elif self._mirror and is_missing and lead.depth:  # a start that is missing may be a site that is down
+            file_key = next(filter(self._mirror.has_file, visit.way), None)
+            if not file_key and self._mirror.was_dead(key):
+                reason = "dead_link"
+            page = self._mirror.note_missing(page, key, url, file_key)
         elif self._mirror:
-            key, url = next(iter(visit.way.items()))
             if reason in (None, "no_content") or self._has_file(visit):
                 page = self._mirror.note_failure(page, key, url)
             if reason == "no_content" and page.path:  # it had some before
@@ -124,7 +149,7 @@ class Results:
             yield self._counted(page)
 
     def _has_file(self, visit: CrawlVisit) -> bool:
-        return bool(self._mirror and self._mirror.last_memo(next(iter(visit.way))))
+        return bool(self._mirror and self._mirror.has_file(next(iter(visit.way))))
 
     def _skip(self, reason: str) -> None:
         self._summary.skipped[reason] += 1

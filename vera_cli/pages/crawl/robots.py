@@ -1,5 +1,6 @@
 """What each origin's robots.txt allows a crawl (RFC 9309)."""
 
+import re
 import threading
 from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Callable
@@ -18,6 +19,13 @@ if TYPE_CHECKING:
     from protego import Protego
 
 _AGENT = "vera"
+_PRODUCT = re.compile(r"[a-z_-]+|\*(?!\S)", re.IGNORECASE)
+# With the slips that other crawlers forgive too.
+_LINE = re.compile(
+    r"\s*(?:(?P<agent>user[- ]?agent)|(?P<rule>allow|dis+al+[oa]w|diasllow)|(?P<delay>crawl[- ]delay)"
+    r"|site-?maps?)(?:\s*+:|\s|$)\s*(?P<value>.*)",
+    re.IGNORECASE,
+)
 _TOO_MANY_REQUESTS = 429
 _NOTABLE_DELAY_SECONDS = 1
 _NO_RULES = ("http_error", "blocked", "unsupported_content", "too_large")
@@ -76,9 +84,34 @@ class Robots(ExitStack):
         from protego import Protego
 
         encoding = "utf-16" if body.startswith((BOM_UTF16_LE, BOM_UTF16_BE)) else "utf-8-sig"
-        rules = Protego.parse(body[: limits.ROBOTS_BYTES].decode(encoding, "replace"))
+        lines = re.split(r"[\r\n\0]", body[: limits.ROBOTS_BYTES].decode(encoding, "replace"))
+        if len(body) > limits.ROBOTS_BYTES:
+            lines.pop()  # half a path would be another rule
+        rules = Protego.parse("\n".join(_own_group(lines)))
         if delay := min(rules.crawl_delay(_AGENT) or 0, limits.MAX_SECONDS):
             self.enter_context(self._reader.services.hosts.serving(origin).keeping_apart(delay))
             if delay >= _NOTABLE_DELAY_SECONDS:
                 self._notify(f"{origin}/robots.txt asks for {delay:g} s between requests")
         return rules
+
+
+def _own_group(lines: list[str]) -> list[str]:
+    """The sitemaps, and one group of all that is meant for vera. Protego does not group as the RFC does."""
+    sitemaps: list[str] = []
+    groups: dict[str, list[str]] = {}
+    agents: set[str] = set()  # of the present group, as far as they matter
+    has_rules = False
+    for line in filter(None, (_LINE.match(line.partition("#")[0]) for line in lines)):
+        if line["agent"]:
+            if has_rules:
+                agents, has_rules = set(), False
+            if (product := _PRODUCT.match(line["value"])) and (name := product[0].lower()) in (_AGENT, "*"):
+                agents.add(name)
+                groups.setdefault(name, [])
+        elif line["rule"] or line["delay"]:
+            has_rules = has_rules or bool(line["rule"])
+            for name in agents:
+                groups[name].append(line[0])
+        else:
+            sitemaps.append(line[0])
+    return [*sitemaps, "User-agent: *", *groups.get(_AGENT, groups.get("*", []))]

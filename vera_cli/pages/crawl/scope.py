@@ -7,7 +7,7 @@ from urllib.parse import unquote
 
 from vera_cli.errors import VeraError
 from vera_cli.pages.hosts import host_name
-from vera_cli.pages.spelling import page_key, split_address
+from vera_cli.pages.spelling import link_key, split_address
 from vera_cli.wording import naming
 
 _NOT_DOCUMENTS = re.compile(
@@ -52,7 +52,7 @@ class Scope:
         return has_moved
 
     def note_logouts(self, urls: Iterable[str]) -> None:
-        self._logouts.update(map(page_key, urls))
+        self._logouts.update(map(link_key, urls))
 
     def is_on_site(self, url: str) -> bool:
         return _site(split_address(url)[0]) == _site(self._origin)
@@ -72,7 +72,7 @@ class Scope:
             return "outside"
         if _NOT_DOCUMENTS.search(path) and not path.endswith(".xml.gz"):
             return "not_a_document"
-        if self._logged_in and (_LOGGING_OUT.search(url) or page_key(url) in self._logouts):
+        if self._logged_in and (_LOGGING_OUT.search(url) or link_key(url) in self._logouts):
             return "logout"
         return None if self.is_wanted(url) else "excluded"
 

@@ -36,6 +36,7 @@ class Sitemaps:
         self._obeying = _Obeying(given, robots)
         self._waiting: deque[tuple[str, bool]] = deque()  # each with whether it is only a guess
         self._known: set[str] = set()
+        self._last_resort: list[str] = []  # for when no other turns out to be there
         self.reached_limit = False
 
     def __bool__(self) -> bool:
@@ -47,6 +48,11 @@ class Sitemaps:
         self.add(named)
         at_root = [] if named else [f"{split_address(folder)[0]}/sitemap.xml"]
         self.add([f"{folder}sitemap.xml", *at_root], is_guess=True)
+        if not named:
+            self._last_resort = [
+                f"{split_address(folder)[0]}/sitemap_index.xml",
+                f"{folder}sitemap_index.xml",
+            ]
 
     def add(self, urls: Iterable[str], is_guess: bool = False) -> None:
         for url in urls:
@@ -67,8 +73,12 @@ class Sitemaps:
             if not token.ended and not (is_guess and is_absent):
                 cause = error.message if isinstance(error, VeraError) else "it took too long"
                 self._notify(one_line(f"the sitemap {url} could not be read: {cause}"))
-            return ()
+            links = Links()
+        if links.pages or links.sitemaps:
+            self._last_resort = []
         self.add(links.sitemaps)
+        if not self._waiting:
+            self.add(self._last_resort, is_guess=True)
         return links.pages
 
     def _read(self, url: str, token: CancelToken) -> Links:

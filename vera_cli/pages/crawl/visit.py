@@ -11,7 +11,7 @@ from vera_cli.pages.crawl.robots import Robots
 from vera_cli.pages.crawl.scope import Scope
 from vera_cli.pages.document import Document
 from vera_cli.pages.revisit import Memo, Revisit
-from vera_cli.pages.spelling import page_key, tidy_address
+from vera_cli.pages.spelling import link_key, tidy_address
 from vera_cli.pages.steering import Halt
 from vera_cli.wording import by_audience
 
@@ -36,7 +36,7 @@ class CrawlVisit(Revisit):
     def __init__(self, lead: Lead, rules: Rules) -> None:
         super().__init__(rules.recall, rules.given)
         self.lead = lead
-        self.way = {page_key(lead.url, rules.routes): lead.url}  # the addresses that this visit has claimed
+        self.way = {link_key(lead.url, rules.routes): lead.url}  # the addresses that this visit has claimed
         self.joins: str | None = None  # the key of the page that it led to, if another visit has that
         self._rules = rules
 
@@ -46,7 +46,7 @@ class CrawlVisit(Revisit):
             raise VeraError("robots", f"robots.txt forbids crawling {where}", _READ_ONE)
 
     def approve(self, url: str) -> None:
-        key = page_key(url, self._rules.routes)
+        key = link_key(url, self._rules.routes)
         if key not in self.way and self.lead.depth and (reason := self._rules.scope.refusal(url)):
             if not self._rules.frontier.has(url):
                 raise VeraError("redirected_away", f"it leads to {url[:200]} ({reason})")

@@ -18,6 +18,7 @@ class Folder:
     def __init__(self, root: str) -> None:
         self.name = root
         self._root = os.path.abspath(root)
+        self._is_new_and_open = False
 
     def full(self, path: str) -> str:
         return os.path.join(self._root, path)
@@ -25,10 +26,18 @@ class Folder:
     def shown(self, path: str) -> str:
         return os.path.join(self.name, path)
 
-    def create(self, is_private: bool) -> None:
+    def create(self) -> None:
+        self._is_new_and_open = not os.path.exists(self._root)
         with writing(self.name):
-            os.makedirs(self._root, 0o700 if is_private else 0o777, exist_ok=True)
+            os.makedirs(self._root, exist_ok=True)
             self._make_way(f"{OWN_FOLDER}/")
+
+    def make_private(self) -> None:
+        """Only a folder that this run made. A list may come to its first login at any line."""
+        if self._is_new_and_open:
+            self._is_new_and_open = False
+            with suppress(OSError):  # some file systems have no modes
+                os.chmod(self._root, 0o700)
 
     def is_taken(self, path: str) -> bool:
         return os.path.lexists(self.full(path))
@@ -66,6 +75,17 @@ class Folder:
                 os.unlink(draft)
             kind = "file" if error.errno in _ABOUT_ONE_PATH else "storage"
             raise VeraError(kind, f"cannot write {self.shown(path)}: {error.strerror}") from None
+
+    def remove(self, path: str) -> None:
+        """With the folders that this leaves empty."""
+        self._make_way(path)
+        try:
+            os.unlink(self.full(path))
+        except OSError as error:
+            raise VeraError("file", f"cannot remove {self.shown(path)}: {error.strerror}") from None
+        with suppress(OSError):
+            while path := path.rpartition("/")[0]:
+                os.rmdir(self.full(path))
 
     def _make_way(self, path: str) -> None:
         way = ""

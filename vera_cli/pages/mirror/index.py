@@ -14,7 +14,7 @@ from vera_cli.pages.spelling import page_key, tidy_address
 from vera_cli.text import printable
 
 _PATH = "index.jsonl"
-_FIELDS = ("url", "final_url", "path", "title", "published", "fetched", "error")
+_FIELDS = ("url", "final_url", "path", "title", "published", "fetched", "error", "status")
 
 
 def index_line(url: str, page: Page, saved: Saved | None) -> str:
@@ -25,7 +25,11 @@ def index_line(url: str, page: Page, saved: Saved | None) -> str:
     )
     values = (
         *(url, final_url, saved and saved.path, told.get("title"), told.get("published")),
-        *(saved and saved.fetched, page.error and page.error.to_dict()),
+        *(
+            saved and saved.fetched,
+            page.error and page.error.to_dict(),
+            "gone" if page.status == "gone" else None,
+        ),
     )
     fields = dict(zip(_FIELDS, values, strict=True))
     return printable(json.dumps(fields, ensure_ascii=False, separators=(",", ":")))
@@ -72,4 +76,4 @@ def _is_own(line: bytes) -> bool:
         fields = json.loads(line)
     except ValueError, RecursionError:
         return False
-    return isinstance(fields, dict) and fields.keys() == set(_FIELDS)
+    return isinstance(fields, dict) and fields.keys() | {"status"} == set(_FIELDS)  # 0.2.0 had none

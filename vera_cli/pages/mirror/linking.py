@@ -12,7 +12,7 @@ from vera_cli.pages.mirror import page_file
 from vera_cli.pages.mirror.folder import Folder
 from vera_cli.pages.mirror.records import Records
 from vera_cli.pages.mirror.subjects import FILE_KEY
-from vera_cli.pages.spelling import ROUTE_MARKS, page_key
+from vera_cli.pages.spelling import ROUTE_MARKS, link_key
 
 _RELATIVE = re.compile(r"[^/:?#][^:?#]*")
 _REMEMBERED = 8192
@@ -98,7 +98,7 @@ def _key_of_link(address: str, base: str = "") -> str | None:
         url = web_url(urljoin(base, address.replace("\\&", "&")))
     except ValueError:
         return None
-    return url and page_key(url)
+    return url and link_key(url)
 
 
 def _beside(path: str, reference: str) -> str:

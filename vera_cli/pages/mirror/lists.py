@@ -5,16 +5,16 @@ from contextlib import closing
 
 from vera_cli.net.urls import web_url
 from vera_cli.options import ExtractManyOptions, FetchManyOptions
-from vera_cli.pages.address import typed_address, without_login
+from vera_cli.pages.address import shown_address, typed_address, without_login
 from vera_cli.pages.hosts import StepAside, host_name
 from vera_cli.pages.mirror.mirror import Mirror, open_mirror
 from vera_cli.pages.mirror.subjects import Subject, file_subject, nameless_subject, web_subject
 from vera_cli.pages.page import Page, Source
 from vera_cli.pages.page_list import PageList
 from vera_cli.pages.reader import PageReader, job_count
-from vera_cli.pages.revisit import Memo, Revisit, is_rendering
+from vera_cli.pages.revisit import Memo, Revisit, is_dead, is_rendering
 from vera_cli.pages.saved import path_of
-from vera_cli.pages.spelling import page_key, tidy_address
+from vera_cli.pages.spelling import given_address, page_key, possible_sessions, tidy_address
 from vera_cli.runtime.cancellation import CancelToken
 
 _Job = tuple[str, Revisit]
@@ -26,8 +26,21 @@ def save_fetched(
     reader.config.refuse_if_readonly("fetch")
     routes = is_rendering(reader.options)
 
+    saved_keys: set[str] = set()
+
+    def names(typed: str) -> tuple[str, str]:
+        """The key and the name under which the index lists an address."""
+        if url := typed_address(typed):
+            return page_key(url, routes), given_address(without_login(url)[0], routes)
+        return f"?{shown_address(typed)}", shown_address(typed)
+
     def visit(job: _Job, step_aside: StepAside, token: CancelToken) -> Page:
-        return reader.visit(*job, step_aside, token)
+        page = reader.visit(*job, step_aside, token)
+        saved = _is_missing(page) and mirror.saved(mirror.file_key(names(job[0])[0]))
+        if saved and not job[1].has_asked(saved.url):  # only the way to the saved page may be gone
+            job[1].given = typed_address(job[0])
+            return reader.visit(saved.url, job[1], step_aside, token)._replace(url=page.url)
+        return page
 
     listing = PageList(visit, lambda job: host_name(typed_address(job[0]) or ""), job_count(options["jobs"]))
     with (
@@ -37,26 +50,54 @@ def save_fetched(
         ) as pages,
     ):
         for (typed, revisit), page in pages:
-            page, url = revisit.completed(page), typed_address(typed)
-            name = tidy_address(without_login(url)[0], routes) if url else page.url
-            key = page_key(name, routes) if url else f"?{name}"
-            if page.error or not page.final_url:
+            page, (key, name) = revisit.completed(page), names(typed)
+            if _is_missing(page):
+                file_key = mirror.file_key(key)
+                page = mirror.note_missing(page, key, name, file_key if mirror.has_file(file_key) else None)
+            elif page.error or not page.final_url:
                 page = mirror.note_failure(page, key, name)
             else:
+                subject = web_subject(_landing(name, page.final_url, routes), routes)
                 memo = revisit.memo_of(page, mirror.recipe)
-                page = _save(mirror, page, web_subject(page.final_url, routes), memo, (key, name))
+                has_left = (file_key := mirror.file_key(key)) != subject.key
+                if error := has_left and mirror.turned_away(file_key, memo):
+                    page = mirror.note_failure(Page(page.url, page.final_url, error=error), key, name)
+                else:
+                    page = _save(mirror, page, subject, memo, (key, name), subject.key in saved_keys)
+                    saved_keys.add(subject.key)
             mirror.note_tried(typed, page)
             yield page
 
 
-def _save(mirror: Mirror, page: Page, subject: Subject, memo: Memo, asked: tuple[str, str]) -> Page:
-    """Two spellings, as with and without `www.`, are nearly always one page. If not, each gets a file."""
-    other = mirror.last_memo(subject.key)
-    if not other or tidy_address(other.url, "#" in subject.name) == subject.name:
-        return mirror.save(page, subject, memo, asked)
-    name = asked[1]
-    if other.content == memo.content and not mirror.last_memo(subject.name) and mirror.recall(other.url):
-        return mirror.note_twin(page, subject.key, (name, name))
+def _is_missing(page: Page) -> bool:
+    return bool(page.error and is_dead(page.error.message))
+
+
+def _landing(given: str, final: str, routes: bool) -> str:
+    """The address to file a page under. One that a redirect gave a session may differ each time."""
+    if given_address(final, routes) == given:
+        return given
+    tidy = tidy_address(final, routes)
+    return tidy if possible_sessions(tidy) == possible_sessions(given) else given
+
+
+def _save(
+    mirror: Mirror, page: Page, subject: Subject, memo: Memo, asked: tuple[str, str], is_taken: bool
+) -> Page:
+    """Two spellings, as with and without `www.`, are nearly always one page. If not, each gets a file.
+
+    The subject's key `is_taken` if this run has saved a page under it.
+    """
+    other, name = mirror.saved(subject.key), asked[1]
+    if not mirror.has_file(subject.name):
+        if not other or other.url == subject.name or (other.memo and other.memo.url == memo.url):
+            return mirror.save(page, subject, memo, asked)
+        if other.memo and other.memo.content == memo.content and mirror.recall(other.memo.url):
+            return mirror.note_twin(page, subject.key, (name, name))
+        if not is_taken and (
+            not other.memo or tidy_address(other.url, True) == tidy_address(subject.name, True)
+        ):
+            return mirror.save(page, subject, memo, asked)
     return mirror.save(page, subject._replace(key=subject.name), memo, (name, name))
 
 

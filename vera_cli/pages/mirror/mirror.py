@@ -5,24 +5,28 @@ import math
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
+from functools import cached_property
 from typing import Any
 
 from vera_cli.errors import VeraError
+from vera_cli.net.urls import web_url
 from vera_cli.pages.mirror import page_file
 from vera_cli.pages.mirror.folder import OWN_FOLDER, Folder, in_the_way
 from vera_cli.pages.mirror.index import index_line, refuse_foreign_index, restore_records, write_index
 from vera_cli.pages.mirror.linking import Linker
+from vera_cli.pages.mirror.losses import how_poorer
 from vera_cli.pages.mirror.names import candidates
 from vera_cli.pages.mirror.page_file import PageFile
 from vera_cli.pages.mirror.records import Records, Saved
 from vera_cli.pages.mirror.subjects import Subject
 from vera_cli.pages.page import Page, Status
 from vera_cli.pages.reader import PageReader, job_count
-from vera_cli.pages.revisit import Memo, is_rendering, recipe_of
-from vera_cli.pages.spelling import page_key
+from vera_cli.pages.revisit import Memo, is_dead, is_rendering, recipe_of
+from vera_cli.pages.spelling import link_key, page_key, page_key_0_2, possible_sessions, sessionless_key
 from vera_cli.runtime.cancellation import CancelToken
 from vera_cli.runtime.rounds import Round
 
+_TO_TAKE_IT = "If it needs a login, give a fresh one. To take it as it is now, delete that file."
 _CHANGES_TO_FIRST_INDEX = 40
 _LINKING_SECONDS_AFTER_STOP = 0.5
 
@@ -32,7 +36,7 @@ def open_mirror(options: Mapping[str, object], reader: PageReader, token: Cancel
     """However the block ends, the index and the links are then brought up to date."""
     folder = Folder(str(options["output_dir"]))
     refuse_foreign_index(folder)
-    folder.create(is_private=bool(reader.credentials or reader.options.get("logged_in")))
+    folder.create()
     with closing(Records(folder, token)) as records:
         if not folder.is_taken(ignore_file := f"{OWN_FOLDER}/.gitignore"):
             folder.write(ignore_file, b"*\n")
@@ -61,6 +65,13 @@ class Mirror:
         self._folder, self._records = folder, records
         self._linker = Linker(folder, records)
         self._as_text = bool(reader.options["text"])
+        self._choice = {
+            name: got for name in ("selector", "find", "offset") if (got := reader.options.get(name))
+        }
+        self._prunes = bool(options.get("prune"))
+        self._logged_in = bool(reader.credentials or reader.options.get("logged_in"))
+        if self._logged_in:
+            folder.make_private()
         self._routes = is_rendering(reader.options)
         self._next_index_at = records.changes + _CHANGES_TO_FIRST_INDEX
         self._round = None
@@ -90,8 +101,54 @@ class Mirror:
         saved = self._records.saved(key)
         return saved and saved.memo
 
+    def saved(self, key: str) -> Saved | None:
+        """None also if its file is no longer there."""
+        saved = self._records.saved(key)
+        return saved if saved and self._folder.has(saved.path) else None
+
+    def has_file(self, key: str) -> bool:
+        return bool(self.saved(key))
+
+    def file_key(self, key: str) -> str:
+        """That of the file which an address led to last time, or else its own."""
+        return (self._records.file_for(key) or (key,))[0]
+
+    def saved_pages(self) -> list[tuple[str, int]]:
+        """The address of each that a crawl would file where it is, and how deep one found it."""
+        return [
+            (url, saved.memo.depth if saved.memo else 0)
+            for key, url in self._records.files()
+            if web_url(url) and link_key(url, self._routes) == key and (saved := self.saved(key))
+        ]
+
+    def was_dead(self, key: str) -> bool:
+        error = json.loads(self._records.line(key) or "{}").get("error")
+        return isinstance(error, dict) and is_dead(str(error.get("message")))
+
+    def turned_away(self, key: str, landing: Memo | None) -> VeraError | None:
+        """The failure of a page that was saved with a login, and now redirects to one of another title."""
+        if not ((saved := self.saved(key)) and saved.memo and saved.memo.logged_in):
+            return None
+        if landing and landing.details.get("title") == saved.memo.details.get("title"):
+            return None
+        path = self._folder.shown(saved.path)
+        return VeraError("moved", f"it now leads to another page, so {path} stays as it is", _TO_TAKE_IT)
+
+    def under_other_session(self, url: str, memo: Memo) -> str | None:
+        """Where an earlier run found this very content, if the addresses differ only by a session."""
+        if not possible_sessions(url) or self.has_file(page_key(url, self._routes)):
+            return None
+        return self._with_sessions.get((sessionless_key(url), memo.content))
+
+    @cached_property
+    def _with_sessions(self) -> dict[tuple[str, str], str]:
+        found = ((url, self.last_memo(key)) for key, url in self._records.files() if possible_sessions(url))
+        return {(sessionless_key(url), memo.content): url for url, memo in found if memo}
+
     def save(self, page: Page, subject: Subject, memo: Memo | None, asked: tuple[str, str]) -> Page:
         """Gives the page with its `path` and `status`. `asked` is the key and name that the index lists."""
+        memo = memo and memo._replace(logged_in=self._has_login(page))
+        self._adopt(page, subject, asked[0])
         try:
             saved, status = self._store(page, subject, memo)
         except VeraError as error:
@@ -109,15 +166,32 @@ class Mirror:
         self._settle()
         return page._replace(path=saved and saved.path, status="unchanged")
 
-    def note_failure(self, page: Page, key: str, name: str) -> Page:
+    def note_missing(self, page: Page, key: str, name: str, file_key: str | None) -> Page:
+        """The server has no such page. `file_key` is that of a file whose own address it said so of."""
+        saved = self._records.saved(file_key) if file_key else None
+        if saved and saved.memo and saved.memo.logged_in and not self._has_login(page):
+            return self.note_failure(page, key, name)  # some sites hide what needs a login
+        if not saved:
+            was_gone = json.loads(self._records.line(key) or "{}").get("status") == "gone"
+            return self.note_failure(page, key, name, "gone" if was_gone else "failed")
+        if file_key and self._prunes:
+            page = page._replace(notices=(self._prune(file_key, saved.path),))
+        if file_key and file_key != key:
+            self._records.note_address(key, file_key, None)
+            if self._records.line(file_key):
+                self.note_failure(page, file_key, saved.url, "gone")
+        return self.note_failure(page, key, name, "gone")
+
+    def note_failure(self, page: Page, key: str, name: str, status: Status = "failed") -> Page:
         """Any file that the address has stays as it is."""
-        file_key = (self._records.file_for(key) or (key,))[0]
+        self._has_login(page)
+        page, file_key = page._replace(status=status), self.file_key(key)
         if (saved := self._records.saved(file_key)) and not self._folder.has(saved.path):
             self._records.note_loss(file_key)
             saved = None
         self._records.note_address(key, saved and file_key, index_line(name, page, saved))
         self._settle()
-        return page._replace(path=saved and saved.path, status="failed")
+        return page._replace(path=saved and saved.path)
 
     def note_alias(self, key: str, url: str, other_key: str) -> None:
         """The address leads to another page. It is in the index only if it has a file from before."""
@@ -157,16 +231,51 @@ class Mirror:
             self._next_index_at = self._records.changes * 3 // 2
             write_index(self._folder, self._records)
 
+    def _has_login(self, page: Page) -> bool:
+        if has_password := ":***@" in page.url:
+            self._folder.make_private()
+        return has_password or self._logged_in
+
+    def _prune(self, key: str, path: str) -> str:
+        """Gives what became of the file."""
+        file = page_file.parse(self._folder.read(path))
+        if not file or file.is_edited or file.owner != page_file.owner_mark(key):
+            return f"{self._folder.shown(path)} was edited or replaced, so it stays"
+        try:
+            self._folder.remove(path)
+        except VeraError as error:
+            return error.message
+        return f"{self._folder.shown(path)} was removed"
+
+    def _adopt(self, page: Page, subject: Subject, asked_key: str) -> None:
+        """Gives the page its file from 0.2.0, which left all that looks like a session out of a key."""
+        url = page.final_url or ""
+        if not (possible_sessions(url) and web_url(subject.name)) or self._records.saved(subject.key):
+            return
+        if not (saved := self.saved(key := page_key_0_2(url, self._routes))):
+            return
+        if saved.memo:
+            is_own = page_key(saved.memo.url) == page_key(url)
+        else:
+            old = page_file.parse(self._folder.read(saved.path))
+            is_own = bool(
+                old and json.loads(old.detail("title") or "null") == page.title and not old.is_edited
+            )
+        if is_own or asked_key != key == self.file_key(asked_key):
+            self._records.change_key(key, subject.key)
+
     def _store(self, page: Page, subject: Subject, memo: Memo | None) -> tuple[Saved, Status]:
         known = self._records.saved(subject.key)
         if known and page.status == "unchanged":
             self._renew_memo(subject.key, known.memo, memo)
             return known, "unchanged"
         memo = None if page.is_partial else memo  # so that the next run reads it again
-        file = page_file.compose(page, subject.key, {subject.field: subject.name}, self._as_text)
-        path, old = self._own_file(known.path, file) if known else self._free_path(subject, file)
+        file = page_file.compose(
+            page, subject.key, {subject.field: subject.name}, self._as_text, self._choice
+        )
+        path, old = self._own_file(known, file) if known else self._free_path(subject, file)
         has_links = page.headings is None and not self._as_text and "](" in file.body
-        if old and old.version == file.version:
+        if old and old.version == file.version and (old.owner == file.owner or old.is_edited):
             saved = Saved(path, subject.name, old.fetched, memo)
             if known and known.fetched == old.fetched:
                 self._renew_memo(subject.key, known.memo, memo)
@@ -175,10 +284,9 @@ class Mirror:
             return saved, "unchanged"
         if old and old.is_edited:
             raise self._edited(path)
-        same_options = not (known and known.memo) or known.memo.recipe == self.recipe
-        if old and (fault := page_file.how_poorer(page, file, old, same_options)):
-            hint = "To take it all the same, delete that file."
-            raise VeraError("file", f"{fault}, so {self._folder.shown(path)} stays as it is", hint)
+        had_login, has_login = bool(known and known.memo and known.memo.logged_in), self._has_login(page)
+        if old and (fault := how_poorer(file, old, page.is_partial, had_login, has_login)):
+            raise VeraError("file", f"{fault}, so {self._folder.shown(path)} stays as it is", _TO_TAKE_IT)
         if known:  # should the run be killed next, the old memo must not vouch for the new file
             self._records.note_file(subject.key, known._replace(memo=None, fetched=""), not old, has_links)
             self._records.commit()
@@ -197,11 +305,12 @@ class Mirror:
         if self._records.changes or not is_minor:
             self._records.note_memo(key, new)
 
-    def _own_file(self, path: str, new: PageFile) -> tuple[str, PageFile | None]:
+    def _own_file(self, known: Saved, new: PageFile) -> tuple[str, PageFile | None]:
+        path, first_key = known.path, page_key(known.url) if web_url(known.url) else ""  # see `_adopt`
         if not self._folder.is_taken(path) or self._folder.is_empty_file(path):
             return path, None
         old = page_file.parse(self._folder.read(path))
-        if not old or old.owner != new.owner:
+        if not old or old.owner not in (new.owner, page_file.owner_mark(first_key)):
             raise self._edited(path)
         return path, old
 

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Mapping
 from datetime import UTC, datetime
 from typing import NamedTuple
 
@@ -10,8 +11,6 @@ from vera_cli.pages.revisit import digest
 from vera_cli.pages.spelling import without_sessions
 from vera_cli.passages.headline import headline
 
-_LONGEST_NOTICE = 600  # characters
-_SHRUNK = 5  # times
 _DETAILS = ("published", "author", "site", "language", "description", "next_page", "truncated", "notices")
 # What JSON leaves as it is, and YAML refuses or takes for a line's end.
 _NOT_YAML = re.compile("[\x7f-\x9f\u2028\u2029\ud800-\udfff\ufeff\ufffe\uffff]")
@@ -31,6 +30,11 @@ class PageFile(NamedTuple):
         front_matter = f'{self.details}fetched: "{self.fetched}"\nvera: "{stamp}"\n---\n\n'
         return (front_matter + self.body).encode(errors="replace")
 
+    def detail(self, name: str) -> str | None:
+        """A field of the front matter, as it is written."""
+        found = re.search(rf"^{name}: (.*)", self.details, re.MULTILINE)
+        return found and found[1]
+
     def _seal(self) -> str:
         return digest(f"{self.details}{self.fetched}{self.body}".encode(errors="replace"))
 
@@ -39,28 +43,25 @@ def owner_mark(key: str) -> str:
     return digest(key.encode())
 
 
-def compose(page: Page, key: str, origin: dict[str, str], as_text: bool) -> PageFile:
-    """`origin` is the first field: the page's address, or the path of its source."""
+def compose(
+    page: Page, key: str, origin: dict[str, str], as_text: bool, choice: Mapping[str, object] | None = None
+) -> PageFile:
+    """`origin` is the first field: the page's address, or the path of its source.
+
+    `choice` has the options that took only a part of it.
+    """
     fields = {**origin, "title": page.title} | {
         name: got for name in _DETAILS if (got := getattr(page, name))
     }
+    if choice and "offset" in choice:
+        fields["truncated"] = True
+    fields |= {name: got for name, got in (choice or {}).items() if name != "find" or page.truncated}
     details = "---\n" + "".join(f"{name}: {_yaml(value)}\n" for name, value in fields.items())
     content = page.whole_content or ""
     body = ("" if as_text else headline(page.title, content)) + content + "\n" * (not content.endswith("\n"))
     body = body.replace("\r", "")  # `parse` takes it for an editor's
     version = digest(without_sessions(details + body).encode(errors="replace"))
     return PageFile(details, f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ}", owner_mark(key), version, body)
-
-
-def how_poorer(page: Page, new: PageFile, old: PageFile, same_options: bool) -> str | None:
-    """Why the page's new file is no fit replacement for its old one."""
-    if page.is_partial and "\nnotices: " not in old.details:
-        return "only a part of it could be read this time"
-    if page.truncated and "\ntruncated: " not in old.details:
-        return "these options cut a page that was saved whole"
-    if same_options and len(new.body) < min(_LONGEST_NOTICE, len(old.body) / _SHRUNK):
-        return "it has shrunk to a few lines, as an error page would"
-    return None
 
 
 def parse(data: bytes) -> PageFile | None:

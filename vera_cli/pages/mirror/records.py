@@ -80,6 +80,13 @@ class Records:
             return Saved(path, url, fetched, memo and memo._replace(links=Links(*memo.links)))
         return None
 
+    def files(self) -> Iterator[tuple[str, str]]:
+        """The key and the address of each."""
+        return self._in_order("url FROM files WHERE true")
+
+    def line(self, key: str) -> str | None:
+        return next((line for (line,) in self._ask("SELECT line FROM addresses WHERE key = ?", key)), None)
+
     def page_at(self, path: str) -> str | None:
         """The address of the page that has this path, in any letter case."""
         return next(
@@ -114,7 +121,13 @@ class Records:
 
     def note_loss(self, key: str) -> None:
         """Its file is gone, so links must no longer lead there."""
-        self._change("UPDATE files SET is_news = 1, memo = NULL WHERE key = ? AND memo IS NOT NULL", key)
+        self._change(
+            "UPDATE files SET is_news = 1, memo = NULL, fetched = '' WHERE key = ? AND fetched != ''", key
+        )
+
+    def change_key(self, old: str, new: str) -> None:
+        self._change("UPDATE files SET key = ?, is_news = 1 WHERE key = ?", new, old)
+        self._change("DELETE FROM addresses WHERE file = ?", old)
 
     def note_address(self, key: str, file: str | None, line: str | None) -> None:
         known = self._ask("SELECT file, is_news, line FROM addresses WHERE key = ?", key)

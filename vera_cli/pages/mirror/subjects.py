@@ -8,7 +8,7 @@ from urllib.parse import quote
 from vera_cli.pages.mirror.names import parts_of_address, parts_of_path
 from vera_cli.pages.page import Page
 from vera_cli.pages.revisit import digest
-from vera_cli.pages.spelling import page_key, tidy_address
+from vera_cli.pages.spelling import given_address, page_key
 from vera_cli.text import one_line
 
 FILE_KEY = "file:"  # starts the key of a page that was read from a file
@@ -22,7 +22,7 @@ class Subject(NamedTuple):
 
 
 def web_subject(url: str, routes: bool) -> Subject:
-    key, url = page_key(url, routes), tidy_address(url, routes)
+    key, url = page_key(url, routes), given_address(url, routes)
     return Subject(key, "url", url, parts_of_address(url, key))
 
 
