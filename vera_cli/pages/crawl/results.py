@@ -110,10 +110,8 @@ class Results:
         if not is_as_given:
             page = page._replace(url=url)
         if self._mirror:
-            name = page.url
-            if (earlier := self._mirror.under_other_session(url, memo)) and self._rules.frontier.claim(
-                earlier
-            ):
+            name, earlier = page.url, None if is_as_given else self._mirror.under_other_session(url, memo)
+            if earlier and self._rules.frontier.claim(earlier):
                 url = name = earlier
                 key = self._originals[marks[-1]] = link_key(url, self._rules.routes)
             page = self._mirror.save(page, web_subject(url, self._rules.routes), memo, (key, name))
