@@ -37,10 +37,13 @@ def changes_between(old: Sequence[Line], new: Sequence[Line], key: Callable[[str
     numbers: dict[str, int] = {}
     before, after = ([numbers.setdefault(key(line.text), len(numbers)) for line in one] for one in (old, new))
     # First with their areas, or a line of a menu could be paired with its copy in the content.
-    judged = ([len(Area) * n + line.area for n, line in zip(*one, strict=True)] for one in ((before, old), (after, new)))
+    old_in_areas, new_in_areas = (
+        [len(Area) * number + line.area for number, line in zip(*one, strict=True)]
+        for one in ((before, old), (after, new))
+    )
     changes = [
         _counting(old[gone], new[come], come)
-        for stretches in _edits(*judged, slice(0, len(old)), slice(0, len(new)))
+        for stretches in _edits(old_in_areas, new_in_areas, slice(0, len(old)), slice(0, len(new)))
         for gone, come in _edits(before, after, *stretches)
     ]
     changes = _told_once([change for change in changes if change.removed or change.added], new)
@@ -99,7 +102,8 @@ def _edits(old: list[int], new: list[int], of_old: slice, of_new: slice) -> Iter
 
     in_both = set(old[of_old]) & set(new[of_new])  # the other lines are changes whatever the alignment
     old_places, new_places = (
-        [at for at in range(part.start, part.stop) if lines[at] in in_both] for lines, part in ((old, of_old), (new, of_new))
+        [at for at in range(part.start, part.stop) if lines[at] in in_both]
+        for lines, part in ((old, of_old), (new, of_new))
     )
     edits = Levenshtein.editops([old[at] for at in old_places], [new[at] for at in new_places], score_hint=32)
     kept = [

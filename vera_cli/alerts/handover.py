@@ -3,7 +3,7 @@
 import math
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager
-from itertools import chain
+from itertools import batched, chain
 from typing import TYPE_CHECKING
 
 from vera_cli import limits
@@ -62,7 +62,7 @@ class Handover[Answer: (Page, SearchResult)]:
         answer, is_waiting = self._take_in(answer)
         if self._recipient:
             try:
-                self._deliver([answer] if is_waiting else [])
+                self._deliver([answer] if is_waiting else [], together=False)
             except VeraError as error:
                 error.result = answer
                 raise
@@ -133,7 +133,8 @@ class Handover[Answer: (Page, SearchResult)]:
             return answer, True
         return (self._news.take_as_seen(answer), False) if self._is_baseline else self._news.take_in(answer)
 
-    def _deliver(self, answers: Sequence[Answer]) -> None:
+    def _deliver(self, answers: Sequence[Answer], together: bool = True) -> None:
+        """The command of a single search takes one answer, so it runs again for those of other queries."""
         assert self._recipient
         if not (news := self._news):
             if any(map(_has_something, answers)):
@@ -143,9 +144,9 @@ class Handover[Answer: (Page, SearchResult)]:
                 parcels = [
                     parcel for parcel in map(news.parcel, answers) if parcel.is_news
                 ] + news.leftovers()
-                if parcels:
-                    self._deliver_news(self._recipient, [parcel.answer for parcel in parcels])
-                    news.mark(parcels)
+                for some in batched(parcels, len(parcels) if together and parcels else 1, strict=True):
+                    self._deliver_news(self._recipient, [parcel.answer for parcel in some])
+                    news.mark(some)
         self._recipient.check_program()  # or a misspelt name would come out only with the first news
 
     def _deliver_news(self, recipient: Recipient, answers: Sequence[Answer]) -> None:

@@ -13,7 +13,7 @@ from vera_cli.store.seen import Alert, Held
 
 
 class NewHits(News[SearchResult]):
-    """A search `alone` takes every held hit. After `stop`, `read` hits need their page to be seen."""
+    """A printed search that is `alone` takes every held hit. After `stop`, `read` hits need their page to be seen."""
 
     is_dear = True
 
@@ -48,7 +48,7 @@ class NewHits(News[SearchResult]):
         unread = {identity(hit.url) for hit in owed if not hit.page}
         found = self._not_yet_given(answer.results)
         held = self._held_for(answer)
-        earlier = self._not_yet_given([hit_from(one.report["hit"]) for one in held])
+        earlier = self._not_yet_given([_held_hit(one, answer.query) for one in held])
         answer.settle([*earlier, *found])
         if earlier:
             answer.warnings.append(_late(len(earlier)))
@@ -63,7 +63,7 @@ class NewHits(News[SearchResult]):
         """In printed output a failed query keeps its one line, so its hits wait until it is answered."""
         parcels = []
         left = self.alert.hits_left_by_earlier_runs()
-        for query, some in groupby(sorted(left, key=self._topic), self._topic):
+        for query, some in groupby(sorted(left, key=_topic), _topic):
             held = list(some)
             if not self._for_command and query in self._failed:
                 continue
@@ -79,12 +79,9 @@ class NewHits(News[SearchResult]):
         super().mark(parcels)
         self._in_parcels.clear()
 
-    def _topic(self, held: Held) -> str:
-        return "" if self._alone else held.topic or ""
-
     def _held_for(self, answer: SearchResult) -> list[Held]:
         held = self.alert.held_hits(answer.query)
-        if self._alone:
+        if self._alone and not self._for_command:
             held[:0] = [one for one in self.alert.hits_left_by_earlier_runs() if one.topic != answer.query]
         return held
 
@@ -96,6 +93,15 @@ class NewHits(News[SearchResult]):
                 self._in_parcels.add(name)
                 new.append(hit)
         return new
+
+
+def _topic(held: Held) -> str:
+    return held.topic or ""
+
+
+def _held_hit(held: Held, query: str) -> Hit:
+    """Among the results of another query, it names its own."""
+    return hit_from(held.report["hit"])._replace(query=None if held.topic == query else held.topic)
 
 
 def _late(count: int) -> str:

@@ -7,14 +7,16 @@ from vera_cli.pages.spelling import without_sessions
 
 # A value ends where a cell of a table or a string of JSON would.
 _TRACKER = re.compile(
-    rf"[?&](?:{TRACKING.pattern}|(?:pk|mtm|hsa)_\w+|spm|trk|_wpnonce|_?csrf\w*)=[\w%.+~:/=!*@-]*", re.IGNORECASE
+    rf"[?&](?:{TRACKING.pattern}|(?:pk|mtm|hsa)_\w+|spm|trk|_wpnonce|_?csrf\w*)=[\w%.+~:/=!*@-]*",
+    re.IGNORECASE,
 )
 _SCRAMBLED_EMAIL = re.compile(r"(?<=/cdn-cgi/l/email-protection#)\w+")
 _LINK_TARGET = re.compile(r"\]\([^\s()]*")
 _UNITS = (
     "s|m|h|d|w|y|mo|(?:sec|min|hr|hour|day|wk|week|mon|yr|year|moment|sek|std|stund|tag|woch|jahr|heur|jour"
-    r"|sem|mois|an|año|seg|hora|or[ae]|d[ií]a|giorn|settim|mes|mês|uur|dag|maand|jaar|tim|veck|mån|år|godz|dn|dzie"
-    r"|tyg|tydz|mies|lat|rok|сек|мин|час|дн|день|недел|месяц|год|лет)[^\W\d]{0,7}"
+    r"|sem|mois|an|año|seg|hora|or[ae]|d[ií]a|giorn|settim|mes|mês|uur|dag|maand|jaar|tim|veck|mån|år"
+    r"|godz|dn|dzie|tyg|tydz|mies|lat|rok|сек|мин|час"
+    r"|дн|день|недел|месяц|год|лет)[^\W\d]{0,7}"
 )
 _AMOUNT = r"\d{1,3} ?|(?:an?|one|a few|few|eine[mr]|une?|una|uma?|een|en) "
 _SPAN = rf"(?:(?:about|over|almost|less than|etwa|environ) )?(?:{_AMOUNT})(?:{_UNITS})\b\.?"

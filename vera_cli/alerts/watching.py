@@ -6,6 +6,7 @@ from functools import partial
 from vera_cli.alerts.handover import Handover
 from vera_cli.alerts.pages import NewPages
 from vera_cli.alerts.rounds import in_rounds
+from vera_cli.alerts.watcher import Watcher
 from vera_cli.options import FetchManyOptions
 from vera_cli.pages.address import shown_address
 from vera_cli.pages.page import Page
@@ -26,11 +27,12 @@ def watch(
 ) -> Generator[Page]:
     """`reader` gives whole pages."""
     reader.config.refuse_if_readonly("fetch")
-    news = NewPages(Alert(state, options["new"] or ""), options)
+    watcher = Watcher(alert := Alert(state, options["new"] or ""), reader, options)
+    news = NewPages(alert, watcher, options["exec"] is not None)
     handover = Handover(news, options, stop, options["max_time"])
 
     def fetch(left: Iterable[str], token: CancelToken) -> Generator[Page]:
-        return reader.fetch_all(news.noting(left), options["jobs"], token)
+        return reader.fetch_all(left, options["jobs"], token, watcher.visit)
 
     job: Job[Page] = partial(fetch, map(str, urls))
     if options["max_time"]:

@@ -64,10 +64,10 @@ class Article(NamedTuple):
     entries: Sequence[Sequence[Any]] | None = None  # of a feed, each with the fields of an `Entry`
     entry_spans: Sequence[Sequence[int]] = ()  # where each starts and ends in the content
     links: Sequence[Any] = ()  # the fields of `Links`, if they were asked for
-    # For telling what has changed:
-    entry_keys: Sequence[Sequence[str]] = ()  # for each entry, what it is known by, and what it may be later
-    candidates: str = ""  # for a watch, all the text that the content was chosen from
-    offers: Sequence[str] = ()  # for a watch, the prices and stock that a product's data states
+    # For a watch:
+    entry_marks: Sequence[Sequence[Any]] = ()  # of a feed: each entry's id, link, dates, title and summary
+    lines: Sequence[Sequence[Any]] = ()  # of HTML: all that it shows, each with the fields of a `Line`
+    views_0_2: Sequence[str] = ()  # the fields of `Views`, if they were asked for
 
 
 def entry_list(texts: Sequence[str]) -> tuple[str, list[tuple[int, int]]]:

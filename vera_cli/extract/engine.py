@@ -20,16 +20,10 @@ def keep_content(
     article: Article,
     model: Model | None = None,
     with_pictures: bool = False,
-    candidates: list[str] | None = None,
 ) -> bool:
-    """Removes all but the main content from `body`. Returns False if nothing in it looks like content.
-
-    `candidates` is filled with the text of each block that there was to choose from.
-    """
+    """Removes all but the main content from `body`. Returns False if nothing in it looks like content."""
     remove_boilerplate(body)
     layout = read_layout(body)
-    if candidates is not None:
-        candidates[:] = (block.text for block in layout.blocks)
     if not layout.blocks:
         return False
     subject = find_subject(layout, article)

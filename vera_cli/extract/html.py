@@ -66,17 +66,12 @@ def read_html(
     selector, as_text = options.get("selector"), options.get("text", False)
     style = Style(base_url(document, url), as_text, not options.get("no_links"), options.get("images", False))
     fragment = fragment_of(url)
-    candidates: list[str] | None = None
-    if options.get("for_watch") and selector is None:
-        from vera_cli.extract.metadata.offers import stated_offers
-
-        article, candidates = article._replace(offers=stated_offers(document)), []
 
     def main_content(body: Callable[[Document], Element]) -> Article:
         root = body(document)
         anchored = texts_from_anchor(root, fragment) if fragment else []
         by_engine = options.get("extractor") != "readability"
-        if not (by_engine and keep_content(root, article, model, style.images, candidates)):
+        if not (by_engine and keep_content(root, article, model, style.images)):
             root = _by_readability(body(document), article)
             anchored = texts_from_anchor(root, fragment) if fragment else []
         return _written(root, anchored, article, style)
@@ -94,7 +89,6 @@ def read_html(
     article = found._replace(
         next_page=None if main else find_next_page(document, url, style.base),  # a manual has chapters
         notices=(_FOR_SUBSCRIBERS,) if is_for_subscribers(document) else (),
-        candidates=" ".join(candidates or ()),
     )
     content = article.content or ""
     if selector is not None:
@@ -106,6 +100,13 @@ def read_html(
     if not article.content:
         where = "What the selector matches" if selector else "The page"
         raise VeraError("no_content", f"{where} has no readable text.")
+    if options.get("for_watch"):
+        from vera_cli.extract.watched import lines_of_page, lines_of_part, show_controls
+
+        show_controls(document)
+        if selector is None:
+            return article._replace(lines=lines_of_page(document, article.content, style))
+        return article._replace(lines=lines_of_part(_selected(document, selector), style))
     return article
 
 

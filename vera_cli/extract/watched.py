@@ -1,12 +1,15 @@
-"""What a watch compares of an HTML page: every line that a visitor sees, and whether a change to it counts."""
+"""What a watch compares of an HTML page: every line that a visitor sees, and the area that it is in."""
 
 import re
+from itertools import compress
 
 from turbohtml import Document, Element, Text
 
-from vera_cli.extract.article import Area, Line
+from vera_cli.extract.article import OFFER, Area, Line
 from vera_cli.extract.content.blocks import read_layout
 from vera_cli.extract.content.surroundings import find_areas
+from vera_cli.extract.content.visibility import visible_body
+from vera_cli.extract.metadata.offers import stated_offers
 from vera_cli.extract.render.writer import Style, render
 
 _MARKS = "\ufdd0\ufdd1\ufdd2"  # noncharacters, which carry a block's area through the writer
@@ -28,22 +31,31 @@ def show_controls(document: Document) -> None:
         element.tag = "ul" if element.tag == "select" else "li"
 
 
-def watched_lines(root: Element, content: str | None, style: Style) -> list[Line]:
-    """The lines of `root`, which is used up. Without the reader's `content`, all of it is content."""
-    layout = read_layout(root)
-    if content is not None:
-        phrases = _phrases(content)
-        areas = find_areas(layout, [_opening(block.text) in phrases for block in layout.blocks])
-        for block, area in zip(layout.blocks, areas, strict=True):
-            words = (first := block.nodes[0]).data.lstrip()
-            first.data = first.data.removesuffix(words) + _MARKS[area] + words
+def lines_of_page(document: Document, content: str, style: Style) -> list[Line]:
+    """`content` is what the reader took, which shows where on the page the content is."""
+    layout = read_layout(body := visible_body(document))
+    phrases = _phrases(content)
+    kept = [_opening(block.text) in phrases for block in layout.blocks]
+    for block, area in zip(layout.blocks, find_areas(layout, kept), strict=True):
+        words = (first := block.nodes[0]).data.lstrip()
+        first.data = first.data.removesuffix(words) + _MARKS[area] + words
+    lines = lines_of_part(body, style)
+    shown = sum(len(block.text) for block in compress(layout.blocks, kept))
+    if 2 * shown < len(_MARKUP.sub("", content)):  # as when the story is only in the page's data
+        known = {_opening(line.text) for line in lines}
+        lines += [Line(text) for text in content.split("\n") if text.strip() and _opening(text) not in known]
+    return lines + [Line(OFFER + offer) for offer in stated_offers(document)]
+
+
+def lines_of_part(root: Element, style: Style) -> list[Line]:
+    """A line with no mark, such as the second of a code sample, is in the area of the one before."""
     for button in root.select("button"):
         button.tag = "p"
-    lines, place = [], int(Area.CONTENT)
+    lines, area = [], int(Area.CONTENT)
     for marked in render(root, style).split("\n"):
-        place = max(map(_MARKS.index, _MARK.findall(marked)), default=place)
+        area = max(map(_MARKS.index, _MARK.findall(marked)), default=area)
         if text := _MARK.sub("", marked).rstrip():
-            lines.append(Line(text, place))
+            lines.append(Line(text, area))
     return lines
 
 
@@ -58,4 +70,4 @@ def _phrases(content: str) -> set[tuple[str, ...]]:
 
 
 def _opening(text: str) -> tuple[str, ...]:
-    return tuple(_WORD.findall(_MARKUP.sub("", text[:500]))[:_PHRASE_WORDS])
+    return tuple(_WORD.findall(_MARKUP.sub("", text[:1000]))[:_PHRASE_WORDS])

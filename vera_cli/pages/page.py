@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from vera_cli.passages.types import Passage
 
 _ONLY_IF_SET = ("outline", "entries", "notices", "path", "status", "changes")
-_NEVER_PRINTED = ("headings", "margins", "entry_spans", "is_partial", "entry_keys", "candidates", "offers")
+_NEVER_PRINTED = ("headings", "margins", "entry_spans", "is_partial", "fragment_end")
 Source = str | bytes | os.PathLike[str]  # a saved document: its path, its bytes or its HTML
 Status = Literal["new", "changed", "unchanged", "failed", "gone"]
 
@@ -54,9 +54,6 @@ class Page(NamedTuple):
     entries: tuple[Entry, ...] | None = None  # of a feed: those that `content` shows
     entry_spans: Sequence[Sequence[int]] = ()  # as in Article; for choosing entries, and never printed
     is_partial: bool = False  # as in Article; a notice says why, so it is never printed
-    entry_keys: Sequence[Sequence[str]] = ()  # these three as in Article; for a watch, and never printed
-    candidates: str = ""
-    offers: Sequence[str] = ()
     path: str | None = None  # of its file, from the output folder
     status: Status | None = None  # beside what that folder, or an alert, had
     changes: str | None = None  # of a watched page, as a diff
@@ -75,6 +72,6 @@ class Page(NamedTuple):
             "notices": list(self.notices) or None,
             "error": self.error and self.error.to_dict(audience),
         }
-        for name in (*_NEVER_PRINTED, "fragment_end"):
+        for name in _NEVER_PRINTED:
             del data[name]
         return {name: value for name, value in data.items() if value is not None or name not in _ONLY_IF_SET}

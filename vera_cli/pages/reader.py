@@ -60,11 +60,19 @@ class PageReader:
         """What the address serves, neither read, rendered nor cached. A failure is raised."""
         return Visit(self, token, in_list=True, steering=steering).download(url)
 
-    def fetch_all(self, urls: Iterable[str], jobs: int | None, token: CancelToken) -> Generator[Page]:
+    def fetch_all(
+        self,
+        urls: Iterable[str],
+        jobs: int | None,
+        token: CancelToken,
+        visit: Callable[[str, StepAside, CancelToken], Page] | None = None,
+    ) -> Generator[Page]:
+        """`visit` stands in for the plain fetch of each."""
+
         def fetch(url: str, step_aside: StepAside, token: CancelToken) -> Page:
             return Visit(self, token, in_list=True).fetch(url, step_aside)
 
-        pages = PageList(fetch, lambda url: host_name(typed_address(url) or ""), job_count(jobs))
+        pages = PageList(visit or fetch, lambda url: host_name(typed_address(url) or ""), job_count(jobs))
         return _pages_of(pages.run(map(str, urls), token))
 
     def extract(self, source: Source, url: str | None, token: CancelToken) -> Page:

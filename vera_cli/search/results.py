@@ -55,6 +55,7 @@ class Hit(NamedTuple):
     height: int | None = None
     thumbnail: str | None = None
     published_at: str | None = None  # of news: YYYY-MM-DDTHH:MM:SSZ, if the service gave an exact time
+    query: str | None = None  # of an alert's stored hit, where that is not the query of its result
     published_by: float | None = None  # internal, for `since`: the latest Unix time that it can date from
 
     @property
@@ -69,6 +70,8 @@ class Hit(NamedTuple):
 
     def to_dict(self, audience: Audience = "command") -> Json:
         data = {name: getattr(self, name) for name in (*_COMMON_FIELDS, *TYPE_FIELDS[self.type])}
+        if self.query is not None:
+            data["query"] = self.query
         if self.providers:
             data["providers"] = list(self.providers)
         if self.page:

@@ -23,6 +23,13 @@ STEPS: list[tuple[str, ...]] = [
         "CREATE TABLE watched (name TEXT, key BLOB, reading BLOB, changed REAL, PRIMARY KEY (name, key))",
         "CREATE TABLE rounds (name TEXT PRIMARY KEY, done TEXT)",
     ),
+    (
+        # The document itself, so that any later reader can read it again. `url` is null in older rows.
+        "ALTER TABLE watched ADD COLUMN url TEXT",
+        "ALTER TABLE watched ADD COLUMN kind TEXT",
+        "ALTER TABLE watched ADD COLUMN content_type TEXT",
+        "ALTER TABLE watched ADD COLUMN body BLOB",
+    ),
 ]
 
 

@@ -3,15 +3,26 @@
 import json
 import time
 import zlib
-from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from collections.abc import Iterable
+from typing import Any, NamedTuple
 
 from vera_cli.store.seen import Alert, Held, digest
 
+_ROW = "WHERE name = ? AND key = ?"
+
 
 class Snapshot(NamedTuple):
-    reading: Sequence[str] | None  # None for a feed
+    reading: list[Any] | None  # its lines; from vera 0.2.0 two texts; None for a feed
+    url: str | None  # after redirects; None if vera 0.2.0 stored it
     changed: float  # when it was stored
+
+
+class Source(NamedTuple):
+    """The document that a reading was made from."""
+
+    kind: str
+    content_type: str | None
+    body: bytes
 
 
 class WatchedPage:
@@ -23,10 +34,20 @@ class WatchedPage:
 
     def last(self) -> Snapshot | None:
         with self._alert.state.transaction(write=False) as db:
-            row = db.execute(
-                "SELECT reading, changed FROM watched WHERE name = ? AND key = ?", self._row
-            ).fetchone()
-        return row and Snapshot(row[0] and json.loads(zlib.decompress(row[0])), row[1])
+            row = db.execute(f"SELECT reading, url, changed FROM watched {_ROW}", self._row).fetchone()
+        return row and Snapshot(row[0] and json.loads(zlib.decompress(row[0])), *row[1:])
+
+    def source(self) -> Source | None:
+        with self._alert.state.transaction(write=False) as db:
+            row = db.execute(f"SELECT kind, content_type, body FROM watched {_ROW}", self._row).fetchone()
+        return Source(row[0], row[1], zlib.decompress(row[2])) if row and row[2] else None
+
+    def inherit(self, earlier: WatchedPage) -> None:
+        """Takes over what vera 0.2.0 stored under the name that it had for this page."""
+        with self._alert.state.transaction() as db:
+            move = self._row[1], *earlier._row
+            if db.execute(f"UPDATE OR IGNORE watched SET key = ? {_ROW} AND url IS NULL", move).rowcount:
+                db.execute(f"UPDATE held SET key = ? {_ROW}", move)
 
     def unseen(self, entries: Iterable[str]) -> set[str]:
         with self._alert.state.transaction(write=False) as db:
@@ -34,15 +55,27 @@ class WatchedPage:
             return {entry for entry in entries if not db.execute(asked, self._entry(entry)).fetchone()}
 
     def replace(
-        self, last: Snapshot | None, reading: Sequence[str] | None, entries: Iterable[str], report: object
+        self,
+        last: Snapshot | None,
+        url: str,
+        reading: tuple[object, Source] | None,
+        entries: Iterable[str],
+        report: object,
     ) -> bool:
         """Stores the page and holds any report in one step, unless another run has done so since `last`."""
-        packed = reading and zlib.compress(json.dumps(reading).encode(), 1)
+        columns: tuple[object, ...] = (None,) * 4
+        if reading:
+            lines, (kind, content_type, body) = reading
+            columns = zlib.compress(json.dumps(lines).encode(), 1), kind, content_type, zlib.compress(body, 1)
         with self._alert.state.transaction() as db:
-            now = db.execute("SELECT changed FROM watched WHERE name = ? AND key = ?", self._row).fetchone()
+            now = db.execute(f"SELECT changed FROM watched {_ROW}", self._row).fetchone()
             if (now and now[0]) != (last and last.changed):
                 return False
-            db.execute("REPLACE INTO watched VALUES (?, ?, ?, ?)", (*self._row, packed, time.time()))
+            db.execute(
+                "REPLACE INTO watched (name, key, changed, url, reading, kind, content_type, body) "
+                "VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+                (*self._row, time.time(), url, *columns),
+            )
             db.executemany("REPLACE INTO seen VALUES (?, ?)", map(self._entry, entries))
             if report:
                 self._alert.hold(db, None, self._row[1], report)

@@ -75,23 +75,23 @@ class _Page:
         alike = Counter((shape, box.parent) for shape, box in cards)
         self._cards = {box: shape for shape, box in cards if alike[shape, box.parent] > 1}
         self._kept_shapes = {shape for box, shape in self._cards.items() if self._kept(box)}
-        self.zones = [0]
+        self._zones = [0]
         for box in boxes[1:]:
-            self.zones.append(self.zones[box.parent] | self._named(box) | self._placed(box))
+            self._zones.append(self._zones[box.parent] | self._named(box) | self._placed(box))
         # A forum's posts are comments, and a listing's items are cards.
         story = [block for block, keep in pairs if keep and _is_prose(block)]
         self._elsewhere = _Zone.TEASERS
-        if not any(self.zones[block.box] & _Zone.COMMENTS for block in story):
+        if not any(self._zones[block.box] & _Zone.COMMENTS for block in story):
             self._elsewhere |= _Zone.COMMENTS
         self._has_story = sum(block.size for block in story) > _STORY
 
     def area_of(self, block: Block, is_kept: bool) -> Area:
-        zone, is_link = self.zones[block.box], _is_link(block)
+        zone, is_link = self._zones[block.box], _is_link(block)
         if zone & _Zone.LANDMARK:
             return Area.ELSEWHERE
-        if is_kept:
-            return Area.CONTENT
         is_in_menu = zone & _Zone.MENU and (is_link or not zone & (_Zone.MAIN | _Zone.ALERT))
+        if is_kept and not (is_in_menu and block.size <= _BUTTON):  # a word or two may match by chance
+            return Area.CONTENT
         if is_in_menu or zone & self._elsewhere:
             return Area.ELSEWHERE
         target = _target(block)
@@ -106,7 +106,7 @@ class _Page:
 
     def _may_be_card(self, box: Box) -> bool:
         count = box.end - box.start
-        return 0 < self._links(box) and count < _CARD_BLOCKS and (count > 1 or self._is_heading(box.start))
+        return self._links(box) > 0 and count < _CARD_BLOCKS and (count > 1 or self._is_heading(box.start))
 
     def _is_paragraph_of(self, box: Box, index: int) -> bool:
         if not box.start <= index < box.end or _is_link(block := self.blocks[index]):
@@ -168,7 +168,7 @@ def _shape(box: Box) -> tuple[str, ...]:
 def _declared(tag: str, role: str | None, classes: str | None, name: str | None) -> int:
     # The ID of a section or a heading is made of its own words.
     words = name_words(f"{tag} {role or ''} {classes or ''}") | name_words((tag == "div" and name) or "")
-    zone = sum(named for named, names in _NAMES.items() if not words.isdisjoint(names.split()))
+    zone: int = sum(named for named, names in _NAMES.items() if not words.isdisjoint(names.split()))
     if tag in ("main", "article") or role == "main":
         zone |= _Zone.MAIN
     if tag in ("nav", "footer") or role in ("navigation", "contentinfo"):

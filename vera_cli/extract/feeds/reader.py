@@ -3,7 +3,6 @@
 import hashlib
 import json
 import re
-from collections import Counter
 
 from vera_cli import limits
 from vera_cli.dates import parse_hit_date
@@ -40,13 +39,13 @@ def read_feed(body: bytes, content_type: str | None, style: Style, metadata_only
     if metadata_only:
         return article
     pairs = _entries(feed, style.base or address_to_name(feed.home, "") or "")
-    entries, ids = [entry for entry, _ in pairs], Counter(item.id for _, item in pairs)
+    entries = [entry for entry, _ in pairs]
     content, spans = entry_list([_listed(entry, style) for entry in entries])
     return article._replace(
         content=content or "The feed has no entries.",
         entries=entries,
         entry_spans=spans,
-        entry_keys=[_keys(item, ids[item.id] == 1) for _, item in pairs],
+        entry_marks=[(one.id, one.link, one.dates[:1], one.title, one.summary) for _, one in pairs],
         headings=() if style.as_text else None,
         notices=(_CUT_SHORT,) if feed.is_cut_short else (),
     )
@@ -69,12 +68,6 @@ def _entries(feed: Feed, base: str) -> list[tuple[Entry, Item]]:
         if entry.title or entry.url or entry.summary:
             entries[entry.id] = entry, item
     return list(entries.values())[::-1]
-
-
-def _keys(item: Item, has_own_id: bool) -> list[str]:
-    """A link alone will not do, since a feed of notices may give every entry the same one."""
-    by_words = f"{item.link} {item.dates[:1]} {item.title or item.summary}"
-    return [item.id, by_words] if item.id and has_own_id else [by_words]
 
 
 def _id(item: Item) -> str:

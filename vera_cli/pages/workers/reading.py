@@ -25,7 +25,11 @@ if TYPE_CHECKING:
 
 
 def read_document(document: Document, options: ReadingOptions, metadata_only: bool = False) -> Article:
-    """A crawl adds `with_links` and `logged_in` to the options."""
+    """A crawl adds `with_links` and `logged_in` to the options, and a watch `for_watch` and `as_0_2`."""
+    if options.get("as_0_2"):
+        from vera_cli.extract.views_0_2 import views_of
+
+        return Article(views_0_2=views_of(document.kind, document.body, document.content_type))
     if not options.get("with_links") or document.kind == "html":
         return _read(document, options, metadata_only)
     if document.kind == "sitemap":

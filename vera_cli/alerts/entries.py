@@ -1,0 +1,44 @@
+"""What a feed's entries are known by, since sites rewrite IDs and edit titles."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from vera_cli.alerts.noise import without_trackers
+from vera_cli.pages.spelling import without_sessions
+
+
+class Marks(NamedTuple):
+    """An entry as the feed wrote it."""
+
+    id: str
+    link: str
+    dates: Sequence[str]  # at most one
+    title: str
+    summary: str
+
+    @property
+    def words(self) -> str:
+        return f"{self.link} {list(self.dates)} {self.title or self.summary}"
+
+
+def entry_keys(entries: Sequence[Marks]) -> list[list[str]]:
+    """An entry has been seen if any of its keys has. Their hashes are stored."""
+    ids, links = Counter(one.id for one in entries), Counter(one.link for one in entries)
+    # A feed of notices may give every entry the same link, and with only one there is no telling.
+    links_tell = len(links) == len(entries) > 1
+    offered = []
+    for entry in entries:
+        has_id, words = entry.id and ids[entry.id] == 1, without_sessions(entry.words)
+        keys = [entry.id] if has_id else []
+        if entry.dates or not has_id:  # or the same words under a new ID are the same notice, given again
+            keys.append(without_trackers(words) if "://" in words else words)
+        if entry.dates and entry.link and links[entry.link] == 1 and not has_id:
+            place = f"at {without_trackers(entry.link)} {entry.dates[0]}"
+            keys += [place] * links_tell + [f"{place} {entry.summary}"] * bool(entry.summary)
+        offered.append(keys)
+    uses = Counter(key for keys in offered for key in keys)
+    return [
+        [key for key in keys if uses[key] == 1] or [f"{entry.words} {entry.summary}"]
+        for entry, keys in zip(entries, offered, strict=True)
+    ]

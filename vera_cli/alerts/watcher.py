@@ -1,0 +1,203 @@
+"""Fetches a watched page, compares it with the last visit, and stores it together with any news."""
+
+import json
+import re
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from typing import Any
+
+from vera_cli.alerts.changes import changes_between
+from vera_cli.alerts.entries import Marks, entry_keys
+from vera_cli.alerts.readings import lines_of, text_lines
+from vera_cli.alerts.reports import feed_items, page_report, with_items
+from vera_cli.errors import VeraError
+from vera_cli.extract.article import Area, Article, Line
+from vera_cli.net.urls import identity
+from vera_cli.options import WatchOptions
+from vera_cli.pages.address import typed_address
+from vera_cli.pages.allowance import reading_seconds
+from vera_cli.pages.document import Document
+from vera_cli.pages.excerpt import stretch
+from vera_cli.pages.hosts import StepAside
+from vera_cli.pages.page import Page
+from vera_cli.pages.reader import PageReader
+from vera_cli.pages.spelling import page_key, page_key_0_2, without_sessions
+from vera_cli.pages.steering import Steering
+from vera_cli.runtime.cancellation import CancelToken, Expired
+from vera_cli.store.seen import Alert
+from vera_cli.store.watched import Snapshot, Source, WatchedPage
+
+# With another value of one of these, the same address is another page. Its hash is stored.
+_WAYS_TO_READ = ("selector", "extractor", "text", "no_links", "images")
+_LOGIN_HEADER = re.compile("auth|cookie|cred|csrf|jwt|key|login|pass|secret|sess|sign|token|xsrf")
+_SECRET_VALUE = re.compile(r"(?=.*\d)[\w.+/=-]{20,}")
+_PREFERENCE_COOKIE = re.compile(r"[\w-]*(?:lang|locale|currency|country|region)[\w-]*=[^;]*", re.IGNORECASE)
+
+
+class _Reading(Steering):
+    """Keeps the document that a visit read, and what came of it."""
+
+    document: Document
+    found: Article
+
+    def article(self, document: Document, read: Callable[[], Article]) -> Article:
+        self.found, self.document = read(), document
+        return self.found
+
+
+class Watcher:
+    """`reader` gives whole pages. Any number of threads may `visit` at once."""
+
+    def __init__(self, alert: Alert, reader: PageReader, options: WatchOptions) -> None:
+        self._alert, self._reader, self._options = alert, reader, options
+        self._way = json.dumps([options.get(name) for name in _WAYS_TO_READ])
+        self._variant = _variant(reader)
+
+    def stored(self, url: str) -> WatchedPage:
+        return WatchedPage(self._alert, f"{_key(url, page_key)}{self._variant} {self._way}")
+
+    def visit(self, url: str, step_aside: StepAside, token: CancelToken) -> Page:
+        """The page with its `status`. What is new in it is then held by the alert."""
+        asked_at, reading = time.time(), _Reading()
+        page = self._reader.visit(url, reading, step_aside, token)
+        try:
+            if page.error:
+                raise page.error
+            return self._compare(page, reading, asked_at, token)
+        except VeraError as error:
+            return page._replace(error=error, content=None, entries=None, status="failed")
+
+    def _compare(self, page: Page, reading: _Reading, asked_at: float, token: CancelToken) -> Page:
+        stored = self.stored(page.url)
+        if not (last := stored.last()):
+            stored.inherit(WatchedPage(self._alert, f"{_key(page.url, page_key_0_2)} {self._way}"))
+            last = stored.last()
+        _refuse_false_change(page, last)
+        if last and asked_at < last.changed <= time.time():  # another run has a later reading
+            return unchanged(page)
+        url, document = page.final_url or page.url, reading.document
+        if page.entries is not None:
+            news, keys = self._new_entries(page, reading.found, stored, last)
+            if last and last.url and not keys:
+                return unchanged(page)
+            snapshot = None
+        else:
+            lines, keys = self._lines(reading.found), set()
+            if last and last.url and not changes_between([Line(*one) for one in last.reading or ()], lines):
+                return unchanged(page)
+            snapshot = lines, Source(document.kind, document.content_type, document.body)
+            news = stretch(page, 0, self._options["max_chars"] or None)._replace(status="new")
+            if last:
+                changes = self._changes(page, reading, lines, stored, last, token)
+                news = news._replace(status="changed", changes=changes) if changes else None
+        report = news and not self._options["baseline"] and page_report(news)
+        return news if stored.replace(last, url, snapshot, keys, report) and news else unchanged(page)
+
+    def _lines(self, article: Article) -> list[Line]:
+        return lines_of(article, with_title=not self._options["selector"])
+
+    def _changes(
+        self,
+        page: Page,
+        reading: _Reading,
+        lines: list[Line],
+        stored: WatchedPage,
+        last: Snapshot,
+        token: CancelToken,
+    ) -> str:
+        """The last document is read again, so that a reader that has changed since is no change."""
+        if not last.url:
+            return self._changes_since_0_2(reading, lines, last.reading or ["", ""], token)
+        before, url = [Line(*one) for one in last.reading or ()], page.final_url or page.url
+        if source := stored.source():
+            with suppress(VeraError):  # if today's reader refuses it, the stored lines are all there is
+                document = Document(source.kind, source.body, url, source.content_type)
+                before = self._lines(self._read(document, token))
+        changes = changes_between(before, lines)
+        if changes and _place(url) != _place(last.url):
+            return _redirect(page, last.url, before, lines, changes)
+        return changes
+
+    def _changes_since_0_2(
+        self, reading: _Reading, lines: list[Line], stored: Sequence[str], token: CancelToken
+    ) -> str:
+        if reading.document.kind in ("text", "sitemap"):  # these were passed through, as they are now
+            return changes_between(text_lines(stored[0]), lines)
+        from vera_cli.alerts.upgrade import changes_since_0_2
+
+        views = self._read(reading.document, token, as_0_2=True).views_0_2
+        return changes_since_0_2(stored, lines, reading.found.content or "", *views)
+
+    def _read(self, document: Document, token: CancelToken, **extra: object) -> Article:
+        options: Any = self._reader.options | extra
+        seconds = reading_seconds(document, options["timeout"])
+        try:
+            return self._reader.services.workers.read((document, options, False), token, seconds)
+        except Expired:
+            raise VeraError(
+                "timeout", f"comparing it with the last visit took over {seconds:.3g} s"
+            ) from None
+
+    def _new_entries(
+        self, feed: Page, article: Article, stored: WatchedPage, last: Snapshot | None
+    ) -> tuple[Page | None, set[str]]:
+        """The feed with only those, and the keys that are not yet stored."""
+        marks = [Marks(*one) for one in article.entry_marks]
+        address = _key(feed.url, page_key) + self._variant
+        keys = known_by = [[f"{address} {key}" for key in own] for own in entry_keys(marks)]
+        if last and not last.url:
+            from vera_cli.alerts.upgrade import entry_keys_0_2
+
+            address = _key(feed.url, page_key_0_2)
+            known_by = [
+                [*own, f"{address} {key}"] for own, key in zip(keys, entry_keys_0_2(marks), strict=True)
+            ]
+        unseen = stored.unseen(key for own in known_by for key in own)
+        items = [item for own, item in zip(known_by, feed_items(feed), strict=True) if unseen.issuperset(own)]
+        news = with_items(feed._replace(status="changed" if last else "new"), items) if items else None
+        return news, {key for own in keys for key in own if key in unseen}
+
+
+def unchanged(page: Page) -> Page:
+    no_entries = None if page.entries is None else ()
+    return page._replace(status="unchanged", changes=None, content=None, entries=no_entries)
+
+
+def _key(shown_url: str, key_of: Callable[[str], str]) -> str:
+    return key_of(url) if (url := typed_address(shown_url)) else shown_url
+
+
+def _variant(reader: PageReader) -> str:
+    """What else makes another page of an address, such as its language. A login does not: it gets renewed."""
+    asked = ["rendered"] * (reader.options.get("render") == "always")
+    for name, raw in reader.credentials.headers.items() if reader.credentials else ():
+        name, value = name.lower(), raw.decode("latin-1")
+        if name == "cookie":
+            asked += _PREFERENCE_COOKIE.findall(value)
+        elif not (_LOGIN_HEADER.search(name) or _SECRET_VALUE.fullmatch(value)):
+            asked.append(f"{name}: {value}")
+    return f" {json.dumps(sorted(asked))}" if asked else ""
+
+
+def _refuse_false_change(page: Page, last: Snapshot | None) -> None:
+    if page.is_partial:
+        raise VeraError("unreadable", f"only part of the page could be read: {'; '.join(page.notices)}")
+    if last and last.reading is None and page.entries is None:
+        hint = "If that is for good, watch it under another name."
+        raise VeraError("unreadable", "this was a feed, and now it is not", hint)
+
+
+def _place(url: str) -> str:
+    return identity(without_sessions(url))
+
+
+def _redirect(page: Page, last_url: str, old: list[Line], new: list[Line], changes: str) -> str:
+    """Where the two pages have little in common, a diff would only bury that."""
+    url = page.final_url or page.url
+    is_back = _place(url) == _place(typed_address(page.url) or url)
+    told = (
+        f"@@ {'No longer redirects' if is_back else 'Redirects to another page'} @@\n- {last_url}\n+ {url}\n"
+    )
+    before, after = ({text for text, area in lines if area == Area.CONTENT} for lines in (old, new))
+    return told + (changes if 2 * len(before & after) >= len(before) else changes_between(old[:1], new[:1]))
