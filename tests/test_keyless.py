@@ -133,6 +133,7 @@ def test_keenable_needs_no_key_and_a_key_lifts_the_hourly_rate(vera, serve):
     del vera.env["KEENABLE_API_KEY"]
     assert (vera("search", "q", "-p", "keenable").code, rates_kept()) == (0, 2)
     seen = server.requests[1]
+    assert [request.json["mode"] for request in server.requests] == ["realtime", "pro"]
     assert (seen.path, seen.headers["X-Keenable-Title"]) == ("/v1/search/public", "vera")
     assert "X-API-Key" not in seen.headers
 

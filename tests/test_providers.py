@@ -336,7 +336,12 @@ def test_recorded_replies(vera, serve, provider, sample, status):
         ("serper", ["site:wikipedia.org", "qdr:w", '"gl": "jp"', '"hl": "ja"'], ["safe"]),
         (
             "kagi",
-            ['"sites_included": ["wikipedia.org"]', '"region": "JP"', '"safe_search": true'],
+            [
+                '"sites_included": ["wikipedia.org"]',
+                "tides site:wikipedia.org",
+                '"region": "jp"',
+                '"safe_search": true',
+            ],
             ["language"],
         ),
         ("perplexity", ['"search_recency_filter": "week"', '"search_language_filter": ["ja"]'], ["safe"]),
@@ -454,7 +459,9 @@ PITCH = {"message": "Sign up and pay", "retry_after_seconds": 600, "next_actions
     [
         ("firecrawl", {"error": "Sign up", "reason": "credits", "retry_after_seconds": 600}, "quota"),
         ("tavily-keyless", {"error": {"code": "daily_cap_reached", **PITCH}}, "quota"),
-        ("tavily-keyless", {"error": {"code": "another_cap", **PITCH}}, "rate_limited"),
+        ("tavily-keyless", {"error": {"code": "hourly_cap_reached", **PITCH}}, "quota"),
+        ("tavily-keyless", {"error": {"code": "monthly_cap_reached_bonus_eligible", **PITCH}}, "quota"),
+        ("tavily-keyless", {"error": {"code": "over_capacity", **PITCH}}, "rate_limited"),
     ],
 )
 def test_a_keyless_cap_is_waited_out_and_its_sales_pitch_left_out(vera, serve, provider, body, status):
@@ -570,3 +577,34 @@ def test_a_contact_that_would_break_the_header_is_refused(vera, serve, contact):
     vera.config.write_text(f'contact = "{contact}"')
     run = search(vera, server := serve(), "wikipedia")
     assert (run.code, server.requests) == (2, []) and "contact" in run.err
+
+
+def test_parallel_applies_both_lists_of_sites(vera, serve):
+    options = ("--site", "wikipedia.org", "--exclude-site", "de.wikipedia.org")
+    run = search(vera, server := answering(serve, "parallel"), "parallel", *options)
+    assert run.json["warnings"] == [] and '"exclude_domains": ["de.wikipedia.org"]' in sent(server)
+
+
+def test_kagi_is_asked_for_whole_pages_and_cut_here(vera, serve):
+    server = serve(reply({"data": {"search": [{"url": f"{URL}{number}"} for number in range(30)]}}))
+    assert len(search(vera, server, "kagi", "-n", 3).urls) == 3 and "limit" not in server.requests[0].json
+
+
+@pytest.mark.parametrize(
+    ("provider", "body"),
+    [
+        ("searxng", {"infoboxes": [{"infobox": TITLE, "id": URL, "content": SNIPPET}]}),
+        ("searxng", {"infoboxes": [{"id": "Q23384", "content": SNIPPET, "urls": [{"url": URL}]}]}),
+        ("searxng", {"answers": [{"answer": SNIPPET, "url": URL}], "unresponsive_engines": [["a", "down"]]}),
+        ("kagi", {"data": {"infobox": [{"url": "/search?q=x"}, {"url": URL, "snippet": SNIPPET}]}}),
+    ],
+)
+def test_an_infobox_is_a_hit(vera, serve, provider, body):
+    run = search(vera, serve(reply({"results": [], **body})), provider)
+    assert [(hit["url"], hit["snippet"]) for hit in run.json["results"]] == [(URL, SNIPPET)]
+    assert bool(run.json["warnings"]) == ("unresponsive_engines" in body)
+
+
+def test_an_answer_with_no_page_is_passed_on(vera, serve):
+    run = search(vera, serve(reply({"results": [], "answers": ["42"]})), "searxng")
+    assert (run.urls, run.json["warnings"]) == ([], ["searxng: an answer with no page: 42"])

@@ -11,22 +11,25 @@ LISTS = {"web": "search", "news": "news", "images": "image"}
 
 
 def search(request: Request) -> list[Result]:
-    filters = request.filters
+    """Sends no `limit`, which only trims a page: the next would start after the hits that were cut."""
+    filters, region = request.filters, (request.filters.country or "").lower()
     response = request.http.post(
         f"{request.base_url}/api/v1/search",
         headers={"Authorization": f"Bearer {request.key}"},
         json=compact(
-            query=request.query,
+            query=request.query_with_sites(),  # the lens is documented, but reported to be ignored
             workflow=None if request.type == "web" else request.type,
-            limit=request.count,
             page=request.page if request.page > 1 else None,
             safe_search=filters.safe and filters.safe != "off",
-            filters=compact(after=filters.since and str(filters.since), region=filters.country),
+            filters=compact(after=filters.since and str(filters.since), region=region),
             lens=compact(sites_included=filters.site, sites_excluded=filters.exclude_site),
         ),
     )
     data = read_json(response, classify).get("data")
     found = rows(dig(data, LISTS[request.type]), empty_if_absent=isinstance(data, dict))
+    if request.type == "web":  # it may be the whole answer
+        boxes = rows(dig(data, "infobox"), empty_if_absent=True)
+        found += [box for box in boxes if str(box.get("url")).startswith("http")]
     return [image(row) if request.type == "images" else page(row) for row in found]
 
 

@@ -19,7 +19,7 @@ def search(request: Request) -> list[Result]:
         headers=compact(**{"X-Keenable-Title": "vera", "X-API-Key": request.key}),
         json=compact(
             query=request.query,
-            mode=request.settings["engine"] or "realtime",
+            mode=request.settings["engine"] or ("realtime" if request.key else "pro"),  # that needs a key
             max_results=request.count,
             snippet_max_length=500,
             disable_cards=True,  # a card's address expires after a day

@@ -11,8 +11,6 @@ def search(request: Request) -> list[Result]:
     if for_images:
         request.cannot_apply("since")
         mode = mode if mode == "advanced" else "fast"
-    elif filters.site:  # the service then ignores exclusions
-        request.cannot_apply("exclude_site")
     response = request.http.post(
         f"{request.base_url}/v1/{'images/' if for_images else ''}search",
         headers={"x-api-key": request.key},

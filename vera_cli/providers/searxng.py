@@ -1,9 +1,10 @@
 """A SearXNG server of the user's choice: https://github.com/searxng/searxng"""
 
 import re
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
-from vera_cli.sdk import Provider, ProviderError, Request, Result, compact, failure, read_json, rows
+from vera_cli.sdk import Provider, ProviderError, Request, Result, compact, dig, failure, read_json, rows
 
 if TYPE_CHECKING:
     from requests import Response
@@ -32,12 +33,30 @@ def search(request: Request) -> list[Result]:
     )
     body = read_json(response, classify)
     found = rows(body.get("results"))
-    if not found and (down := body.get("unresponsive_engines")):
-        reasons = ", ".join(": ".join(map(str, engine)) for engine in down)
-        raise ProviderError("service_error", f"no results, and engines failed ({reasons})")
+    boxes = list(answer_boxes(body)) if request.type == "web" and request.page == 1 else []
+    linked = [box for box in boxes if box.url]
+    if not found:
+        if down := body.get("unresponsive_engines"):
+            reasons = ", ".join(": ".join(map(str, engine)) for engine in down)
+            if not linked:
+                raise ProviderError("service_error", f"no results, and engines failed ({reasons})")
+            request.warn(f"engines failed ({reasons})")
+        request.warn_of(
+            [f"an answer with no page: {box.snippet}" for box in boxes if box.snippet and not box.url]
+        )
     if request.type != "web" and found and all(row.get("category") == "general" for row in found):
         raise ProviderError("unsupported", f"the server has no engine for {request.type}")  # it fell back
-    return [image(row) if request.type == "images" else page(row) for row in found]
+    return [image(row) if request.type == "images" else page(row) for row in found] + linked
+
+
+def answer_boxes(body: dict[str, Any]) -> Iterator[Result]:
+    """Infoboxes and direct answers. Some engines, Wikipedia among them, give their page only in this way."""
+    for name in ("infoboxes", "answers"):
+        for box in listed if isinstance(listed := body.get(name), list) else ():
+            box = box if isinstance(box, dict) else {"answer": box}  # older servers give only the text
+            links = [box.get("url"), box.get("id"), *(dig(link, "url") for link in box.get("urls") or ())]
+            url = next((link for link in map(with_scheme, links) if re.match("https?://", str(link))), None)
+            yield Result(box.get("infobox"), url, box.get("content") or box.get("answer"))
 
 
 def page(row: dict[str, Any]) -> Result:

@@ -136,8 +136,9 @@ def images(request: Request, body: dict[str, Any]) -> list[Result]:
 def classify(response: Response, body: dict[str, Any]) -> ProviderError | None:
     code, message, wait = (dig(body, "error", name) for name in ("code", "message", "retry_after_seconds"))
     # A keyless refusal tells its reader to pay. An agent may be the reader, so those words are left out.
-    if code == "daily_cap_reached":
-        return failure(response, "quota", "the daily keyless limit is reached", wait)
+    if "cap" in (words := str(code).split("_")):
+        span = next((f"{word} " for word in words if word in ("hourly", "daily", "weekly", "monthly")), "")
+        return failure(response, "quota", f"the {span}keyless limit is reached", wait)
     if dig(body, "error", "next_actions"):
         message = None
     status = "quota" if response.status_code in (432, 433) else None
