@@ -1,4 +1,4 @@
-"""The types that pass between vera and a search provider."""
+"""The types that pass between vera and a search provider. A new field goes last, with a default."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field
@@ -6,6 +6,7 @@ from datetime import UTC, date, datetime, time
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from vera_cli import __version__
+from vera_cli.sdk.record import Record
 
 if TYPE_CHECKING:
     from vera_cli.net.client import Client
@@ -17,7 +18,10 @@ FILTERS = ("site", "exclude_site", "since", "country", "language", "safe")
 _FORMS_OF_SINCE = ("period", "hours", "since_time")
 
 
-class Result(NamedTuple):
+@dataclass(frozen=True, order=True)
+class Result(Record, unpacks=5):
+    """One hit, as the service gave it."""
+
     title: str | None
     url: str | None  # of an image, the image's own
     snippet: str | None = ""
@@ -30,7 +34,10 @@ class Result(NamedTuple):
     thumbnail: str | None = None
 
 
-class Filters(NamedTuple):
+@dataclass(frozen=True)
+class Filters(Record, unpacks=7):
+    """What the user narrows a search to."""
+
     site: tuple[str, ...] = ()
     exclude_site: tuple[str, ...] = ()
     since: date | None = None
@@ -150,7 +157,10 @@ class Rate(NamedTuple):
     seconds: float
 
 
-class Provider(NamedTuple):
+@dataclass(frozen=True)
+class Provider(Record, unpacks=11):
+    """A search service: how to ask it, and what it can do."""
+
     id: str
     label: str
     search: Callable[[Request], Iterable[Result]]
