@@ -57,6 +57,9 @@ VALID = {
     "bytes after the body": sized(TEXT) + b"\r\n\r\n",
     "chunks of a byte": CHUNKED + b"\r\n" + chunks(TEXT, 1),
     "chunk extensions": CHUNKED + b"\r\n" + chunks(TEXT, after_size=b';a="b c"'),
+    "chunks that end in LF": CHUNKED + b"\r\n5\n%s\n%x\n%s\n0\n\n" % (TEXT[:5], len(TEXT) - 5, TEXT[5:]),
+    "chunks that end in either": CHUNKED
+    + b"\r\n2\r\n%s\n%x\n%s\r\n0\r\n\n" % (TEXT[:2], len(TEXT) - 2, TEXT[2:]),
     "a trailer": CHUNKED + b"Trailer: X-Sum\r\n\r\n" + chunks(TEXT, trailer=b"X-Sum: 1\r\n"),
     "Chunked, padded": OK + b"Transfer-Encoding: Chunked \r\n\r\n" + chunks(TEXT),
     "chunks and a length": CHUNKED + b"Content-Length: 5\r\n\r\n" + chunks(TEXT),
@@ -93,6 +96,7 @@ BROKEN = {
     "gzip's second member is cut short": coded("gzip", halves("gzip")[:-20]),
     "compress cannot undo": coded("compress", b"\x1f\x9d\x90abc"),
     "the last chunk is missing: cut short": CHUNKED + b"\r\n" + chunks(TEXT)[:-5],
+    "a chunk longer than it says is damaged": CHUNKED + b"\r\n3\r\nabcde0\r\n\r\n",
     "a negative chunk is damaged": CHUNKED + b"\r\n-1\r\n" + TEXT,
     "the body is cut short": sized(TEXT)[:-1],
     "it closed before the reply's headers ended": OK + b"X-A: 1\r\n",
@@ -154,6 +158,12 @@ def test_each_query_gets_its_own_answer_after_early_hints(vera, serve):
     run = vera("search", "--batch", "-", "--jobs", "1", stdin="a\nb\nc")
     assert [line["results"][0]["title"] for line in run.lines] == ["a", "b", "c"]
     assert len(server.requests) == 3
+
+
+def test_chunks_that_end_in_lf_leave_the_connection_fit_for_reuse(vera, serve):
+    server = serve(lambda handler: handler.wfile.write(VALID["chunks that end in LF"]))
+    assert vera("fetch", "--jobs", "1", f"{server.url}/a", f"{server.url}/b").code == 0
+    assert len({request.port for request in server.requests}) == 1
 
 
 def test_a_connection_with_doubtful_framing_is_not_reused(vera, serve):

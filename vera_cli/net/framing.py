@@ -1,7 +1,8 @@
 """Reads the head of a reply, and from it where the body ends (RFC 9112).
 
 http.client takes an interim reply for the final one and a cut head for a whole one. It also refuses over 100
-fields, and drops every field after a malformed line, even those that frame the body.
+fields, and drops every field after a malformed line, even those that frame the body. Both it and
+urllib3 lose their place after a chunk that ends in a bare LF.
 """
 
 import http.client
@@ -12,6 +13,7 @@ from vera_cli import limits
 
 _STATUS_LINE = re.compile(r"HTTP/(\d(?:\.\d)?)[ \t]+([1-9]\d\d)(?:[ \t]+(.*))?", re.IGNORECASE)
 _FIELD = re.compile(r"([!#-'*+.0-9A-Z^-z|~-]+)[ \t]*:(.*)")
+_CHUNK_SIZE = re.compile(rb"([0-9a-fA-F]+)[ \t\r]*(?:;.*)?\n")
 _SWITCHING_PROTOCOLS = 101
 
 
@@ -47,15 +49,15 @@ class Reply(http.client.HTTPResponse):
         raise http.client.RemoteDisconnected("the connection closed before the reply's headers ended")
 
     def _frame_body(self) -> None:
-        """Leaves at most one framing field, in its plainest form, since urllib3 reads them again."""
+        """Of the framing fields it leaves at most a plain length, since urllib3 reads them again."""
         codings, lengths = self._take("Transfer-Encoding"), set(self._take("Content-Length"))
         self.chunked, self.chunk_left, self.length = False, None, None
         if self.status in (_SWITCHING_PROTOCOLS, 204, 304) or self._method == "HEAD":  # type: ignore[attr-defined]
             self.length = 0
         elif codings and codings != ["identity"]:
             self.chunked = codings[-1] == "chunked"
-            for coding in codings:
-                self.headers["Transfer-Encoding" if coding == "chunked" else "Content-Encoding"] = coding
+            for coding in codings[:-1] if self.chunked else codings:
+                self.headers["Content-Encoding"] = coding
         elif len(lengths) > 1:
             raise BadHead("the reply states two different lengths")
         elif lengths and re.fullmatch("[0-9]{1,18}", length := min(lengths)):
@@ -70,6 +72,19 @@ class Reply(http.client.HTTPResponse):
             or (self.version == 10 and "keep-alive" not in options)
             or (self.length is None and not self.chunked)
         )
+
+    def _get_chunk_left(self) -> int | None:
+        """Replaces http.client's: the bytes left in this chunk or else the next, or None after the last."""
+        if self.chunk_left:
+            return self.chunk_left
+        is_at_size = self.chunk_left is None or self.fp.readline(2) in (b"\r\n", b"\n")
+        if not (size := is_at_size and _CHUNK_SIZE.fullmatch(self.fp.readline(limits.HEAD_BYTES))):
+            raise http.client.IncompleteRead(b"")
+        self.chunk_left = int(size[1], 16) or None
+        if not self.chunk_left:
+            self._read_and_discard_trailer()  # type: ignore[attr-defined]
+            self._close_conn()  # type: ignore[attr-defined]
+        return self.chunk_left
 
     def _take(self, name: str) -> list[str]:
         values = list_field(self.headers.get_all(name, []))

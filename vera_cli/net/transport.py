@@ -122,9 +122,7 @@ def _proxies(origin: str) -> dict[str, str]:
 
 def _innermost(error: BaseException) -> BaseException:
     """The outer messages are noise, and can hold a URL with a secret in it."""
-    while not isinstance(error, urllib3.exceptions.InvalidChunkLength) and (
-        inner := error.__cause__ or error.__context__
-    ):
+    while inner := error.__cause__ or error.__context__:
         error = inner
     return error
 
