@@ -186,3 +186,38 @@ def test_the_recipe_with_a_jar_that_curl_wrote(vera, serve):
         ["bash", "-ec", code], env=vera.env, cwd=vera.folder, capture_output=True, text=True
     )
     assert done.stderr == "" and "Paragraph 0" in done.stdout
+
+
+@pytest.mark.skipif(not shutil.which("wget"), reason="needs wget")
+@pytest.mark.parametrize("host", ["127.0.0.1", "localhost"])
+def test_wgets_file_keeps_each_ports_session(library, serve, tmp_path, host):
+    sites = [serve({"/in": reply("", headers={"Set-Cookie": f"id={at}"}), "/": PAGE}) for at in range(3)]
+    urls, jar = [f"http://{host}:{site.server_port}/" for site in sites], tmp_path / "cookies.txt"
+    saving = ["--keep-session-cookies", "--save-cookies", jar]
+    subprocess.run(
+        ["wget", "--no-config", "--no-proxy", "-qO-", *saving, f"{urls[0]}in", f"{urls[1]}in"], check=True
+    )
+    jar.write_text(jar.read_text() + cookie("all", host))
+    pages = list(library.fetch_many(urls, cookies=jar))
+    got = [set(sent(site, "Cookie")[-1].split("; ")) for site in sites]
+    assert got == [{"id=0", "all=1"}, {"id=1", "all=1"}, {"all=1"}]
+    assert [page.notices for page in pages] == [()] * 3
+
+
+@pytest.mark.parametrize(
+    "unfit", [{"domain": "other.example"}, {"path": "/admin"}, {"secure": "TRUE"}, {"expires": 1}]
+)
+def test_a_cookie_file_with_nothing_for_the_page_is_named(library, serve, tmp_path, unfit):
+    (jar := tmp_path / "cookies.txt").write_text(cookie("id", **unfit))
+    site = serve({"/": PAGE, "/closed": reply("", 403), "/form": reply(SIGN_IN)})
+    page, *refused = library.fetch_many([site.url + path for path in site.routes], cookies=jar)
+    assert all(
+        "no current cookie" in said for said in (*page.notices, *(one.error.message for one in refused))
+    )
+    assert page.notices
+
+
+def test_headers_that_a_redirect_left_behind_are_named(library, serve):
+    other = serve(PAGE)
+    (notice,) = library.fetch(serve(redirect(other.url)).url, header="X-Key: 1").notices
+    assert "headers were not sent" in notice and not library.fetch(other.url, header="X-Key: 1").notices

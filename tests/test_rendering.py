@@ -31,7 +31,7 @@ PLAIN = {"Content-Type": "text/plain"}
 OPEN_TO_ALL = {**PLAIN, "Access-Control-Allow-Origin": "*"}
 
 
-def app(script="show(TEXT)", headers=None, head=""):
+def app(script="show(TEXT)", headers=None, head="", status=200):
     """A shell. Its script can `show` a paragraph, and `get` the text at an address."""
     helpers = (
         f"const TEXT = {TEXT!r}, root = document.getElementById('root');"
@@ -39,7 +39,7 @@ def app(script="show(TEXT)", headers=None, head=""):
         "const get = (...request) => fetch(...request).then(reply => reply.text());"
     )
     page = f"<!doctype html><title>Tides</title>{head}<div id=root></div><script>{helpers}{script}</script>"
-    return reply(page, headers=headers)
+    return reply(page, status, headers)
 
 
 def paths(server):
@@ -494,3 +494,35 @@ def test_a_crashed_browser_costs_only_its_page(vera, serve, scratch):
         os.kill(main, signal.SIGKILL)
         first, second = map(json.loads, process.communicate(timeout=30)[0].splitlines())
     assert "the browser stopped" in first["error"]["message"] and second["content"] == TEXT
+
+
+LONG = "show(`${TEXT} `.repeat(4))"
+
+
+@pytest.mark.parametrize("mode", ["auto", "always"])
+def test_an_application_that_is_served_with_404_is_read(render, serve, mode):
+    page = render(f"{serve(app(LONG, status=404)).url}/guide/water", render=mode)
+    assert TEXT in page.content and "HTTP 404" in page.notices[0]
+
+
+def test_a_404_page_may_hand_its_route_to_the_application(render, serve):
+    restoring = app(f"history.replaceState(null, '', location.search.slice(1)); {LONG}")
+    site = serve({"/": restoring, "*": app("location.replace('/?' + location.pathname)", status=404)})
+    page = render(f"{site.url}/guide/water")
+    assert TEXT in page.content and page.final_url == f"{site.url}/guide/water"
+
+
+@pytest.mark.parametrize(
+    "missing",
+    [
+        reply(f"{article()}<script>1</script>", 404),
+        app("show('Hier ist leider gar nichts, gehen Sie doch zur Startseite.')", status=404),
+        app("show(`We can’t find that one. ${`${TEXT} `.repeat(40)}`)", status=404),
+        app(f"history.replaceState(null, '', '/'); {LONG}", status=404),
+        app("location.replace('/')", status=404),
+        app("", status=404),
+    ],
+)
+def test_a_real_404_stays_an_error(render, serve, missing):
+    page = render(f"{serve({'/': reply(article()), '*': missing}).url}/guide/water", render="always")
+    assert (page.content, page.error.kind, page.error.message) == (None, "http_error", "HTTP 404 Not Found")

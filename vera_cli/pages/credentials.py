@@ -6,6 +6,7 @@ import time
 from collections.abc import Iterator, Sequence
 from http.cookiejar import Cookie, CookieJar, DefaultCookiePolicy
 from typing import NamedTuple
+from urllib.parse import urlsplit
 
 from vera_cli import limits
 from vera_cli.errors import VeraError
@@ -21,7 +22,8 @@ _VERAS_OWN = re.compile(
     "|proxy-(authorization|connection)|if-(match|none-match|range|(un)?modified-since)"
 )
 _COOKIE = re.compile(
-    r"(?:#HttpOnly_)?(?P<domain>[^\s#]+) *\t *(?P<subdomains>true|false) *\t *(?P<path>/[^\t]*?) *"
+    r"(?:#HttpOnly_)?(?P<domain>[^\s#]+?)(?:(?<!:):(?P<port>\d{1,5}))? *"  # wget names a port
+    r"\t *(?P<subdomains>true|false) *\t *(?P<path>/[^\t]*?) *"
     r"\t *(?P<secure>true|false) *\t *(?P<expires>-?\d{1,20})?(?:\.\d*)? *\t(?P<name>[^\t=;]*)"
     r"(?:\t(?P<value>[^\t]*))?",
     re.IGNORECASE,
@@ -29,29 +31,56 @@ _COOKIE = re.compile(
 _HOST_ONLY_UNLESS_STATED = DefaultCookiePolicy(strict_ns_domain=DefaultCookiePolicy.DomainStrictNonDomain)
 _COOKIE_FORMAT = "Use the Netscape format, with seven fields and tabs between them, as `curl -c` writes it."
 
+_Jars = dict[str, dict[int | None, CookieJar]]  # by `_site`, and by port or None for any other
+
 
 class Credentials(NamedTuple):
     """What one run was given. The jars are shared by its pages, since a site may renew its session."""
 
     headers: dict[str, bytes]
-    jars: dict[str, CookieJar]  # by `_site`
+    jars: _Jars
+    jars_as_read: _Jars | None  # None if there is no file
 
     def jar_for(self, url: str) -> CookieJar | None:
-        return self.jars.get(_site(host_of(url)))
+        return _jar_for(url, self.jars)
+
+    def lacks_cookies_for(self, url: str) -> bool:
+        """Whether a cookie file was given, and has nothing to send to `url`."""
+        from vera_cli.pages.request import has_cookies_for
+
+        if self.jars_as_read is None:
+            return False
+        return not has_cookies_for(url, _jar_for(url, self.jars_as_read) or CookieJar())
 
 
 def load_credentials(headers: Sequence[str], cookie_file: str | None) -> Credentials:
-    jars: dict[str, CookieJar] = {}
-    for cookie in () if cookie_file is None else _read_cookies(cookie_file):
-        if (site := _site(cookie.domain)) not in jars:
-            jars[site] = CookieJar(_HOST_ONLY_UNLESS_STATED)
-        jars[site].set_cookie(cookie)
-    return Credentials(_read_headers(headers), jars)
+    cookies = [] if cookie_file is None else list(_read_cookies(cookie_file))
+    return Credentials(
+        _read_headers(headers), _jars(cookies), None if cookie_file is None else _jars(cookies)
+    )
+
+
+def _jars(cookies: list[tuple[Cookie, int | None]]) -> _Jars:
+    """A jar holds one cookie of a name, so a port that has cookies of its own has a jar of its own."""
+    jars: _Jars = {}
+    for cookie, port in sorted(cookies, key=lambda pair: pair[1] is not None):
+        by_port = jars.setdefault(_site(cookie.domain), {})
+        if port not in by_port:
+            by_port[port] = CookieJar(_HOST_ONLY_UNLESS_STATED)
+            for shared in by_port.get(None, ()):
+                by_port[port].set_cookie(shared)
+        by_port[port].set_cookie(cookie)
+    return jars
+
+
+def _jar_for(url: str, jars: _Jars) -> CookieJar | None:
+    by_port, parts = jars.get(_site(host_of(url)), {}), urlsplit(url)
+    return by_port.get(parts.port or (443 if parts.scheme == "https" else 80), by_port.get(None))
 
 
 def _site(domain: str) -> str:
     """Equal for any two names that could share a cookie. The jar decides whether they do."""
-    labels = domain.strip(".").split(".")
+    labels = re.sub(r"[][]", "", domain).strip(".").split(".")
     return ".".join([*labels, "local"] if len(labels) == 1 else labels[-2:])
 
 
@@ -93,21 +122,23 @@ def _header(place: str, line: str) -> tuple[str, bytes]:
     return name, value.encode()
 
 
-def _read_cookies(path: str) -> Iterator[Cookie]:
+def _read_cookies(path: str) -> Iterator[tuple[Cookie, int | None]]:
     if "=" in path and not os.path.exists(os.path.expanduser(path)):
         message = naming("cookies", after=" takes a file, and there is none of that name")
         raise VeraError("usage", message, "To send name=value, give the header 'Cookie: name=value'.")
     if not (lines := [line for line in _lines(path) if not re.match("(?i)#(?!HttpOnly_)", line[1])]):
-        raise VeraError("usage", f"{path} has no cookies", "Sign in, and save them again.")
+        hint = "Sign in, and save them again. wget needs --keep-session-cookies."
+        raise VeraError("usage", f"{path} has no cookies", hint)
     for number, line in lines:
         if not (fields := _COOKIE.fullmatch(line)) or _NOT_IN_A_HEADER.search(line):
             raise VeraError("usage", f"line {number} of {path} is not a cookie", _COOKIE_FORMAT)
         if not 0 < int(fields["expires"] or 0) <= time.time():
-            yield _cookie(fields)
+            yield _cookie(fields), int(fields["port"]) if fields["port"] else None
 
 
 def _cookie(fields: re.Match[str]) -> Cookie:
     host = fields["domain"].lower().strip(".")
+    host = f"[{host.strip('[]')}]" if ":" in host else host
     has_subdomains = fields["subdomains"].lower() == "true"
     # The jar's own names, so that a cookie that the site sends replaces this one.
     domain = "." * has_subdomains + host + ("" if "." in host else ".local")

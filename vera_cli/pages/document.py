@@ -80,6 +80,14 @@ class Refresh(VeraError):
     FROM_NOTICE, FROM_CONTENT = "notice", "content"
 
 
+class NotFound(VeraError):
+    """A 404 with a page, whose scripts may yet show what was asked for."""
+
+    def __init__(self, page: Document) -> None:
+        super().__init__("http_error", page.refusal)
+        self.page = page._replace(refusal="")
+
+
 def kind_of(content_type: str | None, name: str, start: bytes) -> str:
     """Decides from a signature, the type, the name of the file or address, or the first bytes; or refuses."""
     declared = _media_type(content_type or "")

@@ -11,9 +11,9 @@ from vera_cli import limits
 from vera_cli.errors import VeraError
 from vera_cli.net.transport import Interrupted, Network
 from vera_cli.pages.allowance import Allowance
-from vera_cli.pages.document import Document, Head, NotModified, Redirect
+from vera_cli.pages.document import Document, Head, NotFound, NotModified, Redirect
 from vera_cli.pages.hosts import FIRST_PAUSE_SECONDS, Host, Hosts, Patience, StepAside
-from vera_cli.pages.request import PageRequest, Refusal, Reply, has_cookies_for
+from vera_cli.pages.request import NOT_FOUND, PageRequest, Refusal, Reply, has_cookies_for
 from vera_cli.runtime.cancellation import CancelToken, Expired
 from vera_cli.wording import allows_more
 
@@ -32,6 +32,7 @@ class Terms(NamedTuple):
     allow_private: bool
     token: CancelToken
     step_aside: StepAside
+    may_render: bool = False
 
 
 class Download:
@@ -44,7 +45,14 @@ class Download:
         network: Network,
         raise_if_challenge: Callable[[Document], object],
     ) -> None:
-        self._allowance, self._patience, self._allow_private, self._token, self._step_aside = terms
+        (
+            self._allowance,
+            self._patience,
+            self._allow_private,
+            self._token,
+            self._step_aside,
+            self._may_render,
+        ) = terms
         self._hosts = hosts
         self._network = network
         self._raise_if_challenge = raise_if_challenge
@@ -66,7 +74,14 @@ class Download:
         """What one address answers, once any passing failures are over. `jar` stands in for its own."""
         cookies = self.cookies if jar is None else jar
         request = PageRequest(
-            url, headers, cookies, self._allow_private, conditions, on_head, self._allowance.note_arrival
+            url,
+            headers,
+            cookies,
+            self._allow_private,
+            conditions,
+            on_head,
+            self._allowance.note_arrival,
+            self._may_render,
         )
         while True:
             if reply := self._request(request):
@@ -86,6 +101,8 @@ class Download:
             raise
         if not isinstance(reply, Refusal):
             return reply
+        if reply.page and reply.status == NOT_FOUND:
+            raise NotFound(reply.page)
         try:
             if reply.page:
                 self._raise_if_challenge(reply.page)

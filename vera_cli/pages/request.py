@@ -37,13 +37,14 @@ _HEADERS = {
 _REDIRECTS = (300, 301, 302, 303, 307, 308)
 _MAYBE_CHALLENGES = (401, 403, 405, 429, 503)
 _PARTIAL_CONTENT = 206
+NOT_FOUND = 404
 
 
 class Refusal(NamedTuple):
     status: int
     error: VeraError
     retry_after: float | None
-    page: Document | None  # its body, where that may be a bot challenge
+    page: Document | None  # its body, where that may be a bot challenge or an application
 
 
 Reply = Document | Redirect | NotModified | Refusal
@@ -74,6 +75,7 @@ class PageRequest(NamedTuple):
     conditions: Mapping[str, str]
     on_head: Callable[[Head], None]
     on_arrival: Callable[[int], None]
+    reads_not_found: bool = False  # since a static host serves an application's routes with a 404
 
     def send(self, network: Network, token: CancelToken) -> Reply:
         request = prepare("GET", self.url, {**_HEADERS, **self.conditions}, cookies=self.cookies)
@@ -95,7 +97,8 @@ class PageRequest(NamedTuple):
         status = response.status_code
         error = VeraError("http_error", f"HTTP {status} {response.reason[:80]}".strip())
         page = None
-        if status in _MAYBE_CHALLENGES and "html" in response.headers.get("Content-Type", "").lower():
+        is_wanted = status in _MAYBE_CHALLENGES or (status == NOT_FOUND and self.reads_not_found)
+        if is_wanted and "html" in response.headers.get("Content-Type", "").lower():
             with suppress(VeraError, HTTPError):  # the status is what counts
                 page = self._document(response)._replace(refusal=error.message)
         return Refusal(status, error, retry_after_seconds(response.headers.get("Retry-After", "")), page)

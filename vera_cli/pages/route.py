@@ -1,7 +1,7 @@
 """The way from an address to its document, over all redirects. A hop comes from the cache or the network."""
 
 import binascii
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
@@ -78,6 +78,15 @@ class Route:
         if self._credentials and origin_of(url) == origin_of(self._given):
             headers |= self._credentials.headers
         return headers
+
+    def notices(self) -> Iterator[str]:
+        """Says so if the last address was asked for without the headers or cookies that the user gave."""
+        if not self._credentials or not self._has_asked:
+            return
+        if self._credentials.headers and origin_of(self._url) != origin_of(self._given):
+            yield "the headers were not sent, since this page's origin is not that of the address given"
+        if self._credentials.lacks_cookies_for(self._url):
+            yield "the cookie file has no current cookie for this page's address, so none was sent"
 
     def cookies(self) -> list[Cookie]:
         """For a browser that takes over here: those set on the way, and the user's for this site alone."""

@@ -13,7 +13,7 @@ from vera_cli.net.urls import fallback_favicon, origin_of
 from vera_cli.options import FetchOptions
 from vera_cli.pages.address import shown_address, typed_address, without_login
 from vera_cli.pages.allowance import Allowance, reading_seconds
-from vera_cli.pages.document import Document, Head, Refresh
+from vera_cli.pages.document import Document, Head, NotFound, Refresh
 from vera_cli.pages.excerpt import excerpt
 from vera_cli.pages.hosts import Patience, StepAside
 from vera_cli.pages.page import Page, Source
@@ -53,9 +53,17 @@ class Visit:
         self._steering = steering or Steering()
         self._final_url: str | None = None
         self._trail: Trail | None = None
+        self._route_taken: Route | None = None
 
     def fetch(self, typed: str, step_aside: StepAside) -> Page:
-        return self._page(shown_address(typed), lambda: self._download_and_read(typed, step_aside))
+        page = self._page(shown_address(typed), lambda: self._download_and_read(typed, step_aside))
+        unsent = tuple(self._route_taken.notices()) if self._route_taken else ()
+        if not page.error:
+            return page._replace(notices=(*page.notices, *unsent))
+        if unsent and page.error.kind in ("blocked", "http_error"):  # it may be the cause
+            error = page.error.reworded(lambda message: "; ".join((message.rstrip("."), *unsent)))
+            return page._replace(error=error)
+        return page
 
     def download(self, url: str) -> Document:
         self._config.refuse_if_readonly("fetch")
@@ -102,7 +110,11 @@ class Visit:
         if self._render == "always":
             self._warm_up_browser()
         self._trail = self._start_trail()
-        return self._read_through_refreshes(self._route(url, allowance, step_aside), allowance)
+        self._route_taken = route = self._route(url, allowance, step_aside)
+        try:
+            return self._read_through_refreshes(route, allowance)
+        except NotFound as error:
+            return self._read_despite(error, route)
 
     def _warm_up_browser(self) -> None:
         with suppress(VeraError):  # the page may turn out to need none
@@ -140,6 +152,7 @@ class Visit:
             bool(self._options["allow_private"]),
             self._token,
             step_aside,
+            self._route_taken is not None and self._render != "never",
         )
         return Download(terms, self._services.hosts, self._services.network(), self._read)
 
@@ -160,6 +173,42 @@ class Visit:
                 raise (
                     error if isinstance(error, VeraError) else self._late("download", allowance.granted)
                 ) from None
+
+    def _read_despite(self, not_found: NotFound, route: Route) -> Article:
+        """The 404 stands, unless it came with a mere shell whose scripts show a page for this address."""
+        from vera_cli.pages.browser.not_found import carries_path, shows_page
+
+        def check(shown: Document) -> None:
+            if not shows_page(url, shown.url or "", self._read_in_worker(shown, {"text": True}, False)):
+                raise not_found
+
+        url = not_found.page.url or ""
+        try:
+            if not self._is_shell(not_found.page):
+                raise not_found
+            try:
+                article = self._rendered(not_found.page, route, check)
+            except Refresh as refresh:  # such a host's 404 page may hand the route to the application
+                if not carries_path(url, refresh.message):
+                    raise
+                route.follow(refresh.message)
+                article = self._rendered(route.document(), route, check)
+        except (Expired, VeraError) as error:
+            if isinstance(error, Halt):
+                raise
+            self._final_url = None
+            raise not_found from None
+        notice = (
+            f"the server answered {not_found.message}; this is what the page's scripts showed all the same"
+        )
+        return article._replace(notices=(*article.notices, notice))
+
+    def _is_shell(self, document: Document) -> bool:
+        try:
+            self._read_in_worker(document, {}, False)
+        except VeraError as error:
+            return error.kind == "javascript_required"
+        return False
 
     def _read_or_render(self, document: Document, route: Route) -> Article:
         if self._render == "always" and document.kind == "html":
@@ -183,7 +232,9 @@ class Visit:
             return document.kind == "html" and b"<script" in document.body.lower()
         return error.kind == "javascript_required"
 
-    def _rendered(self, document: Document, route: Route) -> Article:
+    def _rendered(
+        self, document: Document, route: Route, check: Callable[[Document], None] | None = None
+    ) -> Article:
         self._services.browser().warm_up(self._config.browser)
         from vera_cli.pages.browser.relay import Relay
 
@@ -193,6 +244,8 @@ class Visit:
 
         def read(shown: Document) -> Article:
             """The validators were those of the shell, which can stay the same while the text changes."""
+            if check:
+                check(shown)
             headers = {
                 name: value for name, value in route.last_head.headers.items() if name not in _VALIDATORS
             }
