@@ -374,3 +374,39 @@ def test_a_line_to_sign_on_takes_no_time():
     start = time.process_time()
     assert "A kayak" in choose(buried(f"{'_' * 40} Signature\n\nA kayak floats."), "kayak").content
     assert time.process_time() - start < 5
+
+
+@pytest.mark.parametrize("headings", [None, ()])
+@pytest.mark.parametrize(
+    "terms",
+    [
+        "**--update-refs**\n\n**--no-update-refs**",
+        "-u\n\n--update[=<when>]\n\n<branch>...",
+        "`os.execl(path, ...)`\n\n`os.execv(path, args)`\n\n`os.execvp(file, args)`",
+        "class ast.Load\n\nclass ast.Store",
+        "`-a`  \n`--echo-all`",
+        "spi_commit()\nspi_rollback()",
+        "ours\n\nignore-all-space",
+    ],
+)
+def test_every_term_of_a_definition_comes_with_it(terms, headings):
+    definition = "Moves the zebra along.\n\n" + filler(3) + "\n\nIt never moves a giraffe."
+    page = buried(f"--quiet\n\nSay less\n\n{terms}\n\n{definition}\n\n--next\n\nAnother thing.")
+    for query in ("zebra", "giraffe"):
+        chosen = choose(page, query, 500, headings).content
+        assert terms in chosen and query in chosen
+
+
+def test_the_first_of_two_terms_finds_their_definition():
+    page = buried("**--zebra**\n\n**--no-stripes**\n\nMoves it along.\n\n**--next**\n\nAnother thing.")
+    assert "**--zebra**\n\n**--no-stripes**\n\nMoves it along." in choose(page, "zebra", 200).content
+
+
+@pytest.mark.parametrize("separators", [(",", ":"), (", ", ": ")])
+@pytest.mark.parametrize("more", [{}, {"tags": ["a}", {"b": '"['}], "note": "x " * 150}])
+def test_json_on_one_line_is_cut_between_records(separators, more):
+    records = [{"name": f"item{at}", **more, "price": at * 7} for at in range(300)]
+    page = json.dumps({"items": records}, separators=separators)
+    chosen = choose(page, "item150", 900).content
+    assert json.dumps(records[150], separators=separators) in chosen
+    assert chosen.count('"name"') == chosen.count('"price"')

@@ -24,8 +24,16 @@ _SIGNATURE = re.compile(
     r"|\\?--?\w|\*\*[^*]+\*\*$|\*\*`|\[?`[^`]+`(?:\]\0+)?(?:$|,| \(| *:)"  # an option, or a name alone
     r"|(?:[\w\\*]+ ){0,3}[\w.:@*\\]+\((?:.*\)|.*(?:→|->))"  # a call
     r"|(?=[\w\\]+?[._][\w\\])[\w\\]++(?:\.[\w\\]++)*+(?:$| =|:)"  # a name with dots or underscores
+    r"|\\?<[\w -]+>(?!.*</)"  # a placeholder
+    r"|(?:class|exception|type) [\w.]+$"
     r"|[a-z_][a-z0-9_\\]*$)"  # a name in lower case
 )
+_SYNTAX = re.compile(
+    r"(?![A-Z][a-z]* )(?:[\\%$@:]\S|[a-z]+-[a-z-]+$|.*(?:[<\[|^]|\w[._]\w|\.\.)|[A-Z]{2,} .*[a-z])"
+)
+_ONE_WORD = re.compile(r"(?=\S*\w)[^\s\0]{0,40}[^\s\0.!?,;。]")
+_CALL = re.compile(r"[^`*]*(?:\w\(| = )")
+_ASSIGNMENT = re.compile(r"[^`*(]* = ")
 _DEFINITION = re.compile(r"(?:[ \t]*@.*\n){0,5}[ \t]*(?:async def|def|class) \w+[(:].*(?=\n[ \t])")
 _FULL_STOP = re.compile("[.。।]")
 _TABLE_RULE = re.compile(r"[ \t>]*\|[ :|]*-[-:| \r]*$")
@@ -53,7 +61,7 @@ class Layout:
         self._longest = max(1, min(budget * 3 // 4, budget - 20, _LONGEST_UNIT))
         self._owners: list[tuple[int, int]] = [(-1, -1)]  # rank and unit, outermost first
         self._needs: tuple[int, ...] = ()  # what the next block inherits
-        self._add_blocks(list(find_blocks(text)))
+        self._add_blocks(self._with_terms_joined(list(find_blocks(text))))
 
     def context(self, index: int) -> list[int]:
         """The terms and headings to show above a unit, innermost first."""
@@ -115,6 +123,47 @@ class Layout:
             index = self.units[index].owner
         return self.units[index] if index >= 0 else None
 
+    def _with_terms_joined(self, blocks: list[Block]) -> list[Block]:
+        """Terms in a row share the definition after them, so they become one block, up to half the budget."""
+        joined: list[Block] = []
+        is_over_term = False
+        for block in reversed(blocks):
+            below = joined[-1] if joined and joined[-1].kind != "heading" else None
+            lines = self._term_lines(block) if below else 0
+            if (
+                below
+                and lines
+                and is_over_term
+                and self._term_rank(block) == self._term_rank(below)
+                and below.end - block.start <= self._longest * 2 // 3
+            ):
+                joined[-1] = Block("terms", block.start, below.end)
+            else:
+                joined.append(block._replace(kind="terms") if lines > 1 else block)
+            is_over_term = bool(lines)
+        return joined[::-1]
+
+    def _term_lines(self, block: Block) -> int:
+        """How many lines a paragraph has, if each could be a term."""
+        if block.kind != "paragraph" or block.end - block.start > min(_LONGEST_TERM, self._longest):
+            return 0
+        lines = self._lines(block)
+        is_announced = self.words[max(0, block.start - 4) : block.start].rstrip().endswith(":")
+        if len(lines) > 1 and any(map((_CALL if is_announced else _ASSIGNMENT).match, lines)):
+            return 0  # an example in plain text, which has no fences
+        return len(lines) if all(_is_name(line) or _ONE_WORD.fullmatch(line) for line in lines) else 0
+
+    def _lines(self, block: Block) -> list[str]:
+        return [line.lstrip("> \t").rstrip() for line in self.words[block.start : block.end].split("\n")]
+
+    def _add_terms(self, block: Block) -> None:
+        """Bare words may as well be buttons, so they label only the next block."""
+        if any(map(_is_name, self._lines(block))):
+            self._add_owner(block, "term", self._term_rank(block))
+        else:
+            self._needs = (len(self.units),) if block.end - block.start <= _LONGEST_LABEL else ()
+            self._add([(block.start, block.end)], "prose")
+
     def _add_blocks(self, blocks: list[Block]) -> None:
         previous = None
         for block, following in zip(blocks, [*blocks[1:], None], strict=False):
@@ -123,6 +172,8 @@ class Layout:
                 self._leave_nested_terms(block)
             if block.kind == "paragraph":
                 self._add_paragraph(block, following, needs)
+            elif block.kind == "terms":
+                self._add_terms(block)
             elif block.kind == "heading":
                 self._add_owner(block, "heading", min(max(block.level, 0), _TERM_RANK - 1))
             elif block.kind == "fence":
@@ -192,7 +243,7 @@ class Layout:
         if block.end - block.start > min(_LONGEST_TERM, self._longest):
             return ""
         line = self.words[block.start : block.end].lstrip("> \t").rstrip()
-        return "" if "\n" in line or line.endswith((".", "!", "?", "。", "।", ";", ",")) else line
+        return "" if "\n" in line or _ends_like_prose(line) else line
 
     def _add_row(
         self, block: Block, previous: Block | None, following: Block | None, needs: tuple[int, ...]
@@ -235,3 +286,13 @@ class Layout:
         if block.end - block.start <= self._longest:
             return [(block.start, block.end)]
         return cut_prose(self.words, block.start, block.end, self._longest)
+
+
+def _ends_like_prose(line: str) -> bool:
+    return line.endswith((".", "!", "?", "。", "।", ";", ",")) and not line.endswith(("...", "-?"))
+
+
+def _is_name(line: str) -> bool:
+    """Whether a line can be a term. Beside another, it needs less than the shape of a signature."""
+    is_shaped = _SIGNATURE.match(line) or ("\0" not in line and _SYNTAX.match(line))
+    return bool(is_shaped) and not _ends_like_prose(line) and not line.endswith(":")

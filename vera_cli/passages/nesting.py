@@ -1,6 +1,7 @@
 """Cuts indented code and data where the indentation closes, so that no piece straddles two records."""
 
 import re
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from vera_cli.passages.cutting import cut_anywhere
@@ -14,6 +15,14 @@ _OPENS_BLOCK = re.compile(
     r"|(?:(?:async|class|def|for|if|while|with) .*|[a-z_][\w-]*):)"  # or a statement's or a key's colon
     r"\r?\n\1[ \t]+\S",
     re.MULTILINE,
+)
+_OPENS_JSON = re.compile(r'\[*(?:\{"[^"]*" ?:|\["[^"]*",)')
+_STRING = r'"(?:[^"\\]++|\\.)*+"?'
+# A closing bracket, or a member up to its end or its opening bracket. A short, flat record is one member.
+_JSON_LINE = re.compile(
+    r'[]}],?|(?=\S)(?:\{(?=[^{}]{0,200}\})(?:STRING|[^][{}"]++)*+\}|STRING|[^][{},"]++)*+[{[,]?'.replace(
+        "STRING", _STRING
+    )
 )
 _SAMPLE = 600
 
@@ -35,7 +44,9 @@ class _Line(NamedTuple):
 
 
 def is_nested(text: str, start: int, end: int) -> bool:
-    """Whether a stretch begins as indented code or data does."""
+    """Whether a stretch begins as JSON or indented code does."""
+    if _is_flat_json(text, start, end):
+        return True
     end = min(end, start + _SAMPLE)
     indented = text.find("\n ", start, end) >= 0 or text.find("\n\t", start, end) >= 0
     return indented and _OPENS_BLOCK.search(text, start, end) is not None
@@ -43,10 +54,9 @@ def is_nested(text: str, start: int, end: int) -> bool:
 
 def cut_nested(text: str, start: int, end: int, longest: int) -> list[Piece]:
     """Each block whole if it fits, or else as its opening and its parts. Plain lines come in groups."""
-    lines = [
-        _Line(*found.span(), len(found[1]), text[found.end(1)] in "}])")
-        for found in _LINE.finditer(text, start, end)
-    ]
+    lines = list(
+        _json_lines(text, start, end) if _is_flat_json(text, start, end) else _lines(text, start, end)
+    )
     last_lines = _last_lines(lines)
     pieces: list[Piece] = []
     open_until: list[int] = []
@@ -72,6 +82,25 @@ def cut_nested(text: str, start: int, end: int, longest: int) -> list[Piece]:
             group_room = min(_GROUP, longest)
         index = last + 1
     return pieces
+
+
+def _is_flat_json(text: str, start: int, end: int) -> bool:
+    return bool(_OPENS_JSON.match(text, start, end)) and text.find("\n", start, end) < 0
+
+
+def _lines(text: str, start: int, end: int) -> Iterator[_Line]:
+    for found in _LINE.finditer(text, start, end):
+        yield _Line(*found.span(), len(found[1]), text[found.end(1)] in "}])")
+
+
+def _json_lines(text: str, start: int, end: int) -> Iterator[_Line]:
+    """The lines that JSON on one line would have if it were indented."""
+    depth = 0
+    for found in _JSON_LINE.finditer(text, start, end):
+        closes = text[found.start()] in "}]"
+        depth -= closes
+        yield _Line(*found.span(), depth, closes)
+        depth += not closes and text[found.end() - 1] in "{["
 
 
 def _joins(piece: Piece, stop: int, is_block: bool, room: int) -> bool:

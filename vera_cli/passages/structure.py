@@ -27,7 +27,7 @@ _FRONT_MATTER = re.compile(r"---\r?\n\w[\w-]*:.{0,5000}?\n---(?=\r?\n)", re.DOTA
 class Block(NamedTuple):
     """Whole lines that belong together. A heading has its `level`, and a fence the mark that opens it."""
 
-    kind: Literal["heading", "fence", "row", "item", "paragraph"]
+    kind: Literal["heading", "fence", "row", "item", "paragraph", "terms"]
     start: int
     end: int
     level: int = 0
