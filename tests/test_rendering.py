@@ -526,3 +526,9 @@ def test_a_404_page_may_hand_its_route_to_the_application(render, serve):
 def test_a_real_404_stays_an_error(render, serve, missing):
     page = render(f"{serve({'/': reply(article()), '*': missing}).url}/guide/water", render="always")
     assert (page.content, page.error.kind, page.error.message) == (None, "http_error", "HTTP 404 Not Found")
+
+
+@pytest.mark.parametrize("opening", ["WebSocket(`ws://${location.host}/live`)", "EventSource('/live')"])
+def test_a_refused_stream_is_named(render, serve, opening):
+    page = render(serve({"/": app(f"show(TEXT); new {opening}")}).url)
+    assert TEXT in page.content and "WebSocket or event stream" in page.notices[-1]

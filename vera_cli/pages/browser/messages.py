@@ -60,6 +60,7 @@ class Snapshot(NamedTuple):
     url: str
     html: bytes
     is_settled: bool
+    wanted_stream: bool  # it opened a WebSocket or an event stream, which is refused
 
 
 class Unchanged(NamedTuple):

@@ -97,7 +97,10 @@ class Renderer:
                 f"content may be missing, since a request of the page failed: {serious[0].message}"
             )
         article = read(Document("html", snapshot.html, url, "text/html; charset=utf-8"))
-        return article._replace(notices=(*article.notices, *notices), is_partial=bool(notices))
+        is_partial = article.is_partial or bool(notices)
+        if snapshot.wanted_stream:  # not partial, since another try would give no more
+            notices.append("content may be missing, since vera refuses the page's WebSocket or event stream")
+        return article._replace(notices=(*article.notices, *notices), is_partial=is_partial)
 
     def _explained(self, error: VeraError, is_out_of_time: bool, troubles: list[Trouble]) -> VeraError:
         """Rendering is no longer the way out for a shell, so its error names what else went wrong."""

@@ -30,6 +30,7 @@ class Tab:
     def __init__(self, browser: Browser, page: Open, report: Callable[[Report], None]) -> None:
         self._page, self._report = page, report
         self._main_frame: str | None = None
+        self._wanted_stream = False
         self._settling = Settling(self._state, time.monotonic() + page.seconds)
         self._tasks: set[asyncio.Task[None]] = set()
         self._context = asyncio.create_task(
@@ -77,6 +78,7 @@ class Tab:
         self._session = session = await context.new_cdp_session(page)
         session.on("Fetch.requestPaused", self._on_request)
         session.on("Network.requestWillBeSent", self._on_loading)
+        session.on("Network.webSocketCreated", lambda _: self._on_loading({"type": "WebSocket"}))
         for ending in ("Network.loadingFinished", "Network.loadingFailed"):
             session.on(ending, lambda event: self._settling.loading.discard(event["requestId"]))
         await asyncio.gather(session.send("Fetch.enable"), session.send("Network.enable"))
@@ -93,7 +95,7 @@ class Tab:
         if html is None or len(body := html.encode(errors="replace")) > limits.PAGE_BYTES:
             size = limits.PAGE_BYTES // limits.MIB
             raise VeraError("too_large", f"the rendered page is over the limit of {size} MiB")
-        self._report(Snapshot(str(url), body, is_settled))
+        self._report(Snapshot(str(url), body, is_settled, self._wanted_stream))
 
     async def _show_if_changed(self) -> None:
         if await self._settling.wait_for_change():
@@ -113,6 +115,7 @@ class Tab:
         return reply["result"]["value"]
 
     def _on_loading(self, event: dict[str, Any]) -> None:
+        self._wanted_stream |= event.get("type") in ("WebSocket", "EventSource")
         if event.get("type") in _FOR_CONTENT:
             self._settling.loading.add(event["requestId"])
 
