@@ -393,6 +393,18 @@ def test_the_groups_of_robots_txt(library, site, rules, found):
     assert web.paths(library.crawl(web.url)) == ["/", *found.split()] and not library.notices
 
 
+@pytest.mark.parametrize("kind", ["nuls", "huge", "packed"])
+def test_the_start_of_robots_txt_holds_whatever_follows(library, site, kind):
+    rules = b"User-agent: *\nDisallow: /a\n" + (bytes(2000) if kind == "nuls" else b"# more\n" * 1_600_000)
+    robots = (
+        reply(gzip.compress(rules, 1), headers={"Content-Encoding": "gzip"})
+        if kind == "packed"
+        else text(rules)
+    )
+    web = site({"/robots.txt": robots, "/": page("Home", "a", "b"), "*": named_after_path})
+    assert web.paths(library.crawl(web.url)) == ["/", "/b"]
+
+
 def test_the_sitemap_index_is_tried_when_there_is_no_other(library, site):
     web = site({"/": page("Home"), "/a": page("A"), "/b": page("B")})
     web.pages["/sitemap_index.xml"] = text(sitemap(f"{web.url}/posts.xml", tag="sitemap"))

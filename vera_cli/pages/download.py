@@ -70,6 +70,7 @@ class Download:
         jar: CookieJar | None,
         conditions: Mapping[str, str],
         on_head: Callable[[Head], None],
+        first_bytes: int = 0,
     ) -> Document | Redirect | NotModified:
         """What one address answers, once any passing failures are over. `jar` stands in for its own."""
         cookies = self.cookies if jar is None else jar
@@ -82,6 +83,7 @@ class Download:
             on_head,
             self._allowance.note_arrival,
             self._may_render,
+            first_bytes,
         )
         while True:
             if reply := self._request(request):

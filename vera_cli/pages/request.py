@@ -76,6 +76,7 @@ class PageRequest(NamedTuple):
     on_head: Callable[[Head], None]
     on_arrival: Callable[[int], None]
     reads_not_found: bool = False  # since a static host serves an application's routes with a 404
+    first_bytes: int = 0  # as in Steering
 
     def send(self, network: Network, token: CancelToken) -> Reply:
         request = prepare("GET", self.url, {**_HEADERS, **self.conditions}, cookies=self.cookies)
@@ -106,11 +107,13 @@ class PageRequest(NamedTuple):
     def _document(self, response: Response) -> Document:
         headers = response.raw.headers
         content_type = one_content_type(headers.getlist("Content-Type"))
-        body, kind = bytearray(), ""
+        body, kind = bytearray(), "text" if self.first_bytes else ""
         for chunk in body_chunks(response, limits.DOCUMENT_BYTES):
             body += chunk
             self.on_arrival(len(chunk))
-            if len(body) >= SNIFF_BYTES:
+            if 0 < self.first_bytes < len(body):
+                break
+            if len(body) >= SNIFF_BYTES and not self.first_bytes:
                 kind = kind or kind_of(content_type, self.url, bytes(body[:SNIFF_BYTES]))
                 if len(body) + (response.raw.length_remaining or 0) > size_limit(kind):
                     raise too_large(size_limit(kind))

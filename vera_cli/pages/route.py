@@ -118,7 +118,8 @@ class Route:
         self._workers.warm_up()
         headers = self.headers_for(self._url)
         conditions = self._steering.conditions(self._url) if self._takes_unchanged else {}
-        return self._download.reply(self._url, headers, self._users_jar(), conditions, self._note_head)
+        jar, first_bytes = self._users_jar(), self._steering.first_bytes
+        return self._download.reply(self._url, headers, jar, conditions, self._note_head, first_bytes)
 
     def _note_head(self, head: Head) -> None:
         self.last_head = head

@@ -14,6 +14,8 @@ class Halt(VeraError):
 class Steering:
     """As it is, it changes nothing. One object serves one visit."""
 
+    first_bytes = 0  # if set, the reply is text whatever it looks like, and is read only until past this size
+
     def __init__(self, given: str | None = None) -> None:
         # The address that the user gave, if this page was only found from it. Credentials are for its origin.
         self.given = given

@@ -28,12 +28,13 @@ _LINE = re.compile(
 )
 _TOO_MANY_REQUESTS = 429
 _NOTABLE_DELAY_SECONDS = 1
-_NO_RULES = ("http_error", "blocked", "unsupported_content", "too_large")
+_NO_RULES = ("http_error", "blocked")
 
 
 class Watching(Steering):
     """Notes the status of the last reply."""
 
+    first_bytes = limits.ROBOTS_BYTES
     status = 0
 
     def note_head(self, url: str, head: Head) -> None:
