@@ -299,3 +299,26 @@ def test_it_is_said_when_new_hits_may_not_all_have_fitted(vera, service):
     assert vera(*job).json["warnings"] == []
     service.routes["*"] = hits(C, D)
     assert vera(*job).json["warnings"] == ["all 2 hits are new, so a larger --count may find more"]
+
+
+def test_stored_hits_keep_their_own_query(vera, service, box):
+    box.set("down")
+    assert vera(*alert(box)).code == 1
+    service.routes["*"] = hits(C)
+    assert vera(*alert(box, query="moon")).code == 1
+    box.set("down", False)
+    service.routes["*"] = hits(D)
+    assert vera(*alert(box, query="storms")).code == 0
+    told = {mail["query"]: [hit["url"] for hit in mail["results"]] for mail in map(json.loads, box.mail)}
+    assert told == {"tides": [A, B], "moon": [C], "storms": [D]}
+
+
+def test_a_printed_stored_hit_names_its_own_query(vera, service, box):
+    assert vera("search", "tides", "--new", "n", "--exec", "false").code == 1
+    service.routes["*"] = hits(C)
+    found = vera("search", "moon", "--new", "n").json
+    assert [(hit["url"], hit.get("query")) for hit in found["results"]] == [
+        (A, "tides"),
+        (B, "tides"),
+        (C, None),
+    ]

@@ -10,8 +10,10 @@ from hypothesis import strategies as st
 from runner import wait_until
 from servers import article, reply
 
-from vera_cli.alerts.changes import Reading, changes_between
+from vera_cli.alerts.changes import changes_between
+from vera_cli.alerts.readings import text_lines
 from vera_cli.api import Vera, VeraError
+from vera_cli.extract.article import Area, Line
 
 
 def page(price="10", menu="Home", tracking="utm_source=a", paragraphs=6):
@@ -185,27 +187,26 @@ def test_the_library_watches(vera, site):
 
 @given(st.lists(st.sampled_from("abcdef")), st.lists(st.sampled_from("abcdef")))
 def test_a_diff_accounts_for_every_line(old, new):
-    diff = changes_between(Reading("\n".join(old)), Reading("\n\n".join(new))).splitlines()
+    diff = changes_between(text_lines("\n".join(old)), text_lines("\n\n".join(new))).splitlines()
     removed, added = ([line[2:] for line in diff if line[0] == mark] for mark in "-+")
     assert sorted(old + added) == sorted(new + removed) and bool(diff) == (old != new)
 
 
 def test_a_very_long_line_is_shown_around_its_change():
-    diff = changes_between(*(Reading("x" * 5000 + word + "y" * 5000) for word in ("old", "new")))
+    diff = changes_between(*(text_lines("x" * 5000 + word + "y" * 5000) for word in ("old", "new")))
     assert diff == f"@@\n- …{'x' * 100}old{'y' * 100}…\n+ …{'x' * 100}new{'y' * 100}…\n"
 
 
 def test_a_line_that_is_only_judged_otherwise_is_no_change_and_one_that_moves_is():
-    first, doubtful, last = (
-        "The ferry runs on the hour.",
-        "1. [Times](https://a.example/t)",
-        "Dogs go free of charge.",
+    first, doubtful, last = text_lines(
+        "The ferry runs on the hour.\n[Times](https://a.example/t)\nDogs go free."
     )
-    shown = f"{first} Times {last}"
-    without, within = Reading(f"{first}\n{last}", shown), Reading(f"{first}\n{doubtful}\n{last}", shown)
-    assert changes_between(without, within) == changes_between(within, without) == ""
-    assert f"+ {doubtful}" in changes_between(without._replace(candidates=f"{first} {last}"), within)
-    assert f"+ {doubtful}" in changes_between(without._replace(candidates=f"Times {first} {last}"), within)
+    aside, within = Line(doubtful.text, Area.ELSEWHERE), [first, doubtful, last]
+    assert (
+        changes_between([first, aside, last], within) == changes_between(within, [first, aside, last]) == ""
+    )
+    assert f"+ {doubtful.text}" in changes_between([first, last], within)
+    assert f"+ {doubtful.text}" in changes_between([aside, first, last], within)
 
 
 def test_lines_that_come_go_or_move_in_the_content_are_changes(watch):
@@ -266,10 +267,177 @@ def test_a_products_stated_price_and_stock_are_watched(watch):
 def test_a_changed_row_comes_under_its_tables_header_and_a_scrambled_email_is_no_change():
     text = "| Plan | Price |\n| --- | --- |\n| Basic | 5 |\n| Pro | {} |\n"
     text += "[Write](https://a.example/cdn-cgi/l/email-protection#{})"
-    diff = changes_between(Reading(text.format(10, "a1")), Reading(text.format(12, "b2")))
+    diff = changes_between(text_lines(text.format(10, "a1")), text_lines(text.format(12, "b2")))
     assert diff.startswith("@@\n  | Plan | Price |\n- | Pro | 10 |\n+ | Pro | 12 |\n  [Write]")
 
 
 def test_a_file_of_addresses_gets_the_way_to_read_it(vera):
     vera.write("urls.txt", "")
     assert "vera fetch - < urls.txt" in vera("fetch", "urls.txt").err
+
+
+def shop(part="", header="", side="", data=""):
+    cards = side or "<h3><a href=/a>Ten walks along the old sea wall</a></h3><p>Where to go at low water.</p>"
+    teasers = f"<div class=card>{cards}</div><div class=card><h3><a href=/b>A year of storms</a></h3></div>"
+    html = article(paragraphs=6).replace("</article>", f"{part}</article><section>{teasers}</section>")
+    data = data and f"<script type=application/ld+json>{data}</script>"
+    return html.replace("<body>", f"<body><header>{header}</header>").replace("</head>", f"{data}</head>")
+
+
+@pytest.fixture
+def changes(vera, site):
+    """What the library reports of the second of two replies."""
+
+    def between(before, after, **options):
+        with Vera(vera.home) as library:
+            for answer in (before, after):
+                site.routes["*"] = reply(answer) if isinstance(answer, str) else answer
+                found = library.fetch(site.url, new="w", allow_private=True, **options)
+        return found.changes
+
+    return between
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "told"),
+    [
+        (shop(), shop("<div>All ferries are cancelled</div>"), "+ All ferries are cancelled"),
+        (shop(), shop(header="<div>No boats today</div>"), "+ No boats today"),
+        (shop(), shop("<p><a href=/new>The timetable for next summer</a></p>"), "+ [The timetable for"),
+        (shop("<button>Sold out</button>"), shop("<button>Add to basket</button>"), "+ Add to basket"),
+        (
+            shop("<input type=submit value=Buy disabled>"),
+            shop("<input type=submit value=Buy>"),
+            "- Buy (disa",
+        ),
+        (shop("<select><option>S<option>M</select>"), shop("<select><option>S</select>"), "- - M"),
+        (shop("<div hidden>Sold out</div>"), shop("<div>Sold out</div>"), "+ Sold out"),
+        (shop("<p>Ships in 2 days</p>"), shop("<p>Ships in 9 days</p>"), "+ Ships in 9 days"),
+        (shop("<p>Il y a 2 annonces</p>"), shop("<p>Il y a 3 annonces</p>"), "+ Il y a 3 annonces"),
+        (shop("<p>请于15日前提交</p>"), shop("<p>请于12日前提交</p>"), "+ 请于12日前提交"),
+    ],
+    ids=range(10),
+)
+def test_all_that_is_where_the_content_is_counts(changes, before, after, told):
+    assert told in changes(before, after)
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        (shop(), shop(side="<h3><a href=/c>The night that the pier burned</a></h3><p>A look back.</p>")),
+        (shop(header="<a href=/cart>Basket (1)</a>"), shop(header="<a href=/cart>Basket (2)</a>")),
+        (shop("<p>Updated 59 minutes ago.</p>"), shop("<p>Updated an hour ago.</p>")),
+        (shop("<p>Geändert vor 2 Stunden</p>"), shop("<p>Geändert vor einem Tag</p>")),
+        (shop("<p hidden>Request 4f2a</p>"), shop("<p hidden>Request 77c1</p>")),
+    ],
+    ids=range(5),
+)
+def test_teasers_ages_and_hidden_text_are_not_changes(changes, before, after):
+    assert changes(before, after) is None
+
+
+def test_a_selector_sees_its_buttons(changes):
+    before, after = (shop(f"<form><input type=submit value='{words}'></form>") for words in ("Gone", "Buy"))
+    assert changes(before, after, selector="form") == "@@\n- Gone\n+ Buy\n"
+
+
+def test_a_price_is_told_once_and_two_prices_twice(changes):
+    def product(price):
+        data = json.dumps({"@type": "Product", "offers": {"price": float(price), "priceCurrency": "GBP"}})
+        return shop(f"<p>£{price}</p><p>Made of steel.</p><div>Now £{price}</div>", data=data)
+
+    told = changes(product("18.50"), product("16.50"))
+    assert (told.count("18.5"), told.count("16.5")) == (1, 1)
+    fruit = "<p>Apples</p><p>£{0}</p><p>Pears</p><p>£{0}</p>"
+    assert changes(shop(fruit.format(5)), shop(fruit.format(6))).count("+ £6") == 2
+
+
+def typed(body, kind):
+    return reply(body, headers={"Content-Type": kind})
+
+
+def test_json_is_compared_by_its_values(changes):
+    before = typed('{"plots": [{"no": 1, "rent": 40.10}], "open": true}', "application/json")
+    reordered = '{\n  "open": true,\n  "plots": [{"rent": 40.10, "no": 1}]\n}'
+    assert changes(before, typed(reordered, "application/json")) is None
+    assert '"rent": 40.20' in changes(before, typed(reordered.replace(".10", ".20"), "application/json"))
+
+
+def test_a_tracker_ends_with_its_cell(changes):
+    def prices(source, price):
+        return typed(f"url,price\nhttps://a.example/can?utm_source={source},{price}\n", "text/csv")
+
+    assert changes(prices("feed", 18), prices("mail", 18)) is None
+    assert "feed,16" in changes(prices("feed", 18), prices("feed", 16))
+
+
+def test_a_redirect_to_another_page_is_told_as_that(site, watch):
+    watch(page())
+    site.routes |= {"/same": reply(page()), "/shop": reply(article("Our shop"))}
+    assert watch(reply("", 302, {"Location": "/same"})).out == ""
+    told = watch(reply("", 302, {"Location": "/shop"}), "--json").json["changes"]
+    assert (
+        told.startswith(f"@@ Redirects to another page @@\n- {site.url}") and f"+ {site.url}/shop\n" in told
+    )
+    assert "Paragraph" not in told and watch(reply("", 302, {"Location": "/shop"})).out == ""
+    assert "@@ No longer redirects @@" in watch(page()).out
+
+
+def test_a_language_makes_another_page_and_a_renewed_login_does_not(watch):
+    def by_language(handler):
+        reply(page("10" if handler.headers["Accept-Language"] == "de" else "12"))(handler)
+
+    def status(language, token):
+        headers = f"Accept-Language: {language}", f"Authorization: Bearer {token}", f"Cookie: s={token}"
+        run = watch(by_language, "--json", *(word for one in headers for word in ("-H", one)))
+        return run.out and run.json["status"]
+
+    assert [status(*one) for one in (("de", 1), ("en", 1), ("de", 2), ("en", 3))] == ["new", "new", "", ""]
+
+
+def test_addresses_that_differ_by_a_session_id_are_two_pages(vera, site):
+    site.routes["*"] = lambda handler: reply(page(handler.path[-1]))(handler)
+    urls = [f"{site.url}/talk?session_id={digit * 32}" for digit in "12"]
+    assert [len(vera("fetch", *urls, "--new", "w", "--json").lines) for _ in range(2)] == [2, 0]
+
+
+def entries(*items):
+    """Each is an ID, a link, a day and a title."""
+    written = "".join(
+        f"<item><guid isPermaLink='false'>{guid}</guid><link>https://port.example/{link}</link>"
+        f"<pubDate>{day and f'{day} Mar 2026 09:00 GMT'}</pubDate><title>{title}</title></item>"
+        for guid, link, day, title in items
+    )
+    return typed(f"<rss version='2.0'><channel><title>Port</title>{written}</channel></rss>", "text/xml")
+
+
+TALK = "https://port.example/talk?session_id=" + "0" * 31
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "new"),
+    [
+        ([("1", "a", 1, "Sheds")], [("x2", "b", 2, "Gates"), ("x1", "a", 1, "Sheds")], ["Gates"]),
+        ([("1", "a", "", "Closed")], [("2", "a", "", "Closed")], ["Closed"]),
+        ([("", "a", 1, "Sheds"), ("", "b", 2, "Paths")], [("", "a", 1, "Huts"), ("", "b", 2, "Paths")], []),
+        ([("", "a", 1, "Late")], [("", "a", 1, "Cancelled")], ["Cancelled"]),
+        ([(f"{TALK}1", "a", 1, "Ebb")], [(f"{TALK}2", "b", 1, "Flood")], ["Flood"]),
+    ],
+)
+def test_an_entry_is_known_through_a_new_id_or_title(watch, before, after, new):
+    watch(entries(*before))
+    run = watch(entries(*after), "--json")
+    assert [entry["title"] for line in run.lines for entry in line["entries"]] == new
+
+
+def test_a_reader_that_has_changed_is_no_change(vera, watch):
+    watch(page())
+    vera.preload(
+        "from vera_cli.extract.render import inline\n"
+        "line = inline.escaped_line\n"
+        "inline.escaped_line = lambda text: line(text).replace('harbour', 'HARBOUR')\n"
+    )
+    told = watch(page("12"), "--no-cache", "--json").json
+    assert "HARBOUR" in told["content"]
+    assert [line[:21] for line in told["changes"].splitlines() if line[0] == "+"] == ["+ A crossing costs 12"]

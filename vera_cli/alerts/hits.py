@@ -13,7 +13,7 @@ from vera_cli.store.seen import Alert, Held
 
 
 class NewHits(News[SearchResult]):
-    """A printed search that is `alone` takes every held hit. After `stop`, `read` hits need their page to be seen."""
+    """A printed search `alone` takes every held hit. After `stop`, `read` hits are seen only with a page."""
 
     is_dear = True
 

@@ -13,18 +13,24 @@ _TRACKER = re.compile(
 _SCRAMBLED_EMAIL = re.compile(r"(?<=/cdn-cgi/l/email-protection#)\w+")
 _LINK_TARGET = re.compile(r"\]\([^\s()]*")
 _UNITS = (
-    "s|m|h|d|w|y|mo|(?:sec|min|hr|hour|day|wk|week|mon|yr|year|moment|sek|std|stund|tag|woch|jahr|heur|jour"
-    r"|sem|mois|an|año|seg|hora|or[ae]|d[ií]a|giorn|settim|mes|mês|uur|dag|maand|jaar|tim|veck|mån|år"
-    r"|godz|dn|dzie|tyg|tydz|mies|lat|rok|сек|мин|час"
-    r"|дн|день|недел|месяц|год|лет)[^\W\d]{0,7}"
+    "[smhdwy]|mo|(?:sec|second|min|minute|hr|hour|day|wk|week|month|yr|year)s?",
+    "(?:sekunde|minute|stunde|woche)n?|(?:tag|monat|jahr)(?:en)?|std",
+    "(?:seconde|heure|jour|semaine|an)s?|mois",
+    "(?:segundo|minuto|hora|d[ií]a|semana|a[nñ]o)s?|m[eê]s(?:es|[ei])?|(?:second|minut|giorn|ann)[oi]|or[ae]",
+    "settiman[ae]|uur|(?:dag|maand)(?:en)?|weken|jaar|minuut",
+    "(?:sekund|minut|godzin)[ęy]?|dni|dzień|tygodni[e]?|miesi[ąę]c[ey]?|lata?",
+    "(?:секунд|минут|недел)[уыюиь]?|(?:час|месяц|год)(?:а|[ое]в)?|день|дн(?:я|ей)|лет",
 )
-_AMOUNT = r"\d{1,3} ?|(?:an?|one|a few|few|eine[mr]|une?|una|uma?|een|en) "
-_SPAN = rf"(?:(?:about|over|almost|less than|etwa|environ) )?(?:{_AMOUNT})(?:{_UNITS})\b\.?"
+_AMOUNT = r"\d{1,3} ?|(?:an?|one|a few|eine[mr]|un[ae]?|uma?|een) "
+_SPAN = rf"(?:(?:about|over|almost|less than|etwa|environ) )?(?:{_AMOUNT})(?:{'|'.join(_UNITS)})\b\.?"
 _SPANS = rf"{_SPAN}(?:,? (?:and )?{_SPAN}){{0,2}}"
+# Within a Chinese sentence, the same signs give a deadline.
+_EAST_ASIAN = (
+    r"\d{1,3} ?(?:秒|分[钟鐘]?|小[时時]|時間|天|日|周|週間?|[个個かヶ]月|年|초|분|시간|일|주|개월|년) ?[前전]"
+)
 _AGE = re.compile(
-    rf"\b(?:{_SPANS} (?:ago|fa|geleden|sedan|siden|temu|назад|atrás)|(?:vor|il y a|hace|há) {_SPANS}"
-    r"|just now|moments ago|yesterday|last (?:week|month|year)|gerade eben|gestern)(?!\w)"
-    r"|\d{1,3} ?(?:秒|分钟|分鐘|分|小时|小時|時間|天|日|周|週間?|[个個かヶ]月|年|초|분|시간|일|주|개월|년) ?[前전]|刚刚",
+    rf"\b(?:{_SPANS} (?:ago|fa|geleden|temu|назад|atrás)|(?:vor|il y a|hace|há) {_SPANS}|{_EAST_ASIAN}"
+    r"|just now|moments ago|yesterday|last (?:week|month|year)|gerade eben|gestern|刚刚)(?!\w)",
     re.IGNORECASE,
 )
 

@@ -52,9 +52,7 @@ def changes_since_0_2(stored: Sequence[str], lines: Sequence[Line], content: str
         return count > max(everything.count(words), (searched if candidates else visible).count(words))
 
     def has_come(text: str, words: str) -> bool:
-        count = (
-            searched.count(words) if candidates else min(taken.count(words), (searched or taken).count(words))
-        )
+        count = min(one.count(words) for one in ((searched,) if candidates else (taken, everything or taken)))
         return count - doubtful.count(words) > max(candidates.count(words), read.count(words))
 
     before, after = (Counter(_key(line.text) for line in one) for one in (old, lines))

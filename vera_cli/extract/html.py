@@ -78,6 +78,10 @@ def read_html(
 
     main = None
     if selector is not None:
+        if options.get("for_watch"):
+            from vera_cli.extract.watched import show_controls
+
+            show_controls(document)
         found = _written_whole(_selected(document, selector), fragment, article, style)
     elif options.get("extractor") != "readability" and (main := generated_main(document)):
         root = visible_body(document, main)
@@ -100,13 +104,10 @@ def read_html(
     if not article.content:
         where = "What the selector matches" if selector else "The page"
         raise VeraError("no_content", f"{where} has no readable text.")
-    if options.get("for_watch"):
-        from vera_cli.extract.watched import lines_of_page, lines_of_part, show_controls
+    if options.get("for_watch") and selector is None:
+        from vera_cli.extract.watched import lines_of_page
 
-        show_controls(document)
-        if selector is None:
-            return article._replace(lines=lines_of_page(document, article.content, style))
-        return article._replace(lines=lines_of_part(_selected(document, selector), style))
+        return article._replace(lines=lines_of_page(document, article.content, style))
     return article
 
 

@@ -10,7 +10,7 @@ from vera_cli.extract.content.boilerplate import remove_boilerplate
 from vera_cli.extract.content.visibility import body_to_search
 from vera_cli.extract.parsing import decode_html, parse_html
 
-_MAYBE_HIDDEN = "[hidden], [style*=none], [style*=hidden], [role=tooltip], label, " + ", ".join(
+_MAYBE_HIDDEN = "[hidden], [style*=none], [style*=hidden], [role=tooltip], label, select, " + ", ".join(
     f"[class*={name} i]" for name in ("tooltip", "popover", "hover", "sidenote", "footnote", "collaps")
 )
 
@@ -43,7 +43,7 @@ def views_of(kind: str, body: bytes, content_type: str | None) -> Views:
         import anydoc
 
         try:
-            return Views(text := anydoc.to_markdown_bytes(body), text)
+            return Views(anydoc.to_markdown_bytes(body))
         except anydoc.ConvertError:
             return Views()
     return Views()

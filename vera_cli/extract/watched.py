@@ -33,13 +33,14 @@ def show_controls(document: Document) -> None:
 
 def lines_of_page(document: Document, content: str, style: Style) -> list[Line]:
     """`content` is what the reader took, which shows where on the page the content is."""
+    show_controls(document)
     layout = read_layout(body := visible_body(document))
     phrases = _phrases(content)
     kept = [_opening(block.text) in phrases for block in layout.blocks]
     for block, area in zip(layout.blocks, find_areas(layout, kept), strict=True):
         words = (first := block.nodes[0]).data.lstrip()
         first.data = first.data.removesuffix(words) + _MARKS[area] + words
-    lines = lines_of_part(body, style)
+    lines = _lines(body, style)
     shown = sum(len(block.text) for block in compress(layout.blocks, kept))
     if 2 * shown < len(_MARKUP.sub("", content)):  # as when the story is only in the page's data
         known = {_opening(line.text) for line in lines}
@@ -47,7 +48,7 @@ def lines_of_page(document: Document, content: str, style: Style) -> list[Line]:
     return lines + [Line(OFFER + offer) for offer in stated_offers(document)]
 
 
-def lines_of_part(root: Element, style: Style) -> list[Line]:
+def _lines(root: Element, style: Style) -> list[Line]:
     """A line with no mark, such as the second of a code sample, is in the area of the one before."""
     for button in root.select("button"):
         button.tag = "p"
