@@ -2,13 +2,21 @@
 
 import re
 
-# Terminal controls, bidirectional overrides and lone surrogates. Tab, newline and emoji joiners stay.
-_UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+# Terminal controls, bidirectional overrides, lone surrogates, and tag characters, which spell words that only
+# a program sees. Tab, newline and emoji joiners stay.
+_UNSAFE = re.compile(
+    "[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\U000e0000-\U000e007f]"
+)
+_BLACK_FLAG = "\U0001f3f4"
+# The flags of England, Scotland and Wales are that one and these tags.
+_FLAG_TAGS = {"".join(chr(0xE0000 + ord(c)) for c in f"{name}\x7f") for name in ("gbeng", "gbsct", "gbwls")}
 
 
 def printable(text: str) -> str:
     """Call this after entities are decoded, since `&#27;` becomes an escape."""
-    return _UNSAFE.sub("", text)
+    first, *flagged = text.split(_BLACK_FLAG)
+    rest = (own[:6] * (own[:6] in _FLAG_TAGS) + _UNSAFE.sub("", own) for own in flagged)
+    return _BLACK_FLAG.join((_UNSAFE.sub("", first), *rest))
 
 
 def has_undecoded_bytes(text: str) -> bool:

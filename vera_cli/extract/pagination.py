@@ -1,7 +1,7 @@
 """Finds the next page of the same content.
 
 Sites also mark the next article or chapter as "next". So the address has to be this page's own, with its
-page number one higher.
+page number one higher, unless the page counts its pages aloud.
 """
 
 import re
@@ -10,7 +10,7 @@ from itertools import islice
 from typing import NamedTuple
 from urllib.parse import parse_qsl, unquote, urlsplit
 
-from turbohtml import Document, Element
+from turbohtml import Document, Element, Text
 
 from vera_cli.extract.addresses import address_to_name
 
@@ -25,8 +25,15 @@ _NEXT_PAGE = (
     r"|następna strona|следующая страница|下一?[页頁]|次の?ページ|다음 ?페이지"
 )
 _NEXT = r"next|older|more|continue|weiter|nächste|suivant|siguiente|próxim|далее|次へ|다음|^[›»>→]+$"
-_PAGER_LABEL = re.compile(rf"^\W*(?:\w+ )?\d{{1,4}}\W*$|{_NEXT}|{_NEXT_PAGE}")
+_OF = "of|von|sur|de|di|van|z|из|/"
+_COUNT_WORD = "(?:[Pp](?:age|AGE|[aá]gina)|Seite|[Ss]trona|[Сс]траница)"
+_COUNT = rf"{_COUNT_WORD}:?\s*(\d{{1,4}})\s*(?:{_OF}|OF)\s*(\d{{1,4}})\b"
+_OTHER_CONTENT = r"\b(?:article|story|post|chapter|topic|thread|prev\w*)\b(?<!the story)(?<!the article)"
+_LEAVES = "a[href]:not([href^='#'])"
+_LONGEST_PAGER = 200
+_PAGER_LABEL = re.compile(rf"^\W*(?:\w+ )?\d{{1,4}}(?: ?(?:{_OF}) ?\d+)?\W*$|{_NEXT}|{_NEXT_PAGE}")
 _COMMENT_PAGER = "#comments .pager, [class*=comment-pag], [class*=comments-pag], .comment-navigation"
+_NO_PAGER = f"{_COMMENT_PAGER}, #comments, aside, script"
 _SERIES = r"(?:chapter|ch|chap|kapitel|lesson|step|section|episode|day|week|vol|issue|v|\d\.)\W?$"
 
 
@@ -53,9 +60,13 @@ def find_next_page(document: Document, url: str | None, base: str) -> str | None
             for place in here
             if place.content == there.content and _follows(place, there, link)
         ]
-        if _goes_on_under(own, target, link):
-            found.append((0, target))
-    return min(found, key=lambda pair: pair[0])[1] if found else None
+    if found:
+        return min(found, key=lambda pair: pair[0])[1]
+    counted = _link_of_counted_pager(document)
+    target = address_to_name(counted.attr("href"), base or own) if counted else None
+    if not target or urlsplit(target).hostname != urlsplit(own).hostname:
+        return None
+    return target if target.partition("#")[0] != own.partition("#")[0] else None
 
 
 def _stated_address(document: Document) -> str | None:
@@ -82,16 +93,37 @@ def _has_pager_label(link: Element) -> bool:
     return _is_marked_next(link) or (len(label) < 40 and _PAGER_LABEL.search(label) is not None)
 
 
-def _goes_on_under(own: str, target: str, link: Element) -> bool:
-    """A page with a name for a number is known by its pager, which says "Page 1 of 3" or the like."""
-    pager = link.parent
-    if link.tag != "a" or pager is None or not _is_marked_next(link):
+def _link_of_counted_pager(document: Document) -> Element | None:
+    """A page that says "Page 1 of 3" goes on at the link beside that, however the address is made."""
+    if not re.search(_COUNT, " ".join(text for text in document.stripped_strings if len(text) < 60)):
+        return None
+    starts = (node for node in document.descendants if type(node) is Text and len(node.data.strip()) < 60)
+    for start in islice((node for node in starts if re.search(_COUNT_WORD, node.data)), _MOST_LINKS):
+        for pager in islice(start.ancestors, 3):
+            said = " ".join(islice(pager.stripped_strings, 40))
+            if type(pager) is not Element or len(said) > _LONGEST_PAGER or pager.closest(_NO_PAGER):
+                break
+            if not (count := re.search(_COUNT, said)):
+                continue
+            number, last = int(count[1]), int(count[2])
+            if pager.tag == "a":
+                if _is_marked_next(pager) or re.search(f"{_NEXT}|[›»→]$", said.lower()):
+                    return pager
+                break
+            if number >= last:
+                break
+            if link := next((a for a in pager.select(_LEAVES) if _leads_on(a, number + 1)), None):
+                return link
+            if pager.parent and len(pager.parent.text) > _LONGEST_PAGER and not pager.select_one("a"):
+                return document.select_one("link[rel~=next i]") if number == 1 else None
+    return None
+
+
+def _leads_on(link: Element, number: int) -> bool:
+    label = f"{' '.join(link.text.split())} {link.attr('title') or ''}".strip().lower()
+    if re.search(_OTHER_CONTENT, label):
         return False
-    is_under = target.startswith(re.split("[?#]", own)[0].rstrip("/") + "/")
-    return (
-        is_under
-        and re.search(r"(?i)\b(?:page|seite|página) 1 ?(?:of|von|sur|de|/) ?\d", pager.text) is not None
-    )
+    return _is_marked_next(link) or bool(re.search(rf"{_NEXT}|{_NEXT_PAGE}|^(?:\w+ )?{number}\b", label))
 
 
 def _places(url: str) -> Iterator[_Place]:
@@ -125,8 +157,10 @@ def _bare(path: str) -> str:
 def _follows(here: _Place, there: _Place, link: Element) -> bool:
     label = " ".join(link.text.split()).lower()
     says_next = _is_marked_next(link) or bool(re.search(_NEXT, label))
-    says_page = label.strip("[] ") in (str(there.number), f"page {there.number}") or bool(
-        re.search(_NEXT_PAGE, f"{label} {link.attr('aria-label') or ''}".lower())
+    numbered = rf"^\W*(?:(?:page|seite|p[aá]gina) )?{there.number}(?: ?(?:{_OF}) ?\d+)?\W*$"
+    says_page = bool(
+        re.search(numbered, label)
+        or re.search(_NEXT_PAGE, f"{label} {link.attr('aria-label') or ''}".lower())
     )
     if there.counter == "cursor":
         return _is_marked_next(link)

@@ -9,13 +9,13 @@ _COOKIES = (
     r"|informasjonskaps|slapuk|küpsis|sīkdat|kolačić|piškot|куки|бисквитк|쿠키|クッキー|คุกกี้|कुकी|עוגיות|کوکی"
     r"|تعريف الارتباط"
 )
-_TRACKING = rf"{_COOKIES}|tracking|personali[sz]ed|partners"
-_PRIVACY = (
-    rf"{_TRACKING}|priva[ct]|privée|partner|partenaire|socios|\bdat(?:a|en|os|i)\b|données|dados|danych|данн"
+TRACKING = rf"{_COOKIES}|tracking|personali[sz]ed|partners"
+PRIVACY = (
+    rf"{TRACKING}|priva[ct]|privée|partner|partenaire|socios|\bdat(?:a|en|os|i)\b|données|dados|danych|данн"
     r"|advert|\bads\b|werbung|rekl[aā]m|реклам|publici|settings|einstellungen|choices?|preferen|accept"
     r"|reject|zustimm|widerruf|隐私|隱私|同意|数据|データ|개인정보"
 )
-_AGREES = (
+AGREES = (
     r"^(?!accepta(?:ble|nce)|agreement|allowance)"
     r"(?:(?:yes|ja|oui|sí),? )?(?:i |ich |j.|alle?s? |tout |tümünü |hepsini |모두 |全部|すべて[にを]?"
     r"|我)?(?:acc?e[pti]|accett|agree|allow|consent|reject|decline|akzeptier|zustimm|stimme zu|einverstanden"
@@ -42,9 +42,9 @@ def is_consent_page(screen: Screen) -> bool:
         return False
     said = " ".join(line.text for line in screen.lines if line.role in ("text", "link"))
     in_consent_form = any(line.holder.closest(_CONSENT_FORM) for line in choices)
-    if not (in_consent_form or mentions(_TRACKING, said) or any(line.in_banner for line in choices)):
+    if not (in_consent_form or mentions(TRACKING, said) or any(line.in_banner for line in choices)):
         return False
-    topics = {topic.lower() for topic in pattern(_PRIVACY).findall(said)}
+    topics = {topic.lower() for topic in pattern(PRIVACY).findall(said)}
     buttons = [line for line in choices if line.holder.tag in ("button", "input")]
     # Where the buttons' language is not listed, a pair of them under talk of privacy is the choice.
     is_choice = len(buttons) > 1 and len(topics) > 1 and mentions(f"{_COOKIES}|priva[ct]", said)
@@ -63,7 +63,7 @@ def is_consent_page(screen: Screen) -> bool:
 def _has_other_subject(screen: Screen, last_button: Line) -> bool:
     """A page's own text comes before its banner's, or after the buttons."""
     lines = [line for line in screen.lines if not line.in_banner]
-    on_topic = [line.role != "heading" and mentions(_PRIVACY, line.text) for line in lines]
+    on_topic = [line.role != "heading" and mentions(PRIVACY, line.text) for line in lines]
     first = on_topic.index(True) if any(on_topic) else len(lines)
     last = lines.index(last_button) if last_button in lines else len(lines)
     # A link in a sentence parts it, so the words just before the link are no text of their own.
@@ -78,4 +78,4 @@ def _has_other_subject(screen: Screen, last_button: Line) -> bool:
 def _agrees(line: Line) -> bool:
     holder = line.holder
     is_marked = line.in_banner or holder.matches(_CONSENT_MARKUP) or holder.closest(_CONSENT_FORM)
-    return bool(is_marked and line.role == "control") or mentions(_AGREES, line.text)
+    return bool(is_marked and line.role == "control") or mentions(AGREES, line.text)

@@ -14,6 +14,10 @@ _MOUNT_POINTS = (
     "#swagger-ui, #redoc, redoc, app-root, [ng-view], [ui-view], [data-reactroot], [data-v-app]"
 )
 _PLACES_FOR_CONTENT = "main, [role=main], #main, #content, #main-content"
+_PLACES_AFTER_HEADING = (
+    ":is(h1, h2, header, :has(> h1)) ~ :is(div[id], div[class]:not([class*=clear]), section, ul, table)"
+)
+_OWN_PROGRAM = "script[type=module], script[src]:not([async], [src*='//'])"
 _BUSY = (
     "[aria-busy=true], [role=progressbar], [class*=spinner i], [class*=skeleton i], .loading, .loader, "
     "#loading, #loader"
@@ -67,7 +71,7 @@ def is_shell(screen: Screen, content: str) -> bool:
     if screen.having("text") or _has_empty(screen, _MOUNT_POINTS):
         return True
     if screen.having("link") or screen.headline:
-        return asks_for_scripts(screen.headline) or (not screen.having("link") and _has_empty(screen, _BUSY))
+        return asks_for_scripts(screen.headline) or _is_heading_over_nothing(screen)
     if any(line.in_banner for line in screen.lines) or screen.having("control"):
         return False
     # All that is left is menus. A site map is that too, but has no empty place for its content.
@@ -110,6 +114,18 @@ def _is_frame_around_mount_point(screen: Screen, said: list[Line]) -> bool:
         line.is_sentence or (line.holder.tag != "div" and not screen.having("link")) for line in said
     )
     return not has_own and _has_empty(screen, _MOUNT_POINTS)
+
+
+def _is_heading_over_nothing(screen: Screen) -> bool:
+    """A heading can be all that a page has to say, but then it has no place or program for more."""
+    document = screen.document
+    if screen.having("link"):
+        return bool(screen.headline) and _has_empty(screen, _PLACES_AFTER_HEADING)
+    if document.select_one("body :is(img, video, iframe):not(header *, nav *, footer *, noscript *)"):
+        return _has_empty(screen, _BUSY)
+    return _has_empty(screen, f"{_BUSY}, {_PLACES_FOR_CONTENT}, {_PLACES_AFTER_HEADING}") or bool(
+        document.select_one(_OWN_PROGRAM)
+    )
 
 
 def _is_notice(screen: Screen, said: list[Line], scripted: bool) -> bool:

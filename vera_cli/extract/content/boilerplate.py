@@ -1,17 +1,11 @@
 """Removes the menus, footers and pop-ups that a page marks as such: about a third of its blocks."""
 
-import re
-
 from turbohtml import Element
 
 _BOILERPLATE = (
     "nav, footer, [role=navigation], [role=banner], [role=contentinfo], ul[class*=menu i], ul[class*=nav i]"
 )
-_POP_UPS = "[role=dialog], [role=alertdialog], [role=tooltip], [aria-modal=true], .modal"
-_MAYBE_CONSENT = "div:is({})".format(
-    ", ".join(f"[class*={name} i], [id*={name} i]" for name in ("cookie", "consent", "gdpr"))
-)
-_CONSENT_CONTROL = "button, [role=button], a[class*=btn i], a[class*=button i], a[href='#']"
+_POP_UPS = "dialog, [role=dialog], [role=alertdialog], [role=tooltip], [aria-modal=true], .modal"
 _SIGNS_OF_CONTENT = "h1, main, article, pre, [role=main]"
 _NOTES = "[class*=footnote i], [id*=footnote i], [id^=fn], [role^=doc-][role*=note]"
 
@@ -20,9 +14,6 @@ def remove_boilerplate(body: Element) -> None:
     """Empties the declared menus, footers and pop-ups of `body`, unless they seem to hold the content."""
     for element in body.select(_POP_UPS):
         if element.tag != "main" and not element.select_one("h1, main, [role=main]"):
-            element.clear()
-    for element in body.select(_MAYBE_CONSENT):
-        if _is_consent_notice(element):
             element.clear()
     paragraphs = len(body.select("p"))
     for element in body.select(_BOILERPLATE):
@@ -34,18 +25,6 @@ def remove_boilerplate(body: Element) -> None:
             and not (element.tag == "footer" and _is_part_of_the_text(element))
         ):
             element.clear()
-
-
-def _is_consent_notice(element: Element) -> bool:
-    """A recipe for cookies or a manual's section on them has the name too, but it is in the content."""
-    return bool(
-        element.select_one(_CONSENT_CONTROL)
-        and not element.select_one(_SIGNS_OF_CONTENT)
-        and not element.closest("main, article, [role=main], .section, section[id]")
-        and re.search(
-            r"(?i)accept|agree|allow|consent|privacy|partners|akzept|zustimm|\bok\b", element.text[:3000]
-        )
-    )
 
 
 def _is_part_of_the_text(footer: Element) -> bool:

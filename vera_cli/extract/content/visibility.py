@@ -6,12 +6,14 @@ from itertools import accumulate
 
 from turbohtml import Document, Element
 
+from vera_cli.extract.content.consent import remove_consent_dialogs
 from vera_cli.extract.plain.form import make_plain
 from vera_cli.extract.plain.inventory import HIDDEN
 from vera_cli.extract.plain.style_rules import own_css
 
 _TELLING = ("p", "pre")
 _MOST = 0.6
+_MARKS_OF_NOTES = 'sup a[href^="#"], a[href^="#"] sup, p [aria-describedby], p [popovertarget]'
 _BOILERPLATE = "nav, header, footer, aside, noscript, a, button, label, h1"
 
 
@@ -22,6 +24,7 @@ def visible_body(document: Document, part: Element | None = None) -> Element:
     hidden_length = remove_hidden(body)
     if hidden_length and not _has_own_text(body, hidden_length):
         body = readable_copy(source, css)
+    remove_consent_dialogs(body)
     return body
 
 
@@ -33,7 +36,7 @@ def body_to_search(document: Document) -> Element:
             Counter(own.tag for own in part.iter_elements(_TELLING)) for part in (main, document)
         )
         is_whole = inside["p"] > _MOST * everywhere["p"] and inside["pre"] == everywhere["pre"]
-        if is_whole and not main.select_one('sup a[href^="#"], a[href^="#"] sup'):  # its notes may be outside
+        if is_whole and not main.select_one(_MARKS_OF_NOTES):  # they may be outside
             return Element("body", None, [visible_body(document, main)])
     return visible_body(document)
 

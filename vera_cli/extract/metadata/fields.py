@@ -22,7 +22,9 @@ _READ_FROM = (
 _SEPARATOR = re.compile(
     r"( [-–—·•»«›>/~:]{1,2} | ?[|｜] ?|: |(?<=[^\x00-\u2e7f])[-_]|[-_](?=[^\x00-\u2e7f]))"
 )
-_HOME = re.compile(r"/|https?://[^/]+/?")
+_SITE_SEPARATOR = re.compile(r" [-–—·•»«›>/~:]{1,2} |[|｜]")
+_HOME = re.compile(r"(?:https?://[^/]+/?|/|(?:\.\.?/?)+|(?=index))(?:index\.\w+)?")
+_LOGO = "[class*=logo i], [id*=logo i], .site-title, #site-title, .site-name, .brand, .navbar-brand"
 _WORD = re.compile(r"\w+")
 _NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
 
@@ -55,11 +57,13 @@ def read_metadata(document: Document, url: str | None) -> Article:
     title = _first_line([title.text for title in elements["title"][:1]] + social_titles, 500)
     if title:
         shown = [text for _, texts in headings for text in (" ".join(texts), *texts[:1])]
-        logos = [" ".join(texts) for h1, texts in headings if _links_home(h1)]
-        title = _trim_title(
-            title, shown + social_titles + linked.values("headline"), site_names + logos, address
-        )
-        title = _as_shown(title, elements["h1"][:4]) if elements["title"] else title
+        logos = _logos(elements["h1"][:8], title, document)
+        if logos:
+            shown += [own.text for own in document.select("h2")[:8]]
+        sites = site_names + [" ".join(first_texts(logo, 12)) for logo in logos]
+        title = _trim_title(title, shown + social_titles + linked.values("headline"), sites, address)
+        if elements["title"]:
+            title = _as_shown(title, [h1 for h1 in elements["h1"][:4] if h1 not in logos], sites, address)
     root_language = document.root.attr("lang") if document.root else None
     language = _language(
         [root_language or "", *tagged("content-language", "og:locale", "dc.language", "language")]
@@ -105,15 +109,16 @@ def _headline(headings: list[tuple[Element, list[str]]], title: str | None) -> E
     return headings[shared.index(max(shared))][0] if headings else None
 
 
-def _as_shown(title: str, headings: list[Element]) -> str:
+def _as_shown(title: str, headings: list[Element], sites: list[str], address: str | None) -> str:
     """The title as a heading shows it, if one is plainly the same. Sites reword it for search engines."""
     words = set(_WORD.findall(title.casefold()))
+    is_shared = _comparable(title) in map(_comparable, sites) and not _HOME.fullmatch(address or "/")
     for heading in headings:
-        shown = one_line(heading.text[:2000]).rstrip("¶#§ ")
+        shown = one_line(heading.text[:2000]).rstrip("¶#§\uf0c1 ")
         own = set(_WORD.findall(shown.casefold()))
         if own == words:
             break
-        if len(shown) <= 500 and len(own & words) >= max(3, len(own) / 2, len(words) / 2):
+        if 0 < len(shown) <= 500 and (is_shared or len(own & words) >= max(3, len(own) / 2, len(words) / 2)):
             return shown
     return title
 
@@ -183,9 +188,25 @@ def _comparable(text: str) -> str:
     return _NOT_ALPHANUMERIC.sub("", text[:500].casefold())
 
 
-def _links_home(heading: Element) -> bool:
-    link = heading.select_one("a[href]") or heading.closest("a[href]")
-    return bool(link and _HOME.fullmatch(link.attr("href") or ""))
+def _logos(headings: list[Element], title: str, document: Document) -> list[Element]:
+    """The `<h1>`s that name the site, and not the page."""
+    first, *others = (_comparable(part) for part in _SITE_SEPARATOR.split(title))
+    logos = []
+    for index, heading in enumerate(headings):
+        link = heading.select_one("a[href]") or heading.closest("a[href]")
+        is_logo = bool(link and _HOME.fullmatch(link.attr("href") or "")) or heading.matches(_LOGO)
+        if not is_logo and index == 0 and others and not heading.closest("main, article, [role=main]"):
+            # The title has both names, and the site's comes first on the page.
+            own, rest = _comparable(heading.text), _comparable(title)
+            if own == others[-1]:
+                later = document.select("h1, h2")[1:12]
+                is_logo = rest.removesuffix(own) in (_comparable(other.text) for other in later) or bool(
+                    heading.closest("header, #header, [role=banner]")
+                )
+            elif own == first:
+                is_logo = rest.removeprefix(own) in (_comparable(other.text) for other in headings[1:])
+        logos += [heading] * is_logo
+    return logos
 
 
 def _first_line(texts: Iterable[str], length: int) -> str | None:

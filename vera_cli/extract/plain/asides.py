@@ -1,32 +1,116 @@
 """Sets apart the words that only a style keeps out of the text around them."""
 
-from turbohtml import Text
+import re
+from itertools import islice
 
-from vera_cli.extract.plain.inventory import Inventory, text_beside, words_of
+from turbohtml import Element, Text
+
+from vera_cli.extract.plain.inventory import (
+    HIDDEN,
+    Inventory,
+    class_of,
+    has_text,
+    parent_of,
+    text_beside,
+    words_of,
+)
 
 _NOTE_CLASSES = {
     "sidenote", "marginnote", "side-note", "margin-note", "tooltiptext", "tooltip-text", "tooltip-content",
 }  # fmt: skip
+_NAMED_AS_NOTE = re.compile(
+    r"(?:foot|side|margin|end|hover)[_-]?note|tool-?tip|popover|annotation|\bfn\b", re.I
+)
+_MARK = re.compile(r"[\[(]?(?:\d{1,3}|[*†‡§?ⓘ]{1,3})[\])]?")
+_RUNNING_TEXT = "p, li, dd, td, blockquote"
+_MAYBE_MARKS = f":is({_RUNNING_TEXT}) :is(sup, sup *, a[href^='#'], [aria-describedby], [popovertarget], [data-note], [data-footnote], [data-tooltip], [data-tippy-content], [data-bs-content])"
+_NOTE_ATTRIBUTES = (
+    "data-footnote", "data-note", "data-tooltip", "data-tippy-content", "data-bs-content", "data-content",
+    "data-bs-title", "title",
+)  # fmt: skip
+_LONGEST_NOTE = 2000
 _QUOTE_CLASSES = {
     "quote", "bbcode_quote", "bbcode-quote", "bbCodeQuote", "bb-quote", "bbc_quote", "forum-quote",
     "post-quote", "quotebox", "quotemain", "quoted-text", "gmail_quote",
 }  # fmt: skip
 
 
-def set_asides_apart(page: Inventory) -> None:
-    found = page.with_class(_NOTE_CLASSES | _QUOTE_CLASSES) + page.with_role("tooltip")
-    quotes = []
-    for element in dict.fromkeys(found):
-        if any(map(element.has_class, _QUOTE_CLASSES)):
-            if element.tag == "div" and not element.select_one("blockquote, form, h1, h2, h3"):
-                quotes += [] if element.matches("blockquote > *") else [element]
-        elif (
-            element.tag in ("span", "small")
-            and text_beside(element, after=False)
-            and words_of(element)[:1] not in "[("
-            and not element.closest("pre, code")
+def set_asides_apart(page: Inventory, hidden: list[Element]) -> None:
+    hidden = [element for element in hidden if HIDDEN in element.attrs]
+    _bring_notes_to_their_marks(page)
+    notes = page.with_class(_NOTE_CLASSES) + page.with_role("tooltip") + list(filter(_is_hover_note, hidden))
+    for note in dict.fromkeys(notes):
+        if (
+            note.tag in ("span", "small")
+            and text_beside(note, after=False)
+            and has_text(note)
+            and not note.closest("pre, code")
+            and not (
+                HIDDEN in note.attrs and (note.closest("button, nav") or len(words_of(note)) > _LONGEST_NOTE)
+            )
         ):
-            element.insert(0, Text(" ["))
-            element.append(Text("]" + " " * text_beside(element, after=True)[:1].isalnum()))
+            _set_apart(note)
+    quotes = [
+        element
+        for element in page.with_class(_QUOTE_CLASSES)
+        if element.matches("div:not(blockquote > *)")
+        and not element.select_one("blockquote, form, h1, h2, h3")
+    ]
     for quote in quotes:
         quote.tag = "blockquote"
+
+
+def _set_apart(note: Element) -> None:
+    for name in (HIDDEN, "role"):  # or it would go as a pop-up
+        note.attrs.pop(name, None)
+    if words_of(note)[0] not in "[(":
+        note.insert(0, Text(" ["))
+        note.append(Text("]" + " " * text_beside(note, after=True)[:1].isalnum()))
+
+
+def _is_hover_note(element: Element) -> bool:
+    """Whether it is named as a note, or shares a wrapper with a mark."""
+    if element.tag not in ("span", "small") or not (outer := parent_of(element)):
+        return False
+    is_wrapped = outer.tag in ("span", "sup", "a", "abbr", "label") and len(outer) < 6
+    if _NAMED_AS_NOTE.search(f"{class_of(element)} {class_of(outer) if is_wrapped else ''}"):
+        return element.closest(_RUNNING_TEXT) is not None
+    before = element.previous_sibling
+    follows_mark = before and (is_wrapped or before.matches("sup")) and _MARK.fullmatch(before.text.strip())
+    return bool(follows_mark and (is_wrapped or "note" in class_of(element).lower()))
+
+
+def _bring_notes_to_their_marks(page: Inventory) -> None:
+    """A note that shows only while its mark is pointed at is kept elsewhere, or in an attribute."""
+    brought: set[str] = set()
+    for mark in page.root.select(_MAYBE_MARKS):
+        if len(mark) > 3 or mark.closest(f"[{HIDDEN}], nav, pre, code"):
+            continue
+        is_mark = _MARK.fullmatch(mark.text.strip()) is not None
+        note = _note_of(mark, is_mark, page)
+        if note and not note.closest(f"[{HIDDEN}], [role=tooltip], [popover]"):
+            continue
+        if note:
+            words = "" if note.select_one("form, nav, h1") else words_of(note)
+        else:
+            words = next(filter(None, map(mark.attr, _NOTE_ATTRIBUTES)), "") if is_mark else ""
+            words = "" if words.count(" ") < 3 or mark.closest("a[href]:not([href^='#'])") else words
+        if words and words not in brought and len(words) <= _LONGEST_NOTE and text_beside(mark, after=False):
+            brought.add(words)
+            (mark.closest("sup") or mark).insert_after(aside := Element("span", None, [Text(words)]))
+            _set_apart(aside)
+            if note:
+                note.clear()
+
+
+def _note_of(mark: Element, is_mark: bool, page: Inventory) -> Element | None:
+    names = [mark.attr("aria-describedby"), mark.attr("popovertarget")]
+    if is_mark:
+        names = [mark.attr(name) for name in mark.attrs if name == "href" or name.startswith("data-")] + names
+    notes = (page.with_id(name.removeprefix("#")) for name in islice(filter(None, names), 6))
+    note = next((note for note in notes if note and note != mark and note not in mark.ancestors), None)
+    # What describes a link is mostly "Opens in a new window".
+    is_note = note and (
+        is_mark or note.matches("[role=tooltip], [popover]") or _NAMED_AS_NOTE.search(class_of(note))
+    )
+    return note if is_note else None

@@ -3,7 +3,7 @@
 import re
 from itertools import islice
 
-from turbohtml import Element
+from turbohtml import Element, Text
 
 from vera_cli.extract.plain.code_text import is_numbering, language_of, write_as_pre
 from vera_cli.extract.plain.inventory import (
@@ -16,6 +16,7 @@ from vera_cli.extract.plain.inventory import (
     text_beside,
     words_of,
 )
+from vera_cli.extract.plain.style_rules import StyleSheet
 
 # The element around a sample, and the one in it that holds the lines.
 _WIDGETS = {
@@ -37,7 +38,17 @@ _CODE_CLASSES = {
     "cnblogs_code", "ql-code-block-container", "notion-code",
 }  # fmt: skip
 _PRESERVES = re.compile(r"white-space\s*:\s*(?:pre(?!-line)|break-spaces)")
-_MONOSPACE = re.compile(r"font(?:-family)?\s*:[^;]{0,200}(?:monospace|courier|consolas|menlo)")
+_MONOSPACE = re.compile(r"font(?:-family)?\s*:[^;}]{0,200}(?i:mono|courier|consol|menlo|monaco)")
+# These are also given to prose, so the text has to bear them out.
+_MAYBE_CODE_CLASS = re.compile(
+    r"(?:.*[_-])?(?:code|highlight|terminal|console|snippet|syntax|listing|mono(?:space)?)(?:[_-].*)?|lang(?:uage)?-\w{2,}"
+)
+_CLASS_WORDS = ("code", "highlight", "terminal", "console", "snippet", "syntax", "listing", "mono", "lang")
+_CODE_LINE = re.compile(r"[{}=]|[;:]\s*$|\w[(\[_]|\s--?[a-z]|^\s*[$#>] |\s\|\s|^\s*[\w.-]+: \S+$")
+_SENTENCE = re.compile(r"\w+ \w+ \w+[.!?](?:\s|$)|[。！？]")
+_LINE_PARTS = (
+    "br, div + div, li + li, p + p, .line + .line, .code-line + .code-line, [style*=block] + [style*=block]"
+)
 _CODE_CELL = re.compile(r"code|source|blob|line-?content|hljs|\bline\b", re.I)
 _GUTTER = re.compile(r"gutter|(?<!in)line-?_?n(?:o(?!t)|um)|numbering|blob-num|ln-n", re.I)
 _MAYBE_GUTTER = re.compile(r"\bnums?\b", re.I)
@@ -56,7 +67,7 @@ _LONGEST_TOOL_BAR = 120
 _MOST_BESIDE = 12
 
 
-def flatten_code(page: Inventory) -> None:
+def flatten_code(page: Inventory, sheet: StyleSheet) -> None:
     samples = {}  # in order, each with whether a browser keeps its white space
     for widget in page.with_class(_WIDGETS.keys()):
         selector = next(lines for name, lines in _WIDGETS.items() if widget.has_class(name))
@@ -65,18 +76,27 @@ def flatten_code(page: Inventory) -> None:
             samples[widget] = True
     for table in page.tagged("table"):
         if cells := _code_cells(table):
+            if name := table.select_one("caption, th"):
+                table.insert_before(Element("p", None, [Text(name.text)]))
             _keep_only(table, cells)
             samples[table] = True
-    preserving = page.styled(_PRESERVES) + page.with_class({"whitespace-pre", "whitespace-pre-wrap"})
-    monospaced = page.styled(_MONOSPACE) + page.with_class({"font-mono"})
-    both = {*preserving} & {*monospaced}
-    for element in [
-        *(e for e in monospaced if e in both),
-        *page.with_class(_CODE_CLASSES),
-        *page.tagged("code"),
-    ]:
-        if element not in samples and _is_sample(element, element in both):
-            samples[element] = element in both or not element.select_one("br")
+    preserving = page.styled(_PRESERVES) + sheet.elements_with(_PRESERVES)
+    preserving += page.with_class({"whitespace-pre", "whitespace-pre-wrap"})
+    monospaced = page.styled(_MONOSPACE) + sheet.elements_with(_MONOSPACE, "mono") + page.tagged("tt", "samp")
+    monospaced += page.with_class({"font-mono"})
+    monospaced += [font for font in page.tagged("font") if _MONOSPACE.search(f"font:{font.attr('face')}")]
+    keeps_spaces, is_monospaced = set(preserving), set(monospaced)
+    certain = (
+        [e for e in monospaced if e in keeps_spaces] + page.with_class(_CODE_CLASSES) + page.tagged("code")
+    )
+    named = {name for word in _CLASS_WORDS for name in page.classes_like(word, _MAYBE_CODE_CLASS)}
+    doubtful = dict.fromkeys(monospaced + preserving + page.with_class(named))
+    for element, is_certain in (dict.fromkeys(doubtful, False) | dict.fromkeys(certain, True)).items():
+        if element in samples or not _has_lines(element):
+            continue
+        keeps = element in keeps_spaces
+        if (is_certain and _is_sample(element, keeps)) or _reads_as_code(element, element in is_monospaced):
+            samples[element] = keeps or not element.select_one("br, p")
     samples.update(dict.fromkeys(page.tagged("pre", "xmp", "listing"), True))
     for element in samples:
         element.tag = "pre"
@@ -97,14 +117,15 @@ def _keep_only(holder: Element, parts: list[Element]) -> None:
 
 def _code_cells(table: Element) -> list[Element]:
     """The cells that hold the code, if the table only sets it beside its line numbers."""
-    first = table.select_one("tr")
+    first = table.select_one("tr:has(> td)")
     cells = children_of(first) if first else []
-    if len(cells) != 2 or table.select_one("th, table"):
+    # The only heading that it may have is the name of the file.
+    if len(cells) != 2 or table.select_one("th:not(tr:first-child > :only-child), table"):
         return []
     gutter, code = cells
     if not (_CODE_CELL.search(class_of(code)) or code.select_one("pre, code, [class*=code]")):
         return []
-    rows = [children_of(row) for row in table.select("tr")]
+    rows = [children_of(row) for row in table.select("tr:has(> td)")]
     if any(len(row) != 2 for row in rows):
         return []
     numbers = " ".join(text for row in rows for text in row[0].stripped_strings)
@@ -123,24 +144,46 @@ def _code_cells(table: Element) -> list[Element]:
     return [row[1] for row in rows] if is_gutter else []
 
 
-def _is_sample(element: Element, is_styled_as_code: bool) -> bool:
-    """Whether an element that is no `<pre>` shows several lines of code."""
-    if element.tag not in ("code", "div", "p", "span", "tt", "blockquote"):
+def _has_lines(element: Element) -> bool:
+    """Whether an element that is no `<pre>`, and holds none, could show several lines of code."""
+    return (
+        element.tag in ("code", "div", "p", "span", "tt", "samp", "font", "blockquote")
+        and not element.closest("pre")
+        and not element.select_one("pre, h1, h2, h3, h4, table, img")
+        and ("\n" in element.text.strip() or element.select_one(_LINE_PARTS) is not None)
+        and (element.tag == "code" or not any(map(_has_lines, element.select("code")[:1])))
+    )
+
+
+def _is_sample(element: Element, keeps_spaces: bool) -> bool:
+    if element.select_one("p + p"):
         return False
-    has_lines = element.select_one("br, div + div, li + li, .line + .line") is not None
-    if not has_lines and "\n" not in element.text.strip():
-        return False
-    if element.closest("pre") or element.select_one("pre, h1, h2, h3, h4, table, img, p + p"):
-        return False
-    if element.tag != "code" and (inner := element.select_one("code")) and _is_sample(inner, False):
-        return False
-    if is_styled_as_code or _PRESERVES.search(element.attr("style") or ""):
+    if keeps_spaces:
         return True
     if text_beside(element, after=False) or text_beside(element, after=True) or element.closest("td"):
         return len(element.select("br, div" if element.closest("td") else "code br")) > 1
     if _ADVERTISEMENT.search(class_of(element)):
         return False
-    return has_lines or (element.tag == "code" and not element.closest("p, td, li, dt, a, h2, h3, h4, h5"))
+    return element.select_one(_LINE_PARTS) is not None or (
+        element.tag == "code" and not element.closest("p, td, li, dt, a, h2, h3, h4, h5")
+    )
+
+
+def _reads_as_code(element: Element, is_monospaced: bool) -> bool:
+    if text_beside(element, after=False) or text_beside(element, after=True):
+        return False
+    if element.closest("a, dt, h1, h2, h3, h4, h5") or element.select_one("a[href], ul, dl, label"):
+        return False
+    text = element.to_text() if element.select_one(_LINE_PARTS) else element.text
+    lines = [line[:300] for line in text.splitlines()[:200] if line.strip()]
+    prose = sum(bool(_SENTENCE.search(line)) and not re.search("#|//|[\"']", line) for line in lines)
+    code = sum(_CODE_LINE.search(line) is not None for line in lines)
+    is_typed = is_monospaced or element.tag == "code"
+    return (
+        len(lines) > 1
+        and not prose
+        and (2 * code >= len(lines) or (is_typed and not element.select_one("div, p")))
+    )
 
 
 def _remove_tools(pre: Element, language: str | None) -> None:

@@ -29,9 +29,12 @@ _NUMBERS = (
 _MAYBE_NUMBERS = f"[class*=line i]:is([class*=num i], [class*=no i]), {_NUMBERS}"
 _LINE_NUMBER = re.compile(r"(?<!\bin)line[_-]*n(?:um|os?(?![a-z]))|\bnum(?:ber)?[_-]*line", re.I)
 _BLOCKS = "div, p, li, tr, pre"
-_LINES = (
-    f"{_BLOCKS}, .line, .code-line, .token-line, span[data-line], span[style*=block]:not([style*=inline])"
-)
+_NAMED_LINES = ".line, .code-line, .token-line, .ec-line, span[data-line]"
+_LINES = f"{_BLOCKS}, {_NAMED_LINES}, span[style*=block]:not([style*=inline])"
+_CHANGED = {
+    "-": f":is({_NAMED_LINES}):is(.remove, .removed, .del, .deleted, [class*=diff-remove], [class*=diff-del])",
+    "+": f":is({_NAMED_LINES}):is(.add, .added, .ins, .inserted, [class*=diff-add], [class*=diff-ins])",
+}
 _SOURCE_BREAK = re.compile(r"[ \t\n]+")
 _TOP = re.compile(r"top:\s*(\d{1,9})")
 
@@ -48,6 +51,7 @@ def write_as_pre(pre: Element, language: str | None, keeps_white_space: bool) ->
     """Leaves in `pre` one `code` element of plain text, without line numbers or buttons."""
     if pre.select_one("* *:not(code)"):
         _remove_extras(pre)
+        _sign_changed_lines(pre)
         if not keeps_white_space:
             _collapse_white_space(pre)
         _break_lines(pre)
@@ -73,6 +77,15 @@ def _remove_extras(pre: Element) -> None:
         # A line of a diff has its own sign.
         if (words := text.strip()) and not (words[0] == "-" and not words[1:2].isdigit()):
             struck.text = text.replace(words, f"~~{words}~~", 1)
+
+
+def _sign_changed_lines(pre: Element) -> None:
+    """Writes the `-` and `+` that a style sheet draws before the lines of a diff."""
+    signs = {line: sign for sign, changed in _CHANGED.items() for line in pre.select(changed)}
+    if all(line.text.lstrip().startswith(sign) for line, sign in signs.items()):
+        return
+    for line in dict.fromkeys([*pre.select(_NAMED_LINES), *signs]):
+        line.insert(0, Text(signs.get(line, " ")))
 
 
 def _remove_unnamed_numbers(pre: Element) -> None:

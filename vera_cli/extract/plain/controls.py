@@ -4,7 +4,7 @@ import re
 
 from turbohtml import Element, Text
 
-from vera_cli.extract.plain.inventory import Inventory, class_of, has_text, text_beside, words_of
+from vera_cli.extract.plain.inventory import BUTTON, Inventory, class_of, has_text, text_beside, words_of
 
 _TOOL = re.compile(r"copy|clipboard|tooltip|share", re.I)
 # Code viewers keep a second copy of a sample in a field, and players the markup that embeds them.
@@ -30,6 +30,8 @@ def write_controls(page: Inventory) -> None:
             field.replace_with(shown := Element("span", None, [Text(value)]))
             if field.matches("[hidden], [style*=none]"):
                 shown.clear()
+        elif is_button:
+            field.insert_before(Element("span", {BUTTON: field.attr("value") or ""}))
     for area in page.tagged("textarea"):
         if (
             "readonly" in area.attrs

@@ -45,11 +45,11 @@ def unfold(page: Inventory, hidden: list[Element]) -> None:
         ):
             controls.setdefault(panel, control)
     for panel in hidden:
-        if (
-            ("spoiler" in class_of(panel).lower() and (title := _beside(panel, after=False)))
-            and "spoiler" in class_of(title).lower()
-            and "hidden" not in title.attrs
-        ):
+        if not (title := _beside(panel, after=False)) or "hidden" in title.attrs:
+            continue
+        is_spoiler = all("spoiler" in class_of(part).lower() for part in (title, panel))
+        is_closed = title.attr("aria-expanded") == "false" and not title.matches(_OPENS_NO_TEXT)
+        if is_spoiler or (is_closed and panel.tag == "div" and not any(map(title.attr, _POINTERS))):
             controls.setdefault(panel, title)
     for panel, control in controls.items():
         if (ends := _question_and_answer(control, panel)) and _is_an_answer(panel, control):

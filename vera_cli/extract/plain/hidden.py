@@ -6,6 +6,7 @@ from itertools import islice
 from turbohtml import Element, Node
 
 from vera_cli.extract.plain.inventory import HIDDEN, Inventory, class_of, has_text, text_beside, words_of
+from vera_cli.extract.plain.invisible import Unreadable, fades_in, unreadable
 from vera_cli.extract.plain.style_rules import StyleSheet
 
 _FOR_SCREEN_READERS = {
@@ -14,18 +15,20 @@ _FOR_SCREEN_READERS = {
     "offscreen", "a-offscreen", "u-visually-hidden", "u-sr-only", "assistive-text", "hidden-visually",
     "govuk-visually-hidden", "usa-sr-only", "cdk-visually-hidden", "slds-assistive-text",
 }  # fmt: skip
-_HIDING_STYLE = re.compile(r"(?:^|;)\s*(?:display\s*:\s*none|visibility\s*:\s*hidden)")
+_HIDING_STYLE = re.compile(
+    r"(?:^|;)\s*(?:display\s*:\s*none|(?:content-)?visibility\s*:\s*(?:hidden|collapse))"
+)
 _NOT_DISPLAYED = re.compile(r"display\s*:\s*none")
 _DISPLAYED = re.compile(r"display\s*:\s*+(?!none)")
 _INVISIBLE = re.compile(r"visibility\s*:\s*hidden")
 _VISIBLE = re.compile(r"visibility\s*:\s*+(?!hidden)")
-_OFF_SCREEN = re.compile(r"left\s*:\s*-9999")
-_ON_SCREEN = re.compile(r"left\s*:\s*+(?!-9999)")
 # Readers do see these: after a click on a tab or a question, or once React has streamed them in.
 _REVEALED = (
     "[role=tabpanel], [role=region][aria-labelledby], [class*=accordion i], [class*=collaps i], "
     "[id*=accordion i], [data-testid*=accordion i], "
     "[class*=toggle i][class*=content i], [class*=faq i], [class*=spoiler i], "
+    ":is([class*=callout i], [class*=admonition i], [data-callout]) > :not(:first-child), "
+    "[class*=callout i]:is([class*=content i], [class*=body i]), .collapsed > div + div, .is-collapsed > * + *, "
     '[hidden=until-found i], div[hidden][id^="S:"]'
 )
 # A script or a sheet that is not in the page may well show these.
@@ -40,7 +43,8 @@ _NOT_WORDS = re.compile(r"\W+")
 
 def mark_hidden(page: Inventory, sheet: StyleSheet) -> list[Element]:
     """Returns the elements that are hidden from everyone, some of which may be closed tabs."""
-    hidden = page.with_attribute("hidden") + page.styled(_HIDING_STYLE)
+    hidden = page.with_attribute("hidden")
+    hidden += [e for e in page.styled(_HIDING_STYLE) if not fades_in(e) or e.matches("[style*=none i]")]
     hidden += [dialog for dialog in page.tagged("dialog") if "open" not in dialog.attrs]
     for hides, shows in ((_NOT_DISPLAYED, _DISPLAYED), (_INVISIBLE, _VISIBLE)):
         hidden += [
@@ -52,15 +56,30 @@ def mark_hidden(page: Inventory, sheet: StyleSheet) -> list[Element]:
     for element in hidden:
         if not element.matches(_REVEALED):
             element.attrs[HIDDEN] = ""
-    off_screen = page.styled(_OFF_SCREEN) + [
-        element
-        for element in sheet.elements_with(_OFF_SCREEN, "-999")
-        if not sheet.may_have(element, _ON_SCREEN)
-    ]
-    for element in page.with_class(_FOR_SCREEN_READERS) + list(filter(_is_an_aside, off_screen)):
-        if not _stands_for_something_seen(element):
+    spoken = dict.fromkeys(page.with_class(_FOR_SCREEN_READERS))
+    for element in spoken:
+        if not _stands_for_something_seen(element, True):
             element.attrs[HIDDEN] = ""
+    for found in unreadable(page, sheet):
+        element = found.element
+        if (
+            element not in spoken
+            and _stays_unreadable(found)
+            and not _stands_for_something_seen(element, False)
+        ):
+            element.attrs[HIDDEN] = ""
+            spoken[element] = None
+            hidden.append(element)
     return hidden
+
+
+def _stays_unreadable(found: Unreadable) -> bool:
+    element = found.element
+    if not found.may_open:
+        return not (found.by_rule and element.tag == "h1")
+    before = _beside(element.previous_sibling, False)
+    is_answer = before and before.matches("button, label, summary, [aria-expanded], :has(> button)")
+    return _is_an_aside(element) and not is_answer and not element.matches(_REVEALED)
 
 
 def _is_an_aside(element: Element) -> bool:
@@ -74,7 +93,7 @@ def _is_an_aside(element: Element) -> bool:
     )
 
 
-def _stands_for_something_seen(spoken: Element) -> bool:
+def _stands_for_something_seen(spoken: Element, is_named_so: bool) -> bool:
     """Whether text for screen readers is the only wording of an icon, or the fuller one of a figure."""
     place = spoken.closest("td, th, [role=cell], [role=gridcell], p, a, button, label")
     if (place and place.tag in ("a", "button", "label")) or not 0 < len(words := words_of(spoken)) <= 80:
@@ -87,11 +106,13 @@ def _stands_for_something_seen(spoken: Element) -> bool:
         spoken.text = f" {words} "
         return True
     if place and place.tag == "p":
-        if _is_icon_in_sentence(spoken, words):
+        if is_named_so and _is_icon_in_sentence(spoken, words):
             spoken.text = f" {words} "
             return True
-    elif place and _NOT_WORDS.sub("", "".join(islice(place.stripped_strings, 6))) == _NOT_WORDS.sub(
-        "", words
+    elif (
+        place
+        and (is_named_so or len(words) < 20)
+        and _NOT_WORDS.sub("", "".join(islice(place.stripped_strings, 6))) == _NOT_WORDS.sub("", words)
     ):
         return True
     for twin in (_beside(spoken.previous_sibling, False), _beside(spoken.next_sibling, True)):

@@ -9,22 +9,18 @@ from turbohtml import Element, Node, Text
 
 HIDDEN = "data-vera-hidden"  # a reader would not see this element
 WHOLE = "data-vera-whole"  # this element makes sense only with all of its parts
+BUTTON = "data-vera-button"  # a form's button with this label was here
 
 _TAGS = (
     "template", "math", "script", "img", "svg", "i", "input", "dialog", "sup", "sub", "pre", "code", "table",
     "xmp", "listing", "mml:math", "m:math", "mjx-container", "math-renderer", "d-math",
-    "h1", "h2", "h3", "h4", "h5", "h6", "button", "textarea", "kbd",
+    "h1", "h2", "h3", "h4", "h5", "h6", "button", "textarea", "kbd", "small", "samp", "tt", "font",
 )  # fmt: skip
 # A pass over the page costs about the same for many attributes as for one.
 _ATTRIBUTES = (
     "hidden", "data-cfemail", "data-math", "data-tex", "data-latex", "data-formula", "data-equation",
     "data-mathml", "data-checked", "data-a-strike", "aria-expanded",
 )  # fmt: skip
-_TELLING_STYLES = (
-    "[style]:is([style*=none i], [style*=hidden i], [style*=line-through i], [style*=vertical-align i], "
-    "[style*=white-space i], [style*=table-row], [style*='-999'], "
-    "[style*=overline], [style*=mono], [style*=ourier], [style*=onsolas])"
-)
 _ATTRIBUTES_SOUGHT = frozenset(_ATTRIBUTES)
 _NOTABLE = ", ".join((*(f"[{name}]" for name in _ATTRIBUTES), "[role]", "[data-toggle]", "[data-bs-toggle]"))
 _PLAIN_NAME = re.compile(r"-?[A-Za-z_][\w-]*")
@@ -56,7 +52,8 @@ class Inventory:
             if role in (None, "math", "presentation", "button") or "hidden" in element.attrs:
                 for name in _ATTRIBUTES_SOUGHT.intersection(element.attrs):
                     self._attributes[name].append(element)
-        self._styles = [(e, (e.attr("style") or "").lower()) for e in root.select(_TELLING_STYLES)]
+        self._styles = [(e, (e.attr("style") or "").lower()) for e in root.select("[style]")]
+        self._distinct_styles = {style for _, style in self._styles}
         self._ids: dict[str | None, Element] | None = None
 
     def tagged(self, *tags: str) -> list[Element]:
@@ -73,7 +70,8 @@ class Inventory:
         return [element for name in names for element in self._attributes[name]]
 
     def styled(self, declaration: re.Pattern[str]) -> list[Element]:
-        return [element for element, style in self._styles if declaration.search(style)]
+        found = set(filter(declaration.search, self._distinct_styles))
+        return [element for element, style in self._styles if style in found] if found else []
 
     def with_class(self, names: Set[str]) -> list[Element]:
         present = self.classes & names

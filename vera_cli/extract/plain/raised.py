@@ -7,6 +7,7 @@ from turbohtml import Element, Text
 
 from vera_cli.extract.plain.inventory import HIDDEN, Inventory, class_of, parent_of, text_beside, words_of
 from vera_cli.extract.plain.notes import note_links, write_note_mark, write_note_marks
+from vera_cli.extract.plain.prices import write_cents
 from vera_cli.extract.plain.style_rules import StyleSheet
 
 _SHIFTED = re.compile(r"vertical-align\s*:\s*su(?:per|b)")
@@ -38,6 +39,7 @@ def write_raised_text(page: Inventory, sheet: StyleSheet) -> None:
             is_raised = element in raised or not _RAISED_CLASSES.isdisjoint(class_of(element).split())
             element.tag = "sup" if is_raised else "sub"
             scripts.append(element)
+    write_cents(page, scripts)
     links = note_links(page)
     if scripts:
         # Innermost first, for a power of a power.
@@ -83,11 +85,9 @@ def _signs(element: Element, words: str, before: str, after: str) -> tuple[str, 
             return " ", ""
         if words.isdigit() and after[:1] in ("/", "⁄") and _is_before_denominator(element):
             return " " * before[-1:].isdigit(), ""
-        if _WHOLE_PRICE.search(before) or (before[-1:].isdigit() and _CURRENCY.match(after)):
-            if re.fullmatch(r"[.,]\d\d", words) or (len(words) == 2 and before[-1] in ".,"):
-                return "", ""
-            if len(words) == 2 and words.isdigit() and not re.search(r"\.\d\d?$| $", before):
-                return ".", ""
+        is_price = _WHOLE_PRICE.search(before) or (before[-1:].isdigit() and _CURRENCY.match(after))
+        if is_price and (re.fullmatch(r"[.,]\d\d", words) or (len(words) == 2 and before[-1] in ".,")):
+            return "", ""
         if words[-1] in "$€£¥":
             return "", ""
     elif before[-1:] in ("/", "⁄") or words[0] == "/":

@@ -23,13 +23,14 @@ _MOST_LOOKUPS = 200  # each costs a pass over the style sheet
 
 
 def own_css(document: Document) -> str:
-    """The style that applies on any screen."""
+    """The style that applies on any screen. It ends in an `@import` if the page links to more."""
     styles = (style for style in document.iter_elements("style") if not style.closest("noscript, template"))
     # A sheet for some screens can still show what another hides.
-    return "".join(
+    own = "".join(
         style.text if style.attr("media") in (None, "", "all", "screen") else f"@media x{{{style.text}}}"
         for style in styles
     )
+    return own + "@import;" * bool(document.select_one("link[rel~=stylesheet i]"))
 
 
 class StyleSheet:
@@ -38,6 +39,8 @@ class StyleSheet:
     def __init__(self, css: str, page: Inventory) -> None:
         self._css = css
         self._page = page
+        self.is_partial = "@import" in css
+        self._blocks: dict[str, list[str]] = {}
         self._reached: dict[tuple[str, re.Pattern[str]], set[Element]] = {}
         self._undone: dict[tuple[str, re.Pattern[str]], bool] = {}
 
@@ -56,10 +59,14 @@ class StyleSheet:
         names = [f".{name}" for name in class_of(element).split()]
         names += [f"#{name}"] if (name := element.attr("id")) else []
         return (
-            bool(declaration.search(element.attr("style") or ""))
+            bool(declaration.search((element.attr("style") or "").lower()))
             or any(self._is_declared_for(name, declaration) for name in names)
             or any(element in self._reached_by_tag(tag, declaration) for tag in (element.tag, "*"))
         )
+
+    def is_declared_for_tag(self, tag: str, declaration: re.Pattern[str]) -> bool:
+        """Whether any rule with the tag in its selector makes the declaration."""
+        return self._is_declared_for(tag, declaration) or self._is_declared_for("*", declaration)
 
     def _reached_by_tag(self, tag: str, declaration: re.Pattern[str]) -> set[Element]:
         """The elements that a rule such as `.open p` gives the declaration."""
@@ -126,15 +133,16 @@ class StyleSheet:
     def _is_declared_for(self, name: str, declaration: re.Pattern[str]) -> bool:
         key = name, declaration
         if key not in self._undone:
-            self._undone[key] = len(self._undone) > _MOST_LOOKUPS or any(
-                declaration.search(block) for block in self._blocks_naming(name)
-            )
+            if name not in self._blocks and len(self._blocks) < _MOST_LOOKUPS:
+                self._blocks[name] = list(self._blocks_naming(name))
+            self._undone[key] = name not in self._blocks or any(map(declaration.search, self._blocks[name]))
         return self._undone[key]
 
     def _blocks_naming(self, name: str) -> Iterator[str]:
         css, end = self._css, 0
         while (at := css.find(name, end)) >= 0:
             end = at + len(name)
-            if not (css[end : end + 1].isalnum() or css[end : end + 1] in "-_"):
+            is_start = name[0] in ".#" or css[at - 1 : at] in " \n\t,>+~{}"
+            if is_start and not (css[end : end + 1].isalnum() or css[end : end + 1] in "-_"):
                 end = css.find("}", end) + 1 or len(css)
                 yield css[at:end]

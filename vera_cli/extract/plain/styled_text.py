@@ -18,6 +18,7 @@ _ALSO_COLUMNS = {"strike", "strikeout"}  # of options and of baseball
 _OVERLINED = re.compile(r"text-decoration(?:-line)?\s*:[^;]{0,60}overline")
 _LONGEST_OVERLINED = 20
 _KEEPS_BREAKS = re.compile(r"white-space\s*:\s*(?:pre|break-spaces)")
+_JOINS_LINES = re.compile(r"white-space\s*:\s*no")
 _KEEPS_BREAKS_CLASSES = {"whitespace-pre", "whitespace-pre-wrap", "whitespace-pre-line"}
 
 
@@ -43,12 +44,13 @@ def mark_overlined(page: Inventory) -> None:
             text.data = re.sub(r"\w", "\\g<0>\u0305", text.data)
 
 
-def keep_line_breaks(page: Inventory) -> None:
+def keep_line_breaks(page: Inventory, sheet: StyleSheet) -> None:
     """Gives prose whose line breaks show, as in a chat or a comment, `<br>` for them."""
-    for element in page.styled(_KEEPS_BREAKS) + page.with_class(_KEEPS_BREAKS_CLASSES):
+    by_rule = [e for e in sheet.elements_with(_KEEPS_BREAKS) if not sheet.may_have(e, _JOINS_LINES)]
+    for element in page.styled(_KEEPS_BREAKS) + by_rule + page.with_class(_KEEPS_BREAKS_CLASSES):
         if element.closest("pre, code"):
             continue
         for node in list(element):
-            if type(node) is Text and "\n" in node.data.strip():
+            if type(node) is Text and "\n" in node.data:
                 lines = node.data.split("\n")
                 node.replace_with(*[part for line in lines for part in (Element("br"), Text(line))][1:])
