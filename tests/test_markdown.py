@@ -35,7 +35,7 @@ def read_back(markdown):
         ('<code><a href="x">f()</a></code>', "[`f()`](https://a.example/d/x)"),
         ('<a href="a b)">c [1]</a>', r"[c \[1\]](https://a.example/d/a%20b%29)"),
         ("<ol start=4><li>a<li value=9>b<li>c</ol>", "4. a\n9. b\n10. c"),
-        ("<ol reversed><li>a<li>b</ol>", "2. a\n1. b"),
+        ("<ol reversed><li>a<li>b</ol>", "- 2. a\n- 1. b"),
         ("<ol type=a><li>x<li>y</ol><ol type=I start=4><li>z</ol>", "- a. x\n- b. y\n\n- IV. z"),
         ("<ul><li>a<ol><li>b<pre>c</pre></ol><li>d</ul>", "- a\n  1. b\n\n     ```\n     c\n     ```\n- d"),
         (

@@ -160,6 +160,7 @@ def _follows(here: _Place, there: _Place, link: Element) -> bool:
     numbered = rf"^\W*(?:(?:page|seite|p[aá]gina) )?{there.number}(?: ?(?:{_OF}) ?\d+)?\W*$"
     says_page = bool(
         re.search(numbered, label)
+        or re.search(_COUNT, link.text)
         or re.search(_NEXT_PAGE, f"{label} {link.attr('aria-label') or ''}".lower())
     )
     if there.counter == "cursor":

@@ -120,7 +120,8 @@ def _is_heading_over_nothing(screen: Screen) -> bool:
     """A heading can be all that a page has to say, but then it has no place or program for more."""
     document = screen.document
     if screen.having("link"):
-        return bool(screen.headline) and _has_empty(screen, _PLACES_AFTER_HEADING)
+        is_last = [line for line in screen.lines if not line.in_banner][-1].role == "heading"
+        return is_last and _has_empty(screen, _PLACES_AFTER_HEADING)
     if document.select_one("body :is(img, video, iframe):not(header *, nav *, footer *, noscript *)"):
         return _has_empty(screen, _BUSY)
     return _has_empty(screen, f"{_BUSY}, {_PLACES_FOR_CONTENT}, {_PLACES_AFTER_HEADING}") or bool(

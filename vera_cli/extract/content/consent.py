@@ -7,7 +7,7 @@ from turbohtml import Element, Text
 
 from vera_cli.extract.barriers.consent import AGREES, PRIVACY, TRACKING
 from vera_cli.extract.barriers.phrases import mentions, pattern
-from vera_cli.extract.plain.inventory import BUTTON, class_of, text_beside, words_of
+from vera_cli.extract.plain.inventory import BUTTON, text_beside, words_of
 
 _TOPICS = TRACKING.replace("personali[sz]ed", "personali").split("|")
 _NAMED = ":is(div, section, aside, form):is({})".format(
@@ -23,6 +23,7 @@ _ACKNOWLEDGES = (
 )
 _LONGEST = 3000
 _MOST_TRIED = 12
+_MOST_LINKS = 10
 
 
 def remove_consent_dialogs(body: Element) -> None:
@@ -38,12 +39,16 @@ def remove_consent_dialogs(body: Element) -> None:
     said = (
         own for own in body.stripped_strings if len(own) > 20 and any(map(own.lower().__contains__, topics))
     )
-    if (wanted := set(said)) and body.select_one(f"{_BUTTONS}, a"):
+    if wanted := set(said):
         holders = [
             node.parent for node in body.descendants if type(node) is Text and node.data.strip() in wanted
         ]
         for holder in dict.fromkeys(holders[:_MOST_TRIED] + holders[-_MOST_TRIED:]):
-            if type(holder) is Element and (dialog := _dialog_around(holder)):
+            if (
+                type(holder) is Element
+                and not holder.closest("a, button")
+                and (dialog := _dialog_around(holder))
+            ):
                 dialog.clear()
 
 
@@ -84,11 +89,15 @@ def _dialog_around(holder: Element) -> Element | None:
 
 
 def _asks_for_consent(box: Element, words: str) -> bool:
+    if len(box.select("a")) > _MOST_LINKS:
+        return False
     is_own_use = mentions(_OWN_USE, words)
-    is_overlay = mentions(_OVERLAY, f"{class_of(box)} {box.attr('id')} {box.attr('style')}")
+    is_overlay = mentions(
+        _OVERLAY, " ".join([box.tag, *filter(None, map(box.attr, ("class", "id", "style", "role")))])
+    )
     labels = [
         label
-        for control in box.select(f"{_BUTTONS}, a")[:40]
+        for control in box.select(f"{_BUTTONS}, a")
         if control.matches(_BUTTONS)
         or not re.match(r"\s*[\w,.]", text_beside(control, after=True))
         or is_own_use

@@ -57,7 +57,7 @@ def read_metadata(document: Document, url: str | None) -> Article:
     title = _first_line([title.text for title in elements["title"][:1]] + social_titles, 500)
     if title:
         shown = [text for _, texts in headings for text in (" ".join(texts), *texts[:1])]
-        logos = _logos(elements["h1"][:8], title, document)
+        logos = _logos([heading for heading, _ in headings], title, document)
         if logos:
             shown += [own.text for own in document.select("h2")[:8]]
         sites = site_names + [" ".join(first_texts(logo, 12)) for logo in logos]
@@ -113,6 +113,7 @@ def _as_shown(title: str, headings: list[Element], sites: list[str], address: st
     """The title as a heading shows it, if one is plainly the same. Sites reword it for search engines."""
     words = set(_WORD.findall(title.casefold()))
     is_shared = _comparable(title) in map(_comparable, sites) and not _HOME.fullmatch(address or "/")
+    is_shared &= all(_comparable(heading.text) != _comparable(title) for heading in headings)
     for heading in headings:
         shown = one_line(heading.text[:2000]).rstrip("¶#§\uf0c1 ")
         own = set(_WORD.findall(shown.casefold()))
@@ -189,19 +190,25 @@ def _comparable(text: str) -> str:
 
 
 def _logos(headings: list[Element], title: str, document: Document) -> list[Element]:
-    """The `<h1>`s that name the site, and not the page."""
+    """The headings that name the site, and not the page."""
     first, *others = (_comparable(part) for part in _SITE_SEPARATOR.split(title))
     logos = []
     for index, heading in enumerate(headings):
         link = heading.select_one("a[href]") or heading.closest("a[href]")
         is_logo = bool(link and _HOME.fullmatch(link.attr("href") or "")) or heading.matches(_LOGO)
-        if not is_logo and index == 0 and others and not heading.closest("main, article, [role=main]"):
+        if (
+            not is_logo
+            and index == 0
+            and heading.tag == "h1"
+            and others
+            and not heading.closest("main, article, [role=main]")
+        ):
             # The title has both names, and the site's comes first on the page.
             own, rest = _comparable(heading.text), _comparable(title)
             if own == others[-1]:
                 later = document.select("h1, h2")[1:12]
                 is_logo = rest.removesuffix(own) in (_comparable(other.text) for other in later) or bool(
-                    heading.closest("header, #header, [role=banner]")
+                    heading.closest(":is(header, #header, [role=banner]):has(nav)")
                 )
             elif own == first:
                 is_logo = rest.removeprefix(own) in (_comparable(other.text) for other in headings[1:])

@@ -23,7 +23,10 @@ _NAMED_AS_NOTE = re.compile(
 )
 _MARK = re.compile(r"[\[(]?(?:\d{1,3}|[*†‡§?ⓘ]{1,3})[\])]?")
 _RUNNING_TEXT = "p, li, dd, td, blockquote"
-_MAYBE_MARKS = f":is({_RUNNING_TEXT}) :is(sup, sup *, a[href^='#'], [aria-describedby], [popovertarget], [data-note], [data-footnote], [data-tooltip], [data-tippy-content], [data-bs-content])"
+_MAYBE_MARKS = (
+    "sup, sup *, a[href^='#'], [aria-describedby], [popovertarget], [data-note], [data-footnote], "
+    "[data-tooltip], [data-tippy-content], [data-bs-content]"
+)
 _NOTE_ATTRIBUTES = (
     "data-footnote", "data-note", "data-tooltip", "data-tippy-content", "data-bs-content", "data-content",
     "data-bs-title", "title",
@@ -37,7 +40,10 @@ _QUOTE_CLASSES = {
 
 def set_asides_apart(page: Inventory, hidden: list[Element]) -> None:
     hidden = [element for element in hidden if HIDDEN in element.attrs]
-    _bring_notes_to_their_marks(page)
+    has_loose_notes = any(
+        "id" in own.attrs and (own.tag == "aside" or _NAMED_AS_NOTE.search(class_of(own))) for own in hidden
+    )
+    _bring_notes_to_their_marks(page, _MAYBE_MARKS + ", span" * has_loose_notes)
     notes = page.with_class(_NOTE_CLASSES) + page.with_role("tooltip") + list(filter(_is_hover_note, hidden))
     for note in dict.fromkeys(notes):
         if (
@@ -64,6 +70,9 @@ def _set_apart(note: Element) -> None:
     for name in (HIDDEN, "role"):  # or it would go as a pop-up
         note.attrs.pop(name, None)
     if words_of(note)[0] not in "[(":
+        texts = [node for node in note.descendants if type(node) is Text]
+        texts[0].data = texts[0].data.lstrip()
+        texts[-1].data = texts[-1].data.rstrip()
         note.insert(0, Text(" ["))
         note.append(Text("]" + " " * text_beside(note, after=True)[:1].isalnum()))
 
@@ -80,10 +89,10 @@ def _is_hover_note(element: Element) -> bool:
     return bool(follows_mark and (is_wrapped or "note" in class_of(element).lower()))
 
 
-def _bring_notes_to_their_marks(page: Inventory) -> None:
+def _bring_notes_to_their_marks(page: Inventory, marks: str) -> None:
     """A note that shows only while its mark is pointed at is kept elsewhere, or in an attribute."""
     brought: set[str] = set()
-    for mark in page.root.select(_MAYBE_MARKS):
+    for mark in page.root.select(f":is({_RUNNING_TEXT}) :is({marks})"):
         if len(mark) > 3 or mark.closest(f"[{HIDDEN}], nav, pre, code"):
             continue
         is_mark = _MARK.fullmatch(mark.text.strip()) is not None

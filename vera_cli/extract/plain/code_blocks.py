@@ -44,6 +44,7 @@ _MAYBE_CODE_CLASS = re.compile(
     r"(?:.*[_-])?(?:code|highlight|terminal|console|snippet|syntax|listing|mono(?:space)?)(?:[_-].*)?|lang(?:uage)?-\w{2,}"
 )
 _CLASS_WORDS = ("code", "highlight", "terminal", "console", "snippet", "syntax", "listing", "mono", "lang")
+_IS_BLOCK = re.compile(r"display\s*:\s*(?:block|table-row)")
 _CODE_LINE = re.compile(r"[{}=]|[;:]\s*$|\w[(\[_]|\s--?[a-z]|^\s*[$#>] |\s\|\s|^\s*[\w.-]+: \S+$")
 _SENTENCE = re.compile(r"\w+ \w+ \w+[.!?](?:\s|$)|[。！？]")
 _LINE_PARTS = (
@@ -80,6 +81,9 @@ def flatten_code(page: Inventory, sheet: StyleSheet) -> None:
                 table.insert_before(Element("p", None, [Text(name.text)]))
             _keep_only(table, cells)
             samples[table] = True
+    for code in page.tagged("code"):
+        if len(code) > 1 and not code.closest("pre"):
+            _mark_rows(code, sheet)
     preserving = page.styled(_PRESERVES) + sheet.elements_with(_PRESERVES)
     preserving += page.with_class({"whitespace-pre", "whitespace-pre-wrap"})
     monospaced = page.styled(_MONOSPACE) + sheet.elements_with(_MONOSPACE, "mono") + page.tagged("tt", "samp")
@@ -144,6 +148,18 @@ def _code_cells(table: Element) -> list[Element]:
     return [row[1] for row in rows] if is_gutter else []
 
 
+def _mark_rows(code: Element, sheet: StyleSheet) -> None:
+    """Lines that only a style rule sets under each other."""
+    rows = children_of(code)
+    if (
+        len({class_of(row) for row in rows}) == 1
+        and not (text_beside(code, after=False) or text_beside(code, after=True))
+        and sheet.may_have(rows[0], _IS_BLOCK)
+    ):
+        for row in rows:
+            row.attrs["style"] = "display:block"
+
+
 def _has_lines(element: Element) -> bool:
     """Whether an element that is no `<pre>`, and holds none, could show several lines of code."""
     return (
@@ -170,9 +186,12 @@ def _is_sample(element: Element, keeps_spaces: bool) -> bool:
 
 
 def _reads_as_code(element: Element, is_monospaced: bool) -> bool:
-    if text_beside(element, after=False) or text_beside(element, after=True):
+    is_in_sentence = text_beside(element, after=False) or text_beside(element, after=True)
+    if is_in_sentence and not (element.tag == "code" and element.text.strip().count("\n") > 1):
         return False
     if element.closest("a, dt, h1, h2, h3, h4, h5") or element.select_one("a[href], ul, dl, label"):
+        return False
+    if element.matches("td > code, th > code"):  # its line may only be wrapped in the source
         return False
     text = element.to_text() if element.select_one(_LINE_PARTS) else element.text
     lines = [line[:300] for line in text.splitlines()[:200] if line.strip()]

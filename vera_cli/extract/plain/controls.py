@@ -1,10 +1,20 @@
 """Keeps the buttons, fields and keys that are part of what the page says."""
 
 import re
+from itertools import islice
 
 from turbohtml import Element, Text
 
-from vera_cli.extract.plain.inventory import BUTTON, Inventory, class_of, has_text, text_beside, words_of
+from vera_cli.extract.plain.inventory import (
+    BUTTON,
+    WHOLE,
+    Inventory,
+    by_place,
+    class_of,
+    has_text,
+    text_beside,
+    words_of,
+)
 
 _TOOL = re.compile(r"copy|clipboard|tooltip|share", re.I)
 # Code viewers keep a second copy of a sample in a field, and players the markup that embeds them.
@@ -32,6 +42,7 @@ def write_controls(page: Inventory) -> None:
                 shown.clear()
         elif is_button:
             field.insert_before(Element("span", {BUTTON: field.attr("value") or ""}))
+    _write_choices([field for field in page.tagged("input") if field.attr("type") == "radio"])
     for area in page.tagged("textarea"):
         if (
             "readonly" in area.attrs
@@ -43,6 +54,27 @@ def write_controls(page: Inventory) -> None:
     for key in page.tagged("kbd"):
         if type(before := key.previous_sibling) is Element and before.tag == "kbd":
             key.insert_before(Text(" "))
+
+
+def _write_choices(radios: list[Element]) -> None:
+    """Gives the answers that a quiz or a poll offers as a list under its question."""
+    for radio in radios:
+        if radio.parent:
+            radio.insert_before(Text(" "))
+    for group, own_radios in by_place(radios, "fieldset, form, [role=radiogroup]").items():
+        labels, legend = group.select("label"), group.select_one("legend")
+        asked = legend or next((own for own in islice(group.previous_siblings, 2) if has_text(own)), None)
+        if (
+            len(labels) == len(own_radios) > 1
+            and group.parent
+            and asked
+            and words_of(asked).endswith(("?", "？"))
+        ):
+            question = [Element("p", None, [Text(words_of(legend))])] if legend else []
+            answers = Element("ul", None, [Element("li", None, [Text(words_of(own))]) for own in labels])
+            group.insert_before(Element("div", {WHOLE: ""}, [*question, answers]))
+            for part in filter(None, (legend, *labels)):
+                part.clear()
 
 
 def _is_spare(field: Element, words: str) -> bool:

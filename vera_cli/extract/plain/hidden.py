@@ -75,10 +75,15 @@ def mark_hidden(page: Inventory, sheet: StyleSheet) -> list[Element]:
 
 def _stays_unreadable(found: Unreadable) -> bool:
     element = found.element
+    if element.tag == "a" and element.attr("title") == words_of(element):
+        return False  # a swatch or an icon, which shows these words when pointed at
     if not found.may_open:
         return not (found.by_rule and element.tag == "h1")
     before = _beside(element.previous_sibling, False)
-    is_answer = before and before.matches("button, label, summary, [aria-expanded], :has(> button)")
+    is_answer = before and (
+        before.matches("button, label, summary, [aria-expanded], :has(> button)")
+        or (before.tag != "p" and words_of(before).endswith("?"))
+    )
     return _is_an_aside(element) and not is_answer and not element.matches(_REVEALED)
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import permutations
 from typing import NamedTuple
 
 from turbohtml import Element, Text
@@ -12,7 +13,9 @@ from vera_cli.extract.plain.style_rules import StyleSheet
 _END = r"\s*(?:[;}!]|$)"
 _ZERO = rf"(?:0*\.)?0+[a-z%]*{_END}"
 _SPECK = rf"(?:{_ZERO}|(?:0?\.\d+|1)p[xt]{_END})"
-_FAR = r"(?:(?:\d{4,}|[5-9]\d\d)(?:\.\d+)?p[xt]|\d{3,}(?:r?em|v[wh]|cm|in)|\d{4,}%)"
+_FAR = r"(?:(?:\d{4,}|999)(?:\.\d+)?(?:p[xt]|%)|\d{3,}(?:r?em|v[wh]|cm|in))"
+_VERY_FAR = r"(?:[4-9]\d{3}|\d{5})"  # a smaller margin may centre a wide box
+_WHITE = rf"(?:white|#fff(?:fff)?|#FFF(?:FFF)?){_END}"
 _TINY = rf"(?:{_SPECK}|0?\.0\d+r?em|\d%)"
 _FAINT = rf"(?:0|0?\.0(?:[0-4]\d*)?|[0-4]%){_END}"
 _CLEAR = r"(?:transparent|#\w{3}0\b|#\w{6}00\b|(?:rgb|hsl)a?\((?:(?:[^,)]{1,9},){3}|[^/)]{1,30}/)\s*0(?:\.0+)?%?\s*\))"
@@ -38,7 +41,7 @@ class _Trick(NamedTuple):
 
 
 _CUTS_OFF = r"overflow(?:-[xy])?\s*:\s*(?:hidden|clip)"
-_PLACED = r"position\s*:\s*(?:absolute|fixed|relative)|margin"
+_PLACED = rf"position\s*:\s*(?:absolute|fixed)|:\s*-{_VERY_FAR}"
 _TRICKS = (
     _Trick(
         rf"font(?:-size\s*:\s*{_TINY}|\s*:\s*0(?:px)?[/ ])",
@@ -74,18 +77,26 @@ _TRICKS = (
         folds=True,
     ),
     _Trick(
-        rf"transform\s*:\s*(?:scale[xyXY]?\(0(?:,\s*0)?\)|translate[xyXY]?\(-(?:9999|\d{{5}}))",
+        r"transform\s*:\s*(?:scale[xyXY]?\(0(?:,\s*0)?\)|translate[xyXY]?\(-(?:9999|\d{5}))",
         rf"transform\s*:\s*(?:none|scale[xyXY]?\(1|translate[xyXY]?\(0)|{_MOVES}",
         folds=True,
     ),
     *(
         _Trick(
-            rf"{side}\s*:\s*(?:-{_FAR}|9999)",
-            rf"{side}\s*:\s*+(?!-{_FAR}|9999)|{_MOVES}",
+            rf"{side}(?:(?<!-{side})\s*:\s*-{_FAR}|\s*:\s*-{_VERY_FAR})",
+            rf"{side}\s*:\s*+(?!-{_FAR}|-{_VERY_FAR})|{_MOVES}",
             _PLACED,
             folds=True,
         )
         for side in ("left", "right", "top")
+    ),
+    *(
+        _Trick(
+            rf"{first}\s*:\s*{_WHITE}(?<=;)[^}}]{{0,200}}?(?<![\w-]){second}\s*:\s*{_WHITE}",
+            rf"(?<![\w-])(?:color|background(?:-color|-image)?)\s*:\s*+(?!{_WHITE})",
+            is_inherited=True,
+        )
+        for first, second in permutations((r"color(?<![\w-]color)", "background(?:-color)?"))
     ),
 )
 _INHERITS = frozenset(("span", "b", "i", "em", "strong", "small", "u", "font", "p"))
@@ -117,10 +128,16 @@ def _holds(trick: _Trick, element: Element, sheet: StyleSheet, is_inline: bool) 
         return False
     if fades_in(element) or (trick.hides.startswith("color") and _is_painted(element, sheet)):
         return False
+    if is_inline and trick.folds and trick.needs != _PLACED and sheet.is_partial and _is_styled(element):
+        return False  # scripts start a movement so, and a linked sheet may have the rest of it
     shows = re.compile(trick.shows)
     if is_inline and trick.is_inherited:  # no rule outweighs that
         return not shows.search((element.attr("style") or "").lower())
     return not sheet.may_have(element, shows)
+
+
+def _is_styled(element: Element) -> bool:
+    return "class" in element.attrs or element.select_one("[class]") is not None
 
 
 def _is_painted(element: Element, sheet: StyleSheet) -> bool:

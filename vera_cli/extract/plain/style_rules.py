@@ -103,7 +103,8 @@ class StyleSheet:
             ):
                 continue
             prelude = _COMMENT.sub("", prelude).rpartition(";")[2]
-            parts = prelude.split(",") if "(" not in prelude and css[at - 1] != "-" else ()
+            is_other_property = css[at - 1] == "-" and not css.endswith(("max-", "margin-", "fill-"), 0, at)
+            parts = () if "(" in prelude or is_other_property else prelude.split(",")
             if usable := [selector for part in parts if self._is_usable(selector := " ".join(part.split()))]:
                 passed = css[counted:at]
                 opened, closed = passed.rfind("/*"), passed.rfind("*/")

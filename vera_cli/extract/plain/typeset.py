@@ -2,6 +2,7 @@
 
 import re
 from html import escape
+from itertools import zip_longest
 from unicodedata import normalize
 
 from turbohtml import Element, Text
@@ -87,9 +88,28 @@ def tex_of_katex(drawing: Element, depth: int = 0) -> str:
             return rf"\sqrt{f'[{tex_of_katex(index, depth + 4)}]' if index else ''}{{{''.join(rows)}}}"
         signs = "_^" if drawing.select_one(":scope > .vlist-t2") else "^"
         return "".join(f"{sign}{{{row}}}" for sign, row in zip(signs, rows, strict=False))
+    if "mtable" in classes:
+        columns = [_stacked(column, depth) for column in drawing.select(":scope > [class*=col-align]")]
+        lines = (" & ".join(cells) for cells in zip_longest(*columns, fillvalue=""))
+        return rf"\begin{{matrix}}{r' \\ '.join(lines)}\end{{matrix}}"
+    if "op-limits" in classes:
+        rows = _stacked(drawing, depth)
+        stack = drawing.select_one(".vlist")
+        places = [row for row in children_of(stack) if row.text.strip("\u200b")] if stack else []
+        # The limits are the rows in small type.
+        base = next((at for at, row in enumerate(places) if not row.select_one(":scope > .mtight")), None)
+        if base is not None and len(rows) == len(places):
+            return rows[base] + "".join(
+                f"{'_' if at < base else '^'}{{{row}}}" for at, row in enumerate(rows) if at != base
+            )
     parts = (
         tex_of_katex(node, depth + 1) if type(node) is Element else node.text.replace("\u200b", "")
         for node in drawing
         if type(node) in (Element, Text)
     )
-    return (" " if "vlist" in classes or "mtable" in classes else "").join(filter(None, parts))
+    return (" " if "vlist" in classes else "").join(filter(None, parts))
+
+
+def _stacked(holder: Element, depth: int) -> list[str]:
+    stack = holder.select_one(".vlist")
+    return [tex_of_katex(row, depth + 4) for row in children_of(stack)] if stack else []

@@ -40,7 +40,8 @@ class Numbering:
             return f"- {chr(ord(self._kind) + number - 1)}. "
         if self._kind in ("i", "I") and 0 < number < 4000:
             return f"- {_roman(number).upper() if self._kind == 'I' else _roman(number)}. "
-        return f"{number}. " if number >= 0 else f"- {number}. "
+        # A viewer would count upward from the first number.
+        return f"{number}. " if number >= 0 and self._step > 0 else f"- {number}. "
 
 
 def _stated(element: Element, name: str, otherwise: int) -> int:
