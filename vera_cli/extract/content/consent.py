@@ -2,8 +2,9 @@
 
 import re
 from itertools import islice
+from typing import cast
 
-from turbohtml import Element, Text
+from turbohtml import Element
 
 from vera_cli.extract.barriers.consent import AGREES, PRIVACY, TRACKING
 from vera_cli.extract.barriers.phrases import mentions, pattern
@@ -22,33 +23,28 @@ _ACKNOWLEDGES = (
     r"^\W*(?:ok(?:ay)?\b|got it|i understand|understood|continue$|dismiss|close$|that.s fine|verstanden)"
 )
 _LONGEST = 3000
+_SHORTEST_TEXT = 20
+_MOST_PARAGRAPHS = 40  # beside so many, the model tells a dialog from the content
 _MOST_TRIED = 12
 _MOST_LINKS = 10
 
 
 def remove_consent_dialogs(body: Element) -> None:
-    text = body.text.lower()
-    if not (topics := [topic for topic in _TOPICS if topic in text]):
-        return
     for element in body.select(_NAMED):
         if _is_named_dialog(element):
             element.clear()
     headline = body.select_one("h1")
     if headline and mentions("cookie|consent|privacy", headline.text[:300]):
         return  # a policy, or a wall
-    said = (
-        own for own in body.stripped_strings if len(own) > 20 and any(map(own.lower().__contains__, topics))
-    )
-    if wanted := set(said):
-        holders = [
-            node.parent for node in body.descendants if type(node) is Text and node.data.strip() in wanted
-        ]
+    if len(body.select("p")) > _MOST_PARAGRAPHS:
+        return
+    text = " ".join(own for own in body.stripped_strings if len(own) > _SHORTEST_TEXT).lower()
+    # Without its first letter, which may be a capital.
+    if tests := [f"contains(., '{topic[topic.isascii() :]}')" for topic in _TOPICS if topic in text]:
+        path = f".//*[text()[string-length(.) > {_SHORTEST_TEXT}][{' or '.join(tests)}]]"
+        holders = cast("list[Element]", body.xpath(path))
         for holder in dict.fromkeys(holders[:_MOST_TRIED] + holders[-_MOST_TRIED:]):
-            if (
-                type(holder) is Element
-                and not holder.closest("a, button")
-                and (dialog := _dialog_around(holder))
-            ):
+            if not holder.closest("a, button") and (dialog := _dialog_around(holder)):
                 dialog.clear()
 
 

@@ -92,6 +92,7 @@ def _is_hover_note(element: Element) -> bool:
 def _bring_notes_to_their_marks(page: Inventory, marks: str) -> None:
     """A note that shows only while its mark is pointed at is kept elsewhere, or in an attribute."""
     brought: set[str] = set()
+    read: set[Element] = set()
     for mark in page.root.select(f":is({_RUNNING_TEXT}) :is({marks})"):
         if len(mark) > 3 or mark.closest(f"[{HIDDEN}], nav, pre, code"):
             continue
@@ -100,7 +101,8 @@ def _bring_notes_to_their_marks(page: Inventory, marks: str) -> None:
         if note and not note.closest(f"[{HIDDEN}], [role=tooltip], [popover]"):
             continue
         if note:
-            words = "" if note.select_one("form, nav, h1") else words_of(note)
+            words = "" if note in read or note.select_one("form, nav, h1") else words_of(note)
+            read.add(note)
         else:
             words = next(filter(None, map(mark.attr, _NOTE_ATTRIBUTES)), "") if is_mark else ""
             words = "" if words.count(" ") < 3 or mark.closest("a[href]:not([href^='#'])") else words

@@ -32,7 +32,7 @@ _BLOCKS = "div, p, li, tr, pre"
 _NAMED_LINES = ".line, .code-line, .token-line, .ec-line, span[data-line]"
 _LINES = f"{_BLOCKS}, {_NAMED_LINES}, span[style*=block]:not([style*=inline])"
 _CHANGED = {
-    "-": f":is({_NAMED_LINES}):is(.remove, .removed, .del, .deleted, [class*=diff-remove], [class*=diff-del])",
+    "-": f":is({_NAMED_LINES}):is(.remove, .removed, .del, .deleted, [class*=diff-rem], [class*=diff-del])",
     "+": f":is({_NAMED_LINES}):is(.add, .added, .ins, .inserted, [class*=diff-add], [class*=diff-ins])",
 }
 _SOURCE_BREAK = re.compile(r"[ \t\n]+")

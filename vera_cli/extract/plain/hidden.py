@@ -28,7 +28,8 @@ _REVEALED = (
     "[id*=accordion i], [data-testid*=accordion i], "
     "[class*=toggle i][class*=content i], [class*=faq i], [class*=spoiler i], "
     ":is([class*=callout i], [class*=admonition i], [data-callout]) > :not(:first-child), "
-    "[class*=callout i]:is([class*=content i], [class*=body i]), .collapsed > div + div, .is-collapsed > * + *, "
+    "[class*=callout i]:is([class*=content i], [class*=body i]), "
+    ".collapsed > div + div, .is-collapsed > * + *, "
     '[hidden=until-found i], div[hidden][id^="S:"]'
 )
 # A script or a sheet that is not in the page may well show these.

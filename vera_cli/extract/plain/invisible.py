@@ -18,7 +18,10 @@ _VERY_FAR = r"(?:[4-9]\d{3}|\d{5})"  # a smaller margin may centre a wide box
 _WHITE = rf"(?:white|#fff(?:fff)?|#FFF(?:FFF)?){_END}"
 _TINY = rf"(?:{_SPECK}|0?\.0\d+r?em|\d%)"
 _FAINT = rf"(?:0|0?\.0(?:[0-4]\d*)?|[0-4]%){_END}"
-_CLEAR = r"(?:transparent|#\w{3}0\b|#\w{6}00\b|(?:rgb|hsl)a?\((?:(?:[^,)]{1,9},){3}|[^/)]{1,30}/)\s*0(?:\.0+)?%?\s*\))"
+_CLEAR = (
+    r"(?:transparent|#\w{3}0\b|#\w{6}00\b"
+    r"|(?:rgb|hsl)a?\((?:(?:[^,)]{1,9},){3}|[^/)]{1,30}/)\s*0(?:\.0+)?%?\s*\))"
+)
 _NO_AREA = (
     r"(?:rect\((?:\s*[01](?:px)?[\s,]*+){4}\)|inset\(\s*(?:[5-9]\d|100)%\s*\)|circle\(\s*0(?:px|%)?[\s)]"
     r"|polygon\((?:\s*0(?:px|%)?[\s,]*+)+\))"
@@ -112,9 +115,18 @@ def unreadable(page: Inventory, sheet: StyleSheet) -> Iterator[Unreadable]:
     for trick in _TRICKS:
         hides = re.compile(trick.hides)
         inline = dict.fromkeys(page.styled(hides))
+        walked: set[Element] = set()
         for element in inline | dict.fromkeys(sheet.elements_with(hides)):
-            if has_text(element) and _holds(trick, element, sheet, element in inline):
-                parts = _heirs(element, re.compile(trick.shows), sheet) if trick.is_inherited else [element]
+            if (
+                element not in walked
+                and has_text(element)
+                and _holds(trick, element, sheet, element in inline)
+            ):
+                parts = (
+                    _heirs(element, re.compile(trick.shows), sheet, walked)
+                    if trick.is_inherited
+                    else [element]
+                )
                 yield from (Unreadable(part, element not in inline, trick.folds) for part in parts)
 
 
@@ -150,8 +162,10 @@ def _is_painted(element: Element, sheet: StyleSheet) -> bool:
     )
 
 
-def _heirs(element: Element, shows: re.Pattern[str], sheet: StyleSheet) -> list[Element]:
-    """The parts of the element that nothing sets back. `font-size: 0` also closes the gaps in a row of boxes."""
+def _heirs(
+    element: Element, shows: re.Pattern[str], sheet: StyleSheet, walked: set[Element]
+) -> list[Element]:
+    """The parts of the element that nothing sets back. `font-size: 0` may only close gaps between boxes."""
 
     def is_set_back(inner: Element) -> bool:
         is_unknown = sheet.is_partial and ("class" in inner.attrs or inner.tag not in _INHERITS)
@@ -159,7 +173,7 @@ def _heirs(element: Element, shows: re.Pattern[str], sheet: StyleSheet) -> list[
 
     heirs, waiting = [], [element]
     while waiting:
-        outer = waiting.pop()
+        walked.add(outer := waiting.pop())
         if not (children := children_of(outer)):
             heirs.append(outer)
             continue
