@@ -55,6 +55,7 @@ def test_code_outside_pre_keeps_its_lines(html, css):
 
 def test_prose_in_a_box_named_like_code_stays_prose():
     assert read("<div class=highlight>The gate is shut at night.\nAsk the keeper (Ann).</div>")[0] == "T"
+    assert read("<p><code>warn\n  [ -c ]\n  [ -i ]</code>") == "`warn [ -c ] [ -i ]`"
     assert read("<p>Call <code>warn(1,\n 2)</code> first") == "Call `warn(1, 2)` first"
 
 

@@ -46,6 +46,7 @@ _MAYBE_CODE_CLASS = re.compile(
 _CLASS_WORDS = ("code", "highlight", "terminal", "console", "snippet", "syntax", "listing", "mono", "lang")
 _IS_BLOCK = re.compile(r"display\s*:\s*(?:block|table-row)")
 _CODE_LINE = re.compile(r"[{}=]|[;:]\s*$|\w[(\[_]|\s--?[a-z]|^\s*[$#>] |\s\|\s|^\s*[\w.-]+: \S+$")
+_OPENS = re.compile(r"[:{(\[\\;]\s*$")
 _SENTENCE = re.compile(r"\w+ \w+ \w+[.!?](?:\s|$)|[。！？]")
 _LINE_PARTS = (
     "br, div + div, li + li, p + p, .line + .line, .code-line + .code-line, [style*=block] + [style*=block]"
@@ -191,10 +192,12 @@ def _reads_as_code(element: Element, is_monospaced: bool) -> bool:
         return False
     if element.closest("a, dt, h1, h2, h3, h4, h5") or element.select_one("a[href], ul, dl, label"):
         return False
-    if element.matches("td > code, th > code"):  # its line may only be wrapped in the source
-        return False
-    text = element.to_text() if element.select_one(_LINE_PARTS) else element.text
+    has_parts = element.select_one(_LINE_PARTS) is not None
+    text = element.to_text() if has_parts else element.text
     lines = [line[:300] for line in text.splitlines()[:200] if line.strip()]
+    is_hanging = all(line[0].isspace() for line in lines[1:]) and not _OPENS.search("".join(lines[:1]))
+    if not has_parts and (is_hanging or element.matches("tt, font, td > code")):
+        return False  # one line, wrapped in the page's source
     prose = sum(bool(_SENTENCE.search(line)) and not re.search("#|//|[\"']", line) for line in lines)
     code = sum(_CODE_LINE.search(line) is not None for line in lines)
     is_typed = is_monospaced or element.tag == "code"

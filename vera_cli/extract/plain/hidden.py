@@ -78,6 +78,8 @@ def _stays_unreadable(found: Unreadable) -> bool:
     element = found.element
     if element.tag == "a" and element.attr("title") == words_of(element):
         return False  # a swatch or an icon, which shows these words when pointed at
+    if (control := element.closest("button, label")) and control != element and len(words_of(element)) < 30:
+        return words_of(control) != words_of(element)  # or else it names a swatch or an icon
     if not found.may_open:
         return not (found.by_rule and element.tag == "h1")
     before = _beside(element.previous_sibling, False)
