@@ -5,7 +5,7 @@ from typing import Any
 from pypdfium2 import raw
 
 from vera_cli.extract.pdf.calls import wide_string
-from vera_cli.extract.pdf.types import Style, Word
+from vera_cli.extract.pdf.types import Box, Style, Word
 from vera_cli.extract.pdf.words import upright
 
 _TICKED = (raw.FPDF_FORMFIELD_CHECKBOX, raw.FPDF_FORMFIELD_RADIOBUTTON)
@@ -30,6 +30,24 @@ def read_entries(page: Any, form: Any, direction: int, size: float) -> list[Word
         finally:
             raw.FPDFPage_CloseAnnot(note)
     return entries
+
+
+def read_strikes(page: Any) -> list[Box]:
+    """The lines that a reviewer has put through words."""
+    lines = []
+    for index in range(raw.FPDFPage_GetAnnotCount(page)):
+        note, quad = raw.FPDFPage_GetAnnot(page, index), raw.FS_QUADPOINTSF()
+        if (
+            raw.FPDFAnnot_GetSubtype(note) == raw.FPDF_ANNOT_STRIKEOUT
+            and not raw.FPDFAnnot_GetFlags(note) & _UNSEEN
+        ):
+            for at in range(raw.FPDFAnnot_CountAttachmentPoints(note)):
+                raw.FPDFAnnot_GetAttachmentPoints(note, at, quad)
+                xs, ys = (quad.x1, quad.x2, quad.x3, quad.x4), (quad.y1, quad.y2, quad.y3, quad.y4)
+                x, y = sum(xs) / 4, sum(ys) / 4
+                lines += [(min(xs), y, max(xs), y), (x, max(ys), x, min(ys))]  # whichever way the text runs
+        raw.FPDFPage_CloseAnnot(note)
+    return lines
 
 
 def _entry(note: Any, form: Any) -> str:

@@ -93,7 +93,7 @@ def _text(words: list[Word], em: float, y: float, word_gap: float) -> str:
     parts: list[str] = []
     scripts: list[tuple[int, str]] = []  # where each stretch on, above or below the baseline begins
     right, small, last = words[0].left, 0.9 * em, ""
-    for left, end, baseline, text, style, spaced, _ in words:
+    for left, end, baseline, text, style, spaced, _, _, _, _ in words:
         mark = ""
         if style.size < small:
             mark = "^" if y - baseline > 0.18 * em else "_" if baseline - y > 0.08 * em else ""

@@ -1,9 +1,12 @@
 """Reads a document's pages one by one, as fully as the time allows, and notes those that give no text."""
 
+import re
 import time
 from collections import defaultdict
+from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import pypdfium2
@@ -11,17 +14,25 @@ from pypdfium2 import raw
 
 from vera_cli.extract.pdf.characters import is_garbage, is_patchy, read_characters
 from vera_cli.extract.pdf.drawings import Drawings, read_drawings, sort_shapes
-from vera_cli.extract.pdf.forms import read_entries
+from vera_cli.extract.pdf.forms import read_entries, read_strikes
 from vera_cli.extract.pdf.lines import make_lines
+from vera_cli.extract.pdf.marks import CAPTION
 from vera_cli.extract.pdf.outline import read_heading_tags
 from vera_cli.extract.pdf.runs import find_runs
+from vera_cli.extract.pdf.strikes import mark_strikes
 from vera_cli.extract.pdf.troubles import Trouble
-from vera_cli.extract.pdf.types import Sheet
-from vera_cli.extract.pdf.words import read_words, upright
+from vera_cli.extract.pdf.types import Sheet, Word
+from vera_cli.extract.pdf.visibility import look_at
+from vera_cli.extract.pdf.watermarks import take_watermarks
+from vera_cli.extract.pdf.words import letter_boxes, read_words, upright
 
 _LAYOUT_SHARE = 0.9  # the later steps' time, at most, for each second spent here on a full reading
-_STAMP_CHARS = 100  # a scan may carry this much text: a page number, or the scanner's name
+_STAMP_CHARS = 800  # a scan may carry this much text in its margins: a page number, or a library's terms
+_LABEL_CHARS = 100  # and this much elsewhere, if it fills the page
+_STAMP_SIZE = 14
+_MARGIN = 0.14  # of the page
 _OUTLINED_LETTERS = 200
+_NUMBERS = re.compile(r"[\d\W]|\b[ivxl]+\b")
 
 
 @dataclass
@@ -29,9 +40,23 @@ class Pages:
     sheets: list[Sheet] = field(default_factory=list)
     plain: list[str] = field(default_factory=list)  # the text of the pages after those
     troubles: dict[Trouble, list[int]] = field(default_factory=lambda: defaultdict(list))
+    watermarks: dict[str, list[int]] = field(default_factory=dict)  # with the pages that have each
+    labelled: bool = False  # some scan has more than a stamp in its margins
+
+    def are_only_scans(self) -> bool:
+        """Whether the only text is that of page numbers and stamps on scans."""
+        scans = set(self.troubles.get("scanned", ()))
+        if not scans or self.plain or any(sheet.page not in scans for sheet in self.sheets):
+            return False
+        texts: dict[int, str] = defaultdict(str)
+        for sheet in self.sheets:
+            texts[sheet.page] += _NUMBERS.sub("", " ".join(line.text for line in sheet.lines))
+        if len(texts) == 1 and self.labelled:
+            return False
+        return len(set(texts.values()) - {""}) <= max(1, len(texts) / 2)
 
 
-def read_pages(document: Any, seconds: float) -> Pages:
+def read_pages(document: Any, seconds: float, corrupt: Sequence[int]) -> Pages:
     """Leaves enough of `seconds` to lay out what it returns."""
     document.init_forms()
     pages, count, tagged = Pages(), len(document), bool(raw.FPDFCatalog_IsTagged(document))
@@ -56,6 +81,8 @@ def read_pages(document: Any, seconds: float) -> Pages:
                     pages.troubles[trouble].append(index)
         except pypdfium2.PdfiumError:  # the other pages are still worth having
             pages.troubles["damaged"].append(index)
+    if partly := sorted(set(corrupt).difference(pages.troubles.get("damaged", ()))):
+        pages.troubles["corrupt"] = partly
     return pages
 
 
@@ -65,34 +92,60 @@ def _read_page(
     text, indexes = read_characters(text_page) if in_full else (text_page.get_text_range(), ())
     if is_garbage(text_page, text):
         return "garbled"
-    length = len(text.strip())
-    drawings = read_drawings(page) if in_full or length < _STAMP_CHARS else Drawings([], [], 0)
-    if in_full:
-        words = read_words(text_page, text, indexes, read_heading_tags(page) if tagged else {})
-        directions = sorted(words, key=lambda direction: -len(words[direction])) or [0]
-        for direction in directions:
-            across, down, specks = sort_shapes(drawings.boxes, direction)
-            own, sideways = words[direction], direction != directions[0]
-            runs = find_runs(own, specks)
-            if not sideways:
-                size = own[len(own) // 2].style.size if own else 10.0
-                runs += [[entry] for entry in read_entries(page, page.formenv, direction, size)]
-            if runs:
-                left, bottom, right, top = page.get_bbox()
-                box = upright((left, top, right, bottom), direction)
-                pages.sheets.append(Sheet(index, make_lines(runs, down), across, down, box, sideways))
-    else:
+    if not in_full:
         pages.plain.append(text)
-    if length < _STAMP_CHARS and _is_picture(page, drawings, has_text=length > 0):
+        if len(text.strip()) < _LABEL_CHARS and _is_scan(page, read_drawings(page), []):
+            return "scanned"
+        return "patchy" if is_patchy(text) else "plain"
+    drawings = read_drawings(page)
+    words = read_words(text_page, text, indexes, read_heading_tags(page) if tagged else {})
+    sight = look_at(page, [word for own in words.values() for word in own], drawings)
+    for direction, own in words.items() if sight.unseen else ():
+        words[direction] = [word for word in own if word not in sight.unseen]
+    for watermark in take_watermarks(page.get_size(), words, sight.faint, pages.watermarks):
+        pages.watermarks.setdefault(watermark, []).append(index)
+    left, bottom, right, top = page.get_bbox()
+    lines = drawings.boxes + read_strikes(page)
+    directions = sorted(words, key=lambda direction: -len(words[direction])) or [0]
+    for direction in directions:
+        across, down, specks = sort_shapes(drawings.boxes, direction)
+        own, sideways = words[direction], direction != directions[0]
+        mark_strikes(own, lines, direction, partial(letter_boxes, text_page, indexes))
+        runs = find_runs(own, specks)
+        if not sideways:
+            size = own[len(own) // 2].style.size if own else 10.0
+            runs += [[entry] for entry in read_entries(page, page.formenv, direction, size)]
+        if runs:
+            box = upright((left, top, right, bottom), direction)
+            pages.sheets.append(Sheet(index, make_lines(runs, down), across, down, box, sideways))
+    shown = [word for own in words.values() for word in own]
+    if not sight.has_text_layer and _is_scan(page, drawings, shown):
+        pages.labelled = pages.labelled or bool(_label_length(page, shown))
         return "scanned"
-    if is_patchy(text):
-        return "patchy"
-    return None if in_full else "plain"
+    return "patchy" if is_patchy(text) else None
 
 
-def _is_picture(page: Any, drawings: Drawings, has_text: bool) -> bool:
+def _is_scan(page: Any, drawings: Drawings, words: Sequence[Word]) -> bool:
     area = sum((right - left) * (top - bottom) for left, top, right, bottom in drawings.pictures)
-    whole: float = page.get_width() * page.get_height()
-    if has_text:
-        return area > 0.8 * whole
-    return area > 0.1 * whole or drawings.shapes > _OUTLINED_LETTERS
+    share: float = area / max(page.get_width() * page.get_height(), 1)
+    is_outlined = drawings.shapes > _OUTLINED_LETTERS
+    if not words:
+        return share > 0.1 or is_outlined
+    if share < 0.3:
+        return False
+    text = " ".join([word.text for word in words])
+    if len(text) > _STAMP_CHARS or (share < 0.8 and CAPTION.search(text)):
+        return False
+    return _label_length(page, words) < (_LABEL_CHARS if share > 0.8 else 1)
+
+
+def _label_length(page: Any, words: Sequence[Word]) -> int:
+    """How many letters are too large for a stamp, or too far from the page's edges."""
+    left, bottom, right, top = page.get_bbox()
+    x, y = _MARGIN * (right - left), _MARGIN * (top - bottom)
+    return sum(
+        len(_NUMBERS.sub("", word.text))
+        for word in words
+        if word.style.size > _STAMP_SIZE
+        or (left + x < word.box[0] < right - x and bottom + y < word.box[3] < top - y)
+    )

@@ -26,7 +26,7 @@ def read_pdf(
             if not metadata_only:
                 from vera_cli.extract.pdf.content import read_content
 
-                article = read_content(document, as_text, max(timeout or 0, limits.LARGE_PAGE_SECONDS))
+                article = read_content(document, data, as_text, max(timeout or 0, limits.LARGE_PAGE_SECONDS))
             return article._replace(
                 title=_information(document, "Title"),
                 author=_information(document, "Author"),

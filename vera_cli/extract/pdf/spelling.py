@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 from itertools import pairwise
 
-from vera_cli.extract.pdf.marks import DENSE
+from vera_cli.extract.pdf.marks import DENSE, STROKE
 from vera_cli.text import printable
 
 _HYPHENS = "-\u2010\ufffe"  # the last is pdfium's sign for one at the end of a line
@@ -66,7 +66,7 @@ class Speller:
         parts: list[str] = []
         for line in filter(None, lines):
             if parts:
-                parts[-1] = self._ending(parts[-1], line)
+                parts[-1] = self._ending(parts[-1], line.replace(STROKE, ""))
             parts.append(line)
         return "".join(parts)
 
@@ -78,7 +78,7 @@ class Speller:
             word, rest = line[:-1].rpartition(" ")[2], following.partition(" ")[0]
             if rest in ("and", "or", "und", "oder") and f"{word}{rest}".lower() not in self._words:
                 return f"{line} "  # as in "pre- and post-war"
-            return line if self._keeps_hyphen(clean(word), clean(rest)) else line[:-1]
+            return line if self._keeps_hyphen(clean(word).replace(STROKE, ""), clean(rest)) else line[:-1]
         if _DENSE.match(last) and _DENSE.match(following):
             return line
         if (

@@ -6,17 +6,20 @@ from typing import Literal
 
 from vera_cli.errors import VeraError
 
-Trouble = Literal["damaged", "scanned", "garbled", "patchy", "plain", "unread"]
+Trouble = Literal["damaged", "corrupt", "scanned", "garbled", "patchy", "plain", "unread"]
+_OCR = "`ocrmypdf --force-ocr in.pdf out.pdf`"
 _NOTICES: dict[Trouble, str] = {
     "damaged": "damaged, and left out",
-    "scanned": "a scan or a picture, and any words in it are left out; an OCR tool can read them",
-    "garbled": "left out, since the fonts do not say which letters they draw; an OCR tool can read them",
+    "corrupt": "damaged, so text may be missing or wrong",
+    "scanned": f"a scan or a picture, and any words in it are left out; OCR can read them: {_OCR}",
+    "garbled": f"left out, since the fonts do not say which letters they draw; OCR can read them: {_OCR}",
     "patchy": "some words are missing or wrong, since their font does not say which letters it draws",
     "plain": "given as bare lines of text, since the PDF is too long to lay out in time",
     "unread": "left out, since the PDF is too long to read in time; a longer timeout reads more",
 }
 _MOST_RANGES = 12
-_OCR = "Run it through an OCR tool first."
+_OCR_HINT = f"Run it through OCR first: {_OCR}"
+PARTIAL: tuple[Trouble, ...] = ("damaged", "corrupt", "plain", "unread")  # another try may give more
 
 
 def notices(troubles: Mapping[Trouble, Sequence[int]]) -> tuple[str, ...]:
@@ -35,11 +38,13 @@ def scripted_form() -> VeraError:
 
 
 def no_text(troubles: Mapping[Trouble, Sequence[int]]) -> VeraError:
+    if "corrupt" in troubles:
+        return damaged()
     if "garbled" in troubles:
-        return VeraError("unreadable", "The PDF's fonts do not say which letters they draw.", _OCR)
+        return VeraError("unreadable", "The PDF's fonts do not say which letters they draw.", _OCR_HINT)
     if "damaged" in troubles:
         return damaged()
-    return VeraError("no_content", "The PDF has no readable text; it may be a scan", _OCR)
+    return VeraError("no_content", "The PDF has no readable text; it may be a scan", _OCR_HINT)
 
 
 def _named(indexes: Sequence[int]) -> str:

@@ -25,6 +25,9 @@ class Word(NamedTuple):
     style: Style
     spaced: bool  # the file has a space before it
     tag: int = 0  # the level of the heading that the file's tags put it in
+    owner: int | None = None  # pdfium's text object
+    box: Box = (0, 0, 0, 0)  # on the page as stored, with y upward
+    start: int = 0  # in the page's text
 
 
 class Rule(NamedTuple):

@@ -19,6 +19,7 @@ _WORD = re.compile(r"[^\s\ufffe]+\ufffe?|\ufffe")
 _CHARACTER = re.compile(r"\S")
 _LINE = re.compile(r"[^\n]+")
 _EAST_ASIAN = re.compile("[\u3040-\u9fff]")
+_new = tuple.__new__  # half the cost of calling a named tuple
 _Setting = tuple[Style, int, float, int]  # a text object's style, direction, baseline and heading tag
 
 
@@ -50,8 +51,10 @@ def read_words(
             current = owner
             style, direction, y, tag = settings.of(owner, indexes[start])
         left, right, heading, baseline = firsts[at], lasts[at + 2], direction, y
+        box = left, firsts[at + 1], right, firsts[at + 3]
         if direction or firsts[at + 3] - lasts[at + 3] > 0.7 * style.size:
             first, last = firsts[at : at + 4], lasts[at : at + 4]
+            box = _around(first, last)
             if direction % 90:
                 left = settings.origin(indexes[start], direction)[0]
                 right = settings.origin(indexes[end - 1], direction)[0] + style.size / 2
@@ -60,14 +63,27 @@ def read_words(
                 left, _, _, edge = upright((first[0], first[1], first[2], first[3]), heading)
                 right = upright((last[0], last[1], last[2], last[3]), heading)[2]
                 baseline = y if direction else edge
+        elif right < left:  # a ligature's letters, or mirrored ones
+            box = _around(firsts[at : at + 4], lasts[at : at + 4])
         spaced = text[start - 1] == " "
         letters = text[start:end]
         if "Symbol" in style.font:
             letters = letters.translate(SYMBOL_FONT)
-        words[heading].append(Word(left, right, baseline, letters, style, spaced, tag))
+        words[heading].append(
+            _new(Word, (left, right, baseline, letters, style, spaced, tag, owner, box, start))
+        )
     if _EAST_ASIAN.search(text):
         words[270] += take_vertical(words[0])
     return words
+
+
+def letter_boxes(text_page: Any, indexes: Sequence[int], word: Word) -> list[Box]:
+    edges = iter(calls.boxes_at(calls.handle(text_page), indexes[word.start : word.start + len(word.text)]))
+    return list(zip(edges, edges, edges, edges, strict=True))
+
+
+def _around(a: Sequence[float], b: Sequence[float]) -> Box:
+    return min(a[0], b[0]), max(a[1], b[1]), max(a[2], b[2]), min(a[3], b[3])
 
 
 def _word_spans(text: str) -> list[tuple[int, int]]:

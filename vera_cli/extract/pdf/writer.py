@@ -4,15 +4,16 @@ import re
 from collections.abc import Sequence
 from statistics import median
 
-from vera_cli.extract.pdf.marks import BULLETS, DASHES, LEADER, TICKS
+from vera_cli.extract.pdf.marks import BULLETS, DASHES, LEADER, STROKE, TICKS
 from vera_cli.extract.pdf.spelling import Speller, clean
 from vera_cli.extract.pdf.types import Block, Line
-from vera_cli.extract.render.inline import escaped, escaped_line, fence_for
+from vera_cli.extract.render.inline import STRUCK, as_markdown, escaped, escaped_line, fence_for
 
 Heading = tuple[int, int, str]  # offset, level and words
 
 _CLOSING_HASHES = re.compile(r" (?=#+$)")
 _NUMBERED = re.compile(r"\d+[.)]$")
+_STRUCK = re.compile(f"(?:.{STROKE})+(?:[ -]+(?:.{STROKE})+)*")
 _DEEPEST = 6
 _WIDEST_GAP = 120
 
@@ -34,6 +35,7 @@ def write(
         else:
             indents = []
             text = _block(block, speller, as_text)
+        text = _with_strikes(text, "~~", "~~")  # in code and plain text too, since they change the meaning
         if not text.strip():
             continue
         if parts:
@@ -50,9 +52,21 @@ def write(
     return "".join(parts), headings
 
 
+def _with_strikes(text: str, opening: str, closing: str) -> str:
+    if STROKE not in text:
+        return text
+    return _STRUCK.sub(lambda found: opening + found[0].replace(STROKE, "") + closing, text)
+
+
+def _inline(text: str) -> str:
+    if STROKE not in text:
+        return escaped(text)
+    return "\n".join(as_markdown(_with_strikes(line, *STRUCK), []) for line in text.split("\n"))
+
+
 def _escaped(text: str) -> str:
     lines = "\n".join([line.strip() for line in text.split("\n")])
-    marked = "\n\n".join(map(escaped, lines.split("\n\n")))
+    marked = "\n\n".join(map(_inline, lines.split("\n\n")))
     return "\n".join(map(escaped_line, marked.split("\n")))
 
 
@@ -65,7 +79,7 @@ def _block(block: Block, speller: Speller, as_text: bool) -> str:
         return code if as_text or not code.strip() else f"{fence}\n{code}\n{fence}"
     if block.kind == "heading":
         text = " ".join(clean(speller.join(line.text for line in block.lines)).split())
-        marked = _CLOSING_HASHES.sub(r" \\", escaped(text))
+        marked = _CLOSING_HASHES.sub(r" \\", _inline(text))
         return text if as_text or not text else f"{'#' * min(block.level, _DEEPEST)} {marked}"
     text = _prose(block, speller)
     return text if as_text else _escaped(text)
@@ -99,7 +113,7 @@ def _table(rows: list[list[str]], speller: Speller, as_text: bool) -> str:
     grid = [[clean(speller.join(cell.split("\n"))) for cell in row] for row in rows]
     if as_text:
         return "\n".join("\t".join(row).rstrip() for row in grid)
-    grid = [[escaped(cell).replace("|", "\\|") for cell in row] for row in grid]
+    grid = [[_inline(cell).replace("|", "\\|") for cell in row] for row in grid]
     grid.insert(1, ["---"] * len(grid[0]))
     return "\n".join(f"| {' | '.join(row)} |" for row in grid)
 
