@@ -3,6 +3,7 @@
 import random
 import re
 import textwrap
+import zlib
 
 import pypdfium2
 import pytest
@@ -523,3 +524,199 @@ def test_no_layout_loses_a_word(seed):
     )
     text = content(page + rules(*dice.sample(range(495, 790, 14), seed % 7)))
     assert [word for word in words if text.count(word) != 1] == []
+
+
+def packed(*pages, tail=None):
+    """A PDF whose content streams are compressed. `tail` changes the end of each."""
+    data = draw_pdf(*pages)
+    for page in pages:
+        stream = zlib.compress(page.encode())
+        stream = tail(stream) if tail else stream
+        new = b"<< /Filter /FlateDecode /Length %d >>\nstream\n%s" % (len(stream), stream)
+        data = data.replace(f"<< /Length {len(page)} >>\nstream\n{page}".encode(), new)
+    return data
+
+
+def overwritten(data, at, patch):
+    return data[:at] + patch + data[at + len(patch) :]
+
+
+LEAVES = [prose(700), prose(700, WEED) + full_page(1), prose(700, "The end.")]
+
+
+@pytest.mark.parametrize("patch", [bytes(100), b"\xa7"], ids=["zeros", "one byte"])
+def test_damage_inside_a_compressed_stream_names_its_page(patch):
+    data = packed(*LEAVES)
+    article = read_pdf(overwritten(data, data.index(zlib.compress(LEAVES[1].encode())) + 300, patch))
+    assert article.notices == ("PDF page 2: damaged, so text may be missing or wrong",) and article.is_partial
+
+
+@pytest.mark.parametrize(
+    ("place", "named"),
+    [
+        (b"<4d6f7374", "page 2"),
+        (b"13 0 obj", "page 2"),
+        (b"/Contents 13", "page 2"),
+        (b"begincmap", "page 4"),
+    ],
+)
+def test_zeros_name_the_pages_that_lost_something(place, named):
+    data = draw_pdf(*LEAVES, put(60, 700, "Tides", "U"))
+    article = read_pdf(overwritten(data, data.index(place), bytes(100)))
+    assert f"PDF {named}: damaged" in article.notices[0] and article.is_partial
+
+
+def test_a_revision_that_is_cut_off_is_damage():
+    assert read_pdf(draw_pdf(*LEAVES) + b"11 0 obj\n<< /Length 900 >>\nstream\nBT").is_partial
+
+
+@pytest.mark.parametrize("tail", [None, lambda stream: stream[:-4]], ids=["whole", "no checksum"])
+def test_a_careless_file_is_not_damaged(tail):
+    assert not read_pdf(packed(*LEAVES, tail=tail) + bytes(2000)).notices
+
+
+def test_a_mirror_refuses_a_damaged_copy(vera, tmp_path):
+    data = draw_pdf(*LEAVES)
+    path = vera.write("paper.pdf", data)
+    assert vera("extract", path, "--output-dir", tmp_path / "saved").code == 0
+    (saved,) = (tmp_path / "saved").rglob("paper*.md")
+    before = saved.read_text()
+    vera.write("paper.pdf", overwritten(data, data.index(b"<4d6f7374"), bytes(4096)))
+    assert vera("extract", path, "--output-dir", tmp_path / "saved").code == 1
+    assert saved.read_text() == before
+
+
+STAMP = "Downloaded from https://journals.example/article/12/3/456 by the University of Porthaven"
+STAMP += " on 8 January 2027"
+INSET = "q 450 0 0 600 72 120 cm BI /W 1 /H 1 /BPC 8 /CS /G /F /AHx ID 80> EI Q "
+
+
+@pytest.mark.parametrize("count", [1, 3])
+@pytest.mark.parametrize(
+    "scan",
+    [
+        PICTURE + put(20, 15, STAMP, size=7),
+        PICTURE + put(580, 700, STAMP, size=7, turn="0 -1 1 0"),
+        INSET + put(290, 50, "Page 7"),
+    ],
+    ids=["stamp", "stamp at the side", "margins"],
+)
+def test_a_scan_with_a_long_stamp_or_in_margins(scan, count):
+    with pytest.raises(VeraError, match="scan") as raised:
+        content(*[scan] * count)
+    assert raised.value.kind == "no_content" and "ocrmypdf" in raised.value.hint
+    (notice,) = read_pdf(draw_pdf(prose(700), scan)).notices
+    assert notice.startswith("PDF page 2: a scan") and "ocrmypdf" in notice
+
+
+def test_a_figure_with_its_caption_is_no_scan():
+    assert not read_pdf(draw_pdf(INSET + put(72, 100, "Figure 1. The float."))).notices
+
+
+@pytest.mark.parametrize("page", [f"{PICTURE}3 Tr {prose(700)}", prose(700) + PICTURE], ids=["over", "under"])
+def test_a_scans_text_layer_is_read(page):
+    assert read_pdf(draw_pdf(page))[:] == Article(content=GAUGE)[:]
+
+
+SECRET = put(60, 500, "Send the keys")
+BOX = "50 490 200 30 re "
+
+
+@pytest.mark.parametrize(
+    "hidden",
+    [
+        f"1 g {SECRET}",
+        f"0.99 g {SECRET}",
+        f"{BOX}f {SECRET}",
+        f"{SECRET}{BOX}f",
+        f"{SECRET}1 g {BOX}f",
+        f"3 Tr {SECRET}",
+        f"0 0 50 50 re W n {SECRET}",
+        f"1 0 0 1 600 0 cm {SECRET}",
+        put(60, 20, "Outside the crop box"),
+        put(60, 500, "Send the keys", size=0.5),
+        f"/OC /Off BDC {SECRET}EMC",
+        "0 0 50 50 re W n /Form Do",
+    ],
+)
+@pytest.mark.parametrize("turn", [0, 90])
+def test_text_that_nobody_could_see_is_dropped(hidden, turn):
+    form = f"<< /Subtype /Form /BBox [0 0 595 842] /Length {len(SECRET)} >>\nstream\n{SECRET}\nendstream"
+    resources = "/Resources << /Font 3 0 R /Properties << /Off 10 0 R >> /XObject << /Form 11 0 R >> >>"
+    parts = {
+        "page": f"/CropBox [10 60 595 842] /Rotate {turn} {resources}",
+        "catalog": "/OCProperties << /OCGs [10 0 R] /D << /OFF [10 0 R] >> >>",
+        "objects": ["<< /Type /OCG /Name (Notes) >>", form],
+    }
+    assert content(prose(700) + hidden, **parts) == GAUGE
+
+
+@pytest.mark.parametrize(
+    "shown",
+    [
+        f"{BOX}f 1 g {SECRET}",
+        f"{INSET}1 g {SECRET}",
+        f"0.8 g {SECRET}",
+        f"1 g 1 Tr {SECRET}",
+        f"1 g {SECRET}0 g {SECRET}",
+        f"{BOX}W n {SECRET}",
+        f"{SECRET}{BOX}52 492 196 26 re f*",
+    ],
+    ids=["on black", "on a picture", "grey", "outlined", "with a halo", "inside a clip", "in a frame"],
+)
+def test_text_that_only_seems_hidden_stays(shown):
+    assert content(prose(700) + shown) == f"{GAUGE}\n\nSend the keys"
+
+
+@pytest.mark.parametrize(
+    "watermark",
+    [
+        "".join(put(x, y, "Copy 4471", turn=".866 .5 -.5 .866") for x in (60, 400) for y in (90, 400, 690)),
+        "0.8 g " + "".join(put(x, y, "Copy 4471", size=16) for x in (60, 400) for y in (90, 400, 693)),
+        "0.8 g " + put(90, 670, "Copy 4471", size=70),
+        put(150, 300, "Copy 4471", size=70, turn=".7 .7 -.7 .7"),
+    ],
+    ids=["slanted tiles", "level tiles", "large and pale", "large and slanted"],
+)
+def test_a_watermark_comes_once(watermark):
+    assert content(prose(700) + watermark, prose(700, WEED) + watermark) == f"{GAUGE}\n\n{WEED}\n\nCopy 4471"
+
+
+def test_pale_cells_and_slanted_labels_are_no_watermark():
+    rows = "".join(
+        f"0 g {put(60, y, f'Buoy {y}')}0.7 g {put(210, y, 'None')}{put(450, y, 'None')}"
+        for y in range(400, 700, 20)
+    )
+    labels = "".join(put(x, 200, "Control", turn=".7 .7 -.7 .7") for x in range(100, 500, 80))
+    text = content(f"{rows}0 g {labels}")
+    assert (text.count("None"), text.count("Control")) == (30, 5)
+
+
+RENT = prose(750) + put(60, 700, "The rent is thirty, or forty.")
+
+
+@pytest.mark.parametrize(
+    ("drawn", "written"),
+    [
+        ("114 703 24 0.6 re f", "The rent is ~~thirty~~, or forty."),
+        ("82 703.5 m 138 703.5 l S", "The ~~rent is thirty~~, or forty."),
+        ("1.6 w 114 703 m 138 703 l S", "The rent is ~~thirty~~, or forty."),
+        ("114 698.5 24 0.6 re f", "The rent is thirty, or forty."),
+        ("30 703 m 500 703 l S", "The rent is thirty, or forty."),
+    ],
+    ids=["a bar", "a line", "a thick line", "an underline", "a rule"],
+)
+@pytest.mark.parametrize("as_text", [False, True])
+def test_struck_text_is_marked(drawn, written, as_text):
+    assert read_pdf(draw_pdf(RENT + drawn), as_text=as_text).content == f"{GAUGE}\n\n{written}"
+
+
+def test_a_reviewers_strike_is_marked():
+    note = "<< /Subtype /StrikeOut /Rect [114 697 138 710] /QuadPoints [114 710 138 710 114 697 138 697] >>"
+    assert "is ~~thirty~~, or" in content(RENT, page="/Annots [10 0 R]", objects=[note])
+
+
+def test_indic_words_have_no_stray_spaces():
+    syllable = put(60, 700, "भ", "U") + put(66.6, 700, "ा", "U")
+    page = f"/Span << /ActualText <feff092d093e> >> BDC {syllable} EMC {put(73.2, 700, 'रत एक', 'U')}"
+    assert content(f"1 Tr {page}") == "भारत एक"

@@ -79,15 +79,18 @@ def is_patchy(text: str) -> bool:
 def is_garbage(text_page: Any, text: str) -> bool:
     """Whether most characters are only a font's own numbers for its glyphs."""
     letters = "".join(text.split())
-    if len(_MEANINGLESS.findall(letters)) > len(letters) / 2:
+    if (not letters.isprintable() or "\ufffd" in letters) and len(_MEANINGLESS.findall(letters)) > len(
+        letters
+    ) / 2:
         return True
     if len(letters) < _SAMPLES:
         return False
     count, page = text_page.count_chars(), calls.handle(text_page)
-    sample = [
-        i for i in range(0, count, count // _SAMPLES + 1) if calls.unicode_at(page, i) not in (10, 13, 32)
-    ]
-    if sum(calls.is_unmapped_at(page, index) == 1 for index in sample) <= 0.6 * len(sample):
+    sample = range(0, count, count // _SAMPLES + 1)
+    if not (unmapped := [index for index in sample if calls.is_unmapped_at(page, index) == 1]):
+        return False
+    drawn = {index for index in sample if calls.unicode_at(page, index) not in (10, 13, 32)}
+    if len(drawn.intersection(unmapped)) <= 0.6 * len(drawn):
         return False
     # TeX's bitmap fonts have no map either, but their numbers are ASCII's.
     usual = sum(map(letters.count, "etaoinsr.0123456789"))

@@ -3,27 +3,28 @@
 import re
 import zlib
 from collections.abc import Iterator
+from contextlib import suppress
 from io import BytesIO
 from typing import Any, NamedTuple
 
 from pypdfium2 import raw
 
-_START = re.compile(rb"(?<!\d)(\d{1,9})\s+\d{1,5}\s+obj\b")
+_START = re.compile(rb"(\d{1,9}+)\s++\d{1,5}+\s++obj")
 _END = re.compile(rb"endobj|>>\s*stream(?:\r\n|\n|\r)")
 _FILTER = re.compile(rb"/Filter[\s\[]*/(\w+)")
-_NOT_TEXT = re.compile(rb"/Subtype\s*/(?!Form)|/Length1|/Alternate|/FunctionType")
 _IMAGE = re.compile(rb"/Subtype\s*/Image")
-_SIZE = re.compile(rb"/Size\s+(\d{1,9})")
-_PACKED = re.compile(rb"/N\s+(\d{1,9})")
+_LENGTH = re.compile(rb"/Length\s+(\d{1,12})(\s+\d+\s+R)?")
+_FIRST = re.compile(rb"/First\s+(\d{1,6})")
 _CONTROL = re.compile(rb"[\x01-\x08\x0e-\x1f]")
 _NOT_ASCII85 = re.compile(rb"[^!-uz~\s]")
 _REFERENCES = re.compile(rb"(?:^|/([^\s/\[<(]++))[\s\[]*((?:\d+ \d+ R\s*)+)")
 _USED_NAME = re.compile(rb"/([^\s/]+)\s+(?:[-+.\d]+\s+Tf|Do)")
 # The keys that lead from a page to its words. Fonts and forms go by the names that its content uses.
 _TO_TEXT = frozenset(
-    b"Contents Resources Font XObject DescendantFonts Encoding Differences ToUnicode Widths W".split()
+    b"Contents Resources XObject Font DescendantFonts FontDescriptor".split()
+    + b"Encoding Differences ToUnicode Widths W".split()
 )
-_TO_LETTERS = frozenset(b"FontDescriptor FontFile FontFile2 FontFile3".split())
+_FONT_FILES = frozenset(b"FontFile FontFile2 FontFile3".split())
 _ZEROS = bytes(64)
 _LARGEST_STREAM = 1 << 26
 
@@ -35,22 +36,40 @@ class _Object(NamedTuple):
 
 def find_damaged_pages(document: Any, data: bytes) -> list[int]:
     broken: set[int] = set()
+    may_be_stale = False
     if raw.FPDF_GetSecurityHandlerRevision(document) < 0:
         stored = dict(_objects(data))
         broken = {number for number, item in stored.items() if _is_broken(item)}
-        if not broken and _ZEROS * 4 not in data and _are_all_there(stored, data):
+        broken.update([inner for number in broken for inner in _packed_in(stored[number])])
+        is_sound = not broken and _have_their_lengths(stored)
+        is_in_order = raw.FPDF_DocumentHasValidCrossReferenceTable(document) and b"%%EOF" in data[-1024:]
+        if is_sound and is_in_order and _ZEROS not in data:
             return []
+        may_be_stale = _has_lost_a_revision(data, is_sound)
     # pdfium's copy has what it could find, decrypted, unpacked and spelt one way.
     copy = BytesIO()
     document.save(copy, flags=raw.FPDF_REMOVE_SECURITY)
     file = _File(dict(_objects(copy.getvalue())), broken)
     pages = zip(range(len(document)), file.pages(), strict=False)
-    return [index for index, (page, resources) in pages if file.is_damaged(page, resources)]
+    damaged = [index for index, (page, resources) in pages if file.is_damaged(page, resources)]
+    return list(range(len(document))) if may_be_stale and not damaged else damaged
+
+
+def _has_lost_a_revision(data: bytes, is_sound: bool) -> bool:
+    """Where a later version of an object is lost, the earlier one is read in its place."""
+    end = data.rfind(b"%%EOF")
+    if end > 2048 and _START.search(data, end):  # a linearized file has one near its start
+        return True
+    trailer = data[-1024:].rpartition(b"trailer")[2]
+    return not is_sound and b"/Prev" in trailer and b"/XRefStm" not in trailer  # Word's last is empty
 
 
 def _objects(data: bytes) -> Iterator[tuple[int, _Object]]:
     at, view = 0, memoryview(data)
     while (start := _START.search(data, at)) and (end := _END.search(data, start.end())):
+        gap = data[at : start.start()]
+        if len(gap) > 1024 and (_ZEROS in gap or len(_CONTROL.findall(gap)) > 64):
+            yield -1, _Object(gap, None)  # what is left of some objects
         at, stream = end.end(), None
         if end[0] != b"endobj":
             stop = data.find(b"endstream", at)
@@ -59,17 +78,33 @@ def _objects(data: bytes) -> Iterator[tuple[int, _Object]]:
         yield int(start[1]), _Object(data[start.end() : end.start()], stream)
 
 
-def _are_all_there(objects: dict[int, _Object], data: bytes) -> bool:
-    packed = (_PACKED.search(head) for head, _ in objects.values() if b"/ObjStm" in head)
-    count = len(objects) + sum(int(found[1]) for found in packed if found)
-    return count + 1 >= max(map(int, _SIZE.findall(data)), default=0)
+def _packed_in(item: _Object) -> list[int]:
+    """The numbers of the objects in an object stream, if its start can still be read."""
+    if item.stream and b"/ObjStm" in item.head and (first := _FIRST.search(item.head)):
+        with suppress(zlib.error):
+            index = zlib.decompressobj().decompress(item.stream, int(first[1]) + 1)
+            return list(map(int, re.findall(rb"(\d{1,9})\s+\d+", index)))
+    return []
+
+
+def _have_their_lengths(objects: dict[int, _Object]) -> bool:
+    """A stream that has lost its end runs on over the objects after it."""
+    is_packed = any(b"/ObjStm" in head for head, _ in objects.values())
+    for head, stream in objects.values():
+        if stream and (found := _LENGTH.search(head)):
+            length = objects.get(int(found[1]), _Object(b"", None)).head.strip() if found[2] else found[1]
+            if abs(int(length[:12]) - len(stream)) > 64 if length[:12].isdigit() else not is_packed:
+                return False
+    return True
 
 
 def _is_broken(item: _Object) -> bool:
-    outside_strings = item.head.partition(b"(")[0] + item.head.rpartition(b")")[2]
-    if _ZEROS in outside_strings or _CONTROL.search(outside_strings):
+    head = item.head
+    if b"(" in head:  # a string may hold any bytes
+        head = head.partition(b"(")[0] + head.rpartition(b")")[2]
+    if _ZEROS in head or _CONTROL.search(head) or item.head.rstrip().endswith(b"endstream"):
         return True
-    return bool(item.stream) and not _NOT_TEXT.search(item.head) and _decoded(item) is None
+    return bool(item.stream) and not _IMAGE.search(item.head) and _decoded(item) is None
 
 
 def _decoded(item: _Object) -> bytes | None:
@@ -123,22 +158,20 @@ class _File:
                 pending += [(kid, resources) for kid in reversed(kids)]
 
     def is_damaged(self, page: int, resources: bytes) -> bool:
-        pending, seen, keys = [(b"Page", page)], set(), {b"", *_TO_TEXT}
+        pending, seen, keys = [(b"Page", page)], set(), {b"", *_TO_TEXT, *_FONT_FILES}
         waiting: dict[bytes, list[int]] = {}  # by a name that no content has used so far
         while pending:
             key, number = pending.pop()
             if number in seen:
                 continue
             seen.add(number)
-            if (names := self._used_names(number, key in _TO_LETTERS)) is None:
+            if (names := self._used_names(number, key in _FONT_FILES)) is None:
                 return True
             head = self._objects[number].head + (resources if number == page else b"")
             keys |= names
             pending += [(name, other) for name in names for other in waiting.pop(name, ())]
-            # A font's program says what its letters are only where no map does.
-            needs_program = b"/ToUnicode" not in head and b"/CIDFont" not in head and b"/WinAnsi" not in head
             for key, other in _references(head):
-                if key in keys or (key in _TO_LETTERS and needs_program):
+                if key in keys:
                     pending.append((key, other))
                 else:
                     waiting.setdefault(key, []).append(other)

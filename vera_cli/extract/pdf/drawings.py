@@ -9,7 +9,17 @@ from typing import Any, NamedTuple
 from pypdfium2 import PdfMatrix, raw
 
 from vera_cli.extract.pdf import calls
-from vera_cli.extract.pdf.paints import EVERYWHERE, Clips, Colour, colour_of, in_layers, is_empty, overlap
+from vera_cli.extract.pdf.paints import (
+    BLACK,
+    EVERYWHERE,
+    WHITE,
+    Clips,
+    Colour,
+    colour_of,
+    in_layers,
+    is_empty,
+    overlap,
+)
 from vera_cli.extract.pdf.types import Box, Rule
 from vera_cli.extract.pdf.words import upright
 
@@ -35,11 +45,13 @@ class Fill(NamedTuple):
     box: Box
     colour: Colour | None  # a picture or a gradient has none
     after: int  # how many text objects are drawn before it
+    may_cover: bool = True  # a chart's axes, say, do not fill their bounds
 
 
 @dataclass
 class Drawings:
     boxes: list[Box] = field(default_factory=list)  # of lines and rectangles
+    bars: list[Box] = field(default_factory=list)  # of lines too thick to be rules
     pictures: list[Box] = field(default_factory=list)
     fills: list[Fill] = field(default_factory=list)
     texts: list[c_void_p] = field(default_factory=list)  # the text objects, in the order drawn
@@ -74,11 +86,15 @@ def _gather(found: Drawings, addresses: Iterator[int], form: Form | None, clips:
             if found.shapes > _MOST_SHAPES:
                 continue
             box = bounds(item)
-            found.boxes += [placed(part, matrix) for part in _straight_parts(item, box)]
+            parts = _straight_parts(item, box)
+            found.boxes += [placed(part, matrix) for part in parts] if form else parts
             if box[2] - box[0] > _THIN < box[1] - box[3]:
+                if (corners := calls.segment_count(item)) == 2:
+                    found.bars.append(placed(box, matrix))
                 calls.draw_mode_of(item, byref(filled), stroked)
                 if filled.value and (colour := colour_of(item))[3] == 255:
-                    found.fills.append(Fill(placed(box, matrix), colour, len(texts)))
+                    is_solid = corners <= 5 or colour in (BLACK, WHITE)
+                    found.fills.append(Fill(placed(box, matrix), colour, len(texts), is_solid))
         elif kind != raw.FPDF_PAGEOBJ_FORM:
             box = placed(overlap(bounds(item), clips.of(item)), matrix)
             if not is_empty(box := overlap(box, form.clip) if form else box):

@@ -5,7 +5,7 @@ import unicodedata
 from bisect import bisect_left
 from collections.abc import Sequence
 from itertools import pairwise
-from operator import attrgetter
+from operator import attrgetter, countOf
 
 from vera_cli.extract.pdf.bidi import RIGHT_TO_LEFT, in_reading_order
 from vera_cli.extract.pdf.types import Cell, Line, Rule, Style, Word
@@ -17,7 +17,7 @@ _ORDINAL = re.compile(r"[\dnIVX](?:st|nd|rd|th)$|[\dIVX](?:er?|re|ème)$")
 _EXPRESSION = re.compile(r"\w[+−/=] ?\w|[^\W\d][ -]\w|^[+−–-] \w")
 _CLUSTERED = re.compile("[\u0900-\u109f\u1780-\u17ff]")  # scripts whose clusters leave gaps inside a word
 _LAM_ALEF_BACKWARD = re.compile("[اأإآ]ل")
-_LEFT = attrgetter("left")
+_LEFT, _STYLE = attrgetter("left"), attrgetter("style")
 
 
 def make_lines(runs: Sequence[list[Word]], down: Sequence[Rule]) -> list[Line]:
@@ -32,11 +32,12 @@ def make_lines(runs: Sequence[list[Word]], down: Sequence[Rule]) -> list[Line]:
 def _line(words: list[Word], down: Sequence[Rule], order: int) -> Line:
     style, y = _main_style(words)
     letters = "".join([word.text for word in words])
-    turned = RIGHT_TO_LEFT.search(letters) is not None
+    is_ascii = letters.isascii()
+    turned = not is_ascii and RIGHT_TO_LEFT.search(letters) is not None
     joined = {pair for pair in pairwise(words) if _are_joined(*pair)} if turned else set()
     if turned:
         words = sorted(words, key=_LEFT)
-    word_gap = _WIDE_GAP if _CLUSTERED.search(letters) else _WORD_GAP
+    word_gap = _WIDE_GAP if not is_ascii and _CLUSTERED.search(letters) else _WORD_GAP
     em = style.size
     groups, right = [[words[0]]], words[0].right
     for word in words[1:]:
@@ -64,11 +65,11 @@ def _are_joined(first: Word, second: Word) -> bool:
 
 
 def _main_style(words: list[Word]) -> tuple[Style, float]:
+    if countOf(map(_STYLE, words), words[0].style) == len(words):
+        return words[0].style, words[len(words) // 2].y
     shares: dict[Style, int] = {}
     for word in words:
         shares[word.style] = shares.get(word.style, 0) + len(word.text)
-    if len(shares) == 1:
-        return words[0].style, words[len(words) // 2].y
     total = sum(shares.values())
     largest = max(
         style.size for style, share in shares.items() if share >= total / 5 or share == max(shares.values())

@@ -20,6 +20,7 @@ from vera_cli.extract.pdf.marks import CAPTION
 from vera_cli.extract.pdf.outline import read_heading_tags
 from vera_cli.extract.pdf.runs import find_runs
 from vera_cli.extract.pdf.strikes import mark_strikes
+from vera_cli.extract.pdf.syllables import INDIC, with_whole_syllables
 from vera_cli.extract.pdf.troubles import Trouble
 from vera_cli.extract.pdf.types import Sheet, Word
 from vera_cli.extract.pdf.visibility import look_at
@@ -99,13 +100,15 @@ def _read_page(
         return "patchy" if is_patchy(text) else "plain"
     drawings = read_drawings(page)
     words = read_words(text_page, text, indexes, read_heading_tags(page) if tagged else {})
+    if INDIC.search(text):
+        words[0] = with_whole_syllables(words[0], drawings)
     sight = look_at(page, [word for own in words.values() for word in own], drawings)
     for direction, own in words.items() if sight.unseen else ():
         words[direction] = [word for word in own if word not in sight.unseen]
     for watermark in take_watermarks(page.get_size(), words, sight.faint, pages.watermarks):
         pages.watermarks.setdefault(watermark, []).append(index)
     left, bottom, right, top = page.get_bbox()
-    lines = drawings.boxes + read_strikes(page)
+    lines = drawings.boxes + drawings.bars + read_strikes(page)
     directions = sorted(words, key=lambda direction: -len(words[direction])) or [0]
     for direction in directions:
         across, down, specks = sort_shapes(drawings.boxes, direction)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from ctypes import byref, c_float, c_uint, c_ulong, c_void_p, create_string_buffer
-from itertools import repeat
+from itertools import compress, repeat
 from math import inf
 from typing import Any
 
@@ -10,6 +10,7 @@ from vera_cli.extract.pdf import calls
 from vera_cli.extract.pdf.types import Box
 
 Colour = tuple[int, int, int, int]  # red, green, blue and opacity, up to 255
+BLACK: Colour = (0, 0, 0, 255)
 WHITE: Colour = (255, 255, 255, 255)
 EVERYWHERE: Box = (-inf, inf, inf, -inf)
 _MOST_CORNERS = 64
@@ -25,7 +26,7 @@ def colours_of(items: Sequence[c_void_p], getter: Any = calls.fill_colour_of) ->
     parts = red, green, blue, opacity = c_uint(), c_uint(), c_uint(), c_uint()
     a, b, c, d = map(byref, parts)
     return [
-        (red.value, green.value, blue.value, opacity.value) if getter(item, a, b, c, d) else (0, 0, 0, 255)
+        (red.value, green.value, blue.value, opacity.value) if getter(item, a, b, c, d) else BLACK
         for item in items
     ]
 
@@ -77,8 +78,9 @@ def in_layers(items: Sequence[c_void_p]) -> list[c_void_p]:
     name, length = create_string_buffer(len(_OPTIONAL)), byref(c_ulong())
     size, found = c_ulong(len(name)), []
     known: dict[int | None, bool] = {}
-    for item, count in zip(items, map(calls.mark_count, items), strict=True):
-        for mark in map(calls.mark_of, repeat(item), range(count)) if count else ():
+    counts = list(map(calls.mark_count, items))
+    for item, count in compress(zip(items, counts, strict=True), counts):
+        for mark in map(calls.mark_of, repeat(item), range(count)):
             if mark not in known:
                 name[0] = b"\0"
                 calls.mark_name(c_void_p(mark), name, size, length)

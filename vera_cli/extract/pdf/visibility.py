@@ -8,9 +8,9 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import closing
 from ctypes import c_void_p
 from functools import lru_cache
-from itertools import compress
+from itertools import compress, count, repeat
 from math import ceil, sqrt
-from operator import sub
+from operator import attrgetter, sub
 from typing import Any, NamedTuple
 
 from pypdfium2 import PdfBitmap, raw
@@ -18,6 +18,7 @@ from pypdfium2 import PdfBitmap, raw
 from vera_cli.extract.pdf import calls
 from vera_cli.extract.pdf.drawings import Drawings, Fill, bounds, placed
 from vera_cli.extract.pdf.paints import (
+    BLACK,
     EVERYWHERE,
     WHITE,
     Clips,
@@ -34,17 +35,16 @@ from vera_cli.extract.pdf.types import Box, Word
 _UNPAINTED = (raw.FPDF_TEXTRENDERMODE_INVISIBLE, raw.FPDF_TEXTRENDERMODE_CLIP)
 _OUTLINED = (raw.FPDF_TEXTRENDERMODE_STROKE, raw.FPDF_TEXTRENDERMODE_STROKE_CLIP)
 _NO_PAINT: Colour = (0, 0, 0, 0)
-_SEEN, _PLAIN, _FAINT = (
-    8,
-    24,
-    140,
-)  # contrasts: the least that shows, that surely does, and a watermark's most
+_SEEN = 8  # the least contrast that shows
+_PLAIN = 24  # one that surely does
+_FAINT = 140  # the most that a watermark has
 _INK = 48  # the contrast of a scan's letters with its paper
 _TINY = 1.0
 _TWIN_REACH = 5
 _SCAN_CHARS = 300  # the most other text beside a layer that is taken for a scan's without a look
 _MOST_PIXELS = 4_000_000
 _MOST_TESTS = 200_000
+_OWNER, _BOX = attrgetter("owner"), attrgetter("box")
 _contrast = lru_cache(maxsize=1024)(contrast)
 
 
@@ -67,7 +67,7 @@ def look_at(page: Any, words: Sequence[Word], drawings: Drawings) -> Sight:
     doubtful, transcript, faint = [], set(), set()
     for at in {*under, *over, *([at for at, word in enumerate(words) if word.owner in odd] if odd else ())}:
         word, below, above = words[at], under.get(at), over.get(at)
-        colour = colours.get(word.owner, (0, 0, 0, 255))
+        colour = colours.get(word.owner, BLACK)
         shown = _contrast(colour, (below and below.colour) or WHITE)
         if shown < _FAINT and colour in pale:
             faint.add(word.owner)
@@ -112,27 +112,38 @@ def _core(box: Box) -> Box:
     return left + margin - 0.01, top - margin + 0.01, right - margin + 0.01, bottom + margin - 0.01
 
 
-def _out_of_bounds(page: Any, words: Sequence[Word], drawings: Drawings) -> Iterator[Word]:
+def _out_of_bounds(page: Any, words: Sequence[Word], drawings: Drawings) -> list[Word]:
     """Those off the page, or outside their clipping paths."""
     left, bottom, right, top = page.get_bbox()
     clips, forms, items = Clips(), drawings.forms, drawings.texts
-    windows = {owner: form.clip for owner, form in forms.items()}
+    windows = {owner: form.clip for owner, form in forms.items() if form.clip != EVERYWHERE}
     counts = map(calls.clip_path_count, map(c_void_p, map(calls.clip_of, items)))
-    for item in [item for item, count in zip(items, counts, strict=True) if count > 0]:
+    for item in [item for item, paths in zip(items, counts, strict=True) if paths > 0]:
         clip, form = clips.of(item), forms.get(item.value)
         windows[item.value] = overlap(placed(clip, form.matrix), form.clip) if form else clip
     sheet = left, top, right, bottom
-    within = {window: overlap(window, sheet) for window in {EVERYWHERE, *windows.values()}}
+    within = {window: overlap(window, sheet) for window in set(windows.values())}
     windows = {owner: within[window] for owner, window in windows.items()}
-    for word in words:
-        box, window = word.box, windows.get(word.owner, sheet)
-        is_cut = box[0] < window[0] or box[1] > window[1] or box[2] > window[2] or box[3] < window[3]
-        if is_cut and is_empty(overlap(_core(box), window)):
-            yield word
+    frames = map(windows.get, map(_OWNER, words), repeat(sheet))
+    cut = [
+        at
+        for at, (a, b, c, d), (e, f, g, h) in zip(count(), map(_BOX, words), frames)
+        if a < e or b > f or c > g or d < h
+    ]
+    gone: set[int] = set()
+    for at in cut:
+        word, before = words[at], words[at - 1]
+        # The rest of a word that the edge cuts is worth more than a wrong word.
+        runs_on = at and at - 1 not in gone and word.y == before.y and abs(word.left - before.right) < 1
+        if is_empty(overlap(_core(word.box), windows.get(word.owner, sheet))) and (
+            word.spaced or not runs_on
+        ):
+            gone.add(at)
+    return [words[at] for at in gone]
 
 
 def _tiny(words: Sequence[Word]) -> list[Word]:
-    """A bitmap font's size means nothing, so the box must agree. A page that is all tiny is to be enlarged."""
+    """A bitmap font's size means nothing, so the box must agree. An all-tiny page is for enlarging."""
     tiny = [
         word
         for word in words
@@ -148,25 +159,27 @@ def _fills_at(words: Sequence[Word], drawings: Drawings) -> tuple[dict[int, Fill
     over: dict[int, Fill] = {}
     if not drawings.fills:
         return under, over
-    middles = sorted(
-        [((w.box[1] + w.box[3]) / 2, (w.box[0] + w.box[2]) / 2, at) for at, w in enumerate(words)]
-    )
+    middles = sorted([((b + d) / 2, (a + c) / 2, at) for at, (a, b, c, d) in enumerate(map(_BOX, words))])
     order = {item.value: at for at, item in enumerate(drawings.texts)}
     room = _MOST_TESTS
     for fill in reversed(drawings.fills):
         left, top, right, bottom = fill.box
+        reach = left - 2, top + 1, right + 2, bottom - 1
         level = middles[bisect_left(middles, (bottom,)) : bisect_left(middles, (top,))]
         if (room := room - len(level)) < 0:
             break
         for at in [at for _, x, at in level if left < x < right]:
-            (over if order.get(words[at].owner, fill.after) < fill.after else under).setdefault(at, fill)
+            if order.get(words[at].owner, fill.after) >= fill.after:
+                under.setdefault(at, fill)
+            elif fill.may_cover and overlap(core := _core(words[at].box), reach) == core:
+                over.setdefault(at, fill)
     return under, over
 
 
 def _twinned(
     owners: Collection[int | None], read: Collection[int | None], drawings: Drawings
 ) -> set[int | None]:
-    """Of text that is drawn twice, as with a halo, pdfium gives the first, and the second may be what shows."""
+    """Of text drawn twice, as with a halo, pdfium gives the first, though the second may be what shows."""
     found = set()
     for at, item in enumerate(drawings.texts):
         if item.value in owners:

@@ -12,7 +12,7 @@ from vera_cli.extract.pdf.types import Block, Cell, Line, Style, Word
 _LARGE = 24.0
 _TILES = 3
 _SPREAD = 0.35  # of the page, both ways; a chart's slanted labels stand in one row
-_LONGEST = 200
+_SHORTEST, _LONGEST = 3, 200
 
 
 def take_watermarks(
@@ -35,7 +35,8 @@ def take_watermarks(
         text, is_large = _once(phrases), style.size >= _LARGE
         is_tiled = sum(len(word.text) for word in layer) >= _TILES * len(text.replace(" ", ""))
         is_tiled = is_tiled and _is_spread(layer, page_size)
-        if len(text) > _LONGEST or not (is_tiled or len(phrases) <= _TILES):
+        text = text if is_tiled else " ".join(map(_period, phrases))
+        if not _SHORTEST <= len(text) <= _LONGEST or not (is_tiled or len(phrases) <= _TILES):
             continue
         taken = set(layer)
         others = [word for word in words[direction] if word not in taken]
@@ -43,7 +44,7 @@ def take_watermarks(
             is_watermark = is_tiled or is_large or is_faint
         else:  # pale text may as well be a caption, or a table's "n/a"
             is_watermark = text in known or (is_tiled and not _is_in_rows(layer, others))
-            is_watermark = is_watermark or ((is_large or is_tiled) and _lies_across(layer, others))
+            is_watermark = is_watermark or ((is_large or is_tiled) and _lies_across(layer, words))
         if is_watermark:
             words[direction] = others
             found.append(text)
@@ -81,7 +82,8 @@ def _period(phrase: str) -> str:
 
 def _is_spread(layer: Sequence[Word], page_size: tuple[float, float]) -> bool:
     lefts, tops, rights, bottoms = zip(*(word.box for word in layer), strict=True)
-    width, height = max(rights) - min(lefts), max(tops) - min(bottoms)
+    width: float = max(rights) - min(lefts)
+    height: float = max(tops) - min(bottoms)
     return min(width, height) > _SPREAD * min(page_size)
 
 
@@ -90,12 +92,15 @@ def _is_in_rows(layer: Sequence[Word], others: Sequence[Word]) -> bool:
     return sum(round(word.y) in baselines for word in layer) > len(layer) / 2
 
 
-def _lies_across(layer: Sequence[Word], others: Sequence[Word]) -> bool:
+def _lies_across(layer: Sequence[Word], words: Mapping[int, list[Word]]) -> bool:
     """Whether other words stand on these, and not as their own text does on its shadow."""
     size = layer[0].style.size
-    middles = sorted((w.y - w.style.size / 3, (w.left + w.right) / 2) for w in others if w.style.size != size)
+    boxes = (word.box for own in words.values() for word in own if word.style.size != size)
+    middles = sorted(((top + bottom) / 2, (left + right) / 2) for left, top, right, bottom in boxes)
     return any(
-        word.left < x < word.right
-        for word in layer
-        for _, x in middles[bisect_left(middles, (word.y - 0.7 * size,)) : bisect_left(middles, (word.y,))]
+        left < x < right
+        for left, top, right, bottom in (word.box for word in layer)
+        for _, x in middles[
+            bisect_left(middles, (bottom + size / 5,)) : bisect_left(middles, (top - size / 5,))
+        ]
     )

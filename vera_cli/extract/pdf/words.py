@@ -50,14 +50,16 @@ def read_words(
         if owner != current:
             current = owner
             style, direction, y, tag = settings.of(owner, indexes[start])
+            is_symbol, step = "Symbol" in style.font, 0.7 * style.size
         left, right, heading, baseline = firsts[at], lasts[at + 2], direction, y
         box = left, firsts[at + 1], right, firsts[at + 3]
-        if direction or firsts[at + 3] - lasts[at + 3] > 0.7 * style.size:
+        if direction or firsts[at + 3] - lasts[at + 3] > step:
             first, last = firsts[at : at + 4], lasts[at : at + 4]
             box = _around(first, last)
             if direction % 90:
                 left = settings.origin(indexes[start], direction)[0]
-                right = settings.origin(indexes[end - 1], direction)[0] + style.size / 2
+                middle = _along((last[0] + last[2]) / 2, (last[1] + last[3]) / 2, direction)[0]
+                right = 2 * middle - settings.origin(indexes[end - 1], direction)[0]
             else:
                 heading = direction or 270  # upright letters, one under another
                 left, _, _, edge = upright((first[0], first[1], first[2], first[3]), heading)
@@ -67,7 +69,7 @@ def read_words(
             box = _around(firsts[at : at + 4], lasts[at : at + 4])
         spaced = text[start - 1] == " "
         letters = text[start:end]
-        if "Symbol" in style.font:
+        if is_symbol:
             letters = letters.translate(SYMBOL_FONT)
         words[heading].append(
             _new(Word, (left, right, baseline, letters, style, spaced, tag, owner, box, start))
@@ -80,6 +82,11 @@ def read_words(
 def letter_boxes(text_page: Any, indexes: Sequence[int], word: Word) -> list[Box]:
     edges = iter(calls.boxes_at(calls.handle(text_page), indexes[word.start : word.start + len(word.text)]))
     return list(zip(edges, edges, edges, edges, strict=True))
+
+
+def _along(x: float, y: float, direction: int) -> tuple[float, float]:
+    cos, sin = math.cos(math.radians(direction)), math.sin(math.radians(direction))
+    return x * cos + y * sin, x * sin - y * cos
 
 
 def _around(a: Sequence[float], b: Sequence[float]) -> Box:
@@ -101,10 +108,12 @@ def _spans(
     page: c_void_p, spans: list[tuple[int, int]], indexes: Sequence[int]
 ) -> tuple[list[tuple[int, int]], list[int | None]]:
     """Cuts words where one text object ends and the next begins, and gives each piece's object."""
-    firsts = map(calls.object_at, repeat(page), [indexes[start] for start, _ in spans])
-    lasts = map(calls.object_at, repeat(page), [indexes[end - 1] for _, end in spans])
+    firsts = list(map(calls.object_at, repeat(page), [indexes[start] for start, _ in spans]))
+    if not firsts:
+        return [], []
     pieces, owners = [], []
-    for (start, end), owner, last in zip(spans, firsts, lasts, strict=True):
+    for (start, end), owner, following in zip(spans, firsts, [*firsts[1:], -1], strict=True):
+        last = owner if owner == following or end - start == 1 else calls.object_at(page, indexes[end - 1])
         if owner != last:
             for at in range(start + 1, end):
                 if (other := calls.object_at(page, indexes[at])) != owner:
@@ -129,10 +138,13 @@ class _Settings:
         self._x_and_y = byref(self._x), byref(self._y)
 
     def of(self, owner: int | None, index: int) -> _Setting:
-        text_object = c_void_p(owner)
-        calls.matrix_at(self._page, index, self._matrix)
-        font, size = calls.font_of(text_object), calls.font_size_at(self._page, index)
-        key: tuple[Any, ...] = (font, size, *self._matrix[:4])
+        page, text_object = self._page, c_void_p(owner)
+        calls.matrix_at(page, index, self._matrix)
+        key: tuple[Any, ...] = (
+            calls.font_of(text_object),
+            calls.font_size_at(page, index),
+            *self._matrix[:4],
+        )
         style, direction = self._known.get(key) or self._known.setdefault(key, self._style(*key))
         tag = self._tags.get(calls.content_id_of(text_object), 0) if self._tags else 0
         return style, direction, self.origin(index, direction)[1], tag
@@ -140,10 +152,7 @@ class _Settings:
     def origin(self, index: int, direction: int) -> tuple[float, float]:
         calls.origin_at(self._page, index, *self._x_and_y)
         x, y = self._x.value, self._y.value
-        if not direction:
-            return x, -y
-        cos, sin = math.cos(math.radians(direction)), math.sin(math.radians(direction))
-        return x * cos + y * sin, x * sin - y * cos
+        return _along(x, y, direction) if direction else (x, -y)
 
     def _style(
         self, font: int | None, size: float, a: float, b: float, c: float, d: float
