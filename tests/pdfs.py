@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 # Regular, bold, italic and monospaced. Besides these, U draws other scripts, and G has no Unicode map.
 _FONTS = {"R": "Helvetica", "B": "Helvetica-Bold", "I": "Helvetica-Oblique", "M": "Courier"}
-_MAPPED_PLANES = (0x00, 0x05, 0x06, 0x09, 0x0E, 0x30, 0x4F, 0x53, 0x6C, 0x6E, 0xFB, 0xFE)
+_MAPPED_PLANES = (0x00, 0x05, 0x06, 0x0E, 0x30, 0x4F, 0x53, 0x6C, 0x6E, 0xFB, 0xFE)
 FIRST_EXTRA = 10  # the number of the first of the `objects` given to `draw_pdf`
 PICTURE = "q 595 0 0 842 0 0 cm BI /W 1 /H 1 /BPC 8 /CS /G /F /AHx ID 80> EI Q "
 

@@ -717,6 +717,8 @@ def test_a_reviewers_strike_is_marked():
 
 
 def test_indic_words_have_no_stray_spaces():
-    syllable = put(60, 700, "भ", "U") + put(66.6, 700, "ा", "U")
-    page = f"/Span << /ActualText <feff092d093e> >> BDC {syllable} EMC {put(73.2, 700, 'रत एक', 'U')}"
-    assert content(f"1 Tr {page}") == "भारत एक"
+    def drawn(x, meant, *signs):
+        glyphs = "".join(put(x + 6.1 * at, 700, sign) for at, sign in enumerate(signs))
+        return f"/Span << /ActualText <feff{meant.encode('utf-16-be').hex()}> >> BDC {glyphs} EMC "
+
+    assert content(drawn(60, "भा", "n", "u") + drawn(72.2, "रत", "o") + drawn(83, "एक", "e")) == "भारत एक"

@@ -43,7 +43,10 @@ def find_damaged_pages(document: Any, data: bytes) -> list[int]:
         broken.update([inner for number in broken for inner in _packed_in(stored[number])])
         is_sound = not broken and _have_their_lengths(stored)
         is_in_order = raw.FPDF_DocumentHasValidCrossReferenceTable(document) and b"%%EOF" in data[-1024:]
-        if is_sound and is_in_order and _ZEROS not in data:
+        unchecked = (
+            s for head, s in stored.values() if s and b"/Flate" not in head and b"/Image" not in head
+        )
+        if is_sound and is_in_order and not any(_ZEROS in bytes(stream) for stream in unchecked):
             return []
         may_be_stale = _has_lost_a_revision(data, is_sound)
     # pdfium's copy has what it could find, decrypted, unpacked and spelt one way.

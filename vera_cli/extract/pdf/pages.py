@@ -123,7 +123,7 @@ def _read_page(
             pages.sheets.append(Sheet(index, make_lines(runs, down), across, down, box, sideways))
     shown = [word for own in words.values() for word in own]
     if not sight.has_text_layer and _is_scan(page, drawings, shown):
-        pages.labelled = pages.labelled or bool(_label_length(page, shown))
+        pages.labelled = pages.labelled or _has_label(page, shown)
         return "scanned"
     return "patchy" if is_patchy(text) else None
 
@@ -139,15 +139,16 @@ def _is_scan(page: Any, drawings: Drawings, words: Sequence[Word]) -> bool:
     text = " ".join([word.text for word in words])
     if len(text) > _STAMP_CHARS or (share < 0.8 and CAPTION.search(text)):
         return False
-    return _label_length(page, words) < (_LABEL_CHARS if share > 0.8 else 1)
+    is_small_print = len({round(word.y) for word in words}) <= 2 and all(w.style.size < 10 for w in words)
+    return (share > 0.8 and (len(text) < _LABEL_CHARS or is_small_print)) or not _has_label(page, words)
 
 
-def _label_length(page: Any, words: Sequence[Word]) -> int:
-    """How many letters are too large for a stamp, or too far from the page's edges."""
+def _has_label(page: Any, words: Sequence[Word]) -> bool:
+    """Whether some word is too large for a stamp, or too far from the page's edges."""
     left, bottom, right, top = page.get_bbox()
     x, y = _MARGIN * (right - left), _MARGIN * (top - bottom)
-    return sum(
-        len(_NUMBERS.sub("", word.text))
+    return any(
+        _NUMBERS.sub("", word.text)
         for word in words
         if word.style.size > _STAMP_SIZE
         or (left + x < word.box[0] < right - x and bottom + y < word.box[3] < top - y)

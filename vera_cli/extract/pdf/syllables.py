@@ -9,7 +9,7 @@ from vera_cli.extract.pdf.drawings import Drawings, bounds, placed
 from vera_cli.extract.pdf.types import Word
 
 INDIC = re.compile("[\u0900-\u0dff]")
-_WORD_GAP = 0.17  # in ems
+_WORD_GAP = 0.12  # in ems
 _MOST_SIGNS = 6
 
 

@@ -14,7 +14,7 @@ _NOTICES: dict[Trouble, str] = {
     "scanned": f"a scan or a picture, and any words in it are left out; OCR can read them: {_OCR}",
     "garbled": f"left out, since the fonts do not say which letters they draw; OCR can read them: {_OCR}",
     "patchy": "some words are missing or wrong, since their font does not say which letters it draws",
-    "plain": "given as bare lines of text, since the PDF is too long to lay out in time",
+    "plain": "given as bare lines, hidden text included, since the PDF is too long to lay out in time",
     "unread": "left out, since the PDF is too long to read in time; a longer timeout reads more",
 }
 _MOST_RANGES = 12

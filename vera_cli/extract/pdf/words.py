@@ -5,7 +5,8 @@ import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from ctypes import byref, c_double, c_float, c_void_p
-from itertools import repeat
+from itertools import compress, count, repeat
+from operator import ne
 from typing import Any
 
 from vera_cli.extract.pdf import calls
@@ -109,22 +110,26 @@ def _spans(
 ) -> tuple[list[tuple[int, int]], list[int | None]]:
     """Cuts words where one text object ends and the next begins, and gives each piece's object."""
     firsts = list(map(calls.object_at, repeat(page), [indexes[start] for start, _ in spans]))
-    if not firsts:
-        return [], []
-    pieces, owners = [], []
-    for (start, end), owner, following in zip(spans, firsts, [*firsts[1:], -1], strict=True):
-        last = owner if owner == following or end - start == 1 else calls.object_at(page, indexes[end - 1])
-        if owner != last:
-            for at in range(start + 1, end):
-                if (other := calls.object_at(page, indexes[at])) != owner:
-                    pieces.append((start, at))
-                    owners.append(owner)
-                    start, owner = at, other
-                    if owner == last:
-                        break
+    pieces: list[tuple[int, int]] = []
+    owners: list[int | None] = []
+    done = 0
+    for place in compress(count(), map(ne, firsts, [*firsts[1:], -1])):  # only an object's last word is cut
+        (start, end), owner = spans[place], firsts[place]
+        if end - start == 1 or (last := calls.object_at(page, indexes[end - 1])) == owner:
+            continue
+        pieces += spans[done:place]
+        owners += firsts[done:place]
+        done = place + 1
+        for at in range(start + 1, end):
+            if (other := calls.object_at(page, indexes[at])) != owner:
+                pieces.append((start, at))
+                owners.append(owner)
+                start, owner = at, other
+                if owner == last:
+                    break
         pieces.append((start, end))
         owners.append(owner)
-    return pieces, owners
+    return pieces + spans[done:], owners + firsts[done:]
 
 
 class _Settings:
