@@ -173,8 +173,9 @@ class _File:
             head = self._objects[number].head + (resources if number == page else b"")
             keys |= names
             pending += [(name, other) for name in names for other in waiting.pop(name, ())]
+            lists_glyphs = key == b"CharProcs" or b"/CharProcs" in head  # each under a name of its own
             for key, other in _references(head):
-                if key in keys:
+                if key in keys or lists_glyphs:
                     pending.append((key, other))
                 else:
                     waiting.setdefault(key, []).append(other)
