@@ -13,8 +13,10 @@ from vera_cli.pages.spelling import without_sessions
 
 _TRACKER = re.compile(rf'[?&](?:{TRACKING.pattern}|(?:pk|mtm|hsa)_\w+|spm|trk)=[^\s&#<>()"]*', re.IGNORECASE)
 _TARGET = re.compile(r"\]\(((?:[^()\s]|\([^()\s]*\))*)\)")
-_NOT_WORDS = re.compile(r"(?m)^[\s>]*(?:\d+[.)] |- \[x\] |```.*)|\(disabled\)")
-_MOST_SEARCHED_CHARS = 2_000_000_000  # each line in doubt costs passes over the page
+_LINK = re.compile(r"\[((?:[^\[\]\\]|\\.)*)\]\(\)")
+# The marks of lists and fences, and what later readers put in: notes, comments and the state of a button.
+_NOT_WORDS = re.compile(r"(?m)^[\s>]*(?:(?:- )?\d+[.)] |```.*)|\[[^\[\]\n]*\]|\(disabled\)")
+_WORD = re.compile(r"\d+|[^\W\d_]+")
 
 
 def entry_keys_0_2(entries: Sequence[Marks]) -> list[str]:
@@ -34,6 +36,21 @@ def _cut(key: str) -> str:
     return without_sessions(_TRACKER.sub("", key)).replace("&", "?") if "://" in key else key
 
 
+class _Text:
+    """What any reader makes of the same words. A number keeps its bounds, so that 12 is not found in 120."""
+
+    def __init__(self, text: str) -> None:
+        words = _WORD.findall(_NOT_WORDS.sub("", _LINK.sub(r"\1", _TARGET.sub("]()", essence(text)))))
+        self.words = Counter(words)
+        self.letters = "".join(f"<{word}>" if word.isdigit() else word for word in words)
+
+    def exceeds(self, line: _Text, *others: _Text) -> bool:
+        """Whether the line stands here more often than in any of the others, and so does a word of it."""
+        return any(
+            all(self.words[word] > other.words[word] for other in others) for word in line.words
+        ) and all(self.letters.count(line.letters) > other.letters.count(line.letters) for other in others)
+
+
 def changes_since_0_2(stored: Sequence[str], lines: Sequence[Line], content: str, *views: str) -> str:
     """Only what the words bear out: a line that is now less often on the page, or one that is more often.
 
@@ -41,41 +58,38 @@ def changes_since_0_2(stored: Sequence[str], lines: Sequence[Line], content: str
     """
     old = [Line(text) for text in map(str.rstrip, stored[0].split("\n")) if text]
     now = "\n".join(line.text for line in lines)
-    read, candidates, visible, taken = map(_letters, (*stored, now, content))
-    everything, searched, doubtful = map(_letters, views)
-    targets = set(_TARGET.findall(essence(now)))
+    read, candidates, visible, taken = map(_Text, (*stored, now, content))
+    everything, searched, doubtful = map(_Text, views)
+    targets = set(_targets(now))
 
-    def has_gone(text: str, words: str) -> bool:
-        if words in visible and not targets.issuperset(_TARGET.findall(essence(text))):
+    def has_gone(text: str) -> bool:
+        line = _Text(text)
+        if not targets.issuperset(_targets(text)) and line.letters in visible.letters:
             return True
-        count = (candidates or read).count(words)
-        return count > max(everything.count(words), (searched if candidates else visible).count(words))
+        return (candidates if stored[1] else read).exceeds(line, everything, searched, visible)
 
-    def has_come(text: str, words: str) -> bool:
-        count = min(one.count(words) for one in ((searched,) if candidates else (taken, everything or taken)))
-        return count - doubtful.count(words) > max(candidates.count(words), read.count(words))
+    def has_come(text: str) -> bool:
+        line = _Text(text)
+        sights = (searched,) if stored[1] else (taken, everything) if everything.letters else (taken,)
+        is_new = all(sight.exceeds(line, candidates, read) for sight in sights)
+        return is_new and line.letters not in doubtful.letters
+
+    def judged(line: Line, surplus: Counter[str], is_borne_out: Callable[[str], bool]) -> Line:
+        if _key(line.text) not in surplus:
+            return Line(line.text, min(line.area, Area.NEAR))
+        is_news = line.text.startswith(OFFER) or is_borne_out(line.text)
+        return Line(line.text, line.area if is_news else Area.ELSEWHERE)
 
     before, after = (Counter(_key(line.text) for line in one) for one in (old, lines))
     gone, come = before - after, after - before
-    has_time = (len(gone) + len(come)) * len(visible) < _MOST_SEARCHED_CHARS
-
-    def judged(line: Line, surplus: Counter[str], is_borne_out: Callable[[str, str], bool]) -> Line:
-        text, words = line.text, _letters(line.text)
-        if _key(text) not in surplus:
-            return Line(text, min(line.area, Area.NEAR))
-        is_news = text.startswith(OFFER) or (words and (not has_time or is_borne_out(text, words)))
-        return Line(text, line.area if is_news else Area.ELSEWHERE)
-
     return changes_between(
         [judged(line, gone, has_gone) for line in old], [judged(line, come, has_come) for line in lines], _key
     )
 
 
 def _key(text: str) -> str:
-    return " ".join([_letters(text), *_TARGET.findall(essence(text))])
+    return " ".join([_Text(text).letters, *_targets(text)])
 
 
-def _letters(text: str) -> str:
-    """What any reader makes of the same words. A number keeps its bounds, so that 12 is not found in 120."""
-    words = _NOT_WORDS.sub("", _TARGET.sub("", essence(text)))
-    return re.sub(r"[^\w<>]+|_", "", re.sub(r"\d+", r"<\g<0>>", re.sub("[<>]", " ", words)))
+def _targets(text: str) -> list[str]:
+    return _TARGET.findall(essence(text))

@@ -57,7 +57,7 @@ class Article(NamedTuple):
     content: str | None = None
     next_page: str | None = None  # where the content goes on: the next page, or a frame
     notices: Sequence[str] = ()  # what a reader should know about the content, such as a page that is missing
-    is_partial: bool = False  # for want of time or of a request, so that another try may give more
+    is_partial: bool = False  # for want of time or a request, or through damage: another try may give more
     fragment_offset: int | None = None  # where in the content the address's fragment points
     fragment_end: int | None = None  # and where the section there ends
     headings: Sequence[Sequence[Any]] | None = None  # offset, level and words; None if Markdown marks them

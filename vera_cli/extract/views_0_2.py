@@ -10,8 +10,10 @@ from vera_cli.extract.content.boilerplate import remove_boilerplate
 from vera_cli.extract.content.visibility import body_to_search
 from vera_cli.extract.parsing import decode_html, parse_html
 
-_MAYBE_HIDDEN = "[hidden], [style*=none], [style*=hidden], [role=tooltip], label, select, " + ", ".join(
-    f"[class*={name} i]" for name in ("tooltip", "popover", "hover", "sidenote", "footnote", "collaps")
+_MARKS_OF_NOTES = 'sup a[href^="#"], a[href^="#"] sup'
+_MAYBE_HIDDEN = (
+    "[hidden], [style*='display:none'], [style*='display: none'], [role=tooltip], [popover], label, select, "
+    "[aria-expanded=false] + *"
 )
 
 
@@ -26,7 +28,7 @@ class Views(NamedTuple):
 def views_of(kind: str, body: bytes, content_type: str | None) -> Views:
     if kind == "html":
         document = parse_html(decode_html(content_type, body))
-        remove_boilerplate(searched := body_to_search(document))
+        remove_boilerplate(searched := body_to_search(document, _MARKS_OF_NOTES))
         document.remove("script, style, template")
         doubtful = document.select(f"body :is({_MAYBE_HIDDEN}):not(body :is({_MAYBE_HIDDEN}) *)")
         return Views(

@@ -12,7 +12,7 @@ from vera_cli.options import CrawlOptions
     common=("output_dir", "include", "exclude", "depth", "max_pages", "as_list", "as_json"),
 )
 @click.argument("url", metavar="URL")
-@flags_for(CrawlOptions, max_chars=None)
+@flags_for(CrawlOptions)
 @click.option("--list", "as_list", is_flag=True, help="Print only the pages' addresses.")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON lines, also with --output-dir.")
 def crawl(url: str, as_list: bool, as_json: bool, **options: Unpack[CrawlOptions]) -> None:

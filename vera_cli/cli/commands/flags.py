@@ -12,15 +12,12 @@ from vera_cli.options import Option, declared
 from vera_cli.wording import option_name
 
 
-def flags_for[F: Callable[..., Any]](group: type, **defaults: object) -> Callable[[F], F]:
-    """A decorator. The command gets each option as a keyword, ready to pass to `Vera`.
-
-    `defaults` are for options that have another default in this command.
-    """
+def flags_for[F: Callable[..., Any]](group: type) -> Callable[[F], F]:
+    """A decorator. The command gets each option as a keyword, ready to pass to `Vera`."""
 
     def add_flags(command: F) -> F:
         for name, option in reversed(declared(group).items()):
-            command = _flag(name, option._replace(default=defaults.get(name, option.default)))(command)
+            command = _flag(name, option)(command)
         return command
 
     return add_flags

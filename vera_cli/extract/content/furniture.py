@@ -43,7 +43,7 @@ _NOT_THE_STORY = _INTRUSION | _BYLINE | _CAPTION | _EXTRAS
 def is_furniture(element: Element) -> bool:
     # The ID of a section or a heading is made of its own words.
     name = element.attr("id") if element.tag == "div" else None
-    words = _words(f"{element.tag} {element.attr('class') or ''} {name or ''}")
+    words = name_words(f"{element.tag} {element.attr('class') or ''} {name or ''}")
     if not _NOT_THE_STORY.isdisjoint(words):
         return True
     return not _OFFERS.isdisjoint(words) and _offers_something(element)
@@ -58,7 +58,7 @@ def is_insert(element: Element) -> bool:
 
 
 def is_admonition(element: Element) -> bool:
-    is_named = not _ADMONITION.isdisjoint(_words(element.attr("class") or ""))
+    is_named = not _ADMONITION.isdisjoint(name_words(element.attr("class") or ""))
     return is_named and not element.select_one("button, form")
 
 
@@ -70,23 +70,23 @@ def _offers_something(element: Element) -> bool:
 
 def is_around_the_story(element: Element) -> bool:
     """Whether a picture in the element is the site's or an advertiser's, and no illustration."""
-    return not _NO_ILLUSTRATION.isdisjoint(_words(f"{element.tag} {element.attr('class') or ''}"))
+    return not _NO_ILLUSTRATION.isdisjoint(name_words(f"{element.tag} {element.attr('class') or ''}"))
 
 
 def is_navigation(element: Element) -> bool:
     """Stricter, for manuals, where a name may be that of a token or of a part of an API."""
     return element.tag in _BARS and (
         element.attr("id") in _NAVIGATION
-        or not _NAVIGATION.isdisjoint(_words(f"{element.tag} {element.attr('class') or ''}"))
+        or not _NAVIGATION.isdisjoint(name_words(f"{element.tag} {element.attr('class') or ''}"))
     )
 
 
 def is_byline(element: Element) -> bool:
-    return element.tag == "time" or not _BYLINE.isdisjoint(_words(element.attr("class") or ""))
+    return element.tag == "time" or not _BYLINE.isdisjoint(name_words(element.attr("class") or ""))
 
 
 def is_caption(element: Element) -> bool:
-    return not _CAPTION.isdisjoint(_words(f"{element.tag} {element.attr('class') or ''}"))
+    return not _CAPTION.isdisjoint(name_words(f"{element.tag} {element.attr('class') or ''}"))
 
 
 @lru_cache(maxsize=4096)
@@ -95,5 +95,5 @@ def _insert_name(classes: str) -> re.Match[str] | None:
 
 
 @lru_cache(maxsize=4096)
-def _words(name: str) -> frozenset[str]:
+def name_words(name: str) -> frozenset[str]:
     return frozenset(_WORD.findall(_HUMP.sub(" ", name[:200]).lower()))

@@ -28,7 +28,7 @@ def visible_body(document: Document, part: Element | None = None) -> Element:
     return body
 
 
-def body_to_search(document: Document) -> Element:
+def body_to_search(document: Document, marks_of_notes: str = _MARKS_OF_NOTES) -> Element:
     """The visible body, or only its main landmark where that plainly has the content, which is less work."""
     landmarks = document.select("main, [role=main]")
     if len(landmarks) == 1 and (main := landmarks[0]).select_one("h1"):
@@ -36,7 +36,7 @@ def body_to_search(document: Document) -> Element:
             Counter(own.tag for own in part.iter_elements(_TELLING)) for part in (main, document)
         )
         is_whole = inside["p"] > _MOST * everywhere["p"] and inside["pre"] == everywhere["pre"]
-        if is_whole and not main.select_one(_MARKS_OF_NOTES):  # they may be outside
+        if is_whole and not main.select_one(marks_of_notes):  # they may be outside
             return Element("body", None, [visible_body(document, main)])
     return visible_body(document)
 
