@@ -61,23 +61,24 @@ def changes_since_0_2(stored: Sequence[str], lines: Sequence[Line], content: str
     read, candidates, visible, taken = map(_Text, (*stored, now, content))
     everything, searched, doubtful = map(_Text, views)
     targets = set(_targets(now))
+    lost_links = {_Text(line.text).letters for line in old if not targets.issuperset(_targets(line.text))}
+    relinked = lost_links & {_Text(line.text).letters for line in lines}
 
-    def has_gone(text: str) -> bool:
-        line = _Text(text)
-        if not targets.issuperset(_targets(text)) and line.letters in visible.letters:
-            return True
+    def has_gone(line: _Text) -> bool:
         return (candidates if stored[1] else read).exceeds(line, everything, searched, visible)
 
-    def has_come(text: str) -> bool:
-        line = _Text(text)
+    def has_come(line: _Text) -> bool:
         sights = (searched,) if stored[1] else (taken, everything) if everything.letters else (taken,)
         is_new = all(sight.exceeds(line, candidates, read) for sight in sights)
         return is_new and line.letters not in doubtful.letters
 
-    def judged(line: Line, surplus: Counter[str], is_borne_out: Callable[[str], bool]) -> Line:
+    def judged(line: Line, surplus: Counter[str], is_borne_out: Callable[[_Text], bool]) -> Line:
         if _key(line.text) not in surplus:
             return Line(line.text, min(line.area, Area.NEAR))
-        is_news = line.text.startswith(OFFER) or is_borne_out(line.text)
+        text = _Text(line.text)
+        is_news = (
+            line.text.startswith(OFFER) or (text.letters and text.letters in relinked) or is_borne_out(text)
+        )
         return Line(line.text, line.area if is_news else Area.ELSEWHERE)
 
     before, after = (Counter(_key(line.text) for line in one) for one in (old, lines))
