@@ -154,7 +154,7 @@ ENVIRONMENT = (
     ),
     Item(
         ", ".join(CA_VARIABLES),
-        "A file or folder of certificates to trust, in place of certifi's. The first that is set is used.",
+        "Certificates to trust. The first replaces the system's, and the others work as in curl.",
         _ONLINE,
     ),
 )

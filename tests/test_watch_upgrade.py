@@ -1,4 +1,4 @@
-"""Version 0.2.0 wrote data/watch-0.2.0, by `fetch --new w -H 'Accept-Language: en'` of PAGES. Never edit it."""
+"""Version 0.2.0 wrote data/watch-0.2.0, by watching PAGES with the options below. Never edit it."""
 
 import shutil
 
@@ -10,7 +10,8 @@ from servers import article, reply
 EXTRAS = (
     "<p>A day return costs £5<small>99</small> on every sailing, and a bicycle costs 2 pounds more.</p>"
     "<p style='font-size:0'>Nobody can read this line, though it is as long as any other on the page.</p>"
-    "<p>Dogs go free<span class=tooltip><span class=tooltiptext hidden>if on a lead</span></span> all year.</p>"
+    "<p>Dogs go free<span class=tooltip><span class=tooltiptext hidden>if on a lead</span></span>"
+    " all year.</p>"
     "<p>See <a href=/times-2027.pdf>the timetable</a> for the last boat of each day, or ask at the pier.</p>"
     "<form><select><option>Adult<option>Child</select><input type=submit value=Book></form>"
 )
