@@ -313,10 +313,16 @@ def changes(vera, site):
         (shop("<select><option>S<option>M</select>"), shop("<select><option>S</select>"), "- - M"),
         (shop("<div hidden>Sold out</div>"), shop("<div>Sold out</div>"), "+ Sold out"),
         (shop("<p>Ships in 2 days</p>"), shop("<p>Ships in 9 days</p>"), "+ Ships in 9 days"),
+        (shop("<p>More than 30 days ago.</p>"), shop("<p>More than 7 days ago.</p>"), "+ More than 7 days"),
+        (
+            shop("<p class=nav-row><button>Buy</button>"),
+            shop("<p class=nav-row><button>Gone</button>"),
+            "+ Gone",
+        ),
         (shop("<p>Il y a 2 annonces</p>"), shop("<p>Il y a 3 annonces</p>"), "+ Il y a 3 annonces"),
         (shop("<p>请于15日前提交</p>"), shop("<p>请于12日前提交</p>"), "+ 请于12日前提交"),
     ],
-    ids=range(10),
+    ids=range(12),
 )
 def test_all_that_is_where_the_content_is_counts(changes, before, after, told):
     assert told in changes(before, after)
@@ -351,6 +357,14 @@ def test_a_price_is_told_once_and_two_prices_twice(changes):
     assert (told.count("18.5"), told.count("16.5")) == (1, 1)
     fruit = "<p>Apples</p><p>£{0}</p><p>Pears</p><p>£{0}</p>"
     assert changes(shop(fruit.format(5)), shop(fruit.format(6))).count("+ £6") == 2
+
+
+def test_a_new_item_is_not_buried_by_the_numbers_of_the_others(changes):
+    def jobs(*names):
+        return shop(f"<ol>{''.join(f'<li>{name} wanted' for name in names)}</ol>")
+
+    told = changes(jobs("Cook", "Mate"), jobs("Pilot", "Cook", "Mate"))
+    assert [line for line in told.splitlines() if line[0] in "+-"] == ["+ 1. Pilot wanted"]
 
 
 def typed(body, kind):
@@ -419,6 +433,7 @@ TALK = "https://port.example/talk?session_id=" + "0" * 31
     ("before", "after", "new"),
     [
         ([("1", "a", 1, "Sheds")], [("x2", "b", 2, "Gates"), ("x1", "a", 1, "Sheds")], ["Gates"]),
+        ([("1", "a", 1, "Sheds")], [("1", "b", 2, "Gates")], ["Gates"]),
         ([("1", "a", "", "Closed")], [("2", "a", "", "Closed")], ["Closed"]),
         ([("", "a", 1, "Sheds"), ("", "b", 2, "Paths")], [("", "a", 1, "Huts"), ("", "b", 2, "Paths")], []),
         ([("", "a", 1, "Late")], [("", "a", 1, "Cancelled")], ["Cancelled"]),

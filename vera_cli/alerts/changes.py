@@ -16,6 +16,8 @@ _TABLE_RULE = re.compile(r"\|(?: ?:?-+:? ?\|)+")
 _TITLE_WORDS = 3  # fewer, with a figure, are a date or a count of comments
 _WORD = re.compile(r"[^\W\d]+")
 _LINK_TARGET = re.compile(r"\]\([^\s()]*")
+_CURRENCY = re.compile(r"[$€£¥₹]|\b(?:USD|EUR|GBP|CHF|kr|zł)\b")
+_ORDINAL = re.compile(r"^[\s|]*\d{1,4}\. ")
 _NUMBER = re.compile(r"\d[\d.,]*")
 
 
@@ -34,6 +36,12 @@ def changes_between(old: Sequence[Line], new: Sequence[Line], key: Callable[[str
     """
     if old == new:
         return ""
+    if changes := _changes(old, new, key):  # one new item at the top of a list gives all others a new number
+        changes = _changes(old, new, lambda text: key(_ORDINAL.sub("", text))) or changes
+    return "".join(f"{line}\n" for line in _diff(new, _told_once(changes, new)))
+
+
+def _changes(old: Sequence[Line], new: Sequence[Line], key: Callable[[str], str]) -> list[Change]:
     numbers: dict[str, int] = {}
     before, after = ([numbers.setdefault(key(line.text), len(numbers)) for line in one] for one in (old, new))
     # First with their areas, or a line of a menu could be paired with its copy in the content.
@@ -46,8 +54,7 @@ def changes_between(old: Sequence[Line], new: Sequence[Line], key: Callable[[str
         for stretches in _edits(old_in_areas, new_in_areas, slice(0, len(old)), slice(0, len(new)))
         for gone, come in _edits(before, after, *stretches)
     ]
-    changes = _told_once([change for change in changes if change.removed or change.added], new)
-    return "".join(f"{line}\n" for line in _diff(new, changes))
+    return [change for change in changes if change.removed or change.added]
 
 
 def _counting(gone: Sequence[Line], come: Sequence[Line], place: slice) -> Change:
@@ -73,19 +80,24 @@ def _is_news(old: Line, new: Line) -> bool:
 
 def _told_once(changes: list[Change], new: Sequence[Line]) -> list[Change]:
     """A product's price stands in its data too, and often a second time on the page, for phones."""
-    if not (offers := [line.text for line in new if line.text.startswith(OFFER)]):
+    if not any(line.text.startswith(OFFER) for line in new):
         return changes
-    stated = set().union(*map(_amounts, offers))
     told: set[str] = set()
     kept = []
     for change in changes:
-        removed, added = " ".join(change.removed), " ".join(change.added)
-        amounts = _amounts(added) - _amounts(removed)
-        is_about_price = amounts and _NUMBER.sub("", removed) == _NUMBER.sub("", added)
-        is_copy = added.startswith(OFFER) or (len(offers) == 1 and amounts <= stated)
-        if not (is_about_price and is_copy and amounts <= told):
+        if len(change.removed) != len(change.added):
             kept.append(change)
-        told |= amounts
+            told |= _amounts(" ".join(change.added))
+            continue
+        pairs = []
+        for before, after in zip(change.removed, change.added, strict=True):
+            amounts = _amounts(after) - _amounts(before)
+            is_price = (after.startswith(OFFER) or _CURRENCY.search(after)) and amounts
+            if not (is_price and amounts <= told and _NUMBER.sub("", before) == _NUMBER.sub("", after)):
+                pairs.append((before, after))
+            told |= amounts
+        if pairs:
+            kept.append(Change(change.place, *zip(*pairs, strict=True)))
     return kept
 
 

@@ -29,6 +29,7 @@ _EAST_ASIAN = (
     r"\d{1,3} ?(?:秒|分[钟鐘]?|小[时時]|時間|天|日|周|週間?|[个個かヶ]月|年|초|분|시간|일|주|개월|년) ?[前전]"
 )
 _AGE = re.compile(
+    r"^[-\s]*\d{1,3}[hd]$|(?<!than )(?<!least )"  # "more than 30 days ago" is a rule
     rf"\b(?:{_SPANS} (?:ago|fa|geleden|temu|назад|atrás)|(?:vor|il y a|hace|há) {_SPANS}|{_EAST_ASIAN}"
     r"|just now|moments ago|yesterday|last (?:week|month|year)|gerade eben|gestern|刚刚)(?!\w)",
     re.IGNORECASE,

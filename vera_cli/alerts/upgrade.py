@@ -16,7 +16,7 @@ _TARGET = re.compile(r"\]\(((?:[^()\s]|\([^()\s]*\))*)\)")
 _LINK = re.compile(r"\[((?:[^\[\]\\]|\\.)*)\]\(\)")
 # The marks of lists and fences, and what later readers put in: notes, comments and the state of a button.
 _NOT_WORDS = re.compile(r"(?m)^[\s>]*(?:(?:- )?\d+[.)] |```.*)|\[[^\[\]\n]*\]|\(disabled\)")
-_WORD = re.compile(r"\d+|[^\W\d_]+")
+_WORD = re.compile(r"\d+|[^\W\d_]+|[$€£¥₹%]")
 
 
 def entry_keys_0_2(entries: Sequence[Marks]) -> list[str]:
@@ -44,11 +44,14 @@ class _Text:
         self.words = Counter(words)
         self.letters = "".join(f"<{word}>" if word.isdigit() else word for word in words)
 
+    def has_more(self, line: _Text, *others: _Text) -> bool:
+        """Whether the line stands here more often than in any of the others."""
+        return all(self.letters.count(line.letters) > other.letters.count(line.letters) for other in others)
+
     def exceeds(self, line: _Text, *others: _Text) -> bool:
-        """Whether the line stands here more often than in any of the others, and so does a word of it."""
-        return any(
-            all(self.words[word] > other.words[word] for other in others) for word in line.words
-        ) and all(self.letters.count(line.letters) > other.letters.count(line.letters) for other in others)
+        """Whether a word of it does too, as none does where a reader has only reordered the words."""
+        has_word = any(all(self.words[word] > other.words[word] for other in others) for word in line.words)
+        return has_word and self.has_more(line, *others)
 
 
 def changes_since_0_2(stored: Sequence[str], lines: Sequence[Line], content: str, *views: str) -> str:
@@ -65,7 +68,8 @@ def changes_since_0_2(stored: Sequence[str], lines: Sequence[Line], content: str
     relinked = lost_links & {_Text(line.text).letters for line in lines}
 
     def has_gone(line: _Text) -> bool:
-        return (candidates if stored[1] else read).exceeds(line, everything, searched, visible)
+        had_more = candidates.has_more if stored[1] else read.exceeds
+        return bool(line.letters) and had_more(line, everything, searched, visible)
 
     def has_come(line: _Text) -> bool:
         sights = (searched,) if stored[1] else (taken, everything) if everything.letters else (taken,)

@@ -1,6 +1,7 @@
 """What a watch compares of an HTML page: every line that a visitor sees, and the area that it is in."""
 
 import re
+from collections.abc import Iterator
 from itertools import compress
 
 from turbohtml import Document, Element, Text
@@ -8,7 +9,7 @@ from turbohtml import Document, Element, Text
 from vera_cli.extract.article import OFFER, Area, Line
 from vera_cli.extract.content.blocks import read_layout
 from vera_cli.extract.content.surroundings import find_areas
-from vera_cli.extract.content.visibility import visible_body
+from vera_cli.extract.content.visibility import readable_copy, visible_body
 from vera_cli.extract.metadata.offers import stated_offers
 from vera_cli.extract.render.writer import Style, render
 
@@ -34,18 +35,26 @@ def show_controls(document: Document) -> None:
 def lines_of_page(document: Document, content: str, style: Style) -> list[Line]:
     """`content` is what the reader took, which shows where on the page the content is."""
     show_controls(document)
-    layout = read_layout(body := visible_body(document))
-    phrases = _phrases(content)
-    kept = [_opening(block.text) in phrases for block in layout.blocks]
+    phrases, size = _phrases(content), len(_MARKUP.sub("", content))
+    for body in _bodies(document):
+        layout = read_layout(body)
+        kept = [_opening(block.text) in phrases for block in layout.blocks]
+        if has_content := 2 * sum(len(block.text) for block in compress(layout.blocks, kept)) >= size:
+            break
     for block, area in zip(layout.blocks, find_areas(layout, kept), strict=True):
         words = (first := block.nodes[0]).data.lstrip()
         first.data = first.data.removesuffix(words) + _MARKS[area] + words
     lines = _lines(body, style)
-    shown = sum(len(block.text) for block in compress(layout.blocks, kept))
-    if 2 * shown < len(_MARKUP.sub("", content)):  # as when the story is only in the page's data
+    if not has_content:  # as when the story is only in the page's data
         known = {_opening(line.text) for line in lines}
         lines += [Line(text) for text in content.split("\n") if text.strip() and _opening(text) not in known]
     return lines + [Line(OFFER + offer) for offer in stated_offers(document)]
+
+
+def _bodies(document: Document) -> Iterator[Element]:
+    """The reader takes hidden text if that is all there is, since a script will show it."""
+    yield visible_body(document)
+    yield readable_copy(document.select_one("body") or Element("body"))
 
 
 def _lines(root: Element, style: Style) -> list[Line]:

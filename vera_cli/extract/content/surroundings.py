@@ -21,7 +21,7 @@ _STORY = 600
 _NEARLY_ALL = 0.85
 _ALERT_BLOCKS = 6
 _CARD_BLOCKS = 15
-_FILE = re.compile(r"\.(?:pdf|docx?|xlsx?|od[st]|csv|zip|ics)(?:$|[?#])", re.IGNORECASE)
+_NO_PAGE = re.compile(r"^(?:tel|mailto):|\.(?:pdf|docx?|xlsx?|od[st]|csv|zip|ics)(?:$|[?#])", re.IGNORECASE)
 
 
 class _Zone(IntFlag):
@@ -89,16 +89,19 @@ class _Page:
         zone, is_link = self._zones[block.box], _is_link(block)
         if zone & _Zone.LANDMARK:
             return Area.ELSEWHERE
-        is_in_menu = zone & _Zone.MENU and (is_link or not zone & (_Zone.MAIN | _Zone.ALERT))
+        is_message = block.tag == "button" or zone & (_Zone.MAIN | _Zone.ALERT)
+        is_in_menu = zone & _Zone.MENU and (is_link or not is_message)
         if is_kept and not (is_in_menu and block.size <= _BUTTON):  # a word or two may match by chance
             return Area.CONTENT
         if is_in_menu or zone & self._elsewhere:
             return Area.ELSEWHERE
         target = _target(block)
-        if zone & _Zone.ALERT or PRICE.search(block.text) or _FILE.search(target):
+        if zone & _Zone.ALERT or PRICE.search(block.text) or _NO_PAGE.search(target):
+            return Area.CONTENT
+        if zone & _Zone.MAIN and block.size <= _BUTTON and zone & (_Zone.SIDE | _Zone.CARD) == _Zone.SIDE:
             return Area.CONTENT
         if zone & _Zone.SIDE and (is_link or zone & _Zone.CARD):
-            return Area.ELSEWHERE
+            return Area.NEAR
         if zone & _Zone.CARD:
             return Area.NEAR if self._has_story else Area.CONTENT
         is_in_text = zone & (_Zone.GAP | _Zone.BESIDE_TEXT) or block.size <= _BUTTON
