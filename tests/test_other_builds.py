@@ -5,7 +5,12 @@
 import pytest
 from test_plain_form import read
 
+from vera_cli.extract.content.blocks import read_layout
+from vera_cli.extract.content.selection import Selection
+from vera_cli.extract.content.subject import find_subject
+from vera_cli.extract.content.wholes import keep_questions
 from vera_cli.extract.html import read_html
+from vera_cli.extract.parsing import parse_html
 
 TEXT = "<p>The gauge client reads levels from a logger on the quay and writes them to a local store.</p>"
 URL = "https://a.example/docs/story"
@@ -19,6 +24,8 @@ URL = "https://a.example/docs/story"
         ("Tides - The Gauge Client Book", "<h1>The Gauge Client Book</h1><main><h1>Tides</h1></main>"),
         ("The Gauge Client Book - Tides", "<h1>The Gauge Client Book</h1><h1>Tides</h1>"),
         ("The Gauge Client Book", "<h1 class=logo>The Gauge Client Book</h1><h1>Tides</h1>"),
+        ("Tides | Gauge", "<h1 class=catalogo-titulo>Tides</h1><h2>Gauge</h2>"),
+        ("Tides | Gauge", "<main><h1 class='title logo'>Tides</h1><h2>Gauge</h2></main>"),
         ("Gauge | Tides", "<header><h1>Tides</h1></header>"),
     ],
 )  # fmt: skip
@@ -98,12 +105,17 @@ def test_changed_lines_get_their_signs():
     ("html", "price"),
     [
         ("£5<small>99</small>", "£5.99"),
-        ("£5 <small>99</small> each", "£5.99 each"),
+        ("£5 <small>99</small> each", "£5 99 each"),
+        ("$25 <small>18</small>+ only", "$25 18+ only"),
+        ("$15<span style='font-size:12pt'>00</span>", "$1500"),
+        ("<span style='font-size:12pt'>$15</span><span style='font-size:12pt;color:#000'>00</span>", "$1500"),
+        ("<span style='font-size:24px'>$15</span><span style='font-size:12px'>00</span>", "$15.00"),
+        ("CAD 5<small>99</small>, Rs. 5<small>99</small>", "CAD 5.99, Rs. 5.99"),
         ("£5<sub>99</sub>", "£5.99"),
         ("<span>$1,299</span><span style='font-size:60%'>00</span>", "$1,299.00"),
         ("<span>£</span><span class=pounds>5</span>\n<span class=pence>99</span>", "£5.99"),
         ("<sup>$</sup>5<sup>99</sup>", "$5.99"),
-        ("<span>$</span><span class=a>5</span><span class=b>99</span>", "$5.99"),
+        ("<span>$</span><span class=a>5</span><span class=b>99</span>", "$5 99"),
         ("1.299<small>00 €</small>", "1.299,00 €"),
         ("5<small>99</small> zł", "5.99 zł"),
         ("£5.<small>99</small>", "£5.99"),
@@ -137,3 +149,55 @@ def test_small_cents_get_a_decimal_point(html, price):
 def test_a_page_that_counts_its_pages_names_the_next(pager, following):
     found = read_html(f"<article>{TEXT * 3}{pager}</article>", URL, {}).next_page
     assert found == (following and f"https://a.example{following}")
+
+
+def content(html, head=""):
+    return read_html(
+        f"<title>Tides</title>{head}<article><h1>Tides</h1>{TEXT}{html}</article>", URL, {}
+    ).content
+
+
+def test_cents_may_be_made_small_by_a_rule():
+    assert "$5.99" in content("<p>It costs <span class=a>$5</span><span class=b>99</span> a day.", "<style>.a{font-size:30px}.b{font-size:14px}</style>")  # fmt: skip
+
+
+@pytest.mark.parametrize(
+    ("html", "code"),
+    [
+        ("<span class=line>items:</span>\n<span class='line diff remove'>  - a</span>", " items:\n-  - a"),
+        ("<span class=line>i = 1</span>\n<span class='line diff add'>++i;</span>", " i = 1\n+++i;"),
+        ("<div>b=1</div><div class='diff remove'>a=1</div><div class='diff add'>a=2</div>", " b=1\n-a=1\n+a=2"),
+        ("<div class=removed>-a=1</div><div class=added>+a=2</div>", "-a=1\n+a=2"),
+    ],
+)  # fmt: skip
+def test_a_changed_line_has_one_sign_before_its_code(html, code):
+    assert read(f"<pre><code>{html}</code></pre>") == f"```\n{code}\n```"
+
+
+def test_labelled_lines_are_no_code():
+    assert "```" not in read("<div class=listing>Price: £450,000<br>Bedrooms: 3<br>Garden: yes</div>")
+
+
+@pytest.mark.parametrize(
+    ("pager", "leads_on"),
+    [
+        ("<div><span>1 of 2</span> <a href=story-b>Next</a></div>", True),
+        ("<div>Page <b>1</b> of <b>2</b></div><div><a href=story-b>Continue reading</a></div>", True),
+        ("<div><a href=story-b>Page 2 of 2</a></div>", True),
+        ("<div><span>1 of 9</span> <a href=/photos/b>Next</a></div>", False),
+        ("<div>Page 1 of 2 <a href=/shop>More offers</a></div>", False),
+        ("<section class=related><div>Page 1 of 5 <a href=/related?p=2>Next</a></div></section>", False),
+        ("<p>Page 1 of 12 of the report. <a href=/report.pdf>Read more</a></p>", False),
+    ],
+)
+def test_a_count_of_pages_leads_on_only_within_the_story(pager, leads_on):
+    page = f"<title>Tides</title><article><h1>Tides</h1>{TEXT * 3}{pager}</article>"
+    assert read_html(page, URL, {}).next_page == (f"{URL}-b" if leads_on else None)
+
+
+def test_an_answer_keeps_its_question():
+    entry = "<div><b>May I park?</b><p>Yes, on the quay.</p></div>"
+    layout = read_layout(parse_html(entry * 3).select_one("body"))
+    page = Selection(layout, [0.1, 0.9, 0.1, 0.9, 0.1, 0.1], find_subject(layout, read_html(TEXT, URL, {})))
+    keep_questions(page)
+    assert all(page.kept)

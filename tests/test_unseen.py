@@ -30,7 +30,7 @@ def content(html, head=""):
         "position:absolute;left:-5000px", "position:fixed;top:-200vh", "position:absolute;right:-10000px",
         "margin-left:-9999px", "transform:scale(0)", "transform:translateX(-9999px)",
         "color:transparent", "color:rgba(10, 10, 10, 0)", "color:#0000", "color:rgb(0 0 0 / 0%)",
-        "color:#fff;background:#fff",
+        "color:#fff;background:#fff", "opacity:0;transform:none", "color:rgba(0,0,0,.01)",
     ],
 )  # fmt: skip
 def test_unreadable_text_is_dropped(style):
@@ -48,7 +48,14 @@ def test_unreadable_text_is_dropped(style):
     [
         ("<p style='opacity:0;transform:translateY(20px)'>{}", ""),
         ("<p style='opacity:0' data-w-id=7>{}", ""),
-        ("<p style='opacity:0' class=hero>{}", "@import 'a.css';"),
+        ("<p class=a data-on>{}", ".a{opacity:0} [data-on]{opacity:1}"),
+        ("<div class=a>| <span class=b>{}</span></div>", ".a{font-size:0} .b{font-size:16px}"),
+        ("<p style='font-size:0'><font size=3>{}</font>", ""),
+        ("<p style='color:#fff;background:#fff'><a href=/x>{}</a> or so they say on the quay", ""),
+        ("<div style='background:#fff'><p class=b style='color:#fff'>{}</div>", "@import 'a.css';"),
+        ("<p>And <span class=spoiler style='color:transparent'>{}</span>", ""),
+        ("<p style='clip:rect(0,0,0,0)'>{}", ""),
+        ("<div style='height:0;overflow:hidden;padding-bottom:300px'><p>{}</div>", ""),
         ("<p class='wow fadeIn' style='visibility:hidden'>{}", ""),
         ("<p class=a>{}", ".a{opacity:0;animation:in 1s forwards}"),
         ("<p class=a>{}", ".a{opacity:0} .a.seen{opacity:1}"),
@@ -80,7 +87,8 @@ def test_text_that_shows_or_waits_to_is_kept(html, css):
     [
         ("<span class=inline-footnote>1<span class=footnoteContent style='display:none'>{}</span></span>", ""),
         ("<span><sup>1</sup><span hidden>{}</span></span>", ""),
-        ("<sup>1</sup><span class=note style='opacity:0'>{}</span>", ""),
+        ("<sup>1</sup><span class=note hidden>{}</span>", ""),
+        ("<span class=footnote data-text='{}'>[1]</span>", ""),
         ("<span role=tooltip>{}</span>", ""),
         ("<sup title='{}'>*</sup>", ""),
         ("<span data-tippy-content='{}'>†</span>", ""),
@@ -93,6 +101,36 @@ def test_text_that_shows_or_waits_to_is_kept(html, css):
 def test_a_note_that_shows_when_pointed_at_follows_its_mark(mark, elsewhere):
     found = content(f"<p>The gate is shut{mark} at night.</p>{elsewhere}".replace("{}", WORDS))
     assert f" [{WORDS}] at night" in found and found.count(WORDS) == 1
+
+
+@pytest.mark.parametrize(
+    "html",
+    [
+        "<p class=note style='opacity:0'>{}</p>",
+        "<p class=note style='height:0;overflow:hidden'>{}</p>",
+        "<div style='font-size:0'><div>{}</div></div>",
+        "<p style='display:/**/none'>{}</p>",
+        "<div style='background:#fff'><p style='color:#fff'>{}</p></div>",
+        "<p>Shut<span><sup>1</sup><span style='font-size:0'>{}</span></span> at night.</p>",
+        "<p>Shut <span class=annotation style='display:none'>{}</span> at night.</p>",
+        "<p>Shut <span class=tooltip><a href=/a>Copy</a><span hidden>{}</span></span> at night.</p>",
+    ],
+)
+def test_neither_a_linked_sheet_nor_a_name_lets_hidden_text_out(html):
+    assert "key" not in content(html.format(WORDS), LINKED)
+
+
+def test_a_script_and_a_linked_sheet_may_fade_text_in():
+    head = f"{LINKED}<style>.a{{opacity:0}}</style><script src=a.js></script>"
+    assert WORDS in content(f"<p class=a>{WORDS}</p>", head)
+
+
+def test_a_note_is_known_by_its_hover_rule_or_its_number():
+    head = "<style>.b{display:none} .a:hover .b{display:block}</style>"
+    assert f"shut [{WORDS}]" in content(
+        f"<p>It is <span class=a>shut<span class=b>{WORDS}</span></span>.", head
+    )
+    assert f"{WORDS}] now" in content(f"<p>Shut<sup>1</sup> now.<div class=footnote hidden>1. {WORDS}</div>")
 
 
 def tags(text):
@@ -118,6 +156,7 @@ NOTICE = "We and our partners use cookies to measure advertising and to improve 
         f"<form><p>{NOTICE}</p><input type=submit value=Accept></form>",
         f"<dialog open><p>{NOTICE}</p><button>Fine</button></dialog>",
         f"<div role=dialog><p>{NOTICE}</p><button>Fine</button></div>",
+        "<div><p>We and our 812 partners store and access information on your device.</p><button>Agree</button></div>",
         f"<div>{NOTICE} <span class=btn>Got it</span></div>",
         f"<div style='position:fixed'><p>{NOTICE}</p></div>",
         "<aside><p>Wir verwenden Cookies für Werbung und teilen Daten mit Partnern.</p><button>Alle akzeptieren</button></aside>",
@@ -130,11 +169,16 @@ def test_a_consent_dialog_does_not_follow_a_short_story(dialog, extractor):
         assert found.removeprefix("# Ferry\n\n") == "No ferry runs today."
 
 
-def test_a_text_on_cookies_is_no_dialog():
-    about = (
-        "<div><p>The server sets cookies with data on the visit, as <a href=/h>Accept</a> allows.</p></div>"
-    )
-    assert "sets cookies" in content(about)
+@pytest.mark.parametrize(
+    "about",
+    [
+        "<p>The server sets cookies with data on the visit, as <a href=/h>Accept</a> allows.</p>",
+        "<p>The server sets cookies without the Secure flag, so change your settings.</p><button>Accept answer</button>",
+        "<p>The server sets cookies.</p><p>Click <span class=guibutton>Allow</span> in the privacy settings.</p>",
+    ],
+)  # fmt: skip
+def test_a_text_on_cookies_is_no_dialog(about):
+    assert "sets cookies" in content(f"<div>{about}</div>")
 
 
 @pytest.mark.parametrize(
@@ -142,7 +186,8 @@ def test_a_text_on_cookies_is_no_dialog():
     [
         ("<main><h1>Rules</h1><div id=results></div></main><script src=https://cdn.example/a.js></script>", True),
         ("<a href=/>Home</a><h1>Rules</h1><ul id=list></ul><script>draw()</script>", True),
-        ("<h1>Rules</h1><script type=module src=/main.js></script>", True),
+        ("<h1>Rules</h1><script type=module src=/main.js></script><div id=list></div>", True),
+        ("<h1>Closed today</h1><script src=/app.js></script>", False),
         ("<h1>Closed today</h1><script async src=https://count.example/a.js></script>", False),
         ("<h1>Closed today</h1><div id=gap></div>", False),
     ],

@@ -28,12 +28,18 @@ _NEXT = r"next|older|more|continue|weiter|nächste|suivant|siguiente|próxim|д�
 _OF = "of|von|sur|de|di|van|z|из|/"
 _COUNT_WORD = "(?:[Pp](?:age|AGE|[aá]gina)|Seite|[Ss]trona|[Сс]траница)"
 _COUNT = rf"{_COUNT_WORD}:?\s*(\d{{1,4}})\s*(?:{_OF}|OF)\s*(\d{{1,4}})\b"
-_OTHER_CONTENT = r"\b(?:article|story|post|chapter|topic|thread|prev\w*)\b(?<!the story)(?<!the article)"
+_BARE_COUNT = rf"(\d{{1,3}})\s*(?:{_OF})\s*(\d{{1,3}})"
+_OTHER_CONTENT = (
+    r"\b(?:article|story|post|chapter|topic|thread|prev\w*|more(?= (?!page)\w))\b"
+    r"(?<!the story)(?<!the article)"
+)
 _LEAVES = "a[href]:not([href^='#'])"
 _LONGEST_PAGER = 200
 _PAGER_LABEL = re.compile(rf"^\W*(?:\w+ )?\d{{1,4}}(?: ?(?:{_OF}) ?\d+)?\W*$|{_NEXT}|{_NEXT_PAGE}")
 _COMMENT_PAGER = "#comments .pager, [class*=comment-pag], [class*=comments-pag], .comment-navigation"
-_NO_PAGER = f"{_COMMENT_PAGER}, #comments, aside, script"
+_NO_PAGER = f"{_COMMENT_PAGER}, #comments, aside, script, figure"
+_OTHER_LISTS = "[class*=related i], [id*=related i], [class*=recommend i], [class*=carousel i]"
+_FILE = re.compile(r"\.(?:pdf|docx?|xlsx?|zip|jpe?g|png)$", re.I)
 _SERIES = r"(?:chapter|ch|chap|kapitel|lesson|step|section|episode|day|week|vol|issue|v|\d\.)\W?$"
 
 
@@ -62,11 +68,17 @@ def find_next_page(document: Document, url: str | None, base: str) -> str | None
         ]
     if found:
         return min(found, key=lambda pair: pair[0])[1]
-    counted = _link_of_counted_pager(document)
-    target = address_to_name(counted.attr("href"), base or own) if counted else None
-    if not target or urlsplit(target).hostname != urlsplit(own).hostname:
-        return None
-    return target if target.partition("#")[0] != own.partition("#")[0] else None
+    for link, is_sure in _links_of_counted_pagers(document):
+        target = address_to_name(link.attr("href"), base or own) or own
+        there, start = urlsplit(target), urlsplit(own)
+        if (
+            there.hostname == start.hostname
+            and target.partition("#")[0] != own.partition("#")[0]
+            and not _FILE.search(there.path)
+            and (is_sure or (here[-1].content[1] and unquote(there.path).startswith(here[-1].content[1])))
+        ):
+            return target
+    return None
 
 
 def _stated_address(document: Document) -> str | None:
@@ -93,30 +105,43 @@ def _has_pager_label(link: Element) -> bool:
     return _is_marked_next(link) or (len(label) < 40 and _PAGER_LABEL.search(label) is not None)
 
 
-def _link_of_counted_pager(document: Document) -> Element | None:
-    """A page that says "Page 1 of 3" goes on at the link beside that, however the address is made."""
-    if not re.search(_COUNT, " ".join(text for text in document.stripped_strings if len(text) < 60)):
-        return None
+def _links_of_counted_pagers(document: Document) -> Iterator[tuple[Element, bool]]:
+    """A page that says "Page 1 of 3" goes on at the link beside that, however the address is made.
+
+    A link that is not sure counts only if its address starts with the page's own.
+    """
+    short = "\n".join(text for text in document.stripped_strings if len(text) < 60)
+    if not re.search(_COUNT, short) and not re.search(f"\n{_BARE_COUNT}\n", short):
+        return
+    is_start = re.compile(rf"{_COUNT_WORD}|^\s*{_BARE_COUNT}\s*$").search
     starts = (node for node in document.descendants if type(node) is Text and len(node.data.strip()) < 60)
-    for start in islice((node for node in starts if re.search(_COUNT_WORD, node.data)), _MOST_LINKS):
+    for start in islice((node for node in starts if is_start(node.data)), _MOST_LINKS):
+        if (other := start.closest(_OTHER_LISTS)) and not other.select_one("h1"):
+            continue
         for pager in islice(start.ancestors, 3):
             said = " ".join(islice(pager.stripped_strings, 40))
             if type(pager) is not Element or len(said) > _LONGEST_PAGER or pager.closest(_NO_PAGER):
                 break
-            if not (count := re.search(_COUNT, said)):
+            if not (count := re.search(_COUNT, said) or re.fullmatch(_BARE_COUNT, start.data.strip())):
                 continue
-            number, last = int(count[1]), int(count[2])
+            number, last, is_sure = int(count[1]), int(count[2]), count.re.pattern == _COUNT
             if pager.tag == "a":
                 if _is_marked_next(pager) or re.search(f"{_NEXT}|[›»→]$", said.lower()):
-                    return pager
+                    yield pager, is_sure
+                elif number == 2 and said == count[0]:
+                    yield pager, is_sure and last == 2
                 break
             if number >= last:
                 break
-            if link := next((a for a in pager.select(_LEAVES) if _leads_on(a, number + 1)), None):
-                return link
-            if pager.parent and len(pager.parent.text) > _LONGEST_PAGER and not pager.select_one("a"):
-                return document.select_one("link[rel~=next i]") if number == 1 else None
-    return None
+            links = pager.select(_LEAVES)
+            is_alone = not links and pager.parent and len(pager.parent.text) > _LONGEST_PAGER
+            if is_alone:
+                beside = next((node for node in pager.next_siblings if type(node) is Element), None)
+                if beside and len(beside.text.strip()) < 60:
+                    links = [beside] if beside.matches(_LEAVES) else beside.select(_LEAVES)
+            yield from ((link, is_sure) for link in links if _leads_on(link, number + 1))
+            if is_alone and number == 1 and is_sure:
+                yield from ((link, True) for link in document.select("link[rel~=next i]"))
 
 
 def _leads_on(link: Element, number: int) -> bool:

@@ -17,7 +17,6 @@ _PLACES_FOR_CONTENT = "main, [role=main], #main, #content, #main-content"
 _PLACES_AFTER_HEADING = (
     ":is(h1, h2, header, :has(> h1)) ~ :is(div[id], div[class]:not([class*=clear]), section, ul, table)"
 )
-_OWN_PROGRAM = "script[type=module], script[src]:not([async], [src*='//'])"
 _BUSY = (
     "[aria-busy=true], [role=progressbar], [class*=spinner i], [class*=skeleton i], .loading, .loader, "
     "#loading, #loader"
@@ -117,16 +116,14 @@ def _is_frame_around_mount_point(screen: Screen, said: list[Line]) -> bool:
 
 
 def _is_heading_over_nothing(screen: Screen) -> bool:
-    """A heading can be all that a page has to say, but then it has no place or program for more."""
+    """A heading can be all that a page has to say, but then it has no place for more."""
     document = screen.document
     if screen.having("link"):
         is_last = [line for line in screen.lines if not line.in_banner][-1].role == "heading"
         return is_last and _has_empty(screen, _PLACES_AFTER_HEADING)
     if document.select_one("body :is(img, video, iframe):not(header *, nav *, footer *, noscript *)"):
         return _has_empty(screen, _BUSY)
-    return _has_empty(screen, f"{_BUSY}, {_PLACES_FOR_CONTENT}, {_PLACES_AFTER_HEADING}") or bool(
-        document.select_one(_OWN_PROGRAM)
-    )
+    return _has_empty(screen, f"{_BUSY}, {_PLACES_FOR_CONTENT}, {_PLACES_AFTER_HEADING}")
 
 
 def _is_notice(screen: Screen, said: list[Line], scripted: bool) -> bool:

@@ -25,6 +25,7 @@ def _choose_from_any_page(page: Selection) -> None:
     wholes.complete_series(page)
     wholes.settle_structures(page)
     holes.fill_holes(page)
+    wholes.keep_questions(page)
     trimming.drop_second_copies(page)
     trimming.drop_captions(page)
     trimming.drop_byline(page)

@@ -18,7 +18,10 @@ _BUTTONS = f"button, [role=button], [{BUTTON}], [onclick], [class*=btn i], [clas
 _SIGNS_OF_CONTENT = "h1, main, article, pre, [role=main]"
 _IN_CONTENT = "main, article, [role=main], .section, section[id]"
 _OVERLAY = r"banner|overlay|pop-?up|notice|modal|dialog|toast|\bcmp|\bcc-|onetrust|didomi|fixed|sticky"
-_OWN_USE = r"\b(?:we|site|website|wir|nous)\b.{0,40}\b(?:us(?:es?|ing)|verwende|nutz|utilis).{0,30}cookies"
+_OWN_USE = (
+    r"\b(?:we|site|website|wir|nous)\b.{0,40}\b(?:us(?:es?|ing)|verwende|nutz|utilis).{0,30}cookies"
+    r"|\bwe\b.{0,40}\b(?:store|access) information on (?:a|your) device|\bcookies (?:help|allow|enable) us\b"
+)
 _ACKNOWLEDGES = (
     r"^\W*(?:ok(?:ay)?\b|got it|i understand|understood|continue$|dismiss|close$|that.s fine|verstanden)"
 )
@@ -94,15 +97,19 @@ def _asks_for_consent(box: Element, words: str) -> bool:
     labels = [
         label
         for control in box.select(f"{_BUTTONS}, a")
-        if control.matches(_BUTTONS)
+        if is_own_use
         or not re.match(r"\s*[\w,.]", text_beside(control, after=True))
-        or is_own_use
+        or control.tag == "button"
         if 0 < len(label := control.attr(BUTTON) or words_of(control)) < 40
     ]
-    if not (
-        (is_own_use and (is_overlay or any(mentions(_ACKNOWLEDGES, label) for label in labels)))
-        or any(mentions(AGREES, label) and not mentions(r"^\w+-\w", label) for label in labels)
-    ):
+    choices = sum(mentions(AGREES, label) and not mentions(r"^\w+-\w|^accepted", label) for label in labels)
+    if is_own_use:
+        asks = choices or is_overlay or any(mentions(_ACKNOWLEDGES, label) for label in labels)
+    elif box.closest(_IN_CONTENT) or box.matches("p ~ :has(~ p)"):  # a text may talk of cookies too
+        asks = choices and (is_overlay or len(box.select("button")) >= choices > 1)
+    else:
+        asks = choices
+    if not asks:
         return False
     # A story that shares the box comes first, or is most of it.
     on_topic = [mentions(PRIVACY, own.text) for own in box.select("p") if len(words_of(own)) > 10] or [True]

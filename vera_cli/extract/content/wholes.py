@@ -77,6 +77,20 @@ def complete_series(page: Selection) -> None:
             page.mark((index for index, parent in members if parent not in holders), True)
 
 
+def keep_questions(page: Selection) -> None:
+    """An answer such as "Yes, they can" needs the question that starts its box, and a list of them is one."""
+    lists = defaultdict(list)
+    for box in page.boxes:
+        if 1 < box.end - box.start <= _LONGEST_NOTE:
+            first = page.blocks[box.start]
+            if first.text[-1] in "?？" and not first.linked and page.chances[box.start] > _CONCEIVABLE:
+                lists[box.parent, box.element.attr("class")].append(box)
+    for boxes in lists.values():
+        answered = [box for box in boxes if page.kept[box.start + 1]]
+        for box in boxes if len(answered) > 1 else answered:
+            page.mark((box.start, box.start + 1), True)
+
+
 def keep_notes(page: Selection) -> None:
     """A note goes with the text that has its mark, wherever on the page it is."""
     root = page.boxes[0].element

@@ -9,6 +9,7 @@ from turbohtml import Document, Element, Namespace
 
 from vera_cli import limits
 from vera_cli.extract.article import Article
+from vera_cli.extract.content.furniture import name_words
 from vera_cli.extract.metadata.authors import Byline, find_author, first_texts
 from vera_cli.extract.metadata.dates import find_published
 from vera_cli.extract.metadata.linked_data import LinkedData
@@ -24,7 +25,8 @@ _SEPARATOR = re.compile(
 )
 _SITE_SEPARATOR = re.compile(r" [-–—·•»«›>/~:]{1,2} |[|｜]")
 _HOME = re.compile(r"(?:https?://[^/]+/?|/|(?:\.\.?/?)+|(?=index))(?:index\.\w+)?")
-_LOGO = "[class*=logo i], [id*=logo i], .site-title, #site-title, .site-name, .brand, .navbar-brand"
+_LOGO = ".site-title, #site-title, .site-name, .brand, .navbar-brand"
+_CONTENT = "main, article, [role=main]"
 _WORD = re.compile(r"\w+")
 _NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
 
@@ -195,14 +197,8 @@ def _logos(headings: list[Element], title: str, document: Document) -> list[Elem
     logos = []
     for index, heading in enumerate(headings):
         link = heading.select_one("a[href]") or heading.closest("a[href]")
-        is_logo = bool(link and _HOME.fullmatch(link.attr("href") or "")) or heading.matches(_LOGO)
-        if (
-            not is_logo
-            and index == 0
-            and heading.tag == "h1"
-            and others
-            and not heading.closest("main, article, [role=main]")
-        ):
+        is_logo = bool(link and _HOME.fullmatch(link.attr("href") or "")) or _is_named_logo(heading)
+        if not is_logo and index == 0 and heading.tag == "h1" and others and not heading.closest(_CONTENT):
             # The title has both names, and the site's comes first on the page.
             own, rest = _comparable(heading.text), _comparable(title)
             if own == others[-1]:
@@ -214,6 +210,13 @@ def _logos(headings: list[Element], title: str, document: Document) -> list[Elem
                 is_logo = rest.removeprefix(own) in (_comparable(other.text) for other in headings[1:])
         logos += [heading] * is_logo
     return logos
+
+
+def _is_named_logo(heading: Element) -> bool:
+    # An ID may be made of the heading's own words.
+    words = name_words(f"{heading.attr('class')} {heading.attr('id')}") - name_words(heading.text)
+    is_named = "logo" in words and words.isdisjoint(("has", "with", "no"))
+    return (is_named or heading.matches(_LOGO)) and not heading.closest(_CONTENT)
 
 
 def _first_line(texts: Iterable[str], length: int) -> str | None:

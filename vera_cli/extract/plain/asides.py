@@ -7,6 +7,7 @@ from turbohtml import Element, Text
 
 from vera_cli.extract.plain.inventory import (
     HIDDEN,
+    UNREADABLE,
     Inventory,
     class_of,
     has_text,
@@ -14,6 +15,7 @@ from vera_cli.extract.plain.inventory import (
     text_beside,
     words_of,
 )
+from vera_cli.extract.plain.style_rules import StyleSheet
 
 _NOTE_CLASSES = {
     "sidenote", "marginnote", "side-note", "margin-note", "tooltiptext", "tooltip-text", "tooltip-content",
@@ -25,12 +27,13 @@ _MARK = re.compile(r"[\[(]?(?:\d{1,3}|[*†‡§?ⓘ]{1,3})[\])]?")
 _RUNNING_TEXT = "p, li, dd, td, blockquote"
 _MAYBE_MARKS = (
     "sup, sup *, a[href^='#'], [aria-describedby], [popovertarget], [data-note], [data-footnote], "
-    "[data-tooltip], [data-tippy-content], [data-bs-content]"
+    "[data-tooltip], [data-tippy-content], [data-bs-content], span[class*=note]"
 )
 _NOTE_ATTRIBUTES = (
     "data-footnote", "data-note", "data-tooltip", "data-tippy-content", "data-bs-content", "data-content",
-    "data-bs-title", "title",
+    "data-bs-title", "data-text", "data-tip", "data-title", "title",
 )  # fmt: skip
+_CLOSED = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden|opacity\s*:\s*0(?!\.)")
 _LONGEST_NOTE = 2000
 _QUOTE_CLASSES = {
     "quote", "bbcode_quote", "bbcode-quote", "bbCodeQuote", "bb-quote", "bbc_quote", "forum-quote",
@@ -38,13 +41,17 @@ _QUOTE_CLASSES = {
 }  # fmt: skip
 
 
-def set_asides_apart(page: Inventory, hidden: list[Element]) -> None:
-    hidden = [element for element in hidden if HIDDEN in element.attrs]
-    has_loose_notes = any(
-        "id" in own.attrs and (own.tag == "aside" or _NAMED_AS_NOTE.search(class_of(own))) for own in hidden
-    )
-    _bring_notes_to_their_marks(page, _MAYBE_MARKS + ", span" * has_loose_notes)
-    notes = page.with_class(_NOTE_CLASSES) + page.with_role("tooltip") + list(filter(_is_hover_note, hidden))
+def set_asides_apart(page: Inventory, sheet: StyleSheet, hidden: list[Element]) -> None:
+    hidden = [own for own in hidden if HIDDEN in own.attrs and not own.closest(UNREADABLE)]
+    loose = [own for own in hidden if own.tag == "aside" or _NAMED_AS_NOTE.search(class_of(own))]
+    _bring_notes_to_their_marks(page, loose)
+    notes = [
+        own for own in page.with_class(_NOTE_CLASSES) + page.with_role("tooltip") if HIDDEN not in own.attrs
+    ]
+    notes += [
+        own for own in sheet.shown_on_hover() if own.closest(_RUNNING_TEXT) and sheet.may_have(own, _CLOSED)
+    ]
+    notes += filter(_follows_mark, hidden)
     for note in dict.fromkeys(notes):
         if (
             note.tag in ("span", "small")
@@ -77,20 +84,26 @@ def _set_apart(note: Element) -> None:
         note.append(Text("]" + " " * text_beside(note, after=True)[:1].isalnum()))
 
 
-def _is_hover_note(element: Element) -> bool:
-    """Whether it is named as a note, or shares a wrapper with a mark."""
-    if element.tag not in ("span", "small") or not (outer := parent_of(element)):
+def _follows_mark(element: Element) -> bool:
+    """Whether a note's mark comes right before it, and the two belong together."""
+    before = next((node for node in islice(element.previous_siblings, 2) if has_text(node)), None)
+    if not (before and (outer := parent_of(element)) and _MARK.fullmatch(mark := before.text.strip())):
         return False
     is_wrapped = outer.tag in ("span", "sup", "a", "abbr", "label") and len(outer) < 6
-    if _NAMED_AS_NOTE.search(f"{class_of(element)} {class_of(outer) if is_wrapped else ''}"):
-        return element.closest(_RUNNING_TEXT) is not None
-    before = element.previous_sibling
-    follows_mark = before and (is_wrapped or before.matches("sup")) and _MARK.fullmatch(before.text.strip())
-    return bool(follows_mark and (is_wrapped or "note" in class_of(element).lower()))
+    names = f"{class_of(element)} {class_of(outer) if is_wrapped else ''}"
+    is_named = "note" in names.lower() or _NAMED_AS_NOTE.search(names) is not None
+    is_set_off = outer.tag == "sup" or before.matches("sup, a, button, label") or not mark.isdigit()
+    return is_wrapped + is_named + is_set_off > 1
 
 
-def _bring_notes_to_their_marks(page: Inventory, marks: str) -> None:
+def _bring_notes_to_their_marks(page: Inventory, loose: list[Element]) -> None:
     """A note that shows only while its mark is pointed at is kept elsewhere, or in an attribute."""
+    marks = _MAYBE_MARKS + ", span" * any("id" in note.attrs for note in loose)
+    numbered = {
+        words.partition(" ")[0].strip("[]().:"): note
+        for note in reversed(loose)
+        if "note" in class_of(note).lower() and " " in (words := words_of(note))
+    }
     brought: set[str] = set()
     read: set[Element] = set()
     for mark in page.root.select(f":is({_RUNNING_TEXT}) :is({marks})"):
@@ -98,9 +111,12 @@ def _bring_notes_to_their_marks(page: Inventory, marks: str) -> None:
             continue
         is_mark = _MARK.fullmatch(mark.text.strip()) is not None
         note = _note_of(mark, is_mark, page)
-        if note and not note.closest(f"[{HIDDEN}], [role=tooltip], [popover]"):
+        if not note and is_mark and mark.tag == "sup" and not mark.select_one("a"):
+            note = numbered.pop(mark.text.strip("[]() "), None)
+        if note and (note.closest(UNREADABLE) or not note.closest(f"[{HIDDEN}], [role=tooltip], [popover]")):
             continue
         if note:
+            note.remove(UNREADABLE)
             words = "" if note in read or note.select_one("form, nav, h1") else words_of(note)
             read.add(note)
         else:

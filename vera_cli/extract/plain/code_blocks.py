@@ -45,7 +45,10 @@ _MAYBE_CODE_CLASS = re.compile(
 )
 _CLASS_WORDS = ("code", "highlight", "terminal", "console", "snippet", "syntax", "listing", "mono", "lang")
 _IS_BLOCK = re.compile(r"display\s*:\s*(?:block|table-row)")
-_CODE_LINE = re.compile(r"[{}=]|[;:]\s*$|\w[(\[_]|\s--?[a-z]|^\s*[$#>] |\s\|\s|^\s*[\w.-]+: \S+$")
+_CODE_LINE = re.compile(
+    r"[{}=]|;\s*$|\w[(\[_]|\s--?[a-z]|^\s*[$#>] |\s\|\s"
+    r"|^\s*+[a-z](?:[\w.-]*: \S+|.*:\s*)$"  # a label in prose has a capital
+)
 _OPENS = re.compile(r"[:{(\[\\;]\s*$")
 _SENTENCE = re.compile(r"\w+ \w+ \w+[.!?](?:\s|$)|[。！？]")
 _LINE_PARTS = (

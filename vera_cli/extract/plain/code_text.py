@@ -31,9 +31,10 @@ _LINE_NUMBER = re.compile(r"(?<!\bin)line[_-]*n(?:um|os?(?![a-z]))|\bnum(?:ber)?
 _BLOCKS = "div, p, li, tr, pre"
 _NAMED_LINES = ".line, .code-line, .token-line, .ec-line, span[data-line]"
 _LINES = f"{_BLOCKS}, {_NAMED_LINES}, span[style*=block]:not([style*=inline])"
+_DIFF_LINES = f"{_NAMED_LINES}, div:not(:has(div, {_NAMED_LINES}), :is({_NAMED_LINES}) *)"
 _CHANGED = {
-    "-": f":is({_NAMED_LINES}):is(.remove, .removed, .del, .deleted, [class*=diff-rem], [class*=diff-del])",
-    "+": f":is({_NAMED_LINES}):is(.add, .added, .ins, .inserted, [class*=diff-add], [class*=diff-ins])",
+    "-": f":is({_DIFF_LINES}):is(.remove, .removed, .del, .deleted, [class*=diff-rem], [class*=diff-del])",
+    "+": f":is({_DIFF_LINES}):is(.add, .added, .ins, .inserted, [class*=diff-add], [class*=diff-ins])",
 }
 _SOURCE_BREAK = re.compile(r"[ \t\n]+")
 _TOP = re.compile(r"top:\s*(\d{1,9})")
@@ -51,7 +52,7 @@ def write_as_pre(pre: Element, language: str | None, keeps_white_space: bool) ->
     """Leaves in `pre` one `code` element of plain text, without line numbers or buttons."""
     if pre.select_one("* *:not(code)"):
         _remove_extras(pre)
-        _sign_changed_lines(pre)
+        _sign_changed_lines(pre, language)
         if not keeps_white_space:
             _collapse_white_space(pre)
         _break_lines(pre)
@@ -79,12 +80,20 @@ def _remove_extras(pre: Element) -> None:
             struck.text = text.replace(words, f"~~{words}~~", 1)
 
 
-def _sign_changed_lines(pre: Element) -> None:
+def _sign_changed_lines(pre: Element, language: str | None) -> None:
     """Writes the `-` and `+` that a style sheet draws before the lines of a diff."""
     signs = {line: sign for sign, changed in _CHANGED.items() for line in pre.select(changed)}
-    if all(line.text.lstrip().startswith(sign) for line, sign in signs.items()):
+    if not signs:
         return
-    for line in dict.fromkeys([*pre.select(_NAMED_LINES), *signs]):
+    lines = dict.fromkeys([*pre.select(_DIFF_LINES), *signs])
+    # A line of code may start with a sign too, as `- item` and `++i` do.
+    if all(line.text.lstrip().startswith(sign) for line, sign in signs.items()) and (
+        language == "diff"
+        or len(set(signs.values())) > 1
+        or all(line.text[:1] in signs.get(line, " \xa0\n@") for line in lines)
+    ):
+        return
+    for line in lines:
         line.insert(0, Text(signs.get(line, " ")))
 
 

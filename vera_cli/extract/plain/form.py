@@ -42,7 +42,7 @@ def make_plain(root: Element, css: str = "") -> None:
     hidden = mark_hidden(page, sheet)
     label_tabs(page, hidden)
     unfold(page, hidden)
-    set_asides_apart(page, hidden)
+    set_asides_apart(page, sheet, hidden)
     remove_heading_tools(page)
     mark_struck(page, sheet)
     mark_overlined(page)

@@ -68,7 +68,7 @@ def mark_hidden(page: Inventory, sheet: StyleSheet) -> list[Element]:
             and _stays_unreadable(found)
             and not _stands_for_something_seen(element, False)
         ):
-            element.attrs[HIDDEN] = ""
+            element.attrs[HIDDEN] = "unreadable"
             spoken[element] = None
             hidden.append(element)
     return hidden
@@ -80,6 +80,8 @@ def _stays_unreadable(found: Unreadable) -> bool:
         return False  # a swatch or an icon, which shows these words when pointed at
     if (control := element.closest("button, label")) and control != element and len(words_of(element)) < 30:
         return words_of(control) != words_of(element)  # or else it names a swatch or an icon
+    if element.closest("[class*=spoiler i]"):
+        return False
     if not found.may_open:
         return not (found.by_rule and element.tag == "h1")
     before = _beside(element.previous_sibling, False)

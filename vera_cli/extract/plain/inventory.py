@@ -8,6 +8,7 @@ from typing import cast
 from turbohtml import Element, Node, Text
 
 HIDDEN = "data-vera-hidden"  # a reader would not see this element
+UNREADABLE = f"[{HIDDEN}=unreadable]"  # nor would pointing at anything show it
 WHOLE = "data-vera-whole"  # this element makes sense only with all of its parts
 BUTTON = "data-vera-button"  # a form's button with this label was here
 
@@ -53,6 +54,10 @@ class Inventory:
                 for name in _ATTRIBUTES_SOUGHT.intersection(element.attrs):
                     self._attributes[name].append(element)
         self._styles = [(e, (e.attr("style") or "").lower()) for e in root.select("[style]")]
+        for at, (element, style) in enumerate(self._styles):
+            if "/*" in style:
+                element.attrs["style"] = style = re.sub(r"(?s)/\*.*?(?:\*/|\Z)", "", style)
+                self._styles[at] = element, style
         self._distinct_styles = {style for _, style in self._styles}
         self._ids: dict[str | None, Element] | None = None
 

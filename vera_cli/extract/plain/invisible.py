@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from itertools import permutations
+from itertools import islice, permutations
 from typing import NamedTuple
 
 from turbohtml import Element, Text
@@ -20,13 +20,15 @@ _TINY = rf"(?:{_SPECK}|0?\.0\d+r?em|\d%)"
 _FAINT = rf"(?:0|0?\.0(?:[0-4]\d*)?|[0-4]%){_END}"
 _CLEAR = (
     r"(?:transparent|#\w{3}0\b|#\w{6}00\b"
-    r"|(?:rgb|hsl)a?\((?:(?:[^,)]{1,9},){3}|[^/)]{1,30}/)\s*0(?:\.0+)?%?\s*\))"
+    r"|(?:rgb|hsl)a?\((?:(?:[^,)]{1,9},){3}|[^/)]{1,30}/)\s*(?:0|0?\.0(?:[0-4]\d*)?|[0-4]%)\s*\))"
 )
 _NO_AREA = (
-    r"(?:rect\((?:\s*[01](?:px)?[\s,]*+){4}\)|inset\(\s*(?:[5-9]\d|100)%\s*\)|circle\(\s*0(?:px|%)?[\s)]"
+    r"(?:inset\(\s*(?:[5-9]\d|100)%\s*\)|circle\(\s*0(?:px|%)?[\s)]"
     r"|polygon\((?:\s*0(?:px|%)?[\s,]*+)+\))"
 )
-_MOVES = r"transition|animation|will-change"
+_NO_RECTANGLE = r"rect\((?:\s*[01](?:px)?[\s,]*+){4}\)"
+_ROOM = r"[^;}]{0,30}(?:[1-9]\d*+(?:\.\d+)?(?:%|r?em|v[wh])|\d\dpx)"
+_MOVES = r"(?:transition|animation)(?!\s*:\s*none)|will-change"
 _FADES_IN = re.compile(
     r"fade|reveal|anim|\baos|\bwow\b|scroll|motion|appear|transition|duration|lazy|cloak|in-?view|gsap"
     r"|\bjs-|x-show|data-(?:w-id|ix|sal|sr|framer)"
@@ -45,7 +47,13 @@ class _Trick(NamedTuple):
 
 _CUTS_OFF = r"overflow(?:-[xy])?\s*:\s*(?:hidden|clip)"
 _PLACED = rf"position\s*:\s*(?:absolute|fixed)|:\s*-{_VERY_FAR}"
+_ON_WHITE = _Trick(
+    rf"color(?<![\w-]color)\s*:\s*{_WHITE}",
+    rf"(?<![\w-])(?:color|background(?:-color|-image)?)\s*:\s*+(?!{_WHITE})|text-s(?:troke|hadow)",
+    is_inherited=True,
+)
 _TRICKS = (
+    _ON_WHITE,
     _Trick(
         rf"font(?:-size\s*:\s*{_TINY}|\s*:\s*0(?:px)?[/ ])",
         rf"font(?:-size)?\s*:\s*+(?!{_TINY}|inherit|0(?:px)?[/ ]|[\d.]+(?:em|%))|animation",
@@ -58,18 +66,20 @@ _TRICKS = (
     ),
     _Trick(
         rf"text-indent\s*:\s*-{_FAR}",
-        rf"text-indent\s*:\s*+(?!-{_FAR})|background[^;}}]{{0,80}}url\(",  # a picture of the same words
+        rf"text-indent\s*:\s*+(?!-{_FAR})|padding-left\s*:\s*{_FAR}"
+        r"|background[^;}]{0,80}url\(",  # a picture of the same words
         is_inherited=True,
     ),
-    _Trick(rf"clip(?:-path)?\s*:\s*{_NO_AREA}", rf"clip(?:-path)?\s*:\s*+(?!{_NO_AREA})|{_MOVES}"),
+    _Trick(rf"clip-path\s*:\s*{_NO_AREA}", rf"clip-path\s*:\s*+(?!{_NO_AREA})|{_MOVES}"),
+    _Trick(rf"clip\s*:\s*{_NO_RECTANGLE}", rf"clip\s*:\s*+(?!{_NO_RECTANGLE})|{_MOVES}", _PLACED),
     _Trick(
         rf"opacity(?<!-opacity)(?:\s*:\s*{_FAINT}|\(0%?\))",
-        rf"opacity\s*:\s*+(?!{_FAINT})|{_MOVES}|transform\s*:|blur\(",
+        rf"opacity\s*:\s*+(?!{_FAINT})|{_MOVES}|(?<!text-)transform\s*:\s*+(?!none)|blur\(",
         folds=True,
     ),
     _Trick(
         rf"height(?:(?<!-height)|(?<=max-height))\s*:\s*{_SPECK}",
-        rf"(?<!line-)height\s*:\s*+(?!{_SPECK})|padding(?:-top|-bottom)?\s*:[^;}}]{{0,30}}%|{_MOVES}",
+        rf"(?<!line-)height\s*:\s*+(?!{_SPECK})|padding(?:-top|-bottom)?\s*:{_ROOM}|{_MOVES}",
         _CUTS_OFF,
         folds=True,
     ),
@@ -96,13 +106,17 @@ _TRICKS = (
     *(
         _Trick(
             rf"{first}\s*:\s*{_WHITE}(?<=;)[^}}]{{0,200}}?(?<![\w-]){second}\s*:\s*{_WHITE}",
-            rf"(?<![\w-])(?:color|background(?:-color|-image)?)\s*:\s*+(?!{_WHITE})",
+            _ON_WHITE.shows,
             is_inherited=True,
         )
         for first, second in permutations((r"color(?<![\w-]color)", "background(?:-color)?"))
     ),
 )
-_INHERITS = frozenset(("span", "b", "i", "em", "strong", "small", "u", "font", "p"))
+_INHERITS = frozenset(("span", "b", "i", "em", "strong", "small", "u", "font", "p", "div"))
+_WHITE_GROUND = re.compile(rf"background(?:-color)?\s*:\s*{_WHITE}")
+_OTHER_GROUND = re.compile(
+    rf"background(?:-color|-image)?\s*:\s*+(?!{_WHITE})|position\s*:|margin[^;}}]{{0,30}}-\d"
+)
 
 
 class Unreadable(NamedTuple):
@@ -116,17 +130,13 @@ def unreadable(page: Inventory, sheet: StyleSheet) -> Iterator[Unreadable]:
         hides = re.compile(trick.hides)
         inline = dict.fromkeys(page.styled(hides))
         walked: set[Element] = set()
-        for element in inline | dict.fromkeys(sheet.elements_with(hides)):
+        for element in inline | dict.fromkeys(() if trick is _ON_WHITE else sheet.elements_with(hides)):
             if (
                 element not in walked
                 and has_text(element)
                 and _holds(trick, element, sheet, element in inline)
             ):
-                parts = (
-                    _heirs(element, re.compile(trick.shows), sheet, walked)
-                    if trick.is_inherited
-                    else [element]
-                )
+                parts = _heirs(element, trick, sheet, walked) if trick.is_inherited else [element]
                 yield from (Unreadable(part, element not in inline, trick.folds) for part in parts)
 
 
@@ -140,16 +150,30 @@ def _holds(trick: _Trick, element: Element, sheet: StyleSheet, is_inline: bool) 
         return False
     if fades_in(element) or (trick.hides.startswith("color") and _is_painted(element, sheet)):
         return False
-    if is_inline and trick.folds and trick.needs != _PLACED and sheet.is_partial and _is_styled(element):
-        return False  # scripts start a movement so, and a linked sheet may have the rest of it
+    if trick is _ON_WHITE and not _is_on_white(element, sheet):
+        return False
+    if trick.hides.startswith("opacity") and not is_inline and sheet.is_partial and sheet.is_scripted:
+        return False  # a script adds a class, and the linked sheet has the rule that fades it in
     shows = re.compile(trick.shows)
     if is_inline and trick.is_inherited:  # no rule outweighs that
         return not shows.search((element.attr("style") or "").lower())
     return not sheet.may_have(element, shows)
 
 
-def _is_styled(element: Element) -> bool:
-    return "class" in element.attrs or element.select_one("[class]") is not None
+def _is_on_white(element: Element, sheet: StyleSheet) -> bool:
+    """Whether a box close around it is white, and nothing could come between the two."""
+    for box in (element, *islice(element.ancestors, 3)):
+        if (
+            type(box) is not Element
+            or sheet.may_have(box, _OTHER_GROUND)
+            or box.matches("[bgcolor], [background]")
+        ):
+            break
+        if _WHITE_GROUND.search((box.attr("style") or "").lower()):
+            return True
+        if sheet.is_partial and not (box.tag in _INHERITS and box.matches(":not([class], [id])")):
+            break
+    return False
 
 
 def _is_painted(element: Element, sheet: StyleSheet) -> bool:
@@ -162,14 +186,22 @@ def _is_painted(element: Element, sheet: StyleSheet) -> bool:
     )
 
 
-def _heirs(
-    element: Element, shows: re.Pattern[str], sheet: StyleSheet, walked: set[Element]
-) -> list[Element]:
+def _heirs(element: Element, trick: _Trick, sheet: StyleSheet, walked: set[Element]) -> list[Element]:
     """The parts of the element that nothing sets back. `font-size: 0` may only close gaps between boxes."""
+    shows = re.compile(trick.shows)
+    # A browser's own style gives these a size or a colour.
+    by_default = (
+        "font[size], button" if trick.hides.startswith("font") else "font[color], a[href], mark, button"
+    )
 
-    def is_set_back(inner: Element) -> bool:
-        is_unknown = sheet.is_partial and ("class" in inner.attrs or inner.tag not in _INHERITS)
-        return is_unknown or sheet.may_have(inner, shows) or sheet.is_declared_for_tag(inner.tag, shows)
+    def is_set_back(inner: Element, is_wrapped: bool) -> bool:
+        is_reached = "class" in inner.attrs or inner.tag not in _INHERITS or inner.matches("[class] > div")
+        return (
+            (is_wrapped and sheet.is_partial and is_reached)
+            or (not trick.hides.startswith("text-indent") and inner.matches(by_default))
+            or sheet.may_have(inner, shows)
+            or (is_wrapped and sheet.is_declared_for_tag(inner.tag, shows))
+        )
 
     heirs, waiting = [], [element]
     while waiting:
@@ -180,7 +212,5 @@ def _heirs(
         texts = [node for node in outer if type(node) is Text and has_text(node)]
         heirs += [text.wrap(Element("span")) for text in texts]
         # Words of its own show that it is no mere wrapper.
-        waiting += [
-            child for child in children if not is_set_back(child) or (texts and not child.attr("style"))
-        ]
+        waiting += [child for child in children if not is_set_back(child, not texts)]
     return heirs

@@ -39,7 +39,7 @@ def write_raised_text(page: Inventory, sheet: StyleSheet) -> None:
             is_raised = element in raised or not _RAISED_CLASSES.isdisjoint(class_of(element).split())
             element.tag = "sup" if is_raised else "sub"
             scripts.append(element)
-    write_cents(page, scripts)
+    write_cents(page, sheet, scripts)
     links = note_links(page)
     if scripts:
         # Innermost first, for a power of a power.

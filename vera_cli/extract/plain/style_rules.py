@@ -16,6 +16,11 @@ _NAME = re.compile(r"[.#][\w-]+")
 # Classes that a script changes as soon as the page is ready.
 _PASSING_STATE = re.compile(r"js\b|script|cloak|load|lazy|ready|reveal|anim|fade|wow|aos|init|wf-", re.I)
 _STATE = re.compile(r":[\w-]+")
+_ON_HOVER = re.compile(
+    r":hover[\s>+~]+[a-z]*\.([A-Za-z_][\w-]*+)[^{}]{0,200}+\{[^}]{0,300}?"
+    r"(?:display\s*:\s*+(?!none)|visibility\s*:\s*visible|opacity\s*:\s*1)"
+)
+_SCRIPTED = "@scripted;"
 _LONGEST_SELECTOR = 200
 _LONGEST_RULE = 600
 _MOST_SELECTORS = 60  # each costs a pass over the page
@@ -23,14 +28,15 @@ _MOST_LOOKUPS = 200  # each costs a pass over the style sheet
 
 
 def own_css(document: Document) -> str:
-    """The style that applies on any screen. It ends in an `@import` if the page links to more."""
+    """The style that applies on any screen. Rules at its end say if the page has more, and scripts."""
     styles = (style for style in document.iter_elements("style") if not style.closest("noscript, template"))
     # A sheet for some screens can still show what another hides.
     own = "".join(
         style.text if style.attr("media") in (None, "", "all", "screen") else f"@media x{{{style.text}}}"
         for style in styles
     )
-    return own + "@import;" * bool(document.select_one("link[rel~=stylesheet i]"))
+    own += "@import;" * bool(document.select_one("link[rel~=stylesheet i]"))
+    return own + _SCRIPTED * bool(document.select_one("script[src]"))
 
 
 class StyleSheet:
@@ -40,6 +46,7 @@ class StyleSheet:
         self._css = css
         self._page = page
         self.is_partial = "@import" in css
+        self.is_scripted = css.endswith(_SCRIPTED)
         self._blocks: dict[str, list[str]] = {}
         self._reached: dict[tuple[str, re.Pattern[str]], set[Element]] = {}
         self._undone: dict[tuple[str, re.Pattern[str]], bool] = {}
@@ -58,11 +65,23 @@ class StyleSheet:
         """Whether any rule that reaches the element, in whatever state or screen, makes the declaration."""
         names = [f".{name}" for name in class_of(element).split()]
         names += [f"#{name}"] if (name := element.attr("id")) else []
+        names += [f"[{name}" for name in element.attrs if name.startswith(("data-", "aria-"))]
         return (
             bool(declaration.search((element.attr("style") or "").lower()))
             or any(self._is_declared_for(name, declaration) for name in names)
             or any(element in self._reached_by_tag(tag, declaration) for tag in (element.tag, "*"))
         )
+
+    def declaration_of(self, element: Element, declaration: re.Pattern[str]) -> re.Match[str] | None:
+        """The declaration in the element's own style, or else in the first rule for one of its classes."""
+        blocks = [(element.attr("style") or "").lower()]
+        for name in class_of(element).split():
+            if self._is_declared_for(f".{name}", declaration):
+                blocks += self._blocks.get(f".{name}", ())
+        return next(filter(None, map(declaration.search, blocks)), None)
+
+    def shown_on_hover(self) -> list[Element]:
+        return self._page.with_class(set(_ON_HOVER.findall(self._css)))
 
     def is_declared_for_tag(self, tag: str, declaration: re.Pattern[str]) -> bool:
         """Whether any rule with the tag in its selector makes the declaration."""
@@ -143,7 +162,7 @@ class StyleSheet:
         css, end = self._css, 0
         while (at := css.find(name, end)) >= 0:
             end = at + len(name)
-            is_start = name[0] in ".#" or css[at - 1 : at] in " \n\t,>+~{}"
+            is_start = name[0] in ".#[" or css[at - 1 : at] in " \n\t,>+~{}"
             if is_start and not (css[end : end + 1].isalnum() or css[end : end + 1] in "-_"):
                 end = css.find("}", end) + 1 or len(css)
                 yield css[at:end]

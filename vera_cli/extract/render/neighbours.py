@@ -5,20 +5,16 @@ from itertools import islice
 
 from turbohtml import Element, Node, Text
 
-from vera_cli.extract.plain.inventory import text_beside
-
 _CONTROLS = {"button", "label", "time"}
 # Editors cut text into runs anywhere, even inside a number.
 _EDITORS_RUN = re.compile(
     r"[a-zA-Z]{1,2}\d+|.*(?:TextRun|Mso|Apple-|font|color|char|letter|drop-?cap).*", re.I
 )
-_CENTS = re.compile(r"fraction|(?<!re)(?<!per)cents|decimal", re.I)
 _HIGHLIGHT = re.compile(r"highlight|hilite|match|(?<![a-z])(?:hit|hl|mark|search)", re.I)
 _OWN_NUMBER = re.compile(
     r"count|badge|num|score|vote|rank|total|price|year|date|time|unit|verse|label|ref|note", re.I
 )
 _OPEN_GROUP = re.compile(r"\d,\d\d?$")
-_WHOLE_PRICE = re.compile(r"[$€£]\s*\d+(?:,\d{3})*$")
 _WORD = re.compile(r"[^\W\d]{3}")
 _DEEPEST = 8
 
@@ -39,10 +35,6 @@ def gap_between(left: Node, right: Node) -> str:
             return " "
     names = [name for name in map(_name, closed + opened) if name]
     if last.isdigit() and first.isdigit():
-        if len(after.strip()) == 2 and any(_CENTS.search(_name(element)) for element in opened):
-            return "."
-        if closed and opened and names and len(after.strip()) == 2 and _is_whole_price(left, opened):
-            return "."
         if not (closed and opened) and not _is_number_of_its_own(closed + opened):
             return ""
         if (
@@ -61,14 +53,6 @@ def gap_between(left: Node, right: Node) -> str:
     )
     is_apart = closed and opened and len(before) > 1 and (names or _are_cells(closed, opened))
     return " " if starts_anew and is_apart and first < "\u2e80" and not _is_token(opened) else ""
-
-
-def _is_whole_price(left: Node, opened: list[Element]) -> bool:
-    """Whether the two digits that follow it can only be its cents."""
-    is_counted = any(e.tag == "a" or _OWN_NUMBER.search(_name(e).replace("price", "")) for e in opened)
-    return (
-        not is_counted and _WHOLE_PRICE.search((text_beside(left, after=False) + left.text)[-20:]) is not None
-    )
 
 
 def _name(element: Element) -> str:
