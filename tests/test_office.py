@@ -453,3 +453,37 @@ def test_what_libreoffice_writes(library, tmp_path):
         assert library.extract(tmp_path / name, text=True).content == "Tides\n\n10^6 m\n\n007\tb\nc\td"
     with pytest.raises(VeraError, match=r"old \.doc"):
         library.extract(tmp_path / "a.doc")
+
+
+@pytest.mark.parametrize("name", ["G/標準", "Standard"])
+def test_general_has_other_names(library, name):
+    assert "12.345" in library.extract(cell("<v>12.345</v>", name)).content
+
+
+def test_white_and_tiny_text_is_left_out_unless_it_shows(library):
+    white = '<w:color w:val="FFFFFF"/>'
+    body = f"<w:p>{run('Ebb')}{run(' white', white)}{run(' tiny', '<w:sz w:val="2"/>')}</w:p>"
+    body += f'<w:p><w:pPr><w:shd w:val="clear" w:fill="000080"/></w:pPr>{run("Flow", white)}</w:p>'
+    assert library.extract(docx(body)).content == "Ebb\n\nFlow"
+
+
+@pytest.mark.parametrize("is_field", [False, True])
+def test_only_a_field_is_a_page_number(library, is_field):
+    text = f'<w:fldSimple w:instr="PAGE">{run("2025")}</w:fldSimple>' if is_field else run("2025")
+    file = docx(f'<w:p>{run("Ebb")}</w:p><w:sectPr><w:headerReference r:id="r4"/></w:sectPr>')
+    file = amended(file, {"word/header.xml": f"<w:hdr {WORD}><w:p>{text}</w:p></w:hdr>"})
+    assert ("2025" in library.extract(file).content) != is_field
+
+
+@pytest.mark.parametrize(
+    ("inside", "kind", "shown"),
+    [
+        ("<v>99</v>", "n", "~~99~~"),
+        ("<is><r><t>99</t></r><r><rPr/><t> 80</t></r></is>", "inlineStr", "~~99~~ 80"),
+        ("<is><r><rPr/><t>80 </t></r><r><rPr><strike/></rPr><t>99</t></r></is>", "inlineStr", "80 ~~99~~"),
+    ],
+)
+def test_a_struck_cell_is_marked(library, inside, kind, shown):
+    styles = '<fonts><font/><font><strike/></font></fonts><cellXfs><xf/><xf fontId="1"/></cellXfs>'
+    file = amended(cell(inside, kind=kind), {"xl/styles.xml": f"<styleSheet {SHEET}>{styles}</styleSheet>"})
+    assert shown in library.extract(file).content

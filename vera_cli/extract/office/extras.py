@@ -21,6 +21,7 @@ class Overlay:
 
     links: dict[Place, str] = field(default_factory=dict)
     comments: dict[Place, list[str]] = field(default_factory=lambda: defaultdict(list))
+    struck: set[Place] = field(default_factory=set)
     boxes: list[str] = field(default_factory=list)
 
 
@@ -32,9 +33,9 @@ class Extras:
     overlays: dict[str, Overlay] = field(default_factory=dict)  # by the name of the sheet
     closing: list[str] = field(default_factory=list)  # paragraphs for the end, where each is said once
 
-    def add_margin(self, kind: str, text: str) -> None:
-        """`kind` is header or footer."""
-        if not is_page_number(text):
+    def add_margin(self, kind: str, text: str, page_fields: int = 0) -> None:
+        """`kind` is header or footer. `page_fields` of the numbers in `text` count pages."""
+        if not is_page_number(text, page_fields):
             self.closing.append(f"[Page {kind}: {one_line(text)}]")
 
     def add_hidden_sheets(self, names: list[str]) -> None:
@@ -42,9 +43,9 @@ class Extras:
             self.notices.append(f"hidden sheets are left out: {', '.join(map(repr, names))[:300]}")
 
 
-def is_page_number(text: str) -> bool:
-    """A date or a phone number has more figures."""
-    return bool(_PAGE_NUMBER.fullmatch(text)) and len(re.findall(r"\d+", text)) < 3
+def is_page_number(text: str, page_fields: int = 0) -> bool:
+    """A number that is typed, such as a year, is the same on every page."""
+    return bool(_PAGE_NUMBER.fullmatch(text)) and len(re.findall(r"\d+", text)) <= page_fields
 
 
 def comment(author: str, text: str, about: str = "") -> str:

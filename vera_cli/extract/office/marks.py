@@ -6,6 +6,8 @@ import re
 RAISED, LOWERED, UNTITLED_SLIDE = "\ufdd0\ufdd1", "\ufdd2\ufdd3", "\ufdd4"
 LINK_START, LINK_TEXT, LINK_END = "\ufdd5", "\ufdd6", "\ufdd7"
 IN_FONT = "\ufdd9"  # before a font's name, its text, and what follows
+STRUCK = "\ufdda\ufddb"
+OWN_FONT = "\ufddc"  # where the font of a cell gives way to those of its parts
 FILLER = "\ufdd8"  # keeps a cell from being empty
 
 # What the Symbol font draws for each code from 0x20 and from 0xA1.

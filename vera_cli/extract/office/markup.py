@@ -13,9 +13,12 @@ from vera_cli.extract.office.marks import (
     LINK_START,
     LINK_TEXT,
     LOWERED,
+    OWN_FONT,
     RAISED,
+    STRUCK,
     UNTITLED_SLIDE,
     as_drawn,
+    marked,
 )
 
 _LINK = re.compile(f"{LINK_START}([^<{LINK_START}{LINK_TEXT}]*+){LINK_TEXT}")
@@ -32,8 +35,8 @@ def as_html(document: Document, is_slides: bool, extras: Extras) -> str:
         extras.notices.append(f"much of the document is pictures ({markup.pictures}), which are left out")
     html = _IN_FONT.sub(lambda found: escape(as_drawn(unescape(found[2]), found[1])), html)
     html = _LINK.sub(lambda found: '<a href="{}">'.format(found[1].replace('"', "%22")), html)
-    html = html.replace(LINK_END, "</a>").replace(FILLER, "")
-    for pair, tag in ((RAISED, "sup"), (LOWERED, "sub")):
+    html = html.replace(LINK_END, "</a>").replace(FILLER, "").replace(OWN_FONT, "")
+    for pair, tag in ((RAISED, "sup"), (LOWERED, "sub"), (STRUCK, "s")):
         opening, closing = pair[0], pair[1]
         html = html.replace(closing + opening, "").replace(opening, f"<{tag}>").replace(closing, f"</{tag}>")
     return html
@@ -121,6 +124,9 @@ class _Markup:
         is_line = len(blocks) == 1 and blocks[0].kind == "paragraph"
         html = self._inlines(blocks[0].content) if is_line else self._blocks(blocks, in_cell=True)
         if overlay:
+            if place in overlay.struck:
+                start, _, rest = html.replace(FILLER, "").partition(OWN_FONT)
+                html = marked(start, STRUCK) + rest
             if html.strip(FILLER) and (url := overlay.links.get(place)):
                 html = f'<a href="{escape(url)}">{html}</a>'
             html = " ".join([html, *map(escape, overlay.comments.pop(place, ()))])

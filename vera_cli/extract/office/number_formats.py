@@ -9,6 +9,11 @@ NEAREST_FORMAT = {5: 37, 6: 38, 7: 39, 8: 40, 41: 37, 42: 37, 43: 39, 44: 39} | 
 
 _LITERAL = r'"[^"]*"?|\[[^\]]*\]?|[\\_*].'
 _SECTION = re.compile(rf"(?:{_LITERAL}|[^;])+")
+# Its names in other languages' Excel, which some programs save as they are.
+_GENERAL = re.compile(
+    rf"{_LITERAL}|(G/(?:標準|通用格式|표준)|Standaa?rd|Estándar|Generale|Geral|Allmänt|Yleinen|Основной)",
+    re.IGNORECASE,
+)
 _UNDERSTOOD = rf"{_LITERAL}|General|E[+-](?=[0#])|[\d#?.,%@$+():/ -]"
 _BARE_IN_NUMBER = re.compile(rf"{_UNDERSTOOD}|(.)", re.IGNORECASE | re.ASCII)
 _BARE_IN_DATE = re.compile(rf"{_UNDERSTOOD}|[ymdhs]|AM/PM|A/P|(.)", re.IGNORECASE | re.ASCII)
@@ -29,6 +34,7 @@ def spelled_out(code: str) -> str:
         return bare.sub(lambda found: f"\\{found[1]}" if found[1] else found[0], section[0])
 
     code = re.sub(r"(?i)\[(?:DB|Nat)Num\d+\]", "", code)  # digits in another script
+    code = _GENERAL.sub(lambda found: "General" if found[1] else found[0], code)
     return _SECTION.sub(escaped, _ONLY_COLOUR.sub(r"\1-\3", code))
 
 

@@ -13,11 +13,15 @@ COMPUTED_LINKS = "the addresses of links that a formula puts together are left o
 
 _CELLS = re.compile(rb"(?s)<((?:\w+:)?sheetData)>.*</\1>")
 _LINK_FORMULA = re.compile(rb'<(?:\w+:)?c [^<>]*?\br="(\w+)"[^<>]*+>\s*<(?:\w+:)?f\b[^<>]*+>([^<]*+)')
+_STYLED = re.compile(rb'<(?:\w+:)?c (?=[^<>]*?\br="(\w+)")[^<>]*?\bs="(\d+)"')
 # In a page header: a font, a size, a colour or a style; else a place or a field, which parts words.
 _HEADER_CODE = re.compile(r'&(?:(&)|"[^"]*"|\d+|K[\w+-]{6}|[BIUESXYOH]|([A-Z]))')
 
 
-def read_overlay(package: Package, name: str, people: dict[str, str], extras: Extras) -> Overlay:
+def read_overlay(
+    package: Package, name: str, people: dict[str, str], struck: set[bytes], extras: Extras
+) -> Overlay:
+    """`struck` are the styles whose font is struck out."""
     overlay, sheet = Overlay(), parsed(_CELLS.sub(b"", package[name], count=1))
     targets = package.related(name, "hyperlink")
     for link in sheet.iterfind("{*}hyperlinks/{*}hyperlink"):
@@ -30,6 +34,9 @@ def read_overlay(package: Package, name: str, people: dict[str, str], extras: Ex
     for cell, formula in _LINK_FORMULA.findall(package[name]) if b"HYPERLINK(" in package[name] else ():
         if url := formula_link(unescape(formula.decode(errors="replace")), extras):
             overlay.links[_place(cell.decode())] = url
+    if struck:
+        cells = (cell for cell, style in _STYLED.findall(package[name]) if style in struck)
+        overlay.struck = {_place(cell.decode()) for cell in cells}
     for cell, text in _comments(package, name, people):
         overlay.comments[_place(cell)].append(text)
     for drawing in set(package.related(name, "drawing").values()):

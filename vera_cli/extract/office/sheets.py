@@ -7,7 +7,17 @@ from xml.parsers import expat
 from lxml import etree
 
 from vera_cli.extract.office.extras import Extras, Overlay
-from vera_cli.extract.office.marks import FILLER, IN_FONT, LOWERED, RAISED, as_drawn, is_picture_font, marked
+from vera_cli.extract.office.marks import (
+    FILLER,
+    IN_FONT,
+    LOWERED,
+    OWN_FONT,
+    RAISED,
+    STRUCK,
+    as_drawn,
+    is_picture_font,
+    marked,
+)
 from vera_cli.extract.office.number_formats import NEAREST_FORMAT, spelled_out
 from vera_cli.extract.office.old_sheets import CONVERT
 from vera_cli.extract.office.overlays import read_overlay
@@ -23,6 +33,7 @@ _NUMBER = re.compile(
 )
 _FINE_TIME = re.compile(r"[\[\]hms:]*s\]?\.(0+)", re.IGNORECASE)
 _FIRST_ROW = re.compile(rb"<(\w+:|)sheetData\s*(?:(/)>|>(\s*<\1row\b(?![^<>]*\sr=))?)")
+_IN_RUNS = (b"vertAlign", b'"Symbol"', b'"Wingdings', b"<strike", b":strike")
 _FREE_FORMATS = 100_000  # the numbers from here on
 _DAY_SECONDS = 86_400
 _UNCOMPUTED = "some formulas were saved without their results, so they are given as formulas"
@@ -45,7 +56,7 @@ def prepare_sheets(package: Package) -> Extras:
         elif part_name := parts.get(attribute(sheet, "id")):
             shown[part_name] = sheet.get("name", "")
     extras.add_hidden_sheets(hidden)
-    fine_times = _prepare_formats(package)
+    fine_times, struck = _prepare_formats(package), _struck_styles(package.xml("xl/styles.xml"))
     sheets = list(shown)
     for name in sheets:
         package[name] = _EMPTY_CELL.sub(b"", package[name])
@@ -56,7 +67,7 @@ def prepare_sheets(package: Package) -> Extras:
         for person in package.xml(name).iterfind("*")
     }
     for name, title in shown.items():
-        if (overlay := read_overlay(package, name, people, extras)) != Overlay():
+        if (overlay := read_overlay(package, name, people, struck, extras)) != Overlay():
             extras.overlays[title] = overlay
             _start_at_the_corner(package, name)
     # A program that cannot calculate saves a 0 for every formula, and asks for them to be worked out.
@@ -74,7 +85,7 @@ def prepare_sheets(package: Package) -> Extras:
 
     for name in sheets + package.matching(r"xl/sharedStrings\.xml"):
         _check(part := package[name])
-        if b"vertAlign" in part or b'"Symbol"' in part or b'"Wingdings' in part:
+        if any(sign in part for sign in _IN_RUNS) or (struck and b"rPr" in part):
             _mark_runs(package, name)
             part = package[name]
         part = _HIDDEN.sub(rb"\1", part) if re.search(rb'hidden="[1t]', part) else part
@@ -126,6 +137,16 @@ def _prepare_formats(package: Package) -> dict[bytes, _FineTime]:
     return {b"%d" % at: times[number] for at, number in enumerate(formats) if number in times}
 
 
+def _struck_styles(styles: Xml) -> set[bytes]:
+    fonts = {str(at) for at, font in enumerate(styles.iterfind("{*}fonts/*")) if _is_struck(font)}
+    cells = styles.iterfind("{*}cellXfs/{*}xf")
+    return {b"%d" % at for at, style in enumerate(cells) if style.get("fontId") in fonts}
+
+
+def _is_struck(font: Xml) -> bool:
+    return any(one.get("val") not in ("0", "false") for one in font.iterchildren("{*}strike"))
+
+
 def _mark_picture_fonts(styles: Xml) -> None:
     """A cell in Wingdings shows ü as a tick. Only a format for text can carry that through anydoc."""
     fonts = {
@@ -169,4 +190,6 @@ def _mark_runs(package: Package, name: str) -> None:
             shift = attribute(run.find("{*}rPr/{*}vertAlign"), "val")
             drawn = as_drawn(text.text or "", attribute(run.find("{*}rPr/{*}rFont"), "val"))
             text.text = marked(drawn, {"superscript": RAISED, "subscript": LOWERED}.get(shift, ""))
+            if (font := run.find("{*}rPr")) is not None:
+                text.text = OWN_FONT + marked(text.text, STRUCK * _is_struck(font))
     package[name] = root

@@ -51,7 +51,7 @@ def prepare_slides(package: Package) -> Extras:
         title = None
         for shape in shapes.iter("{*}sp"):
             if (role := attribute(shape.find(".//{*}ph"), "type")) == "ftr":
-                extras.add_margin("footer", words(shape))
+                extras.add_margin("footer", words(shape), len(shape.findall(".//{*}fld[@type='slidenum']")))
             elif role in _TITLES and title is None and words(shape):
                 title = shape
         if title is None:  # only its heading parts a slide from the one before

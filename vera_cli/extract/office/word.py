@@ -18,11 +18,25 @@ _OFF = ("0", "false", "off")
 _DEEPEST_STYLE = 20
 _CHUNK = "a part that is embedded in another format is left out; saving the file in Word converts it"
 _COMMENTS = "word/comments.xml"
+_PAGE_FIELD = re.compile(r"\b(?:PAGE|NUMPAGES|SECTIONPAGES)\b", re.IGNORECASE)
+_INSTRUCTIONS = "//*[local-name() = 'instrText']/text() | //@*[local-name() = 'instr']"
+_BEHIND_TEXT = re.compile(rb'behindDoc="[1t]|z-index: ?-|:background\b')
+_LOOKS = tuple(
+    f"{{*}}{tag}" for tag in ("vertAlign", "position", "vanish", "rStyle", "rFonts", "color", "sz")
+)
+_TINY = ("1", "2")  # in half points
+_WHITE = "ffffff"
+_PAGE = "the page"  # among the styles, whose ids have no spaces
 
 
 def prepare_word(package: Package) -> Extras:
     extras, styles = Extras(), _style_looks(package.xml("word/styles.xml"))
     align_charts(package)
+    if any(
+        _BEHIND_TEXT.search(package[name])
+        for name in package.matching(r"word/(?:document|header|footer)\d*\.xml")
+    ):
+        styles[_PAGE] = {"shaded": "1"}
     links = package.related(_COMMENTS, "hyperlink")
     comments = {
         attribute(one, "id"): (attribute(one, "author"), words(one, links))
@@ -41,8 +55,10 @@ def prepare_word(package: Package) -> Extras:
         parts = package.related(name)
         for margin in root.iter("{*}headerReference", "{*}footerReference"):
             if _is_printed(margin, package) and (part := parts.pop(attribute(margin, "id"), None)):
-                text = words(_rewritten(package, part, styles), package.related(part, "hyperlink"))
-                extras.add_margin("header" if "}header" in margin.tag else "footer", text)
+                content = _rewritten(package, part, styles)
+                text = words(content, package.related(part, "hyperlink"))
+                fields = len(_PAGE_FIELD.findall(" ".join(content.xpath(_INSTRUCTIONS))))
+                extras.add_margin("header" if "}header" in margin.tag else "footer", text, fields)
         package[name] = root
     extras.closing += [comment(*one) for one in comments.values()]
     return extras
@@ -144,8 +160,33 @@ def _rewrite(run: Xml, look: Look, styles: dict[str, Look]) -> None:
         else:
             text = _symbol(piece) if tag == "sym" else "-"
             piece.tag = f"{namespace}}}t"
-        is_hidden = look.get("vanish", "0") not in _OFF
-        piece.text = "" if is_hidden else marked(text, _shift(look, text))
+        piece.text = "" if _is_hidden(run, look, styles) else marked(text, _shift(look, text))
+
+
+def _is_hidden(run: Xml, look: Look, styles: dict[str, Look]) -> bool:
+    if look.get("vanish", "0") not in _OFF or look.get("sz") in _TINY:
+        return True
+    if look.get("color", "").lower() != _WHITE or _PAGE in styles:
+        return False
+    for holder in (run, *run.iterancestors()):
+        if holder.tag.endswith("}txbxContent"):
+            return False
+        for properties in holder[:2]:
+            if str(properties.tag).endswith(("Pr", "PrEx")):
+                named = properties.iterchildren("{*}rStyle", "{*}pStyle", "{*}tblStyle")
+                if _is_shaded(properties) or any(
+                    "shaded" in styles.get(attribute(one, "val"), {}) for one in named
+                ):
+                    return False
+    return True
+
+
+def _is_shaded(properties: Xml) -> bool:
+    return any(
+        attribute(one, "fill").lower() not in ("", "auto", _WHITE)
+        or attribute(one, "val") not in ("", "clear", "nil", "none")
+        for one in properties.iter("{*}shd", "{*}highlight")
+    )
 
 
 def _shift(look: Look, text: str) -> str:
@@ -164,7 +205,7 @@ def _symbol(element: Xml) -> str:
 
 def _look(properties: Xml) -> Look:
     look = {}
-    for one in properties.iterchildren("{*}vertAlign", "{*}position", "{*}vanish", "{*}rStyle", "{*}rFonts"):
+    for one in properties.iterchildren(*_LOOKS):
         if (tag := one.tag.rpartition("}")[2]) != "rFonts":
             look[tag] = attribute(one, "val")
         elif font := attribute(one, "ascii") or attribute(one, "asciiTheme"):
@@ -179,6 +220,8 @@ def _style_looks(root: Xml) -> dict[str, Look]:
     for name, style in styles.items():
         looks[name] = {}
         for _ in range(_DEEPEST_STYLE):
+            if _is_shaded(style):
+                looks[name]["shaded"] = "1"
             if (properties := style.find("{*}rPr")) is not None:
                 looks[name] = _look(properties) | looks[name]
             if (style := styles.get(attribute(style.find("{*}basedOn"), "val"))) is None:
