@@ -722,3 +722,38 @@ def test_indic_words_have_no_stray_spaces():
         return f"/Span << /ActualText <feff{meant.encode('utf-16-be').hex()}> >> BDC {glyphs} EMC "
 
     assert content(drawn(60, "भा", "n", "u") + drawn(72.2, "रत", "o") + drawn(83, "एक", "e")) == "भारत एक"
+
+
+@pytest.mark.parametrize("count", [1, 3])
+@pytest.mark.parametrize(("picture", "y"), [(INSET, 790), (PICTURE, 400)], ids=["inset", "full"])
+def test_text_beside_a_picture_is_kept(picture, y, count):
+    article = read_pdf(
+        draw_pdf(*(picture + put(60, y, f"Total {120 + at * 7}.00 EUR") for at in range(count)))
+    )
+    assert "Total 120.00 EUR" in article.content and "a scan" in article.notices[0]
+
+
+@pytest.mark.parametrize(
+    "scan",
+    [f"q .5 0 0 .5 99 99 cm {PICTURE}Q {put(290, 30, '7')}", PICTURE + put(30, 300, STAMP, size=10)],
+    ids=["small", "stamp in the middle"],
+)
+def test_a_scan_does_not_pass_in_silence(scan):
+    assert read_pdf(draw_pdf(prose(700), scan, scan)).notices[0].startswith("PDF pages 2-3: a scan")
+
+
+def test_a_layer_that_a_click_shows_is_read():
+    button = "<< /Subtype /Link /Rect [0 0 9 9] /A << /S /SetOCGState /State [/ON 10 0 R] >> >>"
+    parts = {
+        "page": f"/Resources << /Font 3 0 R /Properties << /Off 10 0 R >> >> /Annots [{button}]",
+        "catalog": "/OCProperties << /OCGs [10 0 R] /D << /OFF [10 0 R] >> >>",
+        "objects": ["<< /Type /OCG /Name (Notes) >>"],
+    }
+    assert "Send the keys" in content(f"{prose(700)}/OC /Off BDC {SECRET}EMC", **parts)
+
+
+def test_spaces_over_a_stream_or_a_whole_object_are_damage():
+    data = draw_pdf(*LEAVES)
+    start, end = data.index(b"13 0 obj"), data.index(b"14 0 obj")
+    for at, size in ((start, end - start), (start + 100, 600)):
+        assert read_pdf(overwritten(data, at, b" " * size)).notices[0].startswith("PDF page 2: damaged")

@@ -25,7 +25,8 @@ _TO_TEXT = frozenset(
     + b"Encoding Differences ToUnicode Widths W".split()
 )
 _FONT_FILES = frozenset(b"FontFile FontFile2 FontFile3".split())
-_ZEROS = bytes(64)
+_ZEROS, _SPACES = bytes(64), b" " * 512
+_REFERENCE = re.compile(rb"[\s\[](\d{1,9}+) 0 R")
 _LARGEST_STREAM = 1 << 26
 
 
@@ -46,7 +47,7 @@ def find_damaged_pages(document: Any, data: bytes) -> list[int]:
         unchecked = (
             s for head, s in stored.values() if s and b"/Flate" not in head and b"/Image" not in head
         )
-        if is_sound and is_in_order and not any(_ZEROS in bytes(stream) for stream in unchecked):
+        if is_sound and is_in_order and not any(map(_is_wiped, map(bytes, unchecked))) and _has_all(stored):
             return []
         may_be_stale = _has_lost_a_revision(data, is_sound)
     # pdfium's copy has what it could find, decrypted, unpacked and spelt one way.
@@ -101,11 +102,21 @@ def _have_their_lengths(objects: dict[int, _Object]) -> bool:
     return True
 
 
+def _has_all(objects: dict[int, _Object]) -> bool:
+    """Whatever overwrote some objects, others still refer to them."""
+    wanted = set(map(int, _REFERENCE.findall(b" ".join([head for head, _ in objects.values()]))))
+    return not wanted.difference(objects, *map(_packed_in, objects.values()))
+
+
+def _is_wiped(data: bytes) -> bool:
+    return _ZEROS in data or _SPACES in data
+
+
 def _is_broken(item: _Object) -> bool:
     head = item.head
     if b"(" in head:  # a string may hold any bytes
         head = head.partition(b"(")[0] + head.rpartition(b")")[2]
-    if _ZEROS in head or _CONTROL.search(head) or item.head.rstrip().endswith(b"endstream"):
+    if _is_wiped(head.strip()) or _CONTROL.search(head) or item.head.rstrip().endswith(b"endstream"):
         return True
     return bool(item.stream) and not _IMAGE.search(item.head) and _decoded(item) is None
 
@@ -192,8 +203,8 @@ class _File:
                 content = _decoded(item)
             if content and is_binary:
                 content = b""
-            # Only a picture inside the content has any use for a run of zeros.
-            if content is None or (_ZEROS in content and not re.search(rb"\sID\s", content)):
+            # Only a picture inside the content has any use for a long run of zeros or spaces.
+            if content is None or (_is_wiped(content) and not re.search(rb"\sID\s", content)):
                 self._names[number] = None
             else:
                 self._names[number] = set(_USED_NAME.findall(content))

@@ -2,11 +2,11 @@
 
 import re
 import time
-from collections import defaultdict
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import pypdfium2
@@ -23,7 +23,7 @@ from vera_cli.extract.pdf.strikes import mark_strikes
 from vera_cli.extract.pdf.syllables import INDIC, with_whole_syllables
 from vera_cli.extract.pdf.troubles import Trouble
 from vera_cli.extract.pdf.types import Sheet, Word
-from vera_cli.extract.pdf.visibility import look_at
+from vera_cli.extract.pdf.visibility import can_switch_layers, look_at
 from vera_cli.extract.pdf.watermarks import take_watermarks
 from vera_cli.extract.pdf.words import letter_boxes, read_words, upright
 
@@ -33,6 +33,8 @@ _LABEL_CHARS = 100  # and this much elsewhere, if it fills the page
 _STAMP_SIZE = 14
 _MARGIN = 0.14  # of the page
 _OUTLINED_LETTERS = 200
+_FULL = 0.8  # of the page
+_PAGE_NUMBER = re.compile(r"(?i)\W*(?:(?:page|p\.) ?)?(?:\d{1,4}|[ivxl]+)(?: ?(?:/|of) ?\d{1,4})?\W*|")
 _NUMBERS = re.compile(r"[\d\W]|\b[ivxl]+\b")
 
 
@@ -42,19 +44,17 @@ class Pages:
     plain: list[str] = field(default_factory=list)  # the text of the pages after those
     troubles: dict[Trouble, list[int]] = field(default_factory=lambda: defaultdict(list))
     watermarks: dict[str, list[int]] = field(default_factory=dict)  # with the pages that have each
-    labelled: bool = False  # some scan has more than a stamp in its margins
+    on_pictures: dict[int, str] = field(default_factory=dict)  # the words on each page that one fills
+    labels: list[str] = field(default_factory=list)  # what those pages say outside their margins
+    has_text: bool = False  # some other page has more than its number
 
     def are_only_scans(self) -> bool:
         """Whether the only text is that of page numbers and stamps on scans."""
         scans = set(self.troubles.get("scanned", ()))
-        if not scans or self.plain or any(sheet.page not in scans for sheet in self.sheets):
+        if not scans or self.plain or self.has_text or any(sheet.page not in scans for sheet in self.sheets):
             return False
-        texts: dict[int, str] = defaultdict(str)
-        for sheet in self.sheets:
-            texts[sheet.page] += _NUMBERS.sub("", " ".join(line.text for line in sheet.lines))
-        if len(texts) == 1 and self.labelled:
-            return False
-        return len(set(texts.values()) - {""}) <= max(1, len(texts) / 2)
+        texts = set(self.on_pictures.values()) - {""}
+        return len(texts) <= max(1, len(self.on_pictures) / 2) and 1 not in Counter(self.labels).values()
 
 
 def read_pages(document: Any, seconds: float, corrupt: Sequence[int]) -> Pages:
@@ -63,7 +63,7 @@ def read_pages(document: Any, seconds: float, corrupt: Sequence[int]) -> Pages:
     pages, count, tagged = Pages(), len(document), bool(raw.FPDFCatalog_IsTagged(document))
     start = time.monotonic()
     loading = reserve = 0.0
-    in_full = True
+    in_full, can_switch = True, cache(partial(can_switch_layers, document))
     for index in range(count):
         began = time.monotonic()
         if in_full:
@@ -78,31 +78,40 @@ def read_pages(document: Any, seconds: float, corrupt: Sequence[int]) -> Pages:
         try:
             with closing(document[index]) as page, closing(page.get_textpage()) as text_page:
                 loading += time.monotonic() - began
-                if trouble := _read_page(pages, index, page, text_page, in_full, tagged):
+                if trouble := _read_page(pages, index, page, text_page, in_full, tagged, can_switch):
                     pages.troubles[trouble].append(index)
         except pypdfium2.PdfiumError:  # the other pages are still worth having
             pages.troubles["damaged"].append(index)
+    repeats = Counter(pages.on_pictures.values())
+    if stamped := [index for index, text in pages.on_pictures.items() if repeats[text] > 1]:
+        pages.troubles["scanned"] = sorted({*pages.troubles["scanned"], *stamped})
     if partly := sorted(set(corrupt).difference(pages.troubles.get("damaged", ()))):
         pages.troubles["corrupt"] = partly
     return pages
 
 
 def _read_page(
-    pages: Pages, index: int, page: Any, text_page: Any, in_full: bool, tagged: bool
+    pages: Pages,
+    index: int,
+    page: Any,
+    text_page: Any,
+    in_full: bool,
+    tagged: bool,
+    can_switch: Callable[[], bool],
 ) -> Trouble | None:
     text, indexes = read_characters(text_page) if in_full else (text_page.get_text_range(), ())
     if is_garbage(text_page, text):
         return "garbled"
     if not in_full:
         pages.plain.append(text)
-        if len(text.strip()) < _LABEL_CHARS and _is_scan(page, read_drawings(page), []):
+        if len(text.strip()) < _LABEL_CHARS and _is_scan(pages, index, page, read_drawings(page), []):
             return "scanned"
         return "patchy" if is_patchy(text) else "plain"
     drawings = read_drawings(page)
     words = read_words(text_page, text, indexes, read_heading_tags(page) if tagged else {})
     if INDIC.search(text):
         words[0] = with_whole_syllables(words[0], drawings)
-    sight = look_at(page, [word for own in words.values() for word in own], drawings)
+    sight = look_at(page, [word for own in words.values() for word in own], drawings, can_switch)
     for direction, own in words.items() if sight.unseen else ():
         words[direction] = [word for word in own if word not in sight.unseen]
     for watermark in take_watermarks(page.get_size(), words, sight.faint, pages.watermarks):
@@ -122,33 +131,39 @@ def _read_page(
             box = upright((left, top, right, bottom), direction)
             pages.sheets.append(Sheet(index, make_lines(runs, down), across, down, box, sideways))
     shown = [word for own in words.values() for word in own]
-    if not sight.has_text_layer and _is_scan(page, drawings, shown):
-        pages.labelled = pages.labelled or _has_label(page, shown)
+    if not sight.has_text_layer and _is_scan(pages, index, page, drawings, shown):
         return "scanned"
     return "patchy" if is_patchy(text) else None
 
 
-def _is_scan(page: Any, drawings: Drawings, words: Sequence[Word]) -> bool:
+def _is_scan(pages: Pages, index: int, page: Any, drawings: Drawings, words: Sequence[Word]) -> bool:
+    """Notes in `pages` what its words are, since only the other pages can show them to be a stamp."""
     area = sum((right - left) * (top - bottom) for left, top, right, bottom in drawings.pictures)
     share: float = area / max(page.get_width() * page.get_height(), 1)
-    is_outlined = drawings.shapes > _OUTLINED_LETTERS
-    if not words:
-        return share > 0.1 or is_outlined
-    if share < 0.3:
-        return False
+    if share <= 0.1:
+        return not words and drawings.shapes > _OUTLINED_LETTERS
     text = " ".join([word.text for word in words])
-    if len(text) > _STAMP_CHARS or (share < 0.8 and CAPTION.search(text)):
+    if len(text) > _STAMP_CHARS:
         return False
+    if _PAGE_NUMBER.fullmatch(text):
+        return True
+    letters, label = _NUMBERS.sub("", text), _label(page, words)
+    is_in_margins = not _NUMBERS.sub("", label)
+    if share < _FULL:
+        pages.has_text = True
+        return not letters or (share >= 0.3 and is_in_margins and not CAPTION.search(text))
+    pages.on_pictures[index] = letters
+    pages.labels += [label] * bool(label)
     is_small_print = len({round(word.y) for word in words}) <= 2 and all(w.style.size < 10 for w in words)
-    return (share > 0.8 and (len(text) < _LABEL_CHARS or is_small_print)) or not _has_label(page, words)
+    return len(text) < _LABEL_CHARS or is_small_print or is_in_margins
 
 
-def _has_label(page: Any, words: Sequence[Word]) -> bool:
-    """Whether some word is too large for a stamp, or too far from the page's edges."""
+def _label(page: Any, words: Sequence[Word]) -> str:
+    """The words that are too large for a stamp, or too far from the page's edges."""
     left, bottom, right, top = page.get_bbox()
     x, y = _MARGIN * (right - left), _MARGIN * (top - bottom)
-    return any(
-        _NUMBERS.sub("", word.text)
+    return " ".join(
+        word.text
         for word in words
         if word.style.size > _STAMP_SIZE
         or (left + x < word.box[0] < right - x and bottom + y < word.box[3] < top - y)

@@ -4,10 +4,11 @@ Where a word's place, size and paint leave a doubt, the page is drawn with it an
 """
 
 from bisect import bisect_left
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import closing
 from ctypes import c_void_p
 from functools import lru_cache
+from io import BytesIO
 from itertools import compress, count, repeat
 from math import ceil, sqrt
 from operator import attrgetter, sub
@@ -54,7 +55,13 @@ class Sight(NamedTuple):
     has_text_layer: bool  # some of the words are a transcript of a picture
 
 
-def look_at(page: Any, words: Sequence[Word], drawings: Drawings) -> Sight:
+def can_switch_layers(document: Any) -> bool:
+    """Whether a click may show a layer that is off. Only pdfium's unpacked copy tells of such actions."""
+    document.save(copy := BytesIO(), flags=raw.FPDF_REMOVE_SECURITY)
+    return b"/SetOCGState" in copy.getvalue() or b"getOCGs" in copy.getvalue()
+
+
+def look_at(page: Any, words: Sequence[Word], drawings: Drawings, can_switch: Callable[[], bool]) -> Sight:
     if not words:
         return Sight(set(), set(), False)
     colours = _text_colours(drawings)
@@ -78,6 +85,8 @@ def look_at(page: Any, words: Sequence[Word], drawings: Drawings) -> Sight:
     on_pictures = _length(word for word, on_picture in doubtful if on_picture)
     if on_pictures and _length(words) - on_pictures < min(on_pictures, _SCAN_CHARS):  # a scan, or a slide
         doubtful = [pair for pair in doubtful if not pair[1]]
+    if layered and doubtful and can_switch():
+        doubtful = [pair for pair in doubtful if pair[0].owner not in layered]
     if doubtful and drawings.is_whole:
         unseen.update(_not_drawn(page, [word for word, _ in doubtful], transcript, drawings))
     if unseen:
