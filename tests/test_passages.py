@@ -410,3 +410,27 @@ def test_json_on_one_line_is_cut_between_records(separators, more):
     chosen = choose(page, "item150", 900).content
     assert json.dumps(records[150], separators=separators) in chosen
     assert chosen.count('"name"') == chosen.count('"price"')
+
+
+COMPANIES = "\n".join(f"{number}\tCompany{number}\theadquarters" for number in range(600, 0, -1))
+
+
+@pytest.mark.parametrize("word", ["Company51", "company512"])
+def test_a_word_with_a_number_finds_its_own_row(word):
+    content = choose(COMPANIES, word, 10_000).content
+    assert f"\t{word.title()}\t" in content and len(content) < 2000
+
+
+def test_an_absent_word_does_not_hide_one_that_starts_alike():
+    assert choose(COMPANIES, "headquaxyz headquarters").matched
+
+
+@pytest.mark.parametrize("word", ["Company99999", "Companyzzzz", "headquaxyz", "организмыжжжж"])
+def test_a_word_that_only_starts_alike_is_no_match(word):
+    assert not choose(f"{COMPANIES}\nорганизация", word).matched
+
+
+@pytest.mark.parametrize(("word", "other"), [("university", "universe"), ("martin", "martinez")])
+def test_the_exact_word_beats_others_with_its_stem(word, other):
+    page = "\n\n".join(f"Line {at} is about the {word if at == 150 else other}." for at in range(200))
+    assert "Line 150 " in choose(page, word, 200).content

@@ -17,7 +17,9 @@ class Matches:
         self.folded = blank_tags(fold(layout.words))
         self._ends = [unit.end for unit in layout.units]
         self.hits = {term: self._find(term) for term in query.terms}
-        self.matched = any(hits and term.weight == 1 for term, hits in self.hits.items())
+        self.matched = any(
+            hits and term.weight == 1 and term.in_full in self.folded for term, hits in self.hits.items()
+        )
 
     def _find(self, term: Term) -> Hits:
         text, ends, hits = self.folded, self._ends, {}

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from heapq import nlargest
 from itertools import accumulate, pairwise
-from math import exp, log
+from math import exp, inf, log
 from operator import mul
 from typing import NamedTuple
 
@@ -87,11 +87,15 @@ def weigh_terms(pages: Sequence[Matches], query: Query) -> dict[Term, float]:
 
 def score_units(page: Matches, query: Query, weights: dict[Term, float]) -> list[float]:
     """For each unit, the logarithm of its odds of being the answer, divided by its cost."""
-    rows = zip(*read_signals(page, query, weights), strict=True)
+    signals = read_signals(page, query, weights)
+    rows = zip(*signals, strict=True)
     units = page.layout.units
     odds = [exp(sum(map(mul, row, WEIGHTS))) for row in rows]
     odds = _favour_opening(_spill(odds, units), page.layout)
     scores = [log(odd / (unit.end - unit.start + _OVERHEAD)) for odd, unit in zip(odds, units, strict=True)]
+    if query.is_identifier:  # what is said of other things is no answer, however much room there is
+        near = (signals.own, signals.before, signals.after, signals.heading, signals.parents, signals.columns)
+        return [score if any(signs) else -inf for score, *signs in zip(scores, *near, strict=True)]
     return _promote_lone_names(scores, page, query)
 
 

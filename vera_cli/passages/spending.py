@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import chain
+from math import inf
 
 from vera_cli.passages.cutting import last_pause
 from vera_cli.passages.draft import Draft
@@ -36,6 +37,7 @@ class Spending:
             (_RANK_STEP * page - score, page, index)
             for page, page_scores in scores.items()
             for index, score in enumerate(page_scores)
+            if score > -inf
         )
         misfits = dict.fromkeys(scores, 0)
         for _, page, index in ranked:

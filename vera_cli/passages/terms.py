@@ -42,6 +42,7 @@ _AMOUNT = re.compile(r"\d(?<![\da-z\[-]\d)(?![\d, ]{0,20}\])")  # not part of a 
 _SYNONYM_WEIGHT = 0.65
 _CHARACTER_WEIGHT = 0.4
 _PHRASE_WEIGHT = 0.6
+_LOOKUP_WORDS = 3  # a longer query is a question, whose words are not chosen to the letter
 
 
 class Term(NamedTuple):
@@ -53,6 +54,7 @@ class Term(NamedTuple):
     weight: float = 1.0
     stands_for: str | None = None  # the stem that this is a synonym of
     is_phrase: bool = False
+    in_full: str = ""  # a long stem is cut to find its relatives, but only the whole of it is a match
 
 
 class Query(NamedTuple):
@@ -61,6 +63,7 @@ class Query(NamedTuple):
     terms: tuple[Term, ...]
     figure: re.Pattern[str] | None  # what the answer looks like, if it is a date or an amount
     names: frozenset[str]  # the stems of words with a capital, the first word aside
+    is_identifier: bool  # one word with a digit, such as an order's number
 
 
 def fold(text: str) -> str:
@@ -88,11 +91,14 @@ def read_query(query: str) -> Query:
     terms = [*kept.values(), *_unspaced_terms(query), *_name_terms(query), *calls]
     if not terms:  # only signs, such as an operator
         terms = [Term(fold(sign)) for sign in query.split()]
-    by_stem: dict[str, Term] = {}
+    by_stem: dict[tuple[str, str], Term] = {}
     for term in (*terms, *_synonym_terms(terms), *_phrase_terms(words, kept, names)):
-        by_stem.setdefault(term.stem, term)
+        by_stem.setdefault((term.stem, term.in_full if len(term.in_full) > len(term.stem) else ""), term)
+    exact = [Term(fold(words[place]), True, 0, _PHRASE_WEIGHT, is_phrase=True) for place in kept]
+    terms = [*by_stem.values(), *(exact if len(words) <= _LOOKUP_WORDS else ())]
     capitalised = frozenset(_word_term(word).stem for word in _WORD.findall(query)[1:] if word[0].isupper())
-    return Query(tuple(by_stem.values())[:_MOST_TERMS], _figure_asked_for(query.lower()), capitalised)
+    is_identifier = words == lowered.split() and len(words) == 1 and any(map(str.isdigit, query))
+    return Query(tuple(terms)[:_MOST_TERMS], _figure_asked_for(query.lower()), capitalised, is_identifier)
 
 
 def _figure_asked_for(query: str) -> re.Pattern[str] | None:
@@ -117,24 +123,25 @@ def _phrase_terms(words: list[str], kept: dict[int, Term], names: frozenset[str]
 
 def _word_term(word: str) -> Term:
     word = fold(word)
-    if word.isdigit():
+    if word[-1].isdigit():
         return Term(word, True, 0)
     if "\u0590" <= word[0] <= "\u06ff":  # Hebrew and Arabic join small words to the front
         return Term(_ARABIC_AFFIX.sub("", word), len(word) < 3)
     stem = _stem(word)
     if len(stem) <= 3:
         return Term(stem, True, 0 if len(stem) < 3 else 4)
-    return Term(stem, len(stem) < 5)  # a long stem counts in a compound too
+    root = stem if any(map(str.isdigit, stem)) else stem[: 7 if stem.isascii() else 6]
+    return Term(root, len(stem) < 5, in_full=stem)  # a long stem counts in a compound too
 
 
 def _stem(word: str) -> str:
     if not word.isascii():
-        return word[: max(4, min(len(word) - 2, 6))]
+        return word[: max(4, min(len(word) - 2, 6), len(word) - 3)]
     suffix = _SUFFIX.search(word, 3 if word.endswith(("s", "ed", "ing")) else 4)
     stem = word[: suffix.start()] if suffix else word
     if suffix and len(stem) > 3 and stem[-1] == stem[-2] and stem[-1] not in "ls":
         stem = stem[:-1]
-    return stem[:7]
+    return stem
 
 
 def _unspaced_terms(query: str) -> list[Term]:
