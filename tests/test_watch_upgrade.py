@@ -53,6 +53,7 @@ def test_unchanged_pages_stay_quiet_and_are_then_watched_exactly(vera, watch):
     ("old", "new", "told"),
     [
         ("costs 2 pounds", "costs 3 pounds", "a bicycle costs 3"),
+        ("£5<small>", "€5<small>", "€5.99"),
         ("times-2027", "times-2028", "times-2028"),
         ("<form>", "<div>All ferries are cancelled</div><form>", "+ All ferries are cancelled"),
         ('"rent": 40', '"rent": 45', '+ {"plot": 12, "rent": 45}'),

@@ -276,6 +276,10 @@ def test_a_file_of_addresses_gets_the_way_to_read_it(vera):
     assert "vera fetch - < urls.txt" in vera("fetch", "urls.txt").err
 
 
+PLAN = "<div class='plan popular'><h3>Pro</h3><p>${}</p><a href=/buy>Buy now</a></div>"
+JOB = "<div class=card><h3><a href=/j>A new job on the night boat</a></h3></div>"
+
+
 def shop(part="", header="", side="", data=""):
     cards = side or "<h3><a href=/a>Ten walks along the old sea wall</a></h3><p>Where to go at low water.</p>"
     teasers = f"<div class=card>{cards}</div><div class=card><h3><a href=/b>A year of storms</a></h3></div>"
@@ -319,10 +323,13 @@ def changes(vera, site):
             shop("<p class=nav-row><button>Gone</button>"),
             "+ Gone",
         ),
+        (shop(), shop().replace("</nav>", "<div role=alert>No boats</div></nav>"), "+ No boats"),
+        (shop(side=PLAN.format(20)), shop(side=PLAN.format(29)), "+ $29"),
+        (shop(), shop().replace("</section>", f"{JOB}</section>"), "+ ### [A new job"),
         (shop("<p>Il y a 2 annonces</p>"), shop("<p>Il y a 3 annonces</p>"), "+ Il y a 3 annonces"),
         (shop("<p>请于15日前提交</p>"), shop("<p>请于12日前提交</p>"), "+ 请于12日前提交"),
     ],
-    ids=range(12),
+    ids=range(15),
 )
 def test_all_that_is_where_the_content_is_counts(changes, before, after, told):
     assert told in changes(before, after)
@@ -398,6 +405,13 @@ def test_a_redirect_to_another_page_is_told_as_that(site, watch):
     assert "@@ No longer redirects @@" in watch(page()).out
 
 
+def test_a_signed_download_gives_its_diff(site, watch):
+    for signature, price in enumerate((10, 12)):
+        site.routes["/file"] = typed(f"fare\n{price}\n", "text/csv")
+        run = watch(reply("", 302, {"Location": f"/file?signature={signature}"}))
+    assert "+ 12" in run.out and "signature" not in run.out
+
+
 def test_a_language_makes_another_page_and_a_renewed_login_does_not(watch):
     def by_language(handler):
         reply(page("10" if handler.headers["Accept-Language"] == "de" else "12"))(handler)
@@ -434,6 +448,7 @@ TALK = "https://port.example/talk?session_id=" + "0" * 31
     [
         ([("1", "a", 1, "Sheds")], [("x2", "b", 2, "Gates"), ("x1", "a", 1, "Sheds")], ["Gates"]),
         ([("1", "a", 1, "Sheds")], [("1", "b", 2, "Gates")], ["Gates"]),
+        ([(f"{TALK}1", f"{TALK}1", 1, "Ebb")], [(f"{TALK}2", f"{TALK}2", 1, "Ebb")], ["Ebb"]),
         ([("1", "a", "", "Closed")], [("2", "a", "", "Closed")], ["Closed"]),
         ([("", "a", 1, "Sheds"), ("", "b", 2, "Paths")], [("", "a", 1, "Huts"), ("", "b", 2, "Paths")], []),
         ([("", "a", 1, "Late")], [("", "a", 1, "Cancelled")], ["Cancelled"]),

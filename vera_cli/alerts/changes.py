@@ -49,20 +49,27 @@ def _changes(old: Sequence[Line], new: Sequence[Line], key: Callable[[str], str]
         [len(Area) * number + line.area for number, line in zip(*one, strict=True)]
         for one in ((before, old), (after, new))
     )
-    changes = [
-        _counting(old[gone], new[come], come)
+    edits = [
+        edit
         for stretches in _edits(old_in_areas, new_in_areas, slice(0, len(old)), slice(0, len(new)))
-        for gone, come in _edits(before, after, *stretches)
+        for edit in _edits(before, after, *stretches)
     ]
+    # Teasers take each other's places. A list that only grows, or only shrinks, is no such thing.
+    rotates = all(
+        any(line.area == Area.NEAR for edit in edits for line in lines[edit[side]])
+        for side, lines in enumerate((old, new))
+    )
+    least = Area.CONTENT if rotates else Area.NEAR
+    changes = [_counting(old[gone], new[come], come, least) for gone, come in edits]
     return [change for change in changes if change.removed or change.added]
 
 
-def _counting(gone: Sequence[Line], come: Sequence[Line], place: slice) -> Change:
+def _counting(gone: Sequence[Line], come: Sequence[Line], place: slice, least: Area) -> Change:
     """The lines of an edit that are news. Where line gave way to line, both are or neither is."""
     if len(gone) == len(come):
         of_gone = of_come = list(map(_is_news, gone, come))
     else:
-        of_gone, of_come = ([line.area == Area.CONTENT for line in lines] for lines in (gone, come))
+        of_gone, of_come = ([line.area >= least for line in lines] for lines in (gone, come))
     return Change(
         place,
         tuple(line.text for line in compress(gone, of_gone)),

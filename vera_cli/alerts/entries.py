@@ -29,10 +29,9 @@ def entry_keys(entries: Sequence[Marks]) -> list[list[str]]:
     links_tell = len(links) == len(entries) > 1
     offered = []
     for entry in entries:
-        has_id, words = (
-            entry.id and ids[entry.id] == 1,
-            without_sessions(entry.words).replace("https:", "http:", 1),
-        )
+        has_id = entry.id and ids[entry.id] == 1
+        words = f"{entry.words} {entry.summary}" if has_id else without_sessions(entry.words)
+        words = words.replace("https:", "http:", 1)
         # An edit leaves one of these as it was. With none left, the feed has used the ID again.
         keys = [f"id {entry.id} {mark}" for mark in (entry.link, list(entry.dates), entry.title) if has_id]
         if entry.dates or not has_id:  # or the same words under a new ID are the same notice, given again

@@ -14,9 +14,10 @@ from vera_cli.pages.spelling import without_sessions
 _TRACKER = re.compile(rf'[?&](?:{TRACKING.pattern}|(?:pk|mtm|hsa)_\w+|spm|trk)=[^\s&#<>()"]*', re.IGNORECASE)
 _TARGET = re.compile(r"\]\(((?:[^()\s]|\([^()\s]*\))*)\)")
 _LINK = re.compile(r"\[((?:[^\[\]\\]|\\.)*)\]\(\)")
-# The marks of lists and fences, and what later readers put in: notes, comments and the state of a button.
-_NOT_WORDS = re.compile(r"(?m)^[\s>]*(?:(?:- )?\d+[.)] |```.*)|\[[^\[\]\n]*\]|\(disabled\)")
-_WORD = re.compile(r"\d+|[^\W\d_]+|[$€£¥₹%]")
+_NOT_WORDS = re.compile(r"(?m)^[\s>]*(?:(?:- )?\d+[.)] |- \[x\] |```.*)|\(disabled\)")
+_ASIDE = re.compile(r"\[[^\[\]\n]*\]")  # as later readers put in notes and comments
+_WORD = re.compile(r"\d+|[^\W\d_]+|[$€£¥₹%]|(?<= )[-−](?=\d)")
+_MOST_SEARCHED_CHARS = 200_000_000  # each line in doubt costs passes over the page
 
 
 def entry_keys_0_2(entries: Sequence[Marks]) -> list[str]:
@@ -40,18 +41,25 @@ class _Text:
     """What any reader makes of the same words. A number keeps its bounds, so that 12 is not found in 120."""
 
     def __init__(self, text: str) -> None:
-        words = _WORD.findall(_NOT_WORDS.sub("", _LINK.sub(r"\1", _TARGET.sub("]()", essence(text)))))
+        plain = _NOT_WORDS.sub("", _LINK.sub(r"\1", _TARGET.sub("]()", essence(text))))
+        words = _WORD.findall(_ASIDE.sub("", plain))
         self.words = Counter(words)
-        self.letters = "".join(f"<{word}>" if word.isdigit() else word for word in words)
+        self.letters, self.with_asides = (
+            "".join(f"<{word}>" if word.isdigit() else word for word in some)
+            for some in (words, _WORD.findall(plain))
+        )
 
-    def has_more(self, line: _Text, *others: _Text) -> bool:
-        """Whether the line stands here more often than in any of the others."""
-        return all(self.letters.count(line.letters) > other.letters.count(line.letters) for other in others)
+    def count(self, letters: str) -> int:
+        return max(self.letters.count(letters), self.with_asides.count(letters))
+
+    def has_more(self, letters: str, *others: _Text) -> bool:
+        count = self.count(letters)
+        return bool(letters) and all(count > other.count(letters) for other in others)
 
     def exceeds(self, line: _Text, *others: _Text) -> bool:
-        """Whether a word of it does too, as none does where a reader has only reordered the words."""
+        """Whether it has the line more often, and a word of it too: a reader may only have reordered them."""
         has_word = any(all(self.words[word] > other.words[word] for other in others) for word in line.words)
-        return has_word and self.has_more(line, *others)
+        return has_word and self.has_more(line.letters, *others)
 
 
 def changes_since_0_2(stored: Sequence[str], lines: Sequence[Line], content: str, *views: str) -> str:
@@ -68,8 +76,8 @@ def changes_since_0_2(stored: Sequence[str], lines: Sequence[Line], content: str
     relinked = lost_links & {_Text(line.text).letters for line in lines}
 
     def has_gone(line: _Text) -> bool:
-        had_more = candidates.has_more if stored[1] else read.exceeds
-        return bool(line.letters) and had_more(line, everything, searched, visible)
+        others = everything, searched, visible
+        return candidates.has_more(line.with_asides, *others) if stored[1] else read.exceeds(line, *others)
 
     def has_come(line: _Text) -> bool:
         sights = (searched,) if stored[1] else (taken, everything) if everything.letters else (taken,)
@@ -77,8 +85,10 @@ def changes_since_0_2(stored: Sequence[str], lines: Sequence[Line], content: str
         return is_new and line.letters not in doubtful.letters
 
     def judged(line: Line, surplus: Counter[str], is_borne_out: Callable[[_Text], bool]) -> Line:
-        if _key(line.text) not in surplus:
-            return Line(line.text, min(line.area, Area.NEAR))
+        if _key(line.text) not in surplus or not line.area:
+            return Line(line.text, Area.ELSEWHERE)
+        if len(gone) * len(visible.letters) > _MOST_SEARCHED_CHARS:  # no reader changes so much
+            return line
         text = _Text(line.text)
         is_news = (
             line.text.startswith(OFFER) or (text.letters and text.letters in relinked) or is_borne_out(text)
@@ -93,7 +103,7 @@ def changes_since_0_2(stored: Sequence[str], lines: Sequence[Line], content: str
 
 
 def _key(text: str) -> str:
-    return " ".join([_Text(text).letters, *_targets(text)])
+    return " ".join([_Text(text).with_asides, *_targets(text)])
 
 
 def _targets(text: str) -> list[str]:

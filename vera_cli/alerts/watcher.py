@@ -52,10 +52,9 @@ class Watcher:
     def __init__(self, alert: Alert, reader: PageReader, options: WatchOptions) -> None:
         self._alert, self._reader, self._options = alert, reader, options
         self._way = json.dumps([options.get(name) for name in _WAYS_TO_READ])
-        self._variant = _variant(reader)
 
     def stored(self, url: str) -> WatchedPage:
-        return WatchedPage(self._alert, f"{_key(url, page_key)}{self._variant} {self._way}")
+        return WatchedPage(self._alert, f"{_key(url, page_key)}{_variant(self._reader, url)} {self._way}")
 
     def visit(self, url: str, step_aside: StepAside, token: CancelToken) -> Page:
         """The page with its `status`. What is new in it is then held by the alert."""
@@ -144,7 +143,7 @@ class Watcher:
     ) -> tuple[Page | None, set[str]]:
         """The feed with only those, and the keys that are not yet stored."""
         marks = [Marks(*one) for one in article.entry_marks]
-        address = _key(feed.url, page_key) + self._variant
+        address = _key(feed.url, page_key) + _variant(self._reader, feed.url)
         keys = known_by = [[f"{address} {key}" for key in own] for own in entry_keys(marks)]
         if last and not last.url:
             from vera_cli.alerts.upgrade import entry_keys_0_2
@@ -168,15 +167,17 @@ def _key(shown_url: str, key_of: Callable[[str], str]) -> str:
     return key_of(url) if (url := typed_address(shown_url)) else shown_url
 
 
-def _variant(reader: PageReader) -> str:
+def _variant(reader: PageReader, shown_url: str) -> str:
     """What else makes another page of an address, such as its language. A login does not: it gets renewed."""
     asked = ["rendered"] * (reader.options.get("render") == "always")
     for name, raw in reader.credentials.headers.items() if reader.credentials else ():
         name, value = name.lower(), raw.decode("latin-1")
         if name == "cookie":
             asked += _PREFERENCE_COOKIE.findall(value)
-        elif not (_LOGIN_HEADER.search(name) or _SECRET_VALUE.fullmatch(value)):
+        elif name.startswith("accept") or not (_LOGIN_HEADER.search(name) or _SECRET_VALUE.fullmatch(value)):
             asked.append(f"{name}: {value}")
+    jar = reader.credentials and (url := typed_address(shown_url)) and reader.credentials.jar_as_read(url)
+    asked += filter(_PREFERENCE_COOKIE.fullmatch, (f"{one.name}={one.value}" for one in jar or ()))
     return f" {json.dumps(sorted(asked))}" if asked else ""
 
 
@@ -189,7 +190,8 @@ def _refuse_false_change(page: Page, last: Snapshot | None) -> None:
 
 
 def _place(url: str) -> str:
-    return identity(without_sessions(url))
+    """Without the query, which a signed download has anew each time."""
+    return identity(without_sessions(url)).partition("?")[0]
 
 
 def _redirect(page: Page, last_url: str, old: list[Line], new: list[Line], changes: str) -> str:

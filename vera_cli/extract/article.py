@@ -32,7 +32,7 @@ class Area(IntEnum):
     """Where a line of a watched page stands, which says whether a change to it is news."""
 
     ELSEWHERE = 0  # in a menu, a footer or a box of teasers: never
-    NEAR = 1  # a link or a card that may be a teaser: only if its figures change while its words stay
+    NEAR = 1  # a link or a card that may be a teaser: unless another takes its place
     CONTENT = 2
 
 

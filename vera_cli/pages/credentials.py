@@ -44,13 +44,17 @@ class Credentials(NamedTuple):
     def jar_for(self, url: str) -> CookieJar | None:
         return _jar_for(url, self.jars)
 
+    def jar_as_read(self, url: str) -> CookieJar | None:
+        """Without what sites have set since."""
+        return _jar_for(url, self.jars_as_read or {})
+
     def lacks_cookies_for(self, url: str) -> bool:
         """Whether a cookie file was given, and has nothing to send to `url`."""
         from vera_cli.pages.request import has_cookies_for
 
         if self.jars_as_read is None:
             return False
-        return not has_cookies_for(url, _jar_for(url, self.jars_as_read) or CookieJar())
+        return not has_cookies_for(url, self.jar_as_read(url) or CookieJar())
 
 
 def load_credentials(headers: Sequence[str], cookie_file: str | None) -> Credentials:

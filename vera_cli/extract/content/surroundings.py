@@ -33,6 +33,7 @@ class _Zone(IntFlag):
     SIDE = auto()  # its words count, but not its links
     TEASERS = auto()
     COMMENTS = auto()
+    FIRM = auto()  # its name holds though it has no links, as that of a footer or an advertisement does
     ALERT = auto()
     CARD = auto()  # one of several like boxes, each with a link
     GAP = auto()  # it has content on both sides, or is the like of a card that the reader kept
@@ -45,6 +46,7 @@ _NAMES = {
     "recommendations recommended related similar sponsored taboola teaser trending upsell upsells viewed",
     _Zone.SIDE: "aside complementary dialog modal popup sidebar",
     _Zone.COMMENTS: "comment comments",
+    _Zone.FIRM: "ads advert advertisement consent contentinfo cookie footer gdpr sponsored",
     _Zone.ALERT: "alert announcement announcements emergency notice warning",
 }
 
@@ -83,12 +85,17 @@ class _Page:
         self._elsewhere = _Zone.TEASERS
         if not any(self._zones[block.box] & _Zone.COMMENTS for block in story):
             self._elsewhere |= _Zone.COMMENTS
-        self._has_story = sum(block.size for block in story) > _STORY
+        in_main = _Zone.MAIN | _Zone.CARD
+        listed = sum(
+            one.size for one in blocks if self._zones[one.box] & (in_main | _Zone.TEASERS) == in_main
+        )
+        self._has_story = sum(block.size for block in story) > max(_STORY, listed)
 
     def area_of(self, block: Block, is_kept: bool) -> Area:
         zone, is_link = self._zones[block.box], _is_link(block)
         if zone & _Zone.LANDMARK:
-            return Area.ELSEWHERE
+            is_banner = zone & _Zone.ALERT and not (is_link or zone & _Zone.FIRM)
+            return Area.CONTENT if is_banner else Area.ELSEWHERE
         is_message = block.tag == "button" or zone & (_Zone.MAIN | _Zone.ALERT)
         is_in_menu = zone & _Zone.MENU and (is_link or not is_message)
         if is_kept and not (is_in_menu and block.size <= _BUTTON):  # a word or two may match by chance
@@ -131,6 +138,8 @@ class _Page:
             zone &= ~_Zone.LANDMARK
         if box.tag == "header" and not element.closest("article, main, [role=main]"):
             zone |= _Zone.SIDE
+        if self._links(box) < 2 and not zone & _Zone.FIRM:  # a restaurant's menu, or the popular plan
+            zone &= ~(_Zone.MENU | _Zone.TEASERS)
         if box.end - box.start > _ALERT_BLOCKS:
             zone &= ~_Zone.ALERT
         return zone & ~_Zone.TEASERS if self._kept_prose(box) else zone
