@@ -59,10 +59,10 @@ def test_find_replaces_the_query_and_says_when_nothing_matches(vera, serve, url)
     found = vera("search", "boats", "--read", "1", "--max-chars", "400", "--find", "weed").json
     assert ANSWER in found["results"][0]["page"]["content"] and found["warnings"] == []
     found = vera("search", "q", "--read", "1", "--max-chars", "400", "--find", "zebra").json
-    assert "nothing in the page matches" in found["warnings"][0]
+    assert "nothing in the main content matches" in found["warnings"][0]
     assert found["results"][0]["page"]["content"] is None
     found = vera("search", "zebra", "--read", "1", "--max-chars", "400").json
-    assert found["results"][0]["page"]["content"].startswith("Part Tides a 0")
+    assert found["results"][0]["page"]["content"].startswith("## Boats")
 
 
 @pytest.mark.parametrize("budget", [[], ["--max-chars", "400"]])

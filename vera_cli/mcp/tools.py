@@ -9,9 +9,11 @@ from vera_cli import limits
 from vera_cli.api import Hit, Page, SearchResult, Vera, VeraError
 from vera_cli.options import FetchOptions, SearchOptions, declared
 from vera_cli.pages.address import shown_address
+from vera_cli.quoting import quoted_marks
 from vera_cli.store.config import load_config
 from vera_cli.text import one_line
 from vera_cli.values import Whole
+from vera_cli.wording import said_to
 
 Json = dict[str, Any]
 
@@ -20,7 +22,9 @@ _OF_NO_USE = ("favicon", "image", "entries", "elapsed_ms")  # a feed's content l
 _SAID_BY_A_HIT = ("url", "description", "site", "language")
 _TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 _DEFAULTS = {"max_chars": limits.PAGE_CHARS, "total_chars": limits.AGENT_TOTAL_CHARS}
-_COUNTS = ("count", "read")
+_COUNTS = {"count": 1, "read": 0}  # the least of each
+_MOVE_OFFSETS = ("no_links", "images", "selector")
+_WEB_TEXT = ("title", "snippet", "description", "site", "author", "source", "heading")
 
 
 class Offer(NamedTuple):
@@ -66,7 +70,10 @@ _FETCH_PARAMETERS: dict[str, Json] = {
 
 
 def describe_tools(providers: Sequence[str], max_results: int = limits.MAX_COUNT) -> list[Json]:
-    counts = {name: _SEARCH_PARAMETERS[name] | {"maximum": max_results} for name in _COUNTS}
+    counts = {
+        name: _SEARCH_PARAMETERS[name] | {"minimum": least, "maximum": max_results}
+        for name, least in _COUNTS.items()
+    }
     search = _describe(
         "web_search",
         "Search the web",
@@ -74,7 +81,7 @@ def describe_tools(providers: Sequence[str], max_results: int = limits.MAX_COUNT
         "To answer a question, give read (3 is a good start): the same call then returns, from each of the "
         "first hits, the passages that bear on the query, with […] for gaps. Give the question as find if "
         "the query is only keywords, and a larger total_chars if you need more. For more around a passage, "
-        "give web_fetch its URL and offset.",
+        "give web_fetch its URL and offset, and the same no_links and images, since they change the offsets.",
         _SEARCH_PARAMETERS
         | counts
         | {"provider": _SEARCH_PARAMETERS["provider"] | {"enum": list(providers)}},
@@ -102,11 +109,11 @@ def current_offer(vera: Vera) -> Offer:
 
 
 def web_search(arguments: Json, vera: Vera) -> Reply:
+    options: Json = {}
     try:
         started = time.monotonic()
         query, options = _split(arguments, _SEARCH_PARAMETERS)
-        for name in options.keys() & _COUNTS:  # first, so that any refusal names the range in the schema
-            load_config(vera.home).check_count(name, options[name])
+        _check_counts(options, vera)
         options["provider"] = _allowed_provider(options.get("provider"), vera)
         if "read" in options:
             options.setdefault("total_chars", _default_total(options.get("max_chars")))
@@ -119,6 +126,7 @@ def web_search(arguments: Json, vera: Vera) -> Reply:
     result = found.to_dict(audience="agent")
     in_pages = tuple(f"{hit.url}: " for hit in found.results)
     result["warnings"] = [warning for warning in result["warnings"] if not warning.startswith(in_pages)]
+    result["warnings"] += _offset_notices(options, *(hit.page for hit in found.results if hit.page))
     if found.error or len(found.answers) == len(found.attempts):  # `error` or `provider` says it all
         del result["attempts"]
     del result["results"]
@@ -135,10 +143,31 @@ def web_fetch(arguments: Json, vera: Vera) -> Reply:
         if "max_chars" not in options and load_config(vera.home).max_chars is None:
             options["max_chars"] = limits.PAGE_CHARS
         page = vera.fetch(url, **options)
+        page = page._replace(notices=(*page.notices, *_offset_notices(options, page)))
     except VeraError as error:
         refused = Page(shown_address(_echo(arguments.get("url"))), error=error)
         page = error.result if isinstance(error.result, Page) else refused
     return Reply(_page(page, is_shown=False), _page(page, is_shown=True))
+
+
+def _check_counts(options: Json, vera: Vera) -> None:
+    """Comes first, so that any refusal names the range in the schema. A `read` of 0 is taken out."""
+    for name in options.keys() & _COUNTS:
+        config = load_config(vera.home)
+        if (number := Whole(_COUNTS[name]).clean(options[name])) is None:
+            raise VeraError("usage", f"{name} must be {Whole(_COUNTS[name], config.max_results).expected}")
+        if number:
+            config.check_count(name, number)
+        else:
+            del options[name]
+
+
+def _offset_notices(options: Json, *pages: Page) -> list[str]:
+    """Offsets count in the text as these options made it."""
+    given = " and ".join(name for name in _MOVE_OFFSETS if options.get(name))
+    if given and any(page.truncated or page.outline for page in pages):
+        return [f"these offsets hold only if web_fetch is given the same {given}"]
+    return []
 
 
 def _default_total(max_chars: object) -> int:
@@ -154,24 +183,34 @@ def _hit(hit: Hit, is_shown: bool) -> Json:
         data["page"] = {
             name: value
             for name, value in page.items()
-            if name not in _SAID_BY_A_HIT and (name == "content" or value != data.get(name))
+            if name not in _SAID_BY_A_HIT and (name == "content" or value != _quoted(name, data.get(name)))
         }
         if hit.snippet.strip(".… ") in one_line(hit.page.content or ""):
             del data["snippet"]
-    return _lean(data)
+    return _lean({name: _quoted(name, value) for name, value in data.items()})
 
 
 def _page(page: Page, is_shown: bool) -> Json:
     data = page.to_dict(audience="agent")
-    if is_shown:
-        data["content"] = page.whole_content
+    data["notices"] = [said_to("agent", notice) for notice in page.notices]
+    if page.whole_content:  # the margins show what is code
+        whole = quoted_marks(page.whole_content, is_markdown=page.headings is None)
+        before, after = page.margins
+        data["content"] = whole if is_shown else whole.removeprefix(before).removesuffix(after)
     if page.final_url == page.url:
         del data["final_url"]
     if not page.truncated:  # the one passage is the whole
         del data["passages"]
     if page.description and page.description.strip(".… ") in one_line(f"{page.title} {page.content}"):
         del data["description"]
-    return _lean(data)
+    return _lean({name: _quoted(name, value) for name, value in data.items()})
+
+
+def _quoted(name: str, value: Any) -> Any:
+    """A field of a hit or a page, in which the web's words cannot pass for vera's."""
+    if name in ("passages", "outline") and value:
+        return [one | {"heading": _quoted("heading", one.get("heading"))} for one in value]
+    return quoted_marks(value, in_cell=True) if name in _WEB_TEXT and value else value
 
 
 def _lean(data: Json) -> Json:
@@ -212,16 +251,22 @@ def _split(arguments: Json, parameters: dict[str, Json]) -> tuple[str, Json]:
         raise VeraError("usage", f"there is no argument {unknown[0]!r}", f"Known: {', '.join(parameters)}.")
     if not isinstance(subject := given.pop(required, None), str):
         raise VeraError("usage", f"the argument {required} is required, and must be a string")
-    typed = {name: _typed(value, parameters[name]["type"]) for name, value in given.items()}
+    # "null" and "none" are words that one may want to find.
+    typed = {
+        name: value if name == "find" else _typed(value, parameters[name]["type"])
+        for name, value in given.items()
+    }
     return subject, {name: value for name, value in typed.items() if value is not None}
 
 
 def _typed(value: object, kind: str) -> object:
     """Many clients send every argument as a string. What cannot be converted is left to be refused."""
-    if not isinstance(value, str) or kind == "string":
+    if not isinstance(value, str):
         return value
     if (word := value.strip().lower()) in ("", "null", "none"):
         return None
+    if kind == "string":
+        return value
     if kind == "array":  # JSON, a list as Python prints it, or words between commas
         return re.findall(r"""[^\s,"']+""", word[1:-1] if word[0] + word[-1] == "[]" else word)
     if kind == "boolean":

@@ -12,7 +12,7 @@ from vera_cli.options import ReadingOptions
 from vera_cli.pages.page import Page, Section
 from vera_cli.passages.edges import clean_end, margins
 from vera_cli.passages.types import Heading, Selection, Text
-from vera_cli.wording import naming
+from vera_cli.wording import naming, option_name, worded
 
 # These name the top, a route of a single-page site, or words for a browser to highlight.
 _NAMES_NO_SECTION = re.compile(r"(?:top|[/!].*)?", re.IGNORECASE)
@@ -27,11 +27,13 @@ def excerpt(page: Page, fragment_offset: int | None, options: ReadingOptions) ->
         return _outline(page)
     start, size, fragment = options["offset"], options["max_chars"] or 0, fragment_of(page.final_url)
     if options["find"] is not None and not start:
-        return with_passages([page], options["find"], size)[0]
+        return with_passages([page], options["find"], size, selector=options["selector"] or "")[0]
     if start is None and not _NAMES_NO_SECTION.fullmatch(fragment):
         return _section(page, fragment, fragment_offset, size or len(content))
     if start and start >= len(content):
         page = page._replace(notices=(*page.notices, f"the content has only {len(content)} characters"))
+    if not (start or size):  # a whole page has no section to end, so this keeps its start for `opening`
+        page = page._replace(fragment_end=fragment_offset)
     return stretch(page, start or 0, size or None)
 
 
@@ -40,10 +42,28 @@ def _section(page: Page, fragment: str, start: int | None, size: int) -> Page:
     if start is None and (named := _section_named(fragment, page)):
         start, end = named.offset, named.offset + named.length
     if start is None:
-        notice = f"the content has no section #{fragment[:200]}, so this starts at its top"
-        return stretch(page._replace(notices=(*page.notices, notice)), 0, size)
+        return stretch(_lacking(page, fragment), 0, size)
     end = clean_end(content, start, end or len(content), page.headings is None)
     return stretch(page._replace(fragment_end=end), start, min(size, end - start))
+
+
+def _lacking(page: Page, fragment: str) -> Page:
+    notice = f"the content has no section #{fragment[:200]}, so this starts at its top"
+    return page._replace(notices=(*page.notices, notice))
+
+
+def opening(page: Page, size: int | None, is_budget: bool = False) -> Page:
+    """A stretch of a hit's whole page, from the section that its address names or else from its top."""
+    fragment, start = fragment_of(page.final_url), page.fragment_end
+    if size == 0 or _NAMES_NO_SECTION.fullmatch(fragment):
+        return stretch(page, 0, size, is_budget)
+    if start is None and (named := _section_named(fragment, page)):
+        start = named.offset
+    if start is None:
+        page = _lacking(page, fragment)
+    elif start:
+        page = page._replace(notices=(*page.notices, f"this starts at #{fragment[:200]}, at offset {start}"))
+    return stretch(page, start or 0, size, is_budget)
 
 
 def stretch(page: Page, start: int, size: int | None, is_budget: bool = False) -> Page:
@@ -83,11 +103,17 @@ def _with_entries(page: Page, is_shown: Callable[[int, int], bool]) -> Page:
 
 
 def with_passages(
-    pages: Sequence[Page], wanted: str, max_chars: int, total_chars: int = 0, or_top: bool = False
+    pages: Sequence[Page],
+    wanted: str,
+    max_chars: int,
+    total_chars: int = 0,
+    or_top: bool = False,
+    selector: str | None = None,
 ) -> list[Page]:
     """Each page with the parts that bear on `wanted`. `total_chars` is one budget for them all.
 
-    A page that has none is the error `no_match`, or with `or_top` gives its top.
+    A page that has none is the error `no_match`, or with `or_top` gives its opening.
+    `selector` is the one that chose the content: empty for none, and None where none can be given.
     """
     from vera_cli.passages.choosing import choose_passages
 
@@ -100,10 +126,11 @@ def with_passages(
         if selection.matched:
             cut.append(_selected(page, selection, is_cut=selection.content != text.content))
         elif choose_passages([Text(page.title or "", ())], wanted, 0)[0].matched:
-            cut.append(_top_instead(page, size, f"only the title matches {wanted[:80]!r}"))
+            cut.append(_top_instead(page, size, f"only the title matches {wanted[:80]!r}", selector is None))
         else:
-            cause = f"nothing in the page matches {wanted[:80]!r}"
-            cut.append(_top_instead(page, size, cause) if or_top else _no_match(page, cause))
+            searched = "the selected elements" if selector else "the main content"
+            cause = f"nothing in {searched} matches {wanted[:80]!r}"
+            cut.append(_top_instead(page, size, cause, True) if or_top else _no_match(page, cause, selector))
     return cut
 
 
@@ -127,8 +154,15 @@ def _selected(page: Page, selection: Selection, is_cut: bool) -> Page:
     )
 
 
-def _no_match(page: Page, cause: str) -> Page:
+def _no_match(page: Page, cause: str, selector: str | None) -> Page:
     hint = naming("find", "Try other words, or leave out ", ".")
+    if selector == "":
+        hint = worded(
+            lambda to: (
+                f"Try other words, or leave out {option_name('find', to)}. "
+                f"To search a web page's menus and footer too, set {option_name('selector', to)} to body."
+            )
+        )
     return _with_entries(page, lambda *_: False)._replace(
         content=None,
         total_chars=len(page.content or ""),
@@ -136,10 +170,13 @@ def _no_match(page: Page, cause: str) -> Page:
     )
 
 
-def _top_instead(page: Page, size: int | None, cause: str) -> Page:
+def _top_instead(page: Page, size: int | None, cause: str, is_hit: bool) -> Page:
     top = stretch(page, 0, size, is_budget=True)
-    given = ", so this is its top" if top.truncated and top.content else ""
-    return top._replace(passages=(), notices=(*page.notices, cause + given))
+    if is_hit and top.truncated:
+        top = opening(page, size, is_budget=True)
+    where = top.notices[len(page.notices) :]
+    given = ", so this is its top" if top.truncated and top.content and not where else ""
+    return top._replace(passages=(), notices=(*page.notices, cause + given, *where))
 
 
 def _text(page: Page) -> Text:

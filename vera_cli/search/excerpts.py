@@ -6,11 +6,12 @@ from functools import partial
 from itertools import accumulate
 
 from vera_cli import limits
-from vera_cli.pages.excerpt import stretch, with_passages
+from vera_cli.pages.excerpt import opening, with_passages
 from vera_cli.pages.page import Page
 from vera_cli.runtime.cancellation import CancelToken, Expired
 from vera_cli.search.query import SearchPlan
 from vera_cli.search.results import SearchResult
+from vera_cli.wording import naming
 
 _OPERATORS = re.compile(r"(?<!\S)(?:-?(?:site|filetype|inurl):\S+|(?:OR|AND)(?!\S))")
 _ALWAYS_QUICK_CHARS = limits.MIB  # takes less than the time that a search may run over its deadline
@@ -32,14 +33,28 @@ def cut_pages(
     else:
         wanted = plan.find or _OPERATORS.sub("", found.query).strip() or found.query
         cut = _passages_in_time(pages, wanted, plan, total, token)
+    sizes = [len(page.content or "") for page in pages]
+    is_total_short = 0 < total < sum(min(size, plan.max_chars or size) for size in sizes)
     for at, page in zip(whole, cut, strict=True):
         hit, own = found.results[at], whole[at].notices
         # That nothing matched is no news about a page that came whole.
-        told = page.notices if page.truncated else own
-        found.results[at] = hit._replace(page=page._replace(notices=told))
+        told = own if page.content in (None, whole[at].content) else page.notices
+        share = _share_notices(page, plan.max_chars, is_total_short) if total else ()
+        found.results[at] = hit._replace(page=page._replace(notices=(*told, *share)))
         found.warnings += [f"{hit.url}: {notice}" for notice in told]
         if page.error:
             found.warnings.append(f"{hit.url}: {page.error.message}")
+
+
+def _share_notices(page: Page, max_chars: int, is_total_short: bool) -> tuple[str, ...]:
+    """That the total cut a page, where it would seem that `max_chars` did. Passages blame neither."""
+    if not page.truncated or any(passage.offset for passage in page.passages or ()):
+        return ()
+    if not page.content:
+        return (naming("total_chars", "there is no content, since this page got no share of "),)
+    is_at_own_limit = 0 < max_chars * 0.9 <= len(page.content)  # a clean cut comes a little early
+    is_share = is_total_short and not is_at_own_limit
+    return (naming("total_chars", "this page is cut to its share of "),) if is_share else ()
 
 
 def _passages_in_time(
@@ -54,7 +69,7 @@ def _passages_in_time(
         return choose(pages, total_chars=total)
     with suppress(Expired):
         return token.run(lambda: choose(pages, total_chars=total))
-    notice = "the deadline left no time to choose passages, so this is its top"
+    notice = "the deadline left no time to choose passages"
     cut = [page._replace(notices=(*page.notices, notice)) for page in _tops(pages, plan.max_chars, total)]
     left = total and max(1, sum(len(cut[at].content or "") for at in quick))
     for at, page in zip(quick, choose([pages[at] for at in quick], total_chars=left), strict=True):
@@ -65,11 +80,11 @@ def _passages_in_time(
 def _tops(pages: list[Page], max_chars: int, total: int) -> list[Page]:
     """The pages share `total` evenly, and a short one leaves more for the others."""
     if not total:
-        return [stretch(page, 0, max_chars or None) for page in pages]
+        return [opening(page, max_chars or None) for page in pages]
     tops = {}
     for done, at in enumerate(_shortest_first(pages)):
         share = min(total // (len(pages) - done), max_chars or total)
-        tops[at] = stretch(pages[at], 0, share, is_budget=True)
+        tops[at] = opening(pages[at], share, is_budget=True)
         total -= len(tops[at].content or "")
     return [tops[at] for at in range(len(pages))]
 

@@ -8,7 +8,7 @@ from contextlib import suppress
 from vera_cli.api import SearchResult
 from vera_cli.cli.output.console import NOTICES, STDOUT, Output, tell
 from vera_cli.cli.output.formats import Formatter
-from vera_cli.cli.output.marks import ALLOWS_MORE
+from vera_cli.cli.output.marks import allowing_more
 from vera_cli.cli.output.reporter import Reporter
 from vera_cli.search.batch.receipt import was_skipped
 from vera_cli.text import one_line
@@ -19,7 +19,8 @@ _REMEMBERED = 1000
 class BatchReporter(Reporter):
     def __init__(self, formatter: Formatter, output: Output | None, is_alert: bool) -> None:
         super().__init__(formatter, output, is_alert)
-        self._skipped = self._cut = 0
+        self._skipped = 0
+        self._cut: Counter[str] = Counter()  # by the advice
         self._told: dict[object, str] = {}
         self._failures: Counter[object] = Counter()
 
@@ -34,8 +35,8 @@ class BatchReporter(Reporter):
         if count := self._skipped:
             rows = "1 row was" if count == 1 else f"{count} rows were"
             tell(f"vera: {rows} not searched, since a cell that the query needs is empty.")
-        if count := self._cut:
-            tell(f"vera: {'1 page was' if count == 1 else f'{count} pages were'} cut. {ALLOWS_MORE}.")
+        for advice, count in self._cut.items():
+            tell(f"vera: {'1 page was' if count == 1 else f'{count} pages were'} cut. {advice}.")
         for kind, count in self._failures.most_common():
             if count > 1:
                 tell(f"vera: {count} times: {one_line(self._told[kind])}")
@@ -51,7 +52,7 @@ class BatchReporter(Reporter):
 
     def _tell(self, found: SearchResult) -> None:
         NOTICES.tell_held()
-        self._cut += len(self._cut_pages(found))
+        self._cut.update(allowing_more(page.to_dict()) for page in self._cut_pages(found))
         for warning in found.warnings:
             self._tell_once(warning, warning)
         if fallback := self._fallback(found):

@@ -47,13 +47,24 @@ def make_formatter(printing: Printing, options: SearchOptions) -> Formatter:
         "page.content": options["read"],
     }
     extras = [*TYPE_FIELDS[options["type"]], *(name for name, wanted in added.items() if wanted)]
-    return Formatter(printing.format_name, fields, extras, printing.batch is not None, not printing.no_header)
+    # An alert's output is its news, and a file that holds only a failure would block the next run.
+    marks_failure = options["new"] is None and options["exec"] is None and printing.output is None
+    batch, header = printing.batch is not None, not printing.no_header
+    return Formatter(printing.format_name, fields, extras, batch, header, marks_failure)
 
 
 class Formatter:
     """Turns results into text, which is to be written in `encoding`."""
 
-    def __init__(self, name: str, fields: list[str], extras: list[str], batch: bool, header: bool) -> None:
+    def __init__(
+        self,
+        name: str,
+        fields: list[str],
+        extras: list[str],
+        batch: bool,
+        header: bool,
+        marks_failure: bool = False,
+    ) -> None:
         """`extras` are the fields that the search's options add to the usual columns."""
         self.name = name
         self.fields = fields
@@ -62,6 +73,7 @@ class Formatter:
         columns = fields or [*(("id", "query") if batch else ()), *self._usual]
         self.sheet = Sheet(columns, header, delimiter="\t" if name == "tsv" else ",")
         self._has_begun = False
+        self._marks_failure = batch or marks_failure
 
     @property
     def is_sheet(self) -> bool:
@@ -102,7 +114,7 @@ class Formatter:
             return printable(text) if output.is_terminal else text
         if self.name == "jsonl":
             return "".join(output.json(line, one_line=True) for line in self._json_lines(found))
-        if self.name == "markdown" and (self.batch or not found.error):
+        if self.name == "markdown" and (self._marks_failure or not found.error):
             from vera_cli.cli.output.result_markdown import markdown
 
             return markdown(found, self.fields, self.batch)

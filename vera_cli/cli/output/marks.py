@@ -1,4 +1,4 @@
-"""vera's own words beside a page's content, and keeping the content from passing for them."""
+"""vera's own words beside a page's content. `quoting` keeps the content from passing for them."""
 
 import re
 from collections.abc import Mapping
@@ -8,24 +8,6 @@ from vera_cli.errors import NO_MATCH
 from vera_cli.text import one_line
 
 NOT_READ = "could not read the page: "
-ALLOWS_MORE = "--max-chars allows more"
-
-_UNSEEN = r"\xad\u034f\u180e\u200b-\u200f\u2060-\u2064\ufe00-\ufe0f\ufeff"
-LINE_START = rf"(?<![^\n\u2028\u2029])(?:[^\S\n\u2028\u2029]|[{_UNSEEN}])*+"
-_OPENINGS = ("vera:", "truncatedat", "passagesat", "nextpage:")  # of the marks below
-
-
-def quoted_marks(text: str, in_cell: bool = False) -> str:
-    """`text` with whatever looks like one of the marks below shown as a quotation."""
-
-    def quoted(bracket: re.Match[str]) -> str:
-        words = re.sub(r"[^a-z:<]", "", bracket[1].casefold())
-        is_plain_link = bracket[2] and words.startswith("nextpage:") and "<" not in words
-        return bracket[0] + "quoted: " * (words.startswith(_OPENINGS) and not is_plain_link)
-
-    if "[" not in text:
-        return text
-    return re.sub(("" if in_cell else LINE_START) + r"\\?\[(?=([^][\n]*+)(\]\()?)", quoted, text)
 
 
 def note(words: str) -> str:
@@ -48,6 +30,12 @@ def page_marks(page: Mapping[str, Any], advice: str, ends_section: bool = False)
 
 def page_failure(error: Mapping[str, str]) -> str:
     return (f"{NO_MATCH}: " if error["kind"] == NO_MATCH else NOT_READ) + error["message"]
+
+
+def allowing_more(page: Mapping[str, Any]) -> str:
+    """The advice for a hit's page, which names the limit that cut it."""
+    by_total = any(notice.endswith("share of --total-chars") for notice in page.get("notices") or ())
+    return f"{'--total-chars' if by_total else '--max-chars'} allows more"
 
 
 def cut_mark(page: Mapping[str, Any], advice: str, ends_section: bool = False) -> str:

@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator, Sequence
 
 from vera_cli.api import Hit, SearchResult
-from vera_cli.cli.output.marks import LINE_START, note, quoted_marks
+from vera_cli.cli.output.marks import note
 from vera_cli.cli.output.page_text import hit_parts
 from vera_cli.cli.output.sheet import hit_cells
 from vera_cli.passages.headline import escaped
+from vera_cli.quoting import LINE_START, outside_fences, quoted_marks
 
-_FENCE = re.compile(r"([ >]*+)(`{3,}(?=[^`]*$)|~{3,})")
 _HEADING = re.compile(rf"{LINE_START}(?:>\s*+|[-+*]\s++|\d++[.)]\s++)*+(?=(#{{1,6}})(?:\s+(.?)|$))")
 _NUMBERED_LINK = re.compile(rf"({LINE_START}(?:#+\s+)?\d+)\\?\.(?=\s+\[)")
 _UNDERLINE = re.compile(r"[\s>]*+(?:=+|-+)\s*")
@@ -33,13 +33,19 @@ def markdown(found: SearchResult, fields: Sequence[str], is_in_batch: bool) -> s
 
 def _chosen(found: SearchResult, hit: Hit, fields: Sequence[str]) -> Iterator[str]:
     cells = zip(fields, hit_cells(found.shared | hit.to_dict(), fields), strict=True)
-    parts = (f"<{_target(hit.url)}>" if name == "url" else escaped(text) for name, text in cells)
+    parts = (
+        f"<{_target(hit.url)}>"
+        if name == "url"
+        else escaped(text if name.startswith("page") else quoted_marks(text, in_cell=True))
+        for name, text in cells
+    )
     yield f"{hit.rank}. {' · '.join(filter(None, parts))}"
 
 
 def _hit(hit: Hit, as_section: bool) -> list[str]:
-    content, *marks = hit_parts(hit.page)
-    start = f"{'## ' * as_section}{hit.rank}. [{escaped(hit.title)}]({_target(hit.url)})"
+    content, *marks = hit_parts(hit.page, fences_source=True)
+    title = escaped(quoted_marks(hit.title, in_cell=True))
+    start = f"{'## ' * as_section}{hit.rank}. [{title}]({_target(hit.url)})"
     if hit.page and content:
         return [start, _contained(content, is_markdown=hit.page.headings is None), *marks]
     details = (
@@ -60,18 +66,17 @@ def _contained(content: str, is_markdown: bool) -> str:
     """Content that keeps to its own section. What is not plain Markdown goes into a code block."""
     lines = content.split("\n")
     prose = _prose_lines(lines) if is_markdown else None
-    headings = {at: found for at in prose or () if (found := _HEADING.match(lines[at]))}
+    if prose is None:
+        fence = "`" * max(3, 1 + max(map(len, re.findall("`+", content)), default=0))
+        return f"{fence}\n{content}\n{fence}"
+    prose = [at for at in prose if not lines[at].startswith(("    ", "\t"))]  # which may be code
+    headings = {at: found for at in prose if (found := _HEADING.match(lines[at]))}
     if any(map(_is_like_veras, headings.values())):
         for at, one in headings.items():
             lines[at] = one[0] + "#" * min(2, 6 - len(one[1])) + lines[at][one.end() :]
-    for at in prose or ():
+    for at in prose:
         lines[at] = _NUMBERED_LINK.sub(r"\1)", lines[at])
-    # A model or a script may take no notice of a fence.
-    text = re.sub(rf"({LINE_START})(?=(?:#+\s+)?\d+\.\s+\[)", r"\1\\", "\n".join(lines))
-    if prose is not None:
-        return text
-    fence = "`" * max(3, 1 + max(map(len, re.findall("`+", text)), default=0))
-    return f"{fence}\n{text}\n{fence}"
+    return "\n".join(lines)
 
 
 def _is_like_veras(heading: re.Match[str]) -> bool:
@@ -81,25 +86,16 @@ def _is_like_veras(heading: re.Match[str]) -> bool:
 
 def _prose_lines(lines: Sequence[str]) -> list[int] | None:
     """The lines outside fences. None if it is in doubt where a fence or a heading is."""
-    prose, indent, fence = [], "", ""
-    for at, line in enumerate(lines):
-        mark = _FENCE.match(line)
-        if fence:
-            is_end = mark and mark[2].startswith(fence) and not line[mark.end() :].strip(" \t")
-            if not line.ljust(len(indent)).startswith(indent) or (is_end and mark and mark[1] != indent):
-                return None
-            fence = "" if is_end else fence
-        elif mark:
-            indent, fence = mark.groups()
-        elif (
+    prose, is_sure = outside_fences(lines)
+    for at in prose:
+        line = lines[at]
+        if (
             ("<" in line and re.search("<[A-Za-z/!?]", _INERT.sub("", line)))
             or (at and lines[at - 1].strip(" \t") and _UNDERLINE.fullmatch(line))
             or ((heading := _HEADING.match(line)) and heading[0] and _is_like_veras(heading))
         ):
             return None
-        else:
-            prose.append(at)
-    return None if fence else prose
+    return prose if is_sure else None
 
 
 def _target(url: str) -> str:

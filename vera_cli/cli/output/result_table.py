@@ -4,9 +4,9 @@ from textwrap import indent
 
 from vera_cli.api import Hit, SearchResult
 from vera_cli.cli.output.console import Output
-from vera_cli.cli.output.marks import quoted_marks
 from vera_cli.cli.output.page_text import hit_parts
 from vera_cli.cli.output.table import paragraph
+from vera_cli.quoting import quoted_marks
 
 _INDENT = " " * 4
 

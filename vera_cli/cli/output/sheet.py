@@ -5,7 +5,8 @@ import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from vera_cli.cli.output.marks import ALLOWS_MORE, note, page_failure, page_marks, quoted_marks
+from vera_cli.cli.output.marks import allowing_more, note, page_failure, page_marks
+from vera_cli.quoting import quoted_marks
 from vera_cli.search.results import chosen_fields
 from vera_cli.text import one_line
 
@@ -126,7 +127,7 @@ def hit_cells(
         if "page.content" in cells:
             content = quoted_marks(cells["page.content"], in_cell=True)
             cells["page.content"] = " ".join(
-                [content, *page_marks(page | {"error": None}, ALLOWS_MORE)]
+                [content, *page_marks(page | {"error": None}, allowing_more(page))]
             ).strip()
         if page.get("error") and not (has_error_column or {"page", "page.error"} & cells.keys()):
             of_page = [
