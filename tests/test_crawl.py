@@ -265,7 +265,9 @@ def test_traps_end_and_are_said(library, site, start, trap, most):
 
     web = site({"/": page("Home", start, "real"), "/real": page("Real"), "*": answer})
     crawl = library.crawl(web.url, no_cache=True)
-    assert "/real" in web.paths(crawl) and len(web.asked) < most
+    pages = list(crawl)
+    assert "endless series" in pages[-1].notices[-1]
+    assert "/real" in web.paths(pages) and len(web.asked) < most
     assert crawl.summary.skipped["trap"] and not crawl.summary.bounds
 
 
@@ -480,3 +482,14 @@ def test_the_command(vera, site):
     assert (run.code, run.out) == (0, f"{web.url}/\n{web.url}/a\n") and "--max-pages allows more" in run.err
     assert vera("crawl", web.url, "--output-dir", "out", env={"VERA_MODE": "readonly"}).code == 6
     assert not (vera.folder / "out").exists()
+
+
+def test_the_output_tells_of_a_sitemap_that_could_not_be_read(library, site, tmp_path):
+    web = site({"/": page("Home")})
+    web.pages["/robots.txt"] = text(f"Sitemap: {web.url}/map")
+    (home,) = library.crawl(web.url)
+    assert "could not be read" in home.notices[0]
+    for expected in (["sitemap"], []):
+        library.crawl(web.url, output_dir=(out := tmp_path / "out")).finish()
+        assert [line["error"]["kind"] for line in index(out) if line["error"]] == expected
+        web.pages["/map"] = text(sitemap(web.url))

@@ -630,7 +630,7 @@ def test_a_teaser_or_a_tail_replaces_no_page(library, site, out, first, now, sec
 
 
 @pytest.mark.parametrize(
-    "now", [story(120), page("Ships", text="<p>It is all rewritten.</p>" * 150)], ids="ab"
+    "now", [story(120), page("Ships", text="<p>It is all rewritten.</p>" * 400)], ids="ab"
 )
 def test_a_page_may_become_shorter(library, site, out, now):
     web = site({"/": story(200)})
@@ -650,21 +650,25 @@ def test_a_file_says_that_it_is_a_part(library, site, out, options):
 
 @pytest.mark.parametrize("options", [{}, {"depth": 3}])
 def test_deleted_pages_are_gone_and_pruned_unless_edited(library, site, out, options):
-    pages = {name: page(name, "/") for name in ("/linked", "/sub/unlinked", "/edited", "/orphan", "/down")}
+    pages = {
+        name: page(name, "/") for name in ("/linked", "/sub/unlinked", "/edited", "/orphan", "/down", "/b")
+    }
     web = site({"/": page("Home", *pages), "/kept": page("Kept", "linked"), **pages})
     library.crawl(web.url, output_dir=out, **options).finish()
     top = out / web.host
     (top / "edited.md").write_text((top / "edited.md").read_text() + "Mine.")
     web.pages = {"/": page("Home", "linked"), "/orphan": pages["/orphan"], "/down": reply("", 403)}
-    web.pages["/edited"] = reply("", 410)
+    web.pages |= {"/edited": reply("", 410), "/b": pages["/b"]}
     for prune in (False, True):
         crawl = library.crawl(web.url, output_dir=out, prune=prune, **options)
         gone = ["/edited", "/linked", "/sub/unlinked"]
         assert web.paths(one for one in crawl if one.status == "gone") == gone
-        assert (crawl.summary.gone, crawl.summary.failed, len(files(out))) == (3, 1, 4 if prune else 6)
+        assert (crawl.summary.gone, crawl.summary.failed, len(files(out))) == (3, 1, 5 if prune else 7)
         listed = [line["url"].removeprefix(web.url) for line in index(out) if line["status"] == "gone"]
         assert listed == gone
-    assert files(top) == ["down.md", "edited.md", "index.md", "orphan.md"] and not (top / "sub").exists()
+    assert (
+        files(top) == ["b.md", "down.md", "edited.md", "index.md", "orphan.md"] and not (top / "sub").exists()
+    )
     assert links(top / "index.md") == [f"{web.url}/linked"]
     web.pages["/linked"] = pages["/linked"]
     assert library.crawl(web.url, output_dir=out).finish().new == 1 and links(top / "index.md") == [
@@ -699,3 +703,47 @@ def test_the_command_tells_of_what_is_gone_and_of_old_dead_links(vera, library, 
 def test_a_password_anywhere_in_a_list_makes_a_new_folder_private(library, web, out):
     list(library.fetch_many([web.url, f"{web.url.replace('//', '//ann:pw@')}/a.html"], output_dir=out))
     assert out.stat().st_mode & 0o777 == 0o700
+
+
+LOGIN = {"header": "Cookie: s=1"}
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "hidden"),
+    [
+        (LOGIN, LOGIN, "abcde"),
+        (LOGIN, LOGIN, "ab"),
+        (LOGIN, {"header": "Accept-Language: de"}, "ab"),
+        (LOGIN, {}, "a"),
+        ({}, {}, "abcd"),
+    ],
+)
+def test_pages_that_vanish_together_are_not_pruned(library, site, out, first, second, hidden):
+    web = site({"/": page("Home", *"abcde")} | {f"/{name}": page(name) for name in "abcde"})
+    urls = [web.url + path for path in web.pages]
+    library.crawl(web.url, output_dir=out, **first).finish()
+    web.pages |= {f"/{name}": reply("", 404) for name in hidden}
+    assert library.crawl(web.url, output_dir=out, prune=True, **second).finish().failed == len(hidden)
+    pages = list(library.fetch_many(urls, output_dir=out, prune=True, **second))
+    assert [one.url for one in pages] == urls and "fresh one" in pages[1].error.hint
+    assert len(files(out)) == 6
+
+
+@pytest.mark.parametrize(("options", "paths", "length"), [(LOGIN, "a", 30), ({}, "ab", 90)])
+def test_a_sign_in_teaser_of_any_length_replaces_no_page(library, site, out, options, paths, length):
+    web = site({"/": page("Home", *paths)} | {f"/{name}": story(20) for name in paths})
+    library.crawl(web.url, output_dir=out, **options).finish()
+    before = without_times(out)
+    teaser = f"<p>{'Members enjoy our whole library. Join! ' * length}</p>"
+    web.pages |= {f"/{name}": story(0, f"<p>Sign in to read {name}.</p>{teaser}") for name in paths}
+    assert library.crawl(web.url, output_dir=out, **options).finish().failed == len(paths)
+    assert without_times(out) == before
+
+
+def test_a_moved_page_is_pruned_only_if_its_text_is_kept(library, site, out):
+    web = site({"/": page("Home", "old", "lost"), "/old": story(9), "/lost": story(30)})
+    library.crawl(web.url, output_dir=out).finish()
+    web.pages |= {"/old": redirect("/new"), "/new": story(9), "/lost": redirect("/")}
+    assert library.crawl(web.url, output_dir=out, prune=True).finish().gone == 1
+    assert files(out / web.host) == ["index.md", "lost.md", "new.md"]
+    assert links(out / web.host / "index.md") == ["new.md", "lost.md"]

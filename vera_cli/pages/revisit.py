@@ -34,7 +34,7 @@ class Memo(NamedTuple):
     content: str  # a digest that is the same at any of the page's addresses
     gist: str  # for a crawl, what the page has in common with others of a trap
     details: dict[str, Any]  # fields of its Page
-    logged_in: bool = False
+    logged_in: bool | None = None  # 0.2.0 did not note it
     depth: int = 0  # how many links from its start a crawl found it
 
 

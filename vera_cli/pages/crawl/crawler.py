@@ -17,7 +17,7 @@ from vera_cli.pages.crawl.results import Results
 from vera_cli.pages.crawl.robots import Robots
 from vera_cli.pages.crawl.scope import Scope
 from vera_cli.pages.crawl.sessions import Sessions
-from vera_cli.pages.crawl.sitemaps import Sitemaps
+from vera_cli.pages.crawl.sitemaps import BEYOND_LIMIT, Sitemaps
 from vera_cli.pages.crawl.traps import family, gist
 from vera_cli.pages.crawl.visit import CrawlVisit, Rules
 from vera_cli.pages.hosts import StepAside
@@ -65,6 +65,7 @@ class Crawler:
         self._under_way: deque[CrawlVisit] = deque()
         self._to_start: queue.SimpleQueue[CrawlVisit | None] = queue.SimpleQueue()
         self._mirror: Mirror | None = None
+        self._last: list[Page] = []  # a page that is kept back, to tell of what the crawl has left out
         self._saved: list[tuple[str, int]] = []  # the pages of earlier runs, each with its depth
 
     def run(self, token: CancelToken) -> Generator[Page]:
@@ -83,6 +84,7 @@ class Crawler:
                     yield from self._take(visit, page)
             if not token.is_set() or not token.remaining:
                 yield from self._end(token)
+            yield from self._last_page()
 
     def _set_up(self, robots: Robots, token: CancelToken) -> None:
         self._frontier = Frontier(self._scope, robots, self._options, self._routes, self.summary)
@@ -102,6 +104,8 @@ class Crawler:
             self._start_visits()
             if reads_sitemap := bool(self._sitemaps) and len(self._frontier.queue) <= max(0, self._room):
                 self._frontier.add_links(self._start, self._sitemaps.next_pages(token))
+            if not self._may_have_gaps:
+                yield from self._last_page()
             if self._under_way:
                 if finished := next(pages, None):
                     yield from self._take(*finished)
@@ -124,6 +128,7 @@ class Crawler:
             self._most_pages
             - self.summary.pages
             - self._results.held_count
+            - len(self._results.pending)
             - len(self._under_way)
             - paid_skips
         )
@@ -168,9 +173,25 @@ class Crawler:
             self._frontier.add_canonical(lead, links.canonical)
         self._sitemaps.add(links.sitemaps)
         if lead.depth or not memo or self._scope.is_wanted(landing):
-            yield from map(
-                self._with_default_bound, self._results.take(visit, page, None if page.error else memo)
-            )
+            for taken in self._results.take(visit, page, None if page.error else memo):
+                earlier, self._last = self._last, [self._with_default_bound(taken)]
+                yield from earlier
+                if not self._may_have_gaps:
+                    yield from self._last_page()
+
+    @property
+    def _may_have_gaps(self) -> bool:
+        """A folder tells of them in its index."""
+        return not self._mirror and bool(
+            self._sitemaps or self._sitemaps.unread or self.summary.skipped["trap"]
+        )
+
+    def _last_page(self) -> Iterator[Page]:
+        if self._last:
+            page, gaps = self._last.pop(), list(self._sitemaps.unread.values())
+            if count := self.summary.skipped["trap"]:
+                gaps.append(f"addresses that look like an endless series were not read: {count}")
+            yield page if self._mirror else page._replace(notices=(*page.notices, *gaps))
 
     def _with_default_bound(self, page: Page) -> Page:
         """Nobody asked for that bound, so the last page tells of it."""
@@ -206,7 +227,8 @@ class Crawler:
             self._saved = self._mirror.saved_pages()
 
     def _end(self, token: CancelToken) -> Iterator[Page]:
-        yield from self._results.release_all()
+        yield from self._last_page()
+        yield from map(self._with_default_bound, self._results.conclude())
         summary, is_cut = self.summary, bool(self._frontier.queue or self._frontier.has_overflowed)
         is_late = token.ended and bool(is_cut or self._under_way or self._sitemaps)
         if is_late:
@@ -220,7 +242,7 @@ class Crawler:
             before = f"stopped at depth {self._options['depth']}, with {deeper} more linked from there. "
             self._reach("depth", naming("depth", before, " allows more."))
         if self._sitemaps.reached_limit:
-            self._reach("sitemaps", f"only the site's first {limits.SITEMAPS} sitemaps were read")
+            self._reach("sitemaps", BEYOND_LIMIT)
         if not (summary.pages or summary.skipped["no_match"] or is_late):
             summary.count(nothing := self._results.first_skipped or self._no_match())
             yield nothing
@@ -228,6 +250,7 @@ class Crawler:
             unread = dict.fromkeys(self._frontier.trapped(), _TRAPPED)
             if self._frontier.queue and not is_late and self._most_pages == limits.CRAWL_PAGES:
                 unread[self._frontier.queue[0].url] = _BEYOND_BOUND
+            unread |= {url: VeraError("sitemap", said) for url, said in self._sitemaps.unread.items()}
             for url, error in unread.items():
                 self._mirror.note_failure(Page(url, error=error), link_key(url, self._routes), url)
             if not summary.bounds and summary.pages > summary.failed:
@@ -242,6 +265,8 @@ class Crawler:
         return Page(self._start.url, error=error)
 
     def _is_no_longer_linked(self, url: str) -> bool:
+        if url in self._sitemaps.known:
+            return True
         return bool(web_url(url)) and not self._scope.refusal(url) and not self._frontier.has(url)
 
 

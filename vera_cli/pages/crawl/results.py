@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from vera_cli.errors import VeraError
 from vera_cli.pages.crawl.visit import CrawlVisit, Rules
-from vera_cli.pages.mirror.mirror import Mirror
+from vera_cli.pages.mirror.mirror import Mirror, Pending
 from vera_cli.pages.mirror.subjects import web_subject
 from vera_cli.pages.page import Page
 from vera_cli.pages.revisit import Memo, is_dead
@@ -42,6 +42,7 @@ class Results:
         self._done: set[str] = set()
         self._held: dict[str, list[_Read]] = {}  # by the key of the canonical page that they wait for
         self._joined: dict[str, str] = {}  # by the key of an address, that of the visit that it led to
+        self.pending: list[Pending] = []
         self.held_count = 0
         self.skipped_visits = 0
         self.first_skipped: Page | None = None
@@ -67,6 +68,14 @@ class Results:
     def release_all(self) -> Iterator[Page]:
         for key in list(self._held):
             yield from self._release(key)
+
+    def conclude(self) -> Iterator[Page]:
+        """Gives what could not be judged before all the other pages were in."""
+        yield from self.release_all()
+        while self.pending:
+            yield self._counted(self.pending.pop(0)())
+        if self._mirror:
+            yield from map(self._counted, self._mirror.prune_copies())
 
     def _turned_away(self, visit: CrawlVisit, page: Page, memo: Memo | None) -> VeraError | None:
         has_left = visit.joins or (page.error.kind == "redirected_away" if page.error else len(visit.way) > 1)
@@ -114,8 +123,14 @@ class Results:
             if earlier and self._rules.frontier.claim(earlier):
                 url = name = earlier
                 key = self._originals[marks[-1]] = link_key(url, self._rules.routes)
-            page = self._mirror.save(page, web_subject(url, self._rules.routes), memo, (key, name))
+            if not memo.depth:
+                self._mirror.note_start(url)
+            result = self._mirror.save(page, web_subject(url, self._rules.routes), memo, (key, name))
             self._note_aliases(way, key)
+            if not isinstance(result, Page):
+                self.pending.append(result)
+                return
+            page = result
         yield self._counted(page)
 
     def _failure(self, visit: CrawlVisit, page: Page) -> Iterator[Page]:
@@ -131,10 +146,12 @@ class Results:
         elif is_refused and not lead.is_linked and not self._has_file(visit):
             reason = "dead_canonical"
         elif self._mirror and is_missing and lead.depth:  # a start that is missing may be a site that is down
-            file_key = next(filter(self._mirror.has_file, visit.way), None)
-            if not file_key and self._mirror.was_dead(key):
+            if file_key := next(filter(self._mirror.has_file, visit.way), None):
+                self.pending.append(self._mirror.note_missing(page, key, url, file_key))
+                return
+            if self._mirror.was_dead(key):
                 reason = "dead_link"
-            page = self._mirror.note_missing(page, key, url, file_key)
+            page = self._mirror.note_dead(page, key, url)
         elif self._mirror:
             if reason in (None, "no_content") or self._has_file(visit):
                 page = self._mirror.note_failure(page, key, url)

@@ -15,6 +15,8 @@ from vera_cli.pages.steering import Steering
 from vera_cli.runtime.cancellation import CancelToken, Expired
 from vera_cli.text import one_line
 
+BEYOND_LIMIT = f"only the site's first {limits.SITEMAPS} sitemaps were read"
+
 
 class _Obeying(Steering):
     def __init__(self, given: str, robots: Robots) -> None:
@@ -35,9 +37,10 @@ class Sitemaps:
         self._reader, self._robots, self._notify = reader, robots, notify
         self._obeying = _Obeying(given, robots)
         self._waiting: deque[tuple[str, bool]] = deque()  # each with whether it is only a guess
-        self._known: set[str] = set()
+        self.known: set[str] = set()
         self._last_resort: list[str] = []  # for when no other turns out to be there
         self.reached_limit = False
+        self.unread: dict[str, str] = {}  # what to say of each
 
     def __bool__(self) -> bool:
         return bool(self._waiting)
@@ -56,12 +59,14 @@ class Sitemaps:
 
     def add(self, urls: Iterable[str], is_guess: bool = False) -> None:
         for url in urls:
-            if url in self._known:
+            if url in self.known:
                 continue
-            if len(self._known) >= limits.SITEMAPS:
-                self.reached_limit = self.reached_limit or not is_guess
+            if len(self.known) >= limits.SITEMAPS:
+                if not (is_guess or self.reached_limit):
+                    self.reached_limit = True
+                    self.unread[url] = BEYOND_LIMIT
                 return
-            self._known.add(url)
+            self.known.add(url)
             self._waiting.append((url, is_guess))
 
     def next_pages(self, token: CancelToken) -> Sequence[str]:
@@ -72,7 +77,8 @@ class Sitemaps:
             is_absent = isinstance(error, VeraError) and error.kind not in ("unreadable", "too_large")
             if not token.ended and not (is_guess and is_absent):
                 cause = error.message if isinstance(error, VeraError) else "it took too long"
-                self._notify(one_line(f"the sitemap {url} could not be read: {cause}"))
+                self.unread[url] = one_line(f"the sitemap {url} could not be read: {cause}")
+                self._notify(self.unread[url])
             links = Links()
         if links.pages or links.sitemaps:
             self._last_resort = []

@@ -39,6 +39,11 @@ class Folder:
             with suppress(OSError):  # some file systems have no modes
                 os.chmod(self._root, 0o700)
 
+    @property
+    def is_private(self) -> bool:
+        status = self._status("")
+        return bool(status and not status.st_mode & 0o077)
+
     def is_taken(self, path: str) -> bool:
         return os.path.lexists(self.full(path))
 

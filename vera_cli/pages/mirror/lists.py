@@ -7,7 +7,7 @@ from vera_cli.net.urls import web_url
 from vera_cli.options import ExtractManyOptions, FetchManyOptions
 from vera_cli.pages.address import shown_address, typed_address, without_login
 from vera_cli.pages.hosts import StepAside, host_name
-from vera_cli.pages.mirror.mirror import Mirror, open_mirror
+from vera_cli.pages.mirror.mirror import Mirror, Pending, open_mirror
 from vera_cli.pages.mirror.subjects import Subject, file_subject, nameless_subject, web_subject
 from vera_cli.pages.page import Page, Source
 from vera_cli.pages.page_list import PageList
@@ -27,6 +27,7 @@ def save_fetched(
     routes = is_rendering(reader.options)
 
     saved_keys: set[str] = set()
+    waiting: list[tuple[str, Page | Pending]] = []  # from the first that is pending, to keep the order
 
     def names(typed: str) -> tuple[str, str]:
         """The key and the name under which the index lists an address."""
@@ -51,20 +52,29 @@ def save_fetched(
     ):
         for (typed, revisit), page in pages:
             page, (key, name) = revisit.completed(page), names(typed)
-            if _is_missing(page):
-                file_key = mirror.file_key(key)
-                page = mirror.note_missing(page, key, name, file_key if mirror.has_file(file_key) else None)
+            result: Page | Pending
+            file_key = mirror.file_key(key)
+            if _is_missing(page) and mirror.has_file(file_key):
+                result = mirror.note_missing(page, key, name, file_key)
+            elif _is_missing(page):
+                result = mirror.note_dead(page, key, name)
             elif page.error or not page.final_url:
-                page = mirror.note_failure(page, key, name)
+                result = mirror.note_failure(page, key, name)
             else:
                 subject = web_subject(_landing(name, page.final_url, routes), routes)
                 memo = revisit.memo_of(page, mirror.recipe)
-                has_left = (file_key := mirror.file_key(key)) != subject.key
-                if error := has_left and mirror.turned_away(file_key, memo):
-                    page = mirror.note_failure(Page(page.url, page.final_url, error=error), key, name)
+                if error := file_key != subject.key and mirror.turned_away(file_key, memo):
+                    result = mirror.note_failure(Page(page.url, page.final_url, error=error), key, name)
                 else:
-                    page = _save(mirror, page, subject, memo, (key, name), subject.key in saved_keys)
+                    result = _save(mirror, page, subject, memo, (key, name), subject.key in saved_keys)
                     saved_keys.add(subject.key)
+            if isinstance(result, Page) and not waiting:
+                mirror.note_tried(typed, result)
+                yield result
+            else:
+                waiting.append((typed, result))
+        for typed, result in waiting:
+            page = result if isinstance(result, Page) else result()
             mirror.note_tried(typed, page)
             yield page
 
@@ -83,7 +93,7 @@ def _landing(given: str, final: str, routes: bool) -> str:
 
 def _save(
     mirror: Mirror, page: Page, subject: Subject, memo: Memo, asked: tuple[str, str], is_taken: bool
-) -> Page:
+) -> Page | Pending:
     """Two spellings, as with and without `www.`, are nearly always one page. If not, each gets a file.
 
     The subject's key `is_taken` if this run has saved a page under it.
@@ -122,7 +132,7 @@ def save_extracted(
                 page = (
                     mirror.note_failure(page, *asked)
                     if page.error
-                    else mirror.save(page, subject, None, asked)
+                    else mirror.save_now(page, subject, None, asked)
                 )
                 mirror.note_tried(_name(source), page)
                 yield page

@@ -3,18 +3,20 @@
 import json
 import math
 import time
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 from vera_cli.errors import VeraError
 from vera_cli.net.urls import web_url
+from vera_cli.pages.hosts import host_name
 from vera_cli.pages.mirror import page_file
 from vera_cli.pages.mirror.folder import OWN_FOLDER, Folder, in_the_way
 from vera_cli.pages.mirror.index import index_line, refuse_foreign_index, restore_records, write_index
 from vera_cli.pages.mirror.linking import Linker
-from vera_cli.pages.mirror.losses import how_poorer
+from vera_cli.pages.mirror.losses import Evidence, how_poorer, is_copy, new_phrases
 from vera_cli.pages.mirror.names import candidates
 from vera_cli.pages.mirror.page_file import PageFile
 from vera_cli.pages.mirror.records import Records, Saved
@@ -25,6 +27,8 @@ from vera_cli.pages.revisit import Memo, is_dead, is_rendering, recipe_of
 from vera_cli.pages.spelling import link_key, page_key, page_key_0_2, possible_sessions, sessionless_key
 from vera_cli.runtime.cancellation import CancelToken
 from vera_cli.runtime.rounds import Round
+
+Pending = Callable[[], Page]  # to be called once the run has seen all its other pages
 
 _TO_TAKE_IT = "If it needs a login, give a fresh one. To take it as it is now, delete that file."
 _CHANGES_TO_FIRST_INDEX = 40
@@ -74,6 +78,9 @@ class Mirror:
             folder.make_private()
         self._routes = is_rendering(reader.options)
         self._next_index_at = records.changes + _CHANGES_TO_FIRST_INDEX
+        self._sites: defaultdict[str, Evidence] = defaultdict(Evidence)
+        self._not_asked: set[str] = set()
+        self._moved: set[str] = set()
         self._round = None
         if options["max_time"]:
             self._round = Round(records.round(self.recipe), job_count(options["jobs"]))
@@ -84,7 +91,9 @@ class Mirror:
 
     def just_saved(self, url: str) -> Memo | None:
         """The memo of a page that a run saved before its time ran out."""
-        return self.recall(url) if self._round and self._round.has_done(url) else None
+        if memo := self.recall(url) if self._round and self._round.has_done(url) else None:
+            self._not_asked.add(memo.url)
+        return memo
 
     def note_tried(self, name: str, page: Page) -> None:
         if self._round:
@@ -145,16 +154,39 @@ class Mirror:
         found = ((url, self.last_memo(key)) for key, url in self._records.files() if possible_sessions(url))
         return {(sessionless_key(url), memo.content): url for url, memo in found if memo}
 
-    def save(self, page: Page, subject: Subject, memo: Memo | None, asked: tuple[str, str]) -> Page:
+    def note_start(self, url: str) -> None:
+        """That a crawl's start answers shows little, as it is often open to all."""
+        self._evidence(url).start = link_key(url, self._routes)
+
+    def save(self, page: Page, subject: Subject, memo: Memo, asked: tuple[str, str]) -> Page | Pending:
         """Gives the page with its `path` and `status`. `asked` is the key and name that the index lists."""
-        memo = memo and memo._replace(logged_in=self._has_login(page))
         self._adopt(page, subject, asked[0])
+        known = page.status != "unchanged" and self.saved(subject.key)
+        if known and (old := page_file.parse(self._folder.read(known.path))):
+            new = self._compose(page, subject)
+            if new.version != old.version and (phrases := new_phrases(new, old)):
+                self._evidence(subject.name).phrases.update(phrases)
+                return partial(self.save_now, page, subject, memo, asked, phrases)
+        return self.save_now(page, subject, memo, asked)
+
+    def save_now(
+        self,
+        page: Page,
+        subject: Subject,
+        memo: Memo | None,
+        asked: tuple[str, str],
+        phrases: set[int] | None = None,
+    ) -> Page:
+        memo = memo and memo._replace(logged_in=self._has_login(page))
+        evidence = self._evidence(subject.name)
         try:
-            saved, status = self._store(page, subject, memo)
+            saved, status = self._store(page, subject, memo, bool(phrases and evidence.is_shared(phrases)))
         except VeraError as error:
             if error.kind != "file":
                 raise
             return self.note_failure(page._replace(error=error, content=None), *asked)
+        if status != "new" and not phrases and page.final_url not in self._not_asked:
+            evidence.answering.add(subject.key)
         self._records.note_address(asked[0], subject.key, index_line(asked[1], page, saved))
         self._settle()
         return page._replace(path=saved.path, status=status)
@@ -166,17 +198,44 @@ class Mirror:
         self._settle()
         return page._replace(path=saved and saved.path, status="unchanged")
 
-    def note_missing(self, page: Page, key: str, name: str, file_key: str | None) -> Page:
-        """The server has no such page. `file_key` is that of a file whose own address it said so of."""
-        saved = self._records.saved(file_key) if file_key else None
-        if saved and saved.memo and saved.memo.logged_in and not self._has_login(page):
-            return self.note_failure(page, key, name)  # some sites hide what needs a login
-        if not saved:
-            was_gone = json.loads(self._records.line(key) or "{}").get("status") == "gone"
-            return self.note_failure(page, key, name, "gone" if was_gone else "failed")
-        if file_key and self._prunes:
+    def note_missing(self, page: Page, key: str, name: str, file_key: str) -> Pending:
+        """The server says that there is no page at the address of the file that has `file_key`."""
+        if not self._was_gone(key):
+            self._evidence(name).missing.add(file_key)
+        return partial(self._judge_missing, page, key, name, file_key)
+
+    def note_dead(self, page: Page, key: str, name: str) -> Page:
+        """The same of an address that has no file."""
+        return self.note_failure(page, key, name, "gone" if self._was_gone(key) else "failed")
+
+    def prune_copies(self) -> Iterator[Page]:
+        """A redirect proves no deletion, so a moved page's file goes only if its text is in the new one."""
+        for key in sorted(self._moved) if self._prunes else ():
+            target = self.file_key(key)
+            if target == key or not ((saved := self.saved(key)) and (other := self.saved(target))):
+                continue
+            old, new = (page_file.parse(self._folder.read(one.path)) for one in (saved, other))
+            if old and new and is_copy(old, new):
+                notice = self._prune(key, saved.path)
+                if not self.has_file(key):
+                    self._records.note_loss(key)
+                    self._records.note_address(key, target, None)
+                error = VeraError("moved", f"it is now {other.url}")
+                yield Page(saved.url, error=error, notices=(notice,), status="gone")
+
+    def _judge_missing(self, page: Page, key: str, name: str, file_key: str) -> Page:
+        saved = self._records.saved(file_key)
+        assert saved and page.error
+        doubt = self._evidence(name).doubt(self._is_private(page, saved))
+        if self._lacks_login(page, saved):
+            doubt = "it was saved with a login"
+        if doubt and not self._was_gone(key):
+            message = f"{page.error.message}, but {doubt}, so {self._folder.shown(saved.path)} stays"
+            hint = "If it needs a login, give a fresh one. If it was deleted, delete that file."
+            return self.note_failure(page._replace(error=VeraError("http_error", message, hint)), key, name)
+        if self._prunes:
             page = page._replace(notices=(self._prune(file_key, saved.path),))
-        if file_key and file_key != key:
+        if file_key != key:
             self._records.note_address(key, file_key, None)
             if self._records.line(file_key):
                 self.note_failure(page, file_key, saved.url, "gone")
@@ -197,6 +256,7 @@ class Mirror:
         """The address leads to another page. It is in the index only if it has a file from before."""
         line = None
         if (saved := self._records.saved(key)) and self._folder.has(saved.path):
+            self._moved.add(key)
             moved = VeraError("moved", "it now leads to another page, so its file is no longer refreshed")
             line = index_line(url, Page(url, error=moved), saved)
         self._records.note_address(key, other_key, line)
@@ -236,6 +296,25 @@ class Mirror:
             self._folder.make_private()
         return has_password or self._logged_in
 
+    def _lacks_login(self, page: Page, saved: Saved | None) -> bool:
+        return bool(saved and saved.memo and saved.memo.logged_in) and not self._has_login(page)
+
+    def _is_private(self, page: Page, saved: Saved | None) -> bool:
+        """Whether a login may play a part. Where the records do not say, the folder's mode does."""
+        had_login = saved.memo.logged_in if saved and saved.memo else None
+        return self._has_login(page) or (self._folder.is_private if had_login is None else had_login)
+
+    def _evidence(self, name: str) -> Evidence:
+        return self._sites[(host_name(web_url(name) or "") or "").removeprefix("www.")]
+
+    def _was_gone(self, key: str) -> bool:
+        return bool(json.loads(self._records.line(key) or "{}").get("status") == "gone")
+
+    def _compose(self, page: Page, subject: Subject) -> PageFile:
+        return page_file.compose(
+            page, subject.key, {subject.field: subject.name}, self._as_text, self._choice
+        )
+
     def _prune(self, key: str, path: str) -> str:
         """Gives what became of the file."""
         file = page_file.parse(self._folder.read(path))
@@ -264,15 +343,15 @@ class Mirror:
         if is_own or asked_key != key == self.file_key(asked_key):
             self._records.change_key(key, subject.key)
 
-    def _store(self, page: Page, subject: Subject, memo: Memo | None) -> tuple[Saved, Status]:
+    def _store(
+        self, page: Page, subject: Subject, memo: Memo | None, is_shared: bool
+    ) -> tuple[Saved, Status]:
         known = self._records.saved(subject.key)
         if known and page.status == "unchanged":
             self._renew_memo(subject.key, known.memo, memo)
             return known, "unchanged"
         memo = None if page.is_partial else memo  # so that the next run reads it again
-        file = page_file.compose(
-            page, subject.key, {subject.field: subject.name}, self._as_text, self._choice
-        )
+        file = self._compose(page, subject)
         path, old = self._own_file(known, file) if known else self._free_path(subject, file)
         has_links = page.headings is None and not self._as_text and "](" in file.body
         if old and old.version == file.version and (old.owner == file.owner or old.is_edited):
@@ -284,8 +363,9 @@ class Mirror:
             return saved, "unchanged"
         if old and old.is_edited:
             raise self._edited(path)
-        had_login, has_login = bool(known and known.memo and known.memo.logged_in), self._has_login(page)
-        if old and (fault := how_poorer(file, old, page.is_partial, had_login, has_login)):
+        logins = self._lacks_login(page, known), bool(memo) and self._is_private(page, known)
+        fault = old and how_poorer(file, old, page.is_partial, *logins)
+        if fault := fault or ("it has turned into the same text as other pages" if is_shared else None):
             raise VeraError("file", f"{fault}, so {self._folder.shown(path)} stays as it is", _TO_TAKE_IT)
         if known:  # should the run be killed next, the old memo must not vouch for the new file
             self._records.note_file(subject.key, known._replace(memo=None, fetched=""), not old, has_links)
