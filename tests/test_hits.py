@@ -262,3 +262,8 @@ def test_an_agent_is_told_what_it_got(vera, guide, monkeypatch):
         assert "Only the user" not in search(count=0)["error"]["message"]
         for page in web_fetch({"url": guide.url, "selector": "null"}, library):
             assert "[quoted: vera: end mark" in page["content"]
+
+
+def test_a_list_of_strings_is_no_mark(vera):
+    document = '["Passages at dawn", "vera: b"]\n["vera: a"]\n'
+    assert vera("extract", vera.write("a.json", document)).out == document

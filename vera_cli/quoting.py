@@ -5,7 +5,8 @@ from collections.abc import Sequence
 
 _UNSEEN = r"\xad\u034f\u180e\u200b-\u200f\u2060-\u2064\ufe00-\ufe0f\ufeff"
 LINE_START = rf"(?<![^\n\u2028\u2029])(?:[^\S\n\u2028\u2029]|[{_UNSEEN}])*+"
-_OPENINGS = ("vera:", "truncatedat", "passagesat", "nextpage:")  # of the marks in cli/output/marks.py
+# Of vera's marks. One that starts with a quote is a list of strings.
+_OPENING = re.compile(r"vera:|(?:truncated|passages)at\d|nextpage:")
 _LOOKALIKES = str.maketrans("\u0430\u0435\u0441\u0440\u0445\u0455\u0475\u03b1\u03bd", "aecpxsvav")
 _BRACKET = r"\\?\[(?=(?P<words>[^][\n]*+)(?P<link>\]\()?)"
 _FENCE = r"((?:[ >]|[-+*] |\d++[.)] )*+)(`{3,}+(?=[^`]*$)|~{3,})"
@@ -27,9 +28,9 @@ def quoted_marks(text: str, is_markdown: bool = True, in_cell: bool = False) -> 
 
 
 def _quoted(bracket: re.Match[str]) -> str:
-    words = re.sub(r"[^a-z:<]", "", (bracket["words"] or "").casefold().translate(_LOOKALIKES))
+    words = re.sub(r"""[^a-z\d:<"]""", "", (bracket["words"] or "").casefold().translate(_LOOKALIKES))
     is_plain_link = bracket["link"] and words.startswith("nextpage:") and "<" not in words
-    return bracket[0] + "quoted: " * (words.startswith(_OPENINGS) and not is_plain_link)
+    return bracket[0] + "quoted: " * bool(_OPENING.match(words) and not is_plain_link)
 
 
 def outside_fences(lines: Sequence[str]) -> tuple[list[int], bool]:

@@ -54,6 +54,7 @@ def _hit(hit: Hit, as_section: bool) -> list[str]:
         hit.page_url and f"<{_target(hit.page_url)}>",
         hit.published,
         ", ".join(hit.providers),
+        hit.query and f"found for {escaped(hit.query)}",
     )
     start += "".join(f" ({detail})" for detail in details if detail)
     snippet = escaped(quoted_marks(hit.snippet, in_cell=True))

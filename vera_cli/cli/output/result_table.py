@@ -28,6 +28,7 @@ def _hit(hit: Hit, output: Output) -> str:
         hit.source or (page and page.site),
         hit.width and hit.height and f"{hit.width} x {hit.height}",
         page and page.author,
+        hit.query and f"found for {hit.query}",
         hit.providers and f"found by {', '.join(hit.providers)}",
     )
     lines = [

@@ -29,7 +29,7 @@ from vera_cli.store.files import replacing, writing
 from vera_cli.wording import option_name
 
 _VERSION = 1
-_SHAPING = ("count", "type", *declared(FilterOptions))  # the options that would have given other hits
+_SHAPING = ("count", "type", "find", *declared(FilterOptions))  # the options that would have given other hits
 
 
 class _Preface(NamedTuple):

@@ -25,7 +25,12 @@ def run_search(query: str, options: SearchOptions, printing: Printing, started: 
             reporter = Reporter(formatter, output, is_alert)
         except VeraError as error:  # it could not begin, so there is nothing for a file
             found = SearchResult(one_line(query), error=error)
-            reporter = Reporter(Formatter(printing.format_name, [], [], batch=False, header=False), STDOUT)
+            reporter = Reporter(
+                Formatter(
+                    printing.format_name, [], [], False, False, not is_alert and printing.output is None
+                ),
+                STDOUT,
+            )
         reporter.report(found)
         answered = not found.error
     return found.failure.exit_code if found.failure else 0

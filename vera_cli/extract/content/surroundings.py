@@ -46,7 +46,7 @@ _NAMES = {
     "recommendations recommended related similar sponsored taboola teaser trending upsell upsells viewed",
     _Zone.SIDE: "aside complementary dialog modal popup sidebar",
     _Zone.COMMENTS: "comment comments",
-    _Zone.FIRM: "ads advert advertisement consent contentinfo cookie footer gdpr sponsored",
+    _Zone.FIRM: "ads advert advertisement consent contentinfo cookie footer form gdpr sponsored",
     _Zone.ALERT: "alert announcement announcements emergency notice warning",
 }
 

@@ -1,7 +1,7 @@
 """Tells a visitor's session in a site's links from a parameter that names a page, by what pages say."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from contextlib import nullcontext, suppress
 from itertools import islice
@@ -47,7 +47,7 @@ class Sessions:
         self._reader, self._rules, self._token = reader, rules, token
         self._judged: set[str] = set()  # each as `name=value`
         self._sessions: set[str] = set()
-        self._names: set[str] = set()  # that have held a session
+        self._names: Counter[str] = Counter()  # that have held a session
         self._readings: set[int] = set()
 
     def strip(self, visit: CrawlVisit, page: Page) -> Page:
@@ -99,9 +99,11 @@ class Sessions:
         if is_one_page or len(pairs) > 1:
             again = {pair for pair in self._read_again(visit) if pair.startswith(f"{name}=")}
             pairs = pairs - again if again - self._judged else set()
-        if pairs and (is_known or self._change_nothing(_by_page(links, pairs).values(), pairs)):
+        compared = islice(_by_page(links, pairs).values(), _PAGES_COMPARED)
+        # One value proves little: the bare URL may default to the very talk that it numbers.
+        if pairs and (self._names[name] > 1 or self._change_nothing(compared, pairs)):
             self._sessions |= pairs
-            self._names.add(name)
+            self._names[name] += 1
 
     def _read_again(self, visit: CrawlVisit) -> list[str]:
         with suppress(VeraError, Expired):
@@ -111,7 +113,7 @@ class Sessions:
 
     def _change_nothing(self, links: Iterable[str], pairs: set[str]) -> bool:
         verdicts = set()
-        for link in islice(links, _PAGES_COMPARED):
+        for link in links:
             verdicts.add(self._are_one_page(link, without_parameters(link, pairs)))
             if False in verdicts:
                 return False
