@@ -34,6 +34,7 @@ JOBS: dict[str, Callable[[Bench], list[Row]]] = {
     "fetch": reading.fetch,
     "read": reading.read,
     "pages": reading.pages,
+    "slow-web": reading.slow_web,
     "cache": cache.cache,
     "crawl": crawling.crawl,
     "render": rendering.render,

@@ -87,6 +87,25 @@ class OnePerSecond:
         (self._answer if allowed else self._refuse)(handler)
 
 
+def slow_site(handler: Handler) -> None:
+    """The path gives the seconds that a page takes, or says that it is refused."""
+    _, fate, number = handler.path.split("/")
+    if fate == "refused":
+        reply("Forbidden", 403, delay=0.1)(handler)
+    else:
+        page = f"<title>Tides</title><article><p>{prose(int(number), 60)} {LAST_WORDS}</p></article>"
+        reply(page, headers=_HTML, delay=float(fate))(handler)
+
+
+def slow_web(sites: Sequence[str], pages: int) -> list[str]:
+    """Most take 0.1 to 0.6 s. One in ten is refused, one in twenty takes 3 s, and one in twenty hangs."""
+    chance = random.Random(0)
+    unusual = {0: "refused", 9: "3", 10: "refused", 19: "600"}  # the very last page hangs
+    fates = (unusual.get(number % 20) or f"{chance.uniform(0.1, 0.6):.2f}" for number in range(pages))
+    hosts = chance.sample([sites[number % len(sites)] for number in range(pages)], pages)
+    return [f"{hosts[number]}/{fate}/{number}" for number, fate in enumerate(fates)]
+
+
 def duckduckgo_lite() -> Route:
     rows = "".join(
         f"<tr><td>{rank}.</td><td><a class=result-link href='{url}'>{prose(-rank, 1)[:60]}</a></td></tr>"

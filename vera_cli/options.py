@@ -233,9 +233,7 @@ class _LongRunOptions(TypedDict, total=False):
 
 
 class _ListOptions(_LongRunOptions, total=False):
-    jobs: Annotated[
-        int | None, Option(_JOBS, "Pages at once; by default enough for every core.", shapes_article=False)
-    ]
+    jobs: Annotated[int | None, Option(_JOBS, "Pages at once; by default up to 100.", shapes_article=False)]
     output_dir: Annotated[
         str | os.PathLike[str] | None,
         Option(

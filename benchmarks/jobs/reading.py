@@ -72,6 +72,17 @@ def pages(bench: Bench) -> list[Row]:
     return [faster("200 real pages from a list", vera, "`trafilatura -i --markdown`", peer, target=3)]
 
 
+def slow_web(bench: Bench) -> list[Row]:
+    def check(output: IO[str]) -> None:
+        expect(output.read().count(services.LAST_WORDS) == 170, "not every page that answers was read")
+
+    sites = [bench.serve(services.slow_site) for _ in range(50)]
+    urls = bench.write("urls.txt", "".join(f"{url}\n" for url in services.slow_web(sites, 200)))
+    fetch_all: list[str | Path] = [bench.vera, "fetch", *_WHOLE_PAGES, "--no-cache", "-"]
+    (vera,) = bench.time(Command(fetch_all, bench.env(), check, urls, exit_codes=(1,)), runs=3)
+    return [Row("200 pages on 50 hosts, some slow or hung", vera, target="7 s", met=vera.seconds <= 7)]
+
+
 def pdf(bench: Bench) -> list[Row]:
     return [_fetch_to_the_end(bench, "Fetch a PDF of 50 pages", "almanac.pdf", services.long_pdf(50))]
 

@@ -10,11 +10,12 @@ from typing import NamedTuple
 from vera_cli import limits
 from vera_cli.errors import VeraError
 from vera_cli.net.transport import Interrupted, Network
-from vera_cli.pages.allowance import Allowance
 from vera_cli.pages.document import Document, Head, NotFound, NotModified, Redirect
-from vera_cli.pages.hosts import FIRST_PAUSE_SECONDS, Host, Hosts, Patience, StepAside
+from vera_cli.pages.hosts import FIRST_PAUSE_SECONDS, Host, Hosts, RetryLimit
 from vera_cli.pages.request import NOT_FOUND, PageRequest, Refusal, Reply, has_cookies_for
+from vera_cli.pages.timeouts import DownloadTimeout
 from vera_cli.runtime.cancellation import CancelToken, Expired
+from vera_cli.runtime.scheduler import StepAside
 from vera_cli.wording import allows_more
 
 _TOO_MANY_REQUESTS = 429
@@ -27,8 +28,8 @@ _RETRIES_AFTER_GLITCHES = 2
 class Terms(NamedTuple):
     """What one download is allowed."""
 
-    allowance: Allowance
-    patience: Patience
+    timeout: DownloadTimeout
+    retry_limit: RetryLimit
     allow_private: bool
     token: CancelToken
     step_aside: StepAside
@@ -46,8 +47,8 @@ class Download:
         raise_if_challenge: Callable[[Document], object],
     ) -> None:
         (
-            self._allowance,
-            self._patience,
+            self._timeout,
+            self._retry_limit,
             self._allow_private,
             self._token,
             self._step_aside,
@@ -81,7 +82,7 @@ class Download:
             self._allow_private,
             conditions,
             on_head,
-            self._allowance.note_arrival,
+            self._timeout.note_arrival,
             self._may_render,
             first_bytes,
         )
@@ -93,9 +94,9 @@ class Download:
         """None after a passing failure, once it is time to ask again."""
         host = self._hosts.serving(request.url)
         try:
-            with host.turn(self._token, self._patience, self._step_aside):
+            with host.turn(self._token, self._retry_limit, self._step_aside):
                 sent_at = time.monotonic()
-                reply = self._allowance.run(partial(request.send, self._network), self._token)
+                reply = self._timeout.run(partial(request.send, self._network), self._token)
                 worth_retrying = self._tell_host(host, reply, sent_at)  # before the next page has its turn
         except Interrupted:
             if self._retries < _RETRIES_AFTER_GLITCHES and self._pause():
@@ -127,16 +128,18 @@ class Download:
         if self._refusals_of_its_own >= _SIGNS_OF_A_BAD_PAGE:
             return True
         asked_pause = reply.retry_after or (1.0 if reply.status == _TOO_MANY_REQUESTS else None)
-        patience = self._patience.if_serving if self._leaves_wait_to_host(reply) else self._patience.usual
-        return host.note_refused(sent_at, reply.error.message, asked_pause, patience)
+        retry_limit = (
+            self._retry_limit.if_serving if self._leaves_wait_to_host(reply) else self._retry_limit.usual
+        )
+        return host.note_refused(sent_at, reply.error.message, asked_pause, retry_limit)
 
     def _pause(self, asked: float | None = None) -> bool:
         """Waits before a retry, or returns False if the time allowed does not leave room for one."""
         seconds = max(asked or 0.0, FIRST_PAUSE_SECONDS * 2**self._retries)
-        if seconds >= min(self._allowance.remaining, self._token.remaining):
+        if seconds >= min(self._timeout.remaining, self._token.remaining):
             return False
         self._retries += 1
-        self._allowance.spend(seconds)
+        self._timeout.spend(seconds)
         with self._step_aside():
             if self._token.wait(seconds):
                 raise Expired
@@ -144,8 +147,8 @@ class Download:
 
     def _leaves_wait_to_host(self, refusal: Refusal) -> bool:
         """Whether it names a wait too long for the page's own time, which may be sat out in the queue."""
-        is_patient = self._patience.if_serving > self._patience.usual
-        too_long = refusal.status in _BUSY and (refusal.retry_after or 0) >= self._allowance.remaining
+        is_patient = self._retry_limit.if_serving > self._retry_limit.usual
+        too_long = refusal.status in _BUSY and (refusal.retry_after or 0) >= self._timeout.remaining
         return is_patient and too_long and self._refusals_of_its_own < _SIGNS_OF_A_BAD_PAGE
 
     def _given_up(self, refusal: Refusal) -> VeraError:

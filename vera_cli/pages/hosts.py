@@ -1,11 +1,11 @@
-"""The scheduler of hosts: when each may be asked for a page, from what it has accepted and refused."""
+"""Rate limits: when each host may be asked for a page, from what it has accepted and refused."""
 
 import math
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import NamedTuple
 from urllib.parse import urlsplit
 from weakref import WeakValueDictionary
@@ -15,10 +15,8 @@ from vera_cli.errors import VeraError
 from vera_cli.net.pace import Pace
 from vera_cli.net.urls import host_of
 from vera_cli.runtime.cancellation import CancelToken, Expired
+from vera_cli.runtime.scheduler import StepAside
 from vera_cli.wording import allows_more
-
-# Entered for the length of a wait, so that a list can give the waiting page's job to another host.
-StepAside = Callable[[], AbstractContextManager[object]]
 
 FIRST_PAUSE_SECONDS = 0.25
 _REFUSALS_TO_CLOSE = 5  # fewer may be about those pages, so they cannot close the whole host for long
@@ -29,7 +27,7 @@ _MEMORY_SECONDS = 30.0
 _RECENT_REQUESTS = 1000
 
 
-class Patience(NamedTuple):
+class RetryLimit(NamedTuple):
     """How long a page will wait for a host that is refusing."""
 
     usual: float
@@ -65,13 +63,13 @@ class Host:
         self._slow_downs = 0  # that were followed by a refusal all the same
 
     @contextmanager
-    def turn(self, token: CancelToken, patience: Patience, step_aside: StepAside) -> Iterator[None]:
+    def turn(self, token: CancelToken, retry_limit: RetryLimit, step_aside: StepAside) -> Iterator[None]:
         """Holds one of the host's connections. Raises at once if the host has asked for too long a pause."""
         with self._changed:
             granted = not self._queue and not self._take_turn()
         if not granted:
             with step_aside(), token.on_set(self._wake):
-                self._wait_in_queue(token, patience)
+                self._wait_in_queue(token, retry_limit)
         try:
             yield
         finally:
@@ -106,8 +104,10 @@ class Host:
             if sent_at > self._refused_at:
                 self._rounds = self._refusals = 0
 
-    def note_refused(self, sent_at: float, refusal: str, asked_pause: float | None, patience: float) -> bool:
-        """Pause after a 429 or 503. False if the host will by then have refused for over `patience`."""
+    def note_refused(
+        self, sent_at: float, refusal: str, asked_pause: float | None, retry_limit: float
+    ) -> bool:
+        """Pause after a 429 or 503. False if the host will by then have refused for over `retry_limit`."""
         with self._changed:
             now = time.monotonic()
             self._last_refusal, self._refusals = refusal, self._refusals + 1
@@ -117,7 +117,7 @@ class Host:
             if new_round := not self._rounds or sent_at > self._refused_at:
                 self._rounds, self._refused_at, self._streak = self._rounds + 1, now, 0
             pause = asked_pause or FIRST_PAUSE_SECONDS * 2 ** min(self._rounds - 1, 5)
-            hopeful = now + pause - self._refusing_since <= patience
+            hopeful = now + pause - self._refusing_since <= retry_limit
             if not hopeful or self._slow_downs >= _FUTILE_SLOW_DOWNS:  # its refusals are not about the pace
                 self._pace = Pace()
             elif new_round:
@@ -134,12 +134,12 @@ class Host:
         with self._changed:
             self._pace = Pace()
 
-    def _wait_in_queue(self, token: CancelToken, patience: Patience) -> None:
+    def _wait_in_queue(self, token: CancelToken, retry_limit: RetryLimit) -> None:
         with self._changed:
             self._queue.append(place := object())
             try:
                 while not token.ended:
-                    self._refuse_long_pause(token, patience)
+                    self._refuse_long_pause(token, retry_limit)
                     if not (delay := self._take_turn() if place is self._queue[0] else math.inf):
                         return
                     self._changed.wait(min(delay, token.remaining))
@@ -148,9 +148,9 @@ class Host:
                 self._queue.remove(place)
                 self._changed.notify_all()
 
-    def _refuse_long_pause(self, token: CancelToken, patience: Patience) -> None:
+    def _refuse_long_pause(self, token: CancelToken, retry_limit: RetryLimit) -> None:
         may_be_serving = self.last_served > -math.inf or self._connections
-        longest = min(patience.if_serving if may_be_serving else patience.usual, token.remaining)
+        longest = min(retry_limit.if_serving if may_be_serving else retry_limit.usual, token.remaining)
         if (pause := self._paused_until - time.monotonic()) > longest:
             raise VeraError(
                 "http_error",

@@ -1,23 +1,25 @@
 """From an address or a saved document to a Page. A failure is part of the Page, not an exception."""
 
+import math
 from collections.abc import Callable, Generator, Iterable
 from contextlib import closing, nullcontext
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from vera_cli import limits
-from vera_cli.errors import VeraError
+from vera_cli.errors import VeraError, describe
 from vera_cli.net.urls import web_url
 from vera_cli.options import FetchOptions, LoginOptions
 from vera_cli.pages.address import typed_address
 from vera_cli.pages.document import Document
-from vera_cli.pages.hosts import Hosts, StepAside, host_name
+from vera_cli.pages.hosts import Hosts, host_name
 from vera_cli.pages.page import Page, Source
-from vera_cli.pages.page_list import PageList
 from vera_cli.pages.steering import Steering
 from vera_cli.pages.visit import Visit
 from vera_cli.pages.workers.pool import CORES, WorkerPool
 from vera_cli.runtime.cancellation import CancelToken
+from vera_cli.runtime.scheduler import Scheduler, StepAside
 from vera_cli.store.config import Config
+from vera_cli.text import one_line
 from vera_cli.wording import naming
 
 if TYPE_CHECKING:
@@ -25,6 +27,8 @@ if TYPE_CHECKING:
     from vera_cli.pages.browser.process import Browser
     from vera_cli.pages.cache.folder import CacheFolder
     from vera_cli.pages.credentials import Credentials
+
+_PAGE_OVERHEAD_BYTES = 2000
 
 
 class PageServices(NamedTuple):
@@ -72,8 +76,32 @@ class PageReader:
         def fetch(url: str, step_aside: StepAside, token: CancelToken) -> Page:
             return Visit(self, token, in_list=True).fetch(url, step_aside)
 
-        pages = PageList(visit or fetch, lambda url: host_name(typed_address(url) or ""), job_count(jobs))
-        return _pages_of(pages.run(map(str, urls), token))
+        return _pages_of(self.scheduler(visit or fetch, jobs, str).run(map(str, urls), token))
+
+    def scheduler[T](
+        self,
+        visit: Callable[[T, StepAside, CancelToken], Page],
+        jobs: int | None,
+        url_of: Callable[[T], str] | None = None,
+        overtake_after: float = math.inf,
+    ) -> Scheduler[T, Page]:
+        """For a list of pages. `url_of` is for one on many hosts, which is mostly waited for, not read."""
+
+        def work(item: T, step_aside: StepAside, token: CancelToken) -> Page | None:
+            self.services.workers.wait_for_room(token)
+            try:
+                page = visit(item, step_aside, token)
+            except Exception as error:  # the rest of the list goes on
+                page = Page("-", error=VeraError("unreadable", one_line(describe(error))))
+            return None if token.ended else page  # a failure, or a missing part, may be only about the stop
+
+        return Scheduler(
+            work,
+            (jobs or limits.DOWNLOAD_JOBS) if url_of else job_count(jobs),
+            (lambda item: host_name(typed_address(url_of(item)) or "")) if url_of else None,
+            lambda page: _PAGE_OVERHEAD_BYTES + len(page.content or ""),
+            overtake_after,
+        )
 
     def extract(self, source: Source, url: str | None, token: CancelToken) -> Page:
         return Visit(self, token).extract(source, _stated_address(url), alone=True)
@@ -91,7 +119,7 @@ class PageReader:
         def extract(source: Source, step_aside: StepAside, token: CancelToken) -> Page:
             return Visit(self, token).extract(source, address, alone)
 
-        return PageList(extract, None, job_count(jobs)).run(sources, token)
+        return self.scheduler(extract, jobs).run(sources, token)
 
 
 def _pages_of(named: Generator[tuple[Any, Page]]) -> Generator[Page]:
@@ -122,4 +150,5 @@ def _stated_address(url: str | None) -> str | None:
 
 
 def job_count(given: int | None) -> int:
+    """By default, enough to keep every core reading."""
     return given or max(limits.JOBS, 2 * CORES)

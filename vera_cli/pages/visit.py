@@ -12,15 +12,16 @@ from vera_cli.extract.elsewhere import ContentElsewhere
 from vera_cli.net.urls import fallback_favicon, origin_of
 from vera_cli.options import FetchOptions
 from vera_cli.pages.address import shown_address, typed_address, without_login
-from vera_cli.pages.allowance import Allowance, reading_seconds
 from vera_cli.pages.document import Document, Head, NotFound, Refresh
 from vera_cli.pages.excerpt import excerpt
-from vera_cli.pages.hosts import Patience, StepAside
+from vera_cli.pages.hosts import RetryLimit
 from vera_cli.pages.page import Page, Source
 from vera_cli.pages.route import Route
 from vera_cli.pages.saved import load_source, path_of
 from vera_cli.pages.steering import Halt, Steering
+from vera_cli.pages.timeouts import DownloadTimeout, reading_seconds
 from vera_cli.runtime.cancellation import CancelToken, Expired
+from vera_cli.runtime.scheduler import StepAside
 from vera_cli.text import one_line
 from vera_cli.wording import allows_more, by_audience
 
@@ -67,7 +68,7 @@ class Visit:
 
     def download(self, url: str) -> Document:
         self._config.refuse_if_readonly("fetch")
-        allowance = Allowance(self._options["timeout"])
+        allowance = DownloadTimeout(self._options["timeout"])
         try:
             return self._route(url, allowance, nullcontext).document()
         except Expired:
@@ -106,7 +107,7 @@ class Visit:
         if not (url := typed_address(typed)):
             hint = by_audience("For a saved page, use vera extract.", "For a saved page, use extract().", "")
             raise VeraError("usage", "not an http(s) address", hint)
-        allowance = Allowance(self._options["timeout"])
+        allowance = DownloadTimeout(self._options["timeout"])
         if self._render == "always":
             self._warm_up_browser()
         self._trail = self._start_trail()
@@ -120,7 +121,7 @@ class Visit:
         with suppress(VeraError):  # the page may turn out to need none
             self._services.browser().warm_up(self._config.browser)
 
-    def _route(self, url: str, allowance: Allowance, step_aside: StepAside) -> Route:
+    def _route(self, url: str, allowance: DownloadTimeout, step_aside: StepAside) -> Route:
         start_download = partial(self._start_download, allowance, step_aside)
         takes_unchanged = self._render != "always"  # a 304 says nothing of what a page's scripts will show
         workers = self._services.workers
@@ -136,7 +137,7 @@ class Visit:
 
         return Trail(self._services.cache(), self._config.cache_bytes, self._options, self._metadata_only)
 
-    def _start_download(self, allowance: Allowance, step_aside: StepAside, url: str) -> Download:
+    def _start_download(self, allowance: DownloadTimeout, step_aside: StepAside, url: str) -> Download:
         from vera_cli.net.tls import preload_tls
 
         preload_tls(url)
@@ -148,7 +149,7 @@ class Visit:
         )
         terms = Terms(
             allowance,
-            Patience(allowance.usual, longest),
+            RetryLimit(allowance.usual, longest),
             bool(self._options["allow_private"]),
             self._token,
             step_aside,
@@ -156,7 +157,7 @@ class Visit:
         )
         return Download(terms, self._services.hosts, self._services.network(), self._read)
 
-    def _read_through_refreshes(self, route: Route, allowance: Allowance) -> Article:
+    def _read_through_refreshes(self, route: Route, allowance: DownloadTimeout) -> Article:
         """A page with content of its own is read after all, if the one that it forwards to cannot be."""
         fallback, target = None, None
         while True:

@@ -1,9 +1,11 @@
 """Runs work on many items in parallel, and yields the results in input order."""
 
 import heapq
+import math
 import queue
 import threading
-from collections import Counter, deque
+import time
+from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future
 from contextlib import AbstractContextManager, closing, contextmanager, suppress
@@ -20,14 +22,29 @@ StepAside = Callable[[], AbstractContextManager[object]]
 _LOOKAHEAD_AT_FIRST, _LOOKAHEAD_PER_RESULT = 500, 20
 _MOST_ITEMS_HELD = 10_000
 _UNTAKEN_PER_JOB = 4
-_MOST_ASIDE, _MOST_ASIDE_PER_GROUP = 256, 4  # each keeps its thread
+_MOST_ASIDE = 256  # each keeps its thread
+_FIRST_WIDTH = 8
+
+type _Finished[T, R] = tuple[T, Callable[[], R | None]]
+
+
+class _Group[T]:
+    """Items that wait for the same thing. More may be under way only as long as none has to step aside."""
+
+    def __init__(self, name: str, width: int) -> None:
+        self.name = name
+        self.width = width
+        self.unstarted: deque[tuple[int, T]] = deque()
+        self.under_way = self.aside = 0
+        self.is_offered = False
 
 
 class Scheduler[T, R]:
     """Runs `work` on each item, `jobs` at a time. It serves one run.
 
     A slow item holds up only its own place in the output. While one steps aside, its job goes to the earliest
-    item of a `group` that is not kept waiting. With `size`, results that pile up wait on disk.
+    item of a `group` that is not kept waiting. With `size`, results that pile up wait on disk. With
+    `overtake_after`, an item that keeps the output waiting for so many seconds, with jobs idle, comes late.
     """
 
     def __init__(
@@ -36,20 +53,19 @@ class Scheduler[T, R]:
         jobs: int,
         group: Callable[[T], str] | None = None,
         size: Callable[[R], int] | None = None,
+        overtake_after: float = math.inf,
     ) -> None:
-        self._work, self._group = work, group
+        self._work, self._group, self._overtake_after = work, group, overtake_after
         self._jobs = self._free_jobs = jobs
         self._lock = threading.RLock()
         self._input_wanted = threading.Condition(self._lock)
         self._job_freed = threading.Condition(self._lock)
         self._wakeups: queue.SimpleQueue[object] = queue.SimpleQueue()  # safe in a signal handler
-        self._unstarted: dict[str, deque[tuple[int, T]]] = {}
-        self._startable: list[tuple[int, str]] = []  # a heap of each group's first place
-        self._held_back: set[str] = set()  # groups that are off the heap while they are kept waiting
-        self._under_way: Counter[str] = Counter()
-        self._aside: Counter[str] = Counter()
+        self._groups: dict[str, _Group[T]] = {}
+        self._startable: list[tuple[int, _Group[T]]] = []  # a heap of each group's first place
         self._returning = 0  # items that stepped aside and want a job again
-        self._finished: dict[int, tuple[T, Callable[[], R | None]]] = {}
+        self._finished: dict[int, _Finished[T, R]] = {}
+        self._late: deque[_Finished[T, R]] = deque()
         self._spool = Spool(size)
         self._read = self._started = self._ended = self._next_place = 0
         self._consumer_waits = False
@@ -57,8 +73,8 @@ class Scheduler[T, R]:
     def run(self, items: Iterable[T], stop: CancelToken) -> Generator[tuple[T, R]]:
         """Each item with its result, unless that is None. An exception is raised in its turn.
 
-        Once `stop` is set or out of time, nothing more starts, and what has started is still yielded, with gaps.
-        Closing the generator cancels what is under way.
+        Once `stop` is set or out of time, nothing more starts, and what has started is still yielded, with
+        gaps. Closing the generator cancels what is under way.
         """
         with closing(self._spool), stop.child() as self._token:
             feeding = POOL.submit(self._feed, items)  # so that slow input never holds back finished output
@@ -72,32 +88,38 @@ class Scheduler[T, R]:
             if feeding.done():
                 feeding.result()
 
-    def _next_finished(self, feeding: Future[None]) -> tuple[T, Callable[[], R | None]] | None:
+    def _next_finished(self, feeding: Future[None]) -> _Finished[T, R] | None:
+        overdue_at = time.monotonic() + self._overtake_after
         while True:
             if stopped := self._token.ended:
                 self._token.set()  # a deadline that passes wakes nobody by itself
             with self._lock:
-                if stopped and self._started == self._ended:
-                    while self._next_place not in self._finished and self._next_place < self._read:
-                        self._next_place += 1
-                finished = self._finished.pop(self._next_place, None)
-                self._next_place += bool(finished)
+                is_idle = self._started == self._ended
+                has_idle_job = self._started == self._read and self._free_jobs > 0
+                may_skip = (stopped and is_idle) or (has_idle_job and time.monotonic() >= overdue_at)
+                while may_skip and self._finished and self._next_place not in self._finished:
+                    self._next_place += 1
+                if finished := self._finished.pop(self._next_place, None):
+                    self._next_place += 1
+                elif self._late:
+                    finished = self._late.popleft()
                 self._consumer_waits = not finished
                 self._start_items()
-                if finished or ((stopped or feeding.done()) and self._next_place == self._read):
+                if finished or (is_idle and (stopped or (feeding.done() and self._ended == self._read))):
                     return finished
             with suppress(queue.Empty):
-                self._wakeups.get(timeout=None if stopped else self._token.remaining)
+                seconds = threading.TIMEOUT_MAX if stopped else self._token.remaining
+                self._wakeups.get(timeout=min(seconds, self._overtake_after / 4))
 
     def _feed(self, items: Iterable[T]) -> None:
         for item in items:
-            group = self._group(item) if self._group else ""
+            name = self._group(item) if self._group else ""
             with self._lock:
-                waiting = self._unstarted.setdefault(group, deque())
-                waiting.append((self._read, item))
+                if not (group := self._groups.get(name)):
+                    group = self._groups[name] = _Group(name, _FIRST_WIDTH if self._group else self._jobs)
+                group.unstarted.append((self._read, item))
                 self._read += 1
-                if len(waiting) == 1:
-                    self._offer(group)
+                self._offer(group)
                 self._start_items()
                 self._input_wanted.wait_for(lambda: self._wants_input() or self._token.ended)
                 if self._token.ended:
@@ -108,7 +130,7 @@ class Scheduler[T, R]:
             self._input_wanted.notify()
 
     def _wants_input(self) -> bool:
-        """The lookahead widens as results are taken, so a loop that is left early has used up little input."""
+        """The lookahead widens with the output, so a loop that is left early has used up little input."""
         lookahead = _LOOKAHEAD_AT_FIRST + _LOOKAHEAD_PER_RESULT * self._next_place if self._group else 1
         return self._read - self._started < lookahead and self._read - self._next_place < _MOST_ITEMS_HELD
 
@@ -116,36 +138,26 @@ class Scheduler[T, R]:
         is_untaken = not self._consumer_waits and len(self._finished) >= _UNTAKEN_PER_JOB * self._jobs
         return is_untaken or self._spool.is_full or self._started - self._ended >= self._jobs + _MOST_ASIDE
 
-    def _offer(self, group: str) -> None:
-        heapq.heappush(self._startable, (self._unstarted[group][0][0], group))
-
-    def _reconsider(self, group: str) -> None:
-        if group in self._held_back:
-            self._held_back.remove(group)
-            self._offer(group)
+    def _offer(self, group: _Group[T]) -> None:
+        if group.unstarted and not group.is_offered and group.under_way < min(group.width, self._jobs):
+            group.is_offered = True
+            heapq.heappush(self._startable, (group.unstarted[0][0], group))
 
     def _start_items(self) -> None:
         while self._startable and self._free_jobs > self._returning and not self._token.ended:
-            place, group = self._startable[0]
-            if place > self._next_place and self._is_far_enough_ahead():
+            if self._startable[0][0] > self._next_place and self._is_far_enough_ahead():
                 break
-            heapq.heappop(self._startable)
-            if self._under_way[group] >= self._jobs or self._aside[group] >= _MOST_ASIDE_PER_GROUP:
-                self._held_back.add(group)
-                continue
-            _, item = self._unstarted[group].popleft()
-            if self._unstarted[group]:
-                self._offer(group)
-            else:
-                del self._unstarted[group]
+            _, group = heapq.heappop(self._startable)
+            POOL.submit(self._run_item, group, *group.unstarted.popleft())
             self._free_jobs -= 1
             self._started += 1
-            self._under_way[group] += 1
-            POOL.submit(self._run_item, place, group, item)
+            group.under_way += 1
+            group.is_offered = False
+            self._offer(group)
         if self._wants_input():
             self._input_wanted.notify()
 
-    def _run_item(self, place: int, group: str, item: T) -> None:
+    def _run_item(self, group: _Group[T], place: int, item: T) -> None:
         outcome: Callable[[], R | None]
         try:
             result = self._work(item, partial(self._step_aside, group), self._token)
@@ -153,13 +165,23 @@ class Scheduler[T, R]:
         except BaseException as error:
             outcome = partial(_raise, error)
         with self._lock:
-            self._finished[place] = item, outcome
+            if place < self._next_place:
+                self._late.append((item, outcome))
+            else:
+                self._finished[place] = item, outcome
             self._ended += 1
-            _count_down(self._under_way, group)
-            self._reconsider(group)
+            self._leave(group)
             self._free_job()
-            if self._consumer_waits and (place == self._next_place or self._token.ended):
+            if self._consumer_waits and (place <= self._next_place or self._token.ended):
                 self._wakeups.put(None)
+
+    def _leave(self, group: _Group[T]) -> None:
+        group.under_way -= 1
+        if self._group:
+            group.width = max(_FIRST_WIDTH, min(group.width + (-1 if group.aside else 1), self._jobs))
+        if not group.under_way and not group.unstarted:
+            del self._groups[group.name]
+        self._offer(group)
 
     def _free_job(self) -> None:
         self._free_jobs += 1
@@ -167,9 +189,9 @@ class Scheduler[T, R]:
         self._start_items()
 
     @contextmanager
-    def _step_aside(self, group: str) -> Iterator[None]:
+    def _step_aside(self, group: _Group[T]) -> Iterator[None]:
         with self._lock:
-            self._aside[group] += 1
+            group.aside += 1
             self._free_job()
         try:
             yield
@@ -179,15 +201,8 @@ class Scheduler[T, R]:
                 self._job_freed.wait_for(lambda: self._free_jobs > 0)
                 self._returning -= 1
                 self._free_jobs -= 1
-                _count_down(self._aside, group)
-                self._reconsider(group)
+                group.aside -= 1
                 self._start_items()
-
-
-def _count_down(counts: Counter[str], group: str) -> None:
-    counts[group] -= 1
-    if not counts[group]:
-        del counts[group]
 
 
 def _raise(error: BaseException) -> None:

@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 from vera_cli.errors import VeraError
 from vera_cli.net.urls import fallback_favicon
-from vera_cli.pages.hosts import StepAside
 from vera_cli.pages.page import Page
 from vera_cli.pages.reader import PageReader
 from vera_cli.runtime.cancellation import CancelToken
 from vera_cli.runtime.pool import POOL
+from vera_cli.runtime.scheduler import StepAside
 from vera_cli.search.excerpts import cut_pages
 from vera_cli.search.query import SearchPlan
 from vera_cli.search.results import Hit, SearchResult, unread_warning

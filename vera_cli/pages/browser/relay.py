@@ -14,14 +14,14 @@ from vera_cli.net.transport import Network, body_chunks, prepare
 from vera_cli.net.urls import web_url
 from vera_cli.pages.address import request_target, without_login
 from vera_cli.pages.browser.messages import Answer, Request
-from vera_cli.pages.hosts import Hosts, Patience, host_name
+from vera_cli.pages.hosts import Hosts, RetryLimit, host_name
 from vera_cli.pages.request import add_user_headers
 from vera_cli.runtime.cancellation import CancelToken, Expired
 
 _METHODS = ("GET", "HEAD", "POST", "OPTIONS")  # queries are often posted; the others only change things
 _NOT_SENT = re.compile(r"(?i)host|connection|content-length|accept-encoding|sec-ch-ua.*")
 _NOT_PASSED_BACK = re.compile(r"(?i)connection|content-(length|encoding)|transfer-encoding|alt-svc|link")
-_NO_PATIENCE = Patience(0.0, 0.0)
+_NO_RETRIES = RetryLimit(0.0, 0.0)
 _SHARE_FOR_QUEUES = 0.2  # of a page's time
 
 
@@ -106,9 +106,9 @@ class Relay:
         """
         self._queues_until = self._queues_until or time.monotonic() + token.remaining * _SHARE_FOR_QUEUES
         with ExitStack() as turns:
-            turns.enter_context(self._own_hosts.serving(url).turn(token, _NO_PATIENCE, nullcontext))
+            turns.enter_context(self._own_hosts.serving(url).turn(token, _NO_RETRIES, nullcontext))
             with suppress(Expired, VeraError), token.child(self._queues_until - time.monotonic()) as early:
-                turns.enter_context(self._shared_hosts.serving(url).turn(early, _NO_PATIENCE, nullcontext))
+                turns.enter_context(self._shared_hosts.serving(url).turn(early, _NO_RETRIES, nullcontext))
             yield
 
     def _count(self, size: int) -> None:

@@ -2,8 +2,9 @@
 
 import os
 import pickle
-import queue
 import threading
+from collections import deque
+from concurrent.futures import Future
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
@@ -20,6 +21,8 @@ if TYPE_CHECKING:
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 _MOST_WORKERS = max(2, CORES)  # with one, a bad page would hold up the rest
 _LONG_RUN = 16  # pages, after which a spare worker pays: it keeps a core busy while another is handed a page
+_BACKLOG_BYTES = 32 * limits.MIB
+_BACKLOG_POLL_SECONDS = 0.05
 
 
 class _Worker:
@@ -49,9 +52,10 @@ class WorkerPool:
     def __init__(self, token: CancelToken) -> None:
         self._token = token
         self._dying: set[_Worker] = set()
-        self._idle: queue.LifoQueue[_Worker] = queue.LifoQueue()
+        self._idle: list[_Worker] = []
+        self._queue: deque[Future[_Worker]] = deque()
         self._all: set[_Worker] = set()
-        self._users = self._served = 0
+        self._users = self._served = self._backlog_bytes = 0
         self._lock = threading.Lock()
         token.when_set(self._kill_all)
 
@@ -66,11 +70,16 @@ class WorkerPool:
         """Start them now, so that they load their parsers while this process waits on the network."""
         self._grow(0, at_least=count)
 
+    def wait_for_room(self, token: CancelToken) -> None:
+        """Call it before getting one more document of a list, so that few wait in memory for a worker."""
+        while self._backlog_bytes > _BACKLOG_BYTES and not token.ended:
+            token.wait(_BACKLOG_POLL_SECONDS)
+
     def read(self, job: Job, token: CancelToken, seconds: float) -> Article:
         """The article that a worker makes of `job`. `seconds` starts once a worker is free."""
         self._grow(+1)
         try:
-            worker, reply = self._take(token), None
+            worker, reply = self._take(token, len(job[0].body)), None
             try:
                 with token.child(seconds) as limited, limited.on_set(worker.process.kill):
                     reply = limited.run(lambda: worker.ask((job, seconds)))
@@ -89,19 +98,43 @@ class WorkerPool:
         cap = limits.READER_MEMORY_BYTES // limits.MIB
         raise VeraError("too_complex", f"the page needs more than {cap} MiB to read, or stopped the parser")
 
-    def _take(self, token: CancelToken) -> _Worker:
+    def _take(self, token: CancelToken, size: int) -> _Worker:
         while not token.ended:
-            with suppress(queue.Empty):
-                worker = self._idle.get(timeout=min(0.1, token.remaining))
-                if not worker.started or worker.process.poll() is None:
-                    return worker
-                self._give_back(worker, healthy=False)  # it died while idle, through no fault of this page
-                self._grow(0)
+            with self._lock:
+                worker = self._idle.pop() if self._idle else None
+                if not worker:
+                    self._queue.append(turn := Future[_Worker]())
+                    self._backlog_bytes += size
+            worker = worker or self._wait_for(turn, token, size)
+            if not worker.started or worker.process.poll() is None:
+                return worker
+            self._give_back(worker, healthy=False)  # it died while idle, through no fault of this page
+            self._grow(0)
         raise Expired
+
+    def _wait_for(self, turn: Future[_Worker], token: CancelToken, size: int) -> _Worker:
+        try:
+            return token.result(turn)
+        except BaseException:
+            if not turn.cancel():
+                self._offer(turn.result())
+            raise
+        finally:
+            with self._lock:
+                self._backlog_bytes -= size
+
+    def _offer(self, worker: _Worker) -> None:
+        """To the page that has waited longest."""
+        with self._lock:
+            while self._queue:
+                if (turn := self._queue.popleft()).set_running_or_notify_cancel():
+                    turn.set_result(worker)
+                    return
+            self._idle.append(worker)
 
     def _give_back(self, worker: _Worker, healthy: bool) -> None:
         if healthy:
-            self._idle.put(worker)
+            self._offer(worker)
             return
         worker.process.kill()
         with self._lock:
@@ -126,7 +159,7 @@ class WorkerPool:
 
     def _offer_when_ready(self, worker: _Worker) -> None:
         worker.started = worker.ask() is not None
-        self._idle.put(worker)
+        self._offer(worker)
 
     def _kill_all(self) -> None:
         with self._lock:

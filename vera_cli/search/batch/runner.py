@@ -6,8 +6,8 @@ from functools import partial
 
 from vera_cli.options import SearchManyOptions
 from vera_cli.runtime.cancellation import CancelToken, Clock
-from vera_cli.runtime.ordered import map_in_order
 from vera_cli.runtime.pool import POOL
+from vera_cli.runtime.scheduler import Scheduler
 from vera_cli.search.batch.asking import Asking, Route, Stopping
 from vera_cli.search.batch.health import Health
 from vera_cli.search.batch.items import Item, as_items, fitted
@@ -19,8 +19,6 @@ from vera_cli.search.batch.throttle import Throttle
 from vera_cli.search.results import Attempt, Hit, SearchResult, no_provider_error
 from vera_cli.search.searcher import Searcher
 
-# Finished searches wait behind a slow one. More would keep the jobs busier, and be bought again after a kill.
-_AHEAD_PER_JOB = 16
 _GRACE_SECONDS = 0.5
 
 
@@ -67,8 +65,9 @@ class Batch:
             begun.on_set(partial(self._allow_grace, over)),
         ):
             work, jobs = partial(self._work, Stopping(begun, over)), self._options["jobs"]
-            with closing(map_in_order(work, enumerate(items), jobs, jobs * _AHEAD_PER_JOB, begun)) as results:
-                yield from (found for found in results if not (found.error and begun.is_set()))
+            scheduler = Scheduler[tuple[int, Item], SearchResult](lambda item, *_: work(item), jobs)
+            with closing(scheduler.run(enumerate(items), begun)) as results:
+                yield from (found for _, found in results if not (found.error and begun.is_set()))
 
     def _allow_grace(self, over: CancelToken) -> None:
         def end_after_grace() -> None:

@@ -15,7 +15,7 @@ def reading_seconds(document: Document, timeout: float | None) -> float:
     return timeout or (limits.LARGE_PAGE_SECONDS if large else limits.PAGE_SECONDS)
 
 
-class Allowance:
+class DownloadTimeout:
     """A download's clock, which runs during its requests and its own pauses, and not while it is in a queue.
 
     A `timeout` is kept to. Without one, the time starts again whenever enough has arrived, up to a limit.
