@@ -163,3 +163,11 @@ def test_closing_cancels_what_is_under_way_without_waiting():
         assert began.wait(WAIT)
     assert cancelled.wait(WAIT)
     may_end.set()
+
+
+def test_an_item_that_leaves_the_jobs_idle_may_be_overtaken():
+    overtaken = threading.Event()
+    found = results(lambda item, *_: item or overtaken.wait(WAIT) * -1, range(4), overtake_after=0.05)
+    assert [next(found), next(found), next(found)] == [1, 2, 3]
+    overtaken.set()
+    assert list(found) == [-1]

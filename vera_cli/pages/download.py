@@ -128,10 +128,9 @@ class Download:
         if self._refusals_of_its_own >= _SIGNS_OF_A_BAD_PAGE:
             return True
         asked_pause = reply.retry_after or (1.0 if reply.status == _TOO_MANY_REQUESTS else None)
-        retry_limit = (
-            self._retry_limit.if_serving if self._leaves_wait_to_host(reply) else self._retry_limit.usual
-        )
-        return host.note_refused(sent_at, reply.error.message, asked_pause, retry_limit)
+        usual, if_serving = self._retry_limit
+        max_wait = if_serving if self._leaves_wait_to_host(reply) else usual
+        return host.note_refused(sent_at, reply.error.message, asked_pause, max_wait)
 
     def _pause(self, asked: float | None = None) -> bool:
         """Waits before a retry, or returns False if the time allowed does not leave room for one."""

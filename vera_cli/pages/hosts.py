@@ -104,10 +104,8 @@ class Host:
             if sent_at > self._refused_at:
                 self._rounds = self._refusals = 0
 
-    def note_refused(
-        self, sent_at: float, refusal: str, asked_pause: float | None, retry_limit: float
-    ) -> bool:
-        """Pause after a 429 or 503. False if the host will by then have refused for over `retry_limit`."""
+    def note_refused(self, sent_at: float, refusal: str, asked_pause: float | None, max_wait: float) -> bool:
+        """Pause after a 429 or 503. False if the host will by then have refused for over `max_wait`."""
         with self._changed:
             now = time.monotonic()
             self._last_refusal, self._refusals = refusal, self._refusals + 1
@@ -117,7 +115,7 @@ class Host:
             if new_round := not self._rounds or sent_at > self._refused_at:
                 self._rounds, self._refused_at, self._streak = self._rounds + 1, now, 0
             pause = asked_pause or FIRST_PAUSE_SECONDS * 2 ** min(self._rounds - 1, 5)
-            hopeful = now + pause - self._refusing_since <= retry_limit
+            hopeful = now + pause - self._refusing_since <= max_wait
             if not hopeful or self._slow_downs >= _FUTILE_SLOW_DOWNS:  # its refusals are not about the pace
                 self._pace = Pace()
             elif new_round:

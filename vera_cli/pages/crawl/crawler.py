@@ -1,4 +1,8 @@
-"""The loop of a crawl. Pages are read in parallel and taken in order, so two runs make the same choices."""
+"""The loop of a crawl.
+
+Pages are read in parallel and taken in order, so two runs make the same choices. Only a page that leaves the
+crawl with nothing else to do is overtaken.
+"""
 
 import math
 import queue
@@ -20,18 +24,18 @@ from vera_cli.pages.crawl.sessions import Sessions
 from vera_cli.pages.crawl.sitemaps import BEYOND_LIMIT, Sitemaps
 from vera_cli.pages.crawl.traps import family, gist
 from vera_cli.pages.crawl.visit import CrawlVisit, Rules
-from vera_cli.pages.hosts import StepAside
 from vera_cli.pages.mirror.mirror import Mirror, open_mirror
 from vera_cli.pages.page import Page
-from vera_cli.pages.page_list import PageList
 from vera_cli.pages.reader import PageReader, job_count
 from vera_cli.pages.revisit import Memo, is_rendering
 from vera_cli.pages.spelling import given_address, link_key, tidy_address
 from vera_cli.pages.summary import Summary
-from vera_cli.runtime.cancellation import CancelToken, Clock
+from vera_cli.runtime.cancellation import CancelToken
+from vera_cli.runtime.scheduler import StepAside
 from vera_cli.wording import naming
 
 _AHEAD_FOR_EACH_JOB = 8
+_OVERTAKE_SECONDS = 1.0
 _LEADING_NOWHERE = ("blocked", "usage", "redirected_away", "duplicate", "robots")
 _FREE_SKIPS = 100  # at the least; later ones count as pages, or a site of empty pages would have no bound
 _STOPS_HERE = f"the crawl stops here, at its bound of {limits.CRAWL_PAGES} pages, and the site has more"
@@ -63,24 +67,24 @@ class Crawler:
         self._most_pages = options["max_pages"] or math.inf
         self._jobs = job_count(options["jobs"])
         self._under_way: deque[CrawlVisit] = deque()
+        self._finished: list[tuple[CrawlVisit, Page]] = []  # of those under way, and not yet taken
         self._to_start: queue.SimpleQueue[CrawlVisit | None] = queue.SimpleQueue()
         self._mirror: Mirror | None = None
         self._last: list[Page] = []  # a page that is kept back, to tell of what the crawl has left out
         self._saved: list[tuple[str, int]] = []  # the pages of earlier runs, each with its depth
 
     def run(self, token: CancelToken) -> Generator[Page]:
-        """When its time is up, the crawl ends as it does at any other bound."""
+        """When `token` expires, the crawl ends as it does at a bound, and the caller tells of it."""
         with ExitStack() as ending:
-            if seconds := self._options["max_time"]:
-                token = ending.enter_context(Clock(seconds, token).token())
             if self._options["output_dir"]:
                 self._mirror = ending.enter_context(open_mirror(self._options, self._reader, token))
             self._set_up(ending.enter_context(Robots(self._reader, self._given, self._notify, token)), token)
-            pages = PageList(self._visit, None, self._jobs).run(iter(self._to_start.get, None), token)
+            scheduler = self._reader.scheduler(self._visit, self._jobs, overtake_after=_OVERTAKE_SECONDS)
+            pages = scheduler.run(iter(self._to_start.get, None), token)
             ending.callback(self._to_start.put, None)
             yield from self._loop(ending.enter_context(closing(pages)), token)
-            if not token.remaining:
-                for visit, page in pages:  # finished in time, behind a slower one
+            if token.ended:
+                for visit, page in (*self._finished, *pages):  # finished in time, behind a slower one
                     yield from self._take(visit, page)
             if not token.is_set() or not token.remaining:
                 yield from self._end(token)
@@ -108,7 +112,8 @@ class Crawler:
                 yield from self._last_page()
             if self._under_way:
                 if finished := next(pages, None):
-                    yield from self._take(*finished)
+                    self._finished.append(finished)
+                    yield from self._take_finished()
             elif reads_sitemap:
                 continue
             elif self._results.held_count:
@@ -147,6 +152,18 @@ class Crawler:
         if self._mirror and (memo := self._mirror.just_saved(visit.lead.url)):
             return visit.as_before(visit.lead.url, memo)
         return visit.completed(self._reader.visit(visit.lead.url, visit, step_aside, token))
+
+    def _take_finished(self) -> Iterator[Page]:
+        while finished := next((one for one in self._finished if self._may_take(one[0].lead)), None):
+            self._finished.remove(finished)
+            yield from self._take(*finished)
+
+    def _may_take(self, lead: Lead) -> bool:
+        """Under a bound on depth, a link must be met at its least depth, which a slow page may give it."""
+        bound = self._options["depth"]
+        if bound is None or lead.depth >= bound:
+            return True
+        return all(lead.depth <= visit.lead.depth for visit in self._under_way)
 
     def _take(self, visit: CrawlVisit, page: Page) -> Iterator[Page]:
         lead, landing = visit.lead, page.final_url or visit.lead.url
@@ -231,10 +248,7 @@ class Crawler:
         yield from map(self._with_default_bound, self._results.conclude())
         summary, is_cut = self.summary, bool(self._frontier.queue or self._frontier.has_overflowed)
         is_late = token.ended and bool(is_cut or self._under_way or self._sitemaps)
-        if is_late:
-            goes_on = " Run it again to go on." if self._mirror else ""
-            self._reach("time", naming("max_time", after=f" ended the crawl before its end.{goes_on}"))
-        elif is_cut:
+        if is_cut and not is_late:
             left = f"at least {len(self._frontier.queue) or 1} more"
             before = f"stopped at {self._most_pages} pages, with {left} to visit. "
             self._reach("max_pages", naming("max_pages", before, " allows more."))
@@ -253,7 +267,7 @@ class Crawler:
             unread |= {url: VeraError("sitemap", said) for url, said in self._sitemaps.unread.items()}
             for url, error in unread.items():
                 self._mirror.note_failure(Page(url, error=error), link_key(url, self._routes), url)
-            if not summary.bounds and summary.pages > summary.failed:
+            if not (summary.bounds or is_late) and summary.pages > summary.failed:
                 self._mirror.forget_failures(lambda url: url not in unread and self._is_no_longer_linked(url))
 
     def _reach(self, bound: str, notice: str) -> None:

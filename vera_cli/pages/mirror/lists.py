@@ -6,16 +6,15 @@ from contextlib import closing
 from vera_cli.net.urls import web_url
 from vera_cli.options import ExtractManyOptions, FetchManyOptions
 from vera_cli.pages.address import shown_address, typed_address, without_login
-from vera_cli.pages.hosts import StepAside, host_name
 from vera_cli.pages.mirror.mirror import Mirror, Pending, open_mirror
 from vera_cli.pages.mirror.subjects import Subject, file_subject, nameless_subject, web_subject
 from vera_cli.pages.page import Page, Source
-from vera_cli.pages.page_list import PageList
-from vera_cli.pages.reader import PageReader, job_count
+from vera_cli.pages.reader import PageReader
 from vera_cli.pages.revisit import Memo, Revisit, is_dead, is_rendering
 from vera_cli.pages.saved import path_of
 from vera_cli.pages.spelling import given_address, page_key, possible_sessions, tidy_address
 from vera_cli.runtime.cancellation import CancelToken
+from vera_cli.runtime.scheduler import StepAside
 
 _Job = tuple[str, Revisit]
 
@@ -43,7 +42,7 @@ def save_fetched(
             return reader.visit(saved.url, job[1], step_aside, token)._replace(url=page.url)
         return page
 
-    listing = PageList(visit, lambda job: host_name(typed_address(job[0]) or ""), job_count(options["jobs"]))
+    listing = reader.scheduler(visit, options["jobs"], lambda job: job[0])
     with (
         open_mirror(options, reader, token) as mirror,
         closing(
