@@ -155,7 +155,7 @@ def test_the_outline_leads_to_each_section(vera, url, flags):
 def test_no_links_keeps_the_words(library):
     page = library.extract(manual(), url="https://a.example/", no_links=True)
     assert "how the harbour fills" in page.content and "](" not in page.content
-    kept = "`[a](/b)` and x[0](y)\n\n- Run:\n  ```\n  [c](/d)\n  ```\n\n    [e](./f)\n"
+    kept = "`[a](/b)`, `` [a](/b) `x` `` and x[0](y)\n\n- Run:\n  ```\n  [c](/d)\n  ```\n\n    [e](./f)\n"
     markdown = f'# T\n\n[![Build](b.svg)](https://a.example/x_(y) "t") [Guide](docs/guide.md#top) {kept}'
     markdown += "[1]: https://a.example/\n"
     assert library.extract(markdown.encode(), no_links=True).content == f"# T\n\nBuild Guide {kept}"

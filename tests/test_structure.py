@@ -23,7 +23,7 @@ LAYERS = (
     "net",
     "sdk options",
     "runtime values",
-    "errors dates text",
+    "errors dates text markdown_syntax",
     "wording limits __init__ __version__",
 )
 LEVELS = {name: level for level, names in enumerate(LAYERS) for name in names.split()}

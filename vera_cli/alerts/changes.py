@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from vera_cli.alerts.noise import essence
 from vera_cli.extract.article import OFFER, Area, Line
+from vera_cli.markdown_syntax import UP_TO_URL_END
 from vera_cli.text import shorten
 
 _CONTEXT_CHARS = 100
@@ -15,7 +16,7 @@ _HEADING = re.compile(r"#{1,6} +(.*)")
 _TABLE_RULE = re.compile(r"\|(?: ?:?-+:? ?\|)+")
 _TITLE_WORDS = 3  # fewer, with a figure, are a date or a count of comments
 _WORD = re.compile(r"[^\W\d]+")
-_LINK_TARGET = re.compile(r"\]\([^\s()]*")
+_LINK_TARGET = re.compile(UP_TO_URL_END)
 _CURRENCY = re.compile(r"[$€£¥₹]|\b(?:USD|EUR|GBP|CHF|kr|zł)\b")
 _ORDINAL = re.compile(r"^[\s|]*\d{1,4}\. ")
 _NUMBER = re.compile(r"\d[\d.,]*")

@@ -2,6 +2,7 @@
 
 import re
 
+from vera_cli.markdown_syntax import UP_TO_URL_END
 from vera_cli.net.urls import TRACKING
 from vera_cli.pages.spelling import without_sessions
 
@@ -11,7 +12,7 @@ _TRACKER = re.compile(
     re.IGNORECASE,
 )
 _SCRAMBLED_EMAIL = re.compile(r"(?<=/cdn-cgi/l/email-protection#)\w+")
-_LINK_TARGET = re.compile(r"\]\([^\s()]*")
+_LINK_TARGET = re.compile(UP_TO_URL_END)
 _UNITS = (
     "[smhdwy]|mo|(?:sec|second|min|minute|hr|hour|day|wk|week|month|yr|year)s?",
     "(?:sekunde|minute|stunde|woche)n?|(?:tag|monat|jahr)(?:en)?|std",

@@ -8,11 +8,12 @@ from vera_cli.alerts.changes import changes_between
 from vera_cli.alerts.entries import Marks
 from vera_cli.alerts.noise import essence
 from vera_cli.extract.article import OFFER, Area, Line
+from vera_cli.markdown_syntax import URL
 from vera_cli.net.urls import TRACKING
 from vera_cli.pages.spelling import without_sessions
 
 _TRACKER = re.compile(rf'[?&](?:{TRACKING.pattern}|(?:pk|mtm|hsa)_\w+|spm|trk)=[^\s&#<>()"]*', re.IGNORECASE)
-_TARGET = re.compile(r"\]\(((?:[^()\s]|\([^()\s]*\))*)\)")
+_TARGET = re.compile(rf"\]\(({URL})\)")
 _LINK = re.compile(r"\[((?:[^\[\]\\]|\\.)*)\]\(\)")
 # The marks of lists and fences, and what later readers put in: notes, comments and the state of a button.
 _NOT_WORDS = re.compile(r"(?m)^[\s>]*(?:(?:- )?\d+[.)] |```.*)|\[[^\[\]\n]*\]|\(disabled\)")

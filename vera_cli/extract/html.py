@@ -34,13 +34,13 @@ from vera_cli.extract.render.landmarks import (
 )
 from vera_cli.extract.render.writer import Style, render
 from vera_cli.extract.screen import MOST_TEXT, read_screen, weight
+from vera_cli.markdown_syntax import LINK
 from vera_cli.net.urls import fragment_of
 
 if TYPE_CHECKING:
     from vera_cli.options import ReadingOptions
 
 _LONGEST_TEASER = 1200
-_LINK = re.compile(r"\[[^\[\]]*\]\([^()\s]*\)")
 _LONG_WALL = re.compile("cookie|consent|partner|404")
 _FOR_SUBSCRIBERS = "the publisher keeps this page for subscribers, so the content may be only its start"
 _FROM_DATA = "the page does not show this text until its JavaScript runs, so it comes from the page's data"
@@ -115,7 +115,7 @@ def _is_little(content: str) -> bool:
     """Whether it could be a wall or a teaser. Links do not count, and a consent page may run longer."""
     if len(content) > 4 * MOST_TEXT:
         return False
-    amount = weight(_LINK.sub("", content))
+    amount = weight(re.sub(LINK, "", content))
     return amount <= _LONGEST_TEASER or (
         amount <= MOST_TEXT and _LONG_WALL.search(content.lower()) is not None
     )

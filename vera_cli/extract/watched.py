@@ -12,10 +12,11 @@ from vera_cli.extract.content.surroundings import find_areas
 from vera_cli.extract.content.visibility import readable_copy, visible_body
 from vera_cli.extract.metadata.offers import stated_offers
 from vera_cli.extract.render.writer import Style, render
+from vera_cli.markdown_syntax import TARGET
 
 _MARKS = "\ufdd0\ufdd1\ufdd2"  # noncharacters, which carry a block's area through the writer
 _MARK = re.compile(f"[{_MARKS}]")
-_MARKUP = re.compile(r"\]\((?:[^()\s]|\([^()\s]*\))*\)|^[ >]*\d+[.)] |[*`\\\[\]]", re.MULTILINE)
+_MARKUP = re.compile(rf"{TARGET}|^[ >]*\d+[.)] |[*`\\\[\]]", re.MULTILINE)
 _WORD = re.compile(r"[^\W_]+")
 _PHRASE_WORDS = 5
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Container
 from functools import lru_cache
 
+from vera_cli.markdown_syntax import UP_TO_URL_END
 from vera_cli.net.urls import identity
 from vera_cli.pages.address import request_target
 
@@ -78,7 +79,7 @@ def with_bare_links(markdown: str) -> str:
     """For comparing pages: no link has its `possible_sessions`. Where the text shows one, that counts."""
     if not (pairs := set(possible_sessions(markdown))):
         return markdown
-    return re.sub(r"\]\([^()\s]*+", lambda link: without_parameters(link[0], pairs), markdown)
+    return re.sub(UP_TO_URL_END, lambda link: without_parameters(link[0], pairs), markdown)
 
 
 @lru_cache(maxsize=8192)

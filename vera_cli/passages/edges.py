@@ -1,12 +1,9 @@
 """Where a part of a page may end, and what a part needs around it to be whole Markdown."""
 
 import re
-from typing import TYPE_CHECKING
 
+from vera_cli.markdown_syntax import Fence, find_fences
 from vera_cli.passages.markup import unbreakable
-
-if TYPE_CHECKING:
-    from vera_cli.passages.structure import Block
 
 _REACH = 5000  # a link that is longer than this may be cut
 
@@ -46,15 +43,11 @@ def margins(content: str, start: int, end: int) -> tuple[str, str]:
         before = content[_unit_around(content, start, True)[0] : start]
     if fence := _fence_around(content, min(end, len(content))):
         line_end = "" if content[:end].endswith("\n") else "\n"
-        after = f"{line_end}{_opening(content, fence)[0]}{fence.fence}"
+        after = f"{line_end}{_opening(content, fence)[0]}{fence.mark}"
     return before, after
 
 
-def _fence_around(content: str, position: int) -> Block | None:
-    if content.find("```", 0, position + 100) < 0 and content.find("~~~", 0, position + 100) < 0:
-        return None
-    from vera_cli.passages.structure import find_fences
-
+def _fence_around(content: str, position: int) -> Fence | None:
     for fence in find_fences(content):
         if fence.start >= position:
             break
@@ -63,9 +56,9 @@ def _fence_around(content: str, position: int) -> Block | None:
     return None
 
 
-def _opening(content: str, fence: Block) -> tuple[str, str]:
+def _opening(content: str, fence: Fence) -> tuple[str, str]:
     """What stands before each of a fence's lines, and its first line from the mark on."""
-    prefix, mark, rest = content[fence.start : _line_after(content, fence.start)].partition(fence.fence)
+    prefix, mark, rest = content[fence.start : _line_after(content, fence.start)].partition(fence.mark)
     return re.sub(r"[^>\t]", " ", prefix), (mark + rest[:100]).rstrip()
 
 

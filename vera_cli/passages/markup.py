@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator
 
-_ADDRESS = r"\([^()\n]{0,2000}(?:\([^()\n]{0,200}\)[^()\n]{0,2000}){0,4}\)"
-LINK_TARGET = re.compile(rf"\]{_ADDRESS}")
-_LINK = re.compile(rf"!?\[((?:\\.|[^\[\]\\]|\[[^\[\]]*\])*)\]{_ADDRESS}")
+from vera_cli.markdown_syntax import LABEL, LINK, TARGET
+
+_LINK = re.compile(rf"!?(?<!\\)\[({LABEL}){TARGET}")
 _LITERAL = re.compile(r"(?<!`)(`+)(?!`)(.+?)(?<!`)\1(?!`)|\\([!-/:-@\[-`{-~])")
 _EMPHASIS = re.compile(r"(\*{1,3}|~~)(?=[^\s*])(.+?)(?<=[^\s*])\1|(?<!\w)(_{1,3})(?=[^\s_])(.+?)\3(?!\w)")
 _BARE_ADDRESS = r"<?(?:https?|ftp)://[^\s\0<>\u3000-\u303f\uff00-\uffef]{1,2500}>?"
@@ -29,14 +29,14 @@ def plain_words(line: str) -> str:
 
 def unbreakable(text: str, start: int, end: int, is_markdown: bool = True) -> Iterator[tuple[int, int]]:
     """The spans that a cut would spoil: addresses and, in Markdown, links, code and escapes."""
-    marked = rf"\\.|(?<!`)(`++)[^\n]{{1,200}}?(?<!`)\1(?!`)|!?\[(?:\\.|[^\[\]\\]|\[[^\[\]]*\])*+\]{_ADDRESS}|"
+    marked = rf"\\.|(?<!`)(`++)[^\n]{{1,200}}?(?<!`)\1(?!`)|{LINK}|"
     for found in re.compile(marked * is_markdown + _BARE_ADDRESS).finditer(text, start, end):
         yield found.span()
 
 
 def blank_link_targets(content: str) -> str:
     """`content` with a NUL for each character of a link's target, so that offsets stay as they are."""
-    return LINK_TARGET.sub(lambda found: "]".ljust(len(found[0]), "\0"), content)
+    return re.sub(TARGET, lambda found: "]".ljust(len(found[0]), "\0"), content)
 
 
 def blank_tags(content: str) -> str:

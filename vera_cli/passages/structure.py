@@ -4,23 +4,21 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
+from vera_cli.markdown_syntax import BULLET, FENCE, fence_at, line_end
 from vera_cli.passages.markup import plain_words
 from vera_cli.passages.types import Heading, Text
 
 _LONGEST_HEADING = 1000
-_BULLET = r"(?:[-*+•]|\d{1,3}[.)])[ \t]"
 _UNDERLINE = r" {0,3}(?:=+|-+)[ \t\r]*$"
 _BLOCK_START = re.compile(
     rf"^(?:(?P<heading> {{0,3}}#{{1,6}}[ \t])|[ \t>]*"
-    rf"(?:(?:{_BULLET}[ >]*){{0,4}}(?P<fence>`{{3,}}(?=[^`\n]*$)|~{{3,}})"
-    rf"|(?P<row>\|)|(?P<item>{_BULLET})|(?P<paragraph>[^\s>]|[^\S\n \t][^\S\n]*\S)))",
+    rf"(?:{FENCE}|(?P<row>\|)|(?P<item>{BULLET})|(?P<paragraph>[^\s>]|[^\S\n \t][^\S\n]*\S)))",
     re.MULTILINE,
 )
 _BLOCK_END = re.compile(
-    rf"\n(?:(?P<underline>{_UNDERLINE})| {{0,3}}#{{1,6}}[ \t]|[ \t>]*(?:\r?$|```|~~~|\||{_BULLET}))",
+    rf"\n(?:(?P<underline>{_UNDERLINE})| {{0,3}}#{{1,6}}[ \t]|[ \t>]*(?:\r?$|```|~~~|\||{BULLET}))",
     re.MULTILINE,
 )
-_FENCE_MARK = re.compile("```|~~~")
 _FRONT_MATTER = re.compile(r"---\r?\n\w[\w-]*:.{0,5000}?\n---(?=\r?\n)", re.DOTALL)
 
 
@@ -51,18 +49,6 @@ def find_blocks(text: Text) -> Iterator[Block]:
     return _plain_blocks(text.content, text.headings)
 
 
-def find_fences(content: str) -> Iterator[Block]:
-    """The fenced code of a Markdown page, found without reading the other blocks."""
-    position = 0
-    while mark := _FENCE_MARK.search(content, position):
-        found = _BLOCK_START.match(content, content.rfind("\n", 0, mark.start()) + 1)
-        if found and found.lastgroup == "fence":
-            yield (fence := _fence(content, found.start(), found["fence"]))
-            position = fence.end
-        else:
-            position = _line_end(content, mark.end())
-
-
 def heading_text(source: str) -> str:
     """The words of a Markdown heading."""
     line, underlined, _ = source.strip().partition("\n")
@@ -81,8 +67,9 @@ def _markdown_blocks(content: str) -> Iterator[Block]:
     while found := _BLOCK_START.search(content, position):
         start, kind = found.start(), found.lastgroup
         if kind == "fence":
-            block = _fence(content, start, found["fence"])
-        elif kind == "heading" and (end := _line_end(content, start)) - start <= _LONGEST_HEADING:
+            fence = fence_at(content, start, found["fence"])
+            block = Block("fence", start, fence.end, fence=fence.mark, closed=fence.closed)
+        elif kind == "heading" and (end := line_end(content, start)) - start <= _LONGEST_HEADING:
             block = Block("heading", start, end, found[0].count("#"))
         else:
             block = _running_text(content, found, len(content), setext=True)
@@ -101,7 +88,7 @@ def _plain_blocks(content: str, headings: Sequence[Heading]) -> Iterator[Block]:
             block = _running_text(content, found, offset, setext=False)
             position = block.end
             yield block
-        end = _line_end(content, offset)
+        end = line_end(content, offset)
         if offset < end <= offset + _LONGEST_HEADING:
             position = end
             yield Block("heading", offset, end, level)
@@ -110,7 +97,7 @@ def _plain_blocks(content: str, headings: Sequence[Heading]) -> Iterator[Block]:
 def _running_text(content: str, found: re.Match[str], limit: int, setext: bool) -> Block:
     start, kind = found.start(), found.lastgroup
     if kind == "row":
-        return Block("row", start, _line_end(content, start))
+        return Block("row", start, line_end(content, start))
     after = _BLOCK_END.search(content, start, limit)
     end = after.start() if after else limit
     if kind == "item":
@@ -126,21 +113,3 @@ def _can_be_underlined(line: str) -> bool:
         and "\n" not in line
         and not line.startswith((">", "    ", "\t", "---", "==="))
     )
-
-
-def _fence(content: str, start: int, mark: str) -> Block:
-    position = _line_end(content, start)
-    indent = content.index(mark, start) - start
-    quoted = content.count(">", start, start + indent)
-    while (found := content.find(mark, position)) >= 0:
-        before = content[content.rfind("\n", 0, found) + 1 : found]
-        position = _line_end(content, found)
-        alone = not before.strip(" \t>") and not content[found:position].rstrip().strip(mark[0])
-        if alone and len(before) <= indent + 3 and before.count(">") == quoted:
-            return Block("fence", start, position, fence=mark)
-    return Block("fence", start, len(content), fence=mark, closed=False)
-
-
-def _line_end(content: str, position: int) -> int:
-    end = content.find("\n", position)
-    return end if end >= 0 else len(content)

@@ -8,6 +8,7 @@ from itertools import islice
 from vera_cli import limits
 from vera_cli.dates import exact_hit_time, parse_hit_date, parse_hit_time
 from vera_cli.errors import ProviderError
+from vera_cli.markdown_syntax import TARGET
 from vera_cli.net.urls import fallback_favicon, host_of, identity, web_url
 from vera_cli.sdk.types import Request, Result
 from vera_cli.search.redaction import decode_entities, redact
@@ -19,7 +20,7 @@ _ANY_TAG = r"</?[a-zA-Z][^<>]*>"
 # In plain text `<div>` and `vector<int>` are content. Only a closed highlight is markup.
 _HIGHLIGHT = r"<(b|i|u|em|strong|mark|span)(?: [^<>]*)?>(.{0,500}?)</\1>"
 _MARKDOWN = (
-    (r"!?\[([^\[\]]*)\]\((?:https?:|/|#)[^()\s]*(?:\([^()\s]*\)[^()\s]*)?(?: \"[^\"]*\")?\)", r"\1"),
+    (rf"!?\[([^\[\]]*)(?=\]\((?:https?:|/|#)){TARGET}", r"\1"),
     (r"(?<![\w*])\*\*(?=[^\s*])([^*]*[^\s*])\*\*", r"\1"),
     (r"(?m)(?:^|(?<=\. ))#{1,6} |(?<!\S)#{2,6} |`{3,}", ""),
 )

@@ -6,12 +6,14 @@ import re
 from contextlib import suppress
 from typing import Any
 
+from vera_cli.markdown_syntax import TARGET
+
 _DEEPEST = 30
 _MOST_NODES = 50_000  # decoded data can share its parts, and so stand for far more than it holds
 _BLOCK_HTML = r"(?i)</(?:p|div|h[1-6]|li|table|section|blockquote|pre)>|<(?:br|p)\s*/?>"
 _INLINE_HTML = r"(?i)</(?:a|b|i|em|strong|span|code|su[bp]|u|mark)>"
 _BULLET = r"(?m)^[-*] "
-_MARKDOWN = r"(?m)^(?:#{1,6} |```|\|.*\|$)|\]\([^\s()]+\)|\*\*\w[^*\n]*\*\*"
+_MARKDOWN = rf"(?m)^(?:#{{1,6}} |```|\|.*\|$)|{TARGET}|\*\*\w[^*\n]*\*\*"
 _KIND_KEYS = ("listItem", "style", "type", "nodeType", "_type", "blockType", "__typename", "component", "tag")
 _INNER_KEYS = (
     *("html", "rendered", "processed", "children", "content", "text", "value", "code", "markdown", "json"),

@@ -15,6 +15,7 @@ from vera_cli.extract.embedded.payloads import SHORTEST_STORY, payloads
 from vera_cli.extract.embedded.records import Record, find_records
 from vera_cli.extract.parsing import parse_html
 from vera_cli.extract.screen import TITLE_SEPARATOR, Screen, weight
+from vera_cli.markdown_syntax import TARGET
 from vera_cli.text import one_line
 
 _MOST_RECORDS = 30
@@ -126,7 +127,7 @@ def _adds_to(screen: Screen, article: Article, words: str) -> bool:
         for letters, line in lines
         if weight(line.text) > 60 and letters[:_SAMPLE] not in words and letters[:_SAMPLE] not in summary
     ]
-    is_in_hand = words[-2 * _SAMPLE :] in _letters(article.content or "", skipping=r"\]\([^()\s]*\)|")
+    is_in_hand = words[-2 * _SAMPLE :] in _letters(article.content or "", skipping=f"{TARGET}|")
     return not is_in_hand and len(others) < 2 and sum(others) <= _LONGEST_STANDFIRST
 
 

@@ -5,6 +5,7 @@ from collections import Counter
 from urllib.parse import parse_qsl
 
 from vera_cli import limits
+from vera_cli.markdown_syntax import LINK, TARGET
 from vera_cli.pages.revisit import digest
 from vera_cli.pages.spelling import split_address
 
@@ -18,11 +19,11 @@ _DATE = re.compile(
     re.IGNORECASE,
 )
 _VARYING = re.compile(
-    r"\]\([^()\s]*\)|\d+|\b(?:jan|feb|mar|apr|may|ju[nl]|aug|sep|oct|nov|dec|mon|tue|wed|thu|fri|sat|sun)[a-z]*",
+    rf"{TARGET}|\d+|\b(?:jan|feb|mar|apr|may|ju[nl]|aug|sep|oct|nov|dec|mon|tue|wed|thu|fri|sat|sun)[a-z]*",
     re.IGNORECASE,
 )
 # A link, as to another page of a list, and a date or a time are matched only to be stepped over.
-_LINK_OR_NUMBER = re.compile(r"\[[^\[\]]*+\]\([^()\s]*+\)|(\d++(?:[.,:/-]\d++)*+)")
+_LINK_OR_NUMBER = re.compile(rf"{LINK}|(\d++(?:[.,:/-]\d++)*+)")
 _FIGURE = re.compile(r"(?![12]\d{3}$)\d{3,}|\d+(?:,\d{3})*[.,]\d+")
 _FIGURES_OF_A_TABLE = 10  # fewer may be a counter, or "101 to 120 of 4000"
 _LETTERS = re.compile(r"[^\W\d_]+")

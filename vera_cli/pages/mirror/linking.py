@@ -6,8 +6,8 @@ from functools import lru_cache
 from urllib.parse import quote, unquote, urljoin
 
 from vera_cli.errors import VeraError
+from vera_cli.markdown_syntax import link_spans
 from vera_cli.net.urls import web_url
-from vera_cli.pages.markdown_links import link_spans
 from vera_cli.pages.mirror import page_file
 from vera_cli.pages.mirror.folder import Folder
 from vera_cli.pages.mirror.records import Records

@@ -2,10 +2,11 @@
 
 import re
 
+from vera_cli.markdown_syntax import TARGET
 from vera_cli.pages.mirror.page_file import PageFile
 
 # Links and pictures come and go with the options. Scripts without spaces count by the character.
-_ADDRESS_OR_WORD = re.compile(r"!\[[^\[\]]*+\]|\]\([^()\s]*+\)|([^\W\u0e00-\u0eff\u3040-\u9fff]++|\w)")
+_ADDRESS_OR_WORD = re.compile(rf"!\[[^\[\]]*+\]|{TARGET}|([^\W\u0e00-\u0eff\u3040-\u9fff]++|\w)")
 _FEW_WORDS = 10
 _MOST, _HALF, _LITTLE = 0.9, 0.5, 0.2
 

@@ -15,6 +15,7 @@ from vera_cli.extract.html import read_html
 from vera_cli.extract.parsing import decode_html, parse_html
 from vera_cli.extract.refresh import find_forwarding
 from vera_cli.extract.signatures import listing_kind
+from vera_cli.markdown_syntax import link_spans, without_links
 from vera_cli.pages.document import Document, Refresh, challenge, may_be_markdown
 from vera_cli.text import printable
 
@@ -42,8 +43,6 @@ def read_document(document: Document, options: ReadingOptions, metadata_only: bo
 
 
 def _written_links(article: Article, url: str | None) -> Links:
-    from vera_cli.pages.markdown_links import link_spans
-
     markdown = (article.content or "") if article.headings is None else ""
     written = [markdown[start:end] for start, end in link_spans(markdown)][: limits.PAGE_LINKS]
     return Links(list(filter(None, (address_to_name(one, url or "") for one in dict.fromkeys(written)))))
@@ -106,7 +105,5 @@ def _read_text(document: Document, options: ReadingOptions, metadata_only: bool)
         return _read_other(document._replace(kind=kind), options, metadata_only)
     is_markdown = may_be_markdown(document)
     if is_markdown and options.get("no_links"):
-        from vera_cli.extract.render.markdown_links import without_links
-
         text = without_links(text)
     return Article(content=None if metadata_only else printable(text), headings=None if is_markdown else ())
