@@ -8,7 +8,7 @@ import click
 
 from vera_cli.cli.commands.completions import NAME_LISTS
 from vera_cli.cli.commands.parameters import EXTENSION_ID, PROVIDER_ID
-from vera_cli.cli.output.formats import FIELDS
+from vera_cli.formats import FIELDS
 from vera_cli.cli.root import COMMANDS, cli
 from vera_cli.sdk.types import PERIOD_DAYS
 

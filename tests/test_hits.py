@@ -11,9 +11,9 @@ from runner import ROOT
 from servers import article, hits, reply
 
 from vera_cli.api import Hit, Page, SearchResult, Vera
-from vera_cli.cli.output.console import Output
-from vera_cli.cli.output.formats import Formatter
-from vera_cli.cli.output.page_text import page_text
+from vera_cli.cli.console import Output
+from vera_cli.formats import Formatter
+from vera_cli.formats.page_text import page_text
 from vera_cli.mcp.tools import web_fetch, web_search
 
 RATES = "".join(f"{number}\tharbour dues\t{number * 7}\n" for number in range(1000))

@@ -11,8 +11,8 @@ from runner import wait_until
 from servers import echo, hits, reply
 
 from vera_cli.api import Vera, VeraError
-from vera_cli.cli.output.sheet import Sheet
-from vera_cli.search.batch.source import open_source, read_table
+from vera_cli.formats.sheet import Sheet
+from vera_cli.runs.inputs.source import open_source, read_table
 
 TEMPLATE = ("--query", "{ company } site")
 ROWS = [

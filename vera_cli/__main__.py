@@ -47,7 +47,7 @@ def _run() -> int:
     except BrokenPipeError:
         return 141
     except Exception as error:
-        from vera_cli.cli.output.console import tell
+        from vera_cli.cli.console import tell
 
         if os.environ.get("VERA_DEBUG") and not isinstance(error, VeraError):
             sys.excepthook(type(error), error, error.__traceback__)

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from vera_cli.search.results import Attempt, SearchResult
 
 NO_MATCH = "no_match"  # the page was read, and lacks what `find` asks for
+EMPTY = "empty"  # the kind of error of a row with no query or URL in it, which is no failure
 _EXIT_CODES = {
     "usage": 2,
     "query": 2,

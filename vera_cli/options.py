@@ -17,7 +17,8 @@ from vera_cli.values import (
     File,
     Folder,
     Kind,
-    Program,
+    Destination,
+    Names,
     ProviderIds,
     Seconds,
     Switch,
@@ -210,7 +211,7 @@ class AlertOptions(TypedDict, total=False):
     exec: Annotated[
         str | None,
         Option(
-            Program("CMD"),
+            Text("CMD"),
             "Give any output to CMD on stdin, without a shell. With --new, it is seen only if CMD exits 0.",
         ),
     ]
@@ -221,12 +222,28 @@ class WatchOptions(FetchOptions, AlertOptions, total=False):
     """The keywords of `Vera.fetch`."""
 
 
-class _LongRunOptions(TypedDict, total=False):
+class OutputOptions(TypedDict, total=False):
+    """How and where results are written."""
+
+    format: Annotated[
+        Literal["table", "json", "jsonl", "tsv", "csv", "urls", "markdown"] | None,
+        Option(
+            Choice("table", "json", "jsonl", "tsv", "csv", "urls", "markdown"),
+            "How to write the results. An --output named .csv, .tsv or .md has that format.",
+        ),
+    ]
+    fields: Annotated[str | Sequence[str] | None, Option(Names("A,B"), "The fields to write, such as title,url.")]
+    no_header: Annotated[bool, Option(Switch(), "Leave out the header row of tsv and csv.", False)]
+    output: Annotated[str | os.PathLike[str] | None, Option(Destination("FILE"), "Write to this new file.")]
+
+
+class _LongRunOptions(OutputOptions, total=False):
+    resume: Annotated[bool, Option(Switch(), "Do only what the file of --output still lacks.", False)]
     max_time: Annotated[
         float | None,
         Option(
             Seconds(),
-            "Time for the whole run, waits included. With --resume, --output-dir or --new, the next goes on.",
+            "Time for the whole run, waits included. With --resume, the next run goes on.",
             shapes_article=False,
         ),
     ]
@@ -258,6 +275,10 @@ class _RefreshOptions(TypedDict, total=False):
 
 class FetchManyOptions(WatchOptions, _ListOptions, _RefreshOptions, total=False):
     """The keywords of `Vera.fetch_many`."""
+
+    url: Annotated[
+        str | None, Option(Text("TEMPLATE"), "Make each URL of a batch from its row, as in '{Website}'.")
+    ]
 
 
 class ExtractManyOptions(ExtractOptions, _ListOptions, total=False):
@@ -422,7 +443,7 @@ class _AskingOptions(TypedDict, total=False):
     from_top: Annotated[bool, Option(Switch(), "Give the top of each page, instead of passages.", False)]
 
 
-class SearchOptions(_AskingOptions, PageOptions, DownloadOptions, FilterOptions, AlertOptions, total=False):
+class SearchOptions(_AskingOptions, PageOptions, DownloadOptions, FilterOptions, AlertOptions, OutputOptions, total=False):
     """The keywords of `Vera.search`."""
 
 
@@ -472,6 +493,11 @@ def _check_combination(values: Mapping[str, object]) -> None:
         raise bad_option("baseline", "needs the name of an alert, in ", "new")
     if values.get("prune") and values["output_dir"] is None:
         raise bad_option("prune", "needs a folder, in ", "output_dir")
+    is_file = isinstance(values.get("output"), str)
+    if values.get("resume") and not is_file:
+        raise bad_option("resume", "needs a file, in ", "output")
+    if values.get("exec") is not None and is_file:
+        raise bad_option("exec", "takes the place of a file, so it cannot be given with ", "output")
     for name in ("new", "exec"):
         if values.get(name) is not None and values.get("output_dir"):
             raise bad_option(name, "is about printed output, so it cannot be given with ", "output_dir")

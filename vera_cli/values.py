@@ -118,11 +118,18 @@ class File(Text):
         return super().clean(os.fspath(value) if isinstance(value, os.PathLike) else value)
 
 
-class Program(Text):
-    """A command line, or from vera's own front ends, a `Recipient` that holds one."""
+class Destination(File):
+    """A file, or from vera's own front ends, an `Output` that is open."""
 
     def clean(self, value: object) -> object | None:
-        return value if isinstance(getattr(value, "command", value), str) else None
+        return value if hasattr(value, "descriptor") else super().clean(value)
+
+
+class Names(Text):
+    """Names with commas between them, or from the library also a list."""
+
+    def clean(self, value: object) -> object | None:
+        return ",".join(map(str, value)) if isinstance(value, list | tuple) else super().clean(value)
 
 
 class Texts(Text):

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from vera_cli.alerts.noise import without_trackers
+from vera_cli.extract.article import Entry, entry_list
+from vera_cli.pages.page import Page
 from vera_cli.pages.spelling import without_sessions
 
 
@@ -45,3 +47,15 @@ def entry_keys(entries: Sequence[Marks]) -> list[list[str]]:
         [key for key in keys if uses[key] == 1] or [f"{entry.words} {entry.summary}"]
         for entry, keys in zip(entries, offered, strict=True)
     ]
+
+
+def feed_items(feed: Page) -> list[tuple[Entry, str]]:
+    """Each entry with its part of the content."""
+    texts = ((feed.content or "")[start:end] for start, end in feed.entry_spans)
+    return list(zip(feed.entries or (), texts, strict=True))
+
+
+def with_items(feed: Page, items: Sequence[tuple[Entry, str]]) -> Page:
+    content, spans = entry_list([text for _, text in items])
+    entries = tuple(entry for entry, _ in items)
+    return feed._replace(content=content, total_chars=len(content), entries=entries, entry_spans=spans)

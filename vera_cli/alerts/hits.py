@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import groupby
 
-from vera_cli.alerts.news import News, Parcel
-from vera_cli.alerts.reports import hit_from, hit_report
+from vera_cli.alerts.news import News, Message
+from vera_cli.search.records import hit_from, hit_record
 from vera_cli.net.urls import identity
 from vera_cli.runtime.cancellation import CancelToken
 from vera_cli.search.results import Hit, SearchResult
@@ -15,34 +15,33 @@ from vera_cli.store.seen import Alert, Held
 class NewHits(News[SearchResult]):
     """A printed search `alone` takes every held hit. After `stop`, `read` hits are seen only with a page."""
 
-    is_dear = True
-
     def __init__(self, alert: Alert, alone: bool, for_command: bool, read: int, stop: CancelToken) -> None:
         super().__init__(alert)
         self._read, self._stop = read, stop
         self._alone, self._for_command = alone, for_command
-        self._in_parcels: set[str] = set()
+        self._in_messages: set[str] = set()
         self._given_unread: set[str] = set()
         self._failed: set[str] = set()
 
     def take_in(self, answer: SearchResult) -> tuple[SearchResult, bool]:
-        if answer.amends:
-            return answer, False
         if answer.results:
             origin = {"id": answer.id, "row": answer.row}
-            reports = {hit.url: {"hit": hit_report(hit), **origin} for hit in answer.results}
+            reports = {hit.url: {"hit": hit_record(hit), **origin} for hit in answer.results}
             self.alert.hold_hits(answer.query, reports)
         is_waiting = bool(answer.results or self._held_for(answer))
         if is_waiting and answer.error:
             self._failed.add(answer.query)
         return answer, is_waiting and not answer.error
 
+    def confirm(self, answer: SearchResult) -> None:
+        self.alert.remember(hit.url for hit in answer.results if hit.url)
+
     def take_as_seen(self, answer: SearchResult) -> SearchResult:
         self.alert.remember(hit.url for hit in answer.results)
         answer.settle(())
         return answer
 
-    def parcel(self, answer: SearchResult) -> Parcel[SearchResult]:
+    def message(self, answer: SearchResult) -> Message[SearchResult]:
         # A signal may have come before a hit's page was read. Then a later run must report it again.
         owed = answer.results[: self._read] if self._stop.is_set() else []
         unread = {identity(hit.url) for hit in owed if not hit.page}
@@ -54,14 +53,14 @@ class NewHits(News[SearchResult]):
             answer.warnings.append(_late(len(earlier)))
         self._given_unread |= unread
         urls = [hit.url for hit in answer.results if identity(hit.url) not in unread]
-        return Parcel(answer, urls, held if answer.results else ())
+        return Message(answer, urls, held if answer.results else ())
 
     def may_have_leftovers(self) -> bool:
         return bool(self.alert.hits_left_by_earlier_runs())
 
-    def leftovers(self) -> list[Parcel[SearchResult]]:
+    def leftovers(self) -> list[Message[SearchResult]]:
         """In printed output a failed query keeps its one line, so its hits wait until it is answered."""
-        parcels = []
+        messages = []
         left = self.alert.hits_left_by_earlier_runs()
         for query, some in groupby(sorted(left, key=_topic), _topic):
             held = list(some)
@@ -72,12 +71,12 @@ class NewHits(News[SearchResult]):
                 answer = SearchResult(first.topic or "", warnings=[_late(len(hits))])
                 answer = replace(answer, id=first.report["id"], row=first.report["row"])
                 answer.settle(hits)
-                parcels.append(Parcel(answer, [hit.url for hit in hits], held))
-        return parcels
+                messages.append(Message(answer, [hit.url for hit in hits], held))
+        return messages
 
-    def mark(self, parcels: Sequence[Parcel[SearchResult]]) -> None:
-        super().mark(parcels)
-        self._in_parcels.clear()
+    def mark(self, messages: Sequence[Message[SearchResult]]) -> None:
+        super().mark(messages)
+        self._in_messages.clear()
 
     def _held_for(self, answer: SearchResult) -> list[Held]:
         held = self.alert.held_hits(answer.query)
@@ -89,8 +88,8 @@ class NewHits(News[SearchResult]):
         new = []
         for hit in hits:
             name = identity(hit.url)
-            if not (name in self._in_parcels or name in self._given_unread or self.alert.has_seen(hit.url)):
-                self._in_parcels.add(name)
+            if not (name in self._in_messages or name in self._given_unread or self.alert.has_seen(hit.url)):
+                self._in_messages.add(name)
                 new.append(hit)
         return new
 

@@ -1,4 +1,4 @@
-"""What a hand-over needs to know about a kind of answer: a search's result, or a page."""
+"""What the outbox needs to know about a kind of answer: a search's result, or a page."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -9,7 +9,7 @@ from vera_cli.search.results import SearchResult
 from vera_cli.store.seen import Alert, Held
 
 
-class Parcel[Answer: (Page, SearchResult)](NamedTuple):
+class Message[Answer: (Page, SearchResult)](NamedTuple):
     """An answer that holds only news, and what to record once it has been delivered."""
 
     answer: Answer
@@ -22,8 +22,6 @@ class Parcel[Answer: (Page, SearchResult)](NamedTuple):
 
 
 class News[Answer: (Page, SearchResult)](ABC):
-    is_dear = False  # whether an answer is paid for, and so is better given unmarked than lost
-
     def __init__(self, alert: Alert) -> None:
         self.alert = alert
         self.has_marked = False
@@ -37,7 +35,7 @@ class News[Answer: (Page, SearchResult)](ABC):
         """Marks all of it, and gives it with nothing to report."""
 
     @abstractmethod
-    def parcel(self, answer: Answer) -> Parcel[Answer]:
+    def message(self, answer: Answer) -> Message[Answer]:
         """What is new in an answer that was taken in, with what was held for it. Hold the alert's turn."""
 
     @abstractmethod
@@ -45,10 +43,13 @@ class News[Answer: (Page, SearchResult)](ABC):
         """Whether it is worth waiting for the turn to ask for them."""
 
     @abstractmethod
-    def leftovers(self) -> list[Parcel[Answer]]:
-        """What is held and is in no parcel, as answers of its own. Hold the alert's turn."""
+    def leftovers(self) -> list[Message[Answer]]:
+        """What is held and is in no message, as answers of its own. Hold the alert's turn."""
 
-    def mark(self, parcels: Sequence[Parcel[Answer]]) -> None:
+    def confirm(self, answer: Answer) -> None:  # noqa: B027
+        """Marks what an earlier run wrote to the output, where that can be told from it."""
+
+    def mark(self, messages: Sequence[Message[Answer]]) -> None:
         self.has_marked = True
-        urls = [url for parcel in parcels for url in parcel.urls]
-        self.alert.remember(urls, [held for parcel in parcels for held in parcel.held])
+        urls = [url for message in messages for url in message.urls]
+        self.alert.remember(urls, [held for message in messages for held in message.held])

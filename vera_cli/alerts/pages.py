@@ -2,8 +2,9 @@
 
 from collections import defaultdict
 
-from vera_cli.alerts.news import News, Parcel
-from vera_cli.alerts.reports import feed_items, page_from, with_items
+from vera_cli.alerts.news import News, Message
+from vera_cli.alerts.entries import feed_items, with_items
+from vera_cli.search.records import page_from
 from vera_cli.alerts.watcher import Watcher, unchanged
 from vera_cli.pages.page import Page
 from vera_cli.store.seen import Alert, Held
@@ -13,7 +14,7 @@ class NewPages(News[Page]):
     def __init__(self, alert: Alert, watcher: Watcher, for_command: bool) -> None:
         super().__init__(alert)
         self._watcher, self._for_command = watcher, for_command
-        self._in_parcels: set[int] = set()
+        self._in_messages: set[int] = set()
         self._not_to_print: set[int] = set()
 
     def take_in(self, answer: Page) -> tuple[Page, bool]:
@@ -27,28 +28,28 @@ class NewPages(News[Page]):
             self.alert.remember((), held)
         return answer if answer.error else unchanged(answer)
 
-    def parcel(self, answer: Page) -> Parcel[Page]:
-        return self._parcel(self._held(answer)) or Parcel(unchanged(answer))
+    def message(self, answer: Page) -> Message[Page]:
+        return self._message(self._held(answer)) or Message(unchanged(answer))
 
     def may_have_leftovers(self) -> bool:
         return bool(self.alert.pages_left_by_earlier_runs())
 
-    def leftovers(self) -> list[Parcel[Page]]:
+    def leftovers(self) -> list[Message[Page]]:
         by_page = defaultdict(list)
         for held in self.alert.pages_left_by_earlier_runs():
             if held.id not in self._not_to_print:
                 by_page[held.key].append(held)
-        return list(filter(None, map(self._parcel, by_page.values())))
+        return list(filter(None, map(self._message, by_page.values())))
 
     def _held(self, page: Page) -> list[Held]:
         if page.error and page.error.kind == "storage":  # it would fail every other page too
             raise page.error
         return self._watcher.stored(page.url).held()
 
-    def _parcel(self, held: list[Held]) -> Parcel[Page] | None:
-        held = [one for one in held if one.id not in self._in_parcels]
-        self._in_parcels.update(one.id for one in held)
-        return Parcel(_joined([page_from(one.report) for one in held]), held=held) if held else None
+    def _message(self, held: list[Held]) -> Message[Page] | None:
+        held = [one for one in held if one.id not in self._in_messages]
+        self._in_messages.update(one.id for one in held)
+        return Message(_joined([page_from(one.report) for one in held]), held=held) if held else None
 
 
 def _joined(reports: list[Page]) -> Page:

@@ -8,9 +8,9 @@ from contextlib import suppress
 from typing import Any
 
 from vera_cli.alerts.changes import changes_between
-from vera_cli.alerts.entries import Marks, entry_keys
+from vera_cli.alerts.entries import Marks, entry_keys, feed_items, with_items
 from vera_cli.alerts.readings import lines_of, text_lines
-from vera_cli.alerts.reports import feed_items, page_report, with_items
+from vera_cli.search.records import page_record
 from vera_cli.errors import VeraError
 from vera_cli.extract.article import Area, Article, Line
 from vera_cli.net.urls import identity
@@ -90,7 +90,7 @@ class Watcher:
             if last:
                 changes = self._changes(page, reading, lines, stored, last, token)
                 news = news._replace(status="changed", changes=changes) if changes else None
-        report = news and not self._options["baseline"] and page_report(news)
+        report = news and not self._options["baseline"] and page_record(news)
         return news if stored.replace(last, url, snapshot, keys, report) and news else unchanged(page)
 
     def _lines(self, article: Article) -> list[Line]:

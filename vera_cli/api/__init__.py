@@ -16,8 +16,8 @@ from vera_cli.pages.summary import Summary
 from vera_cli.search.results import Attempt, Hit, SearchResult
 
 if TYPE_CHECKING:
-    from vera_cli.search.batch.source import read_table
-    from vera_cli.search.batch.table import Table
+    from vera_cli.runs.inputs.source import read_table
+    from vera_cli.runs.inputs.table import Table
 else:
 
     def __getattr__(name: str) -> object:

@@ -19,7 +19,7 @@ from vera_cli.options import (
 )
 from vera_cli.pages.page import Page, Source
 from vera_cli.runtime.cancellation import CancelToken
-from vera_cli.runtime.rounds import in_time
+from vera_cli.runtime.checkpoint import in_time
 from vera_cli.store.config import Config, load_config
 from vera_cli.wording import naming
 

@@ -35,7 +35,7 @@ if TYPE_CHECKING:
     from vera_cli.pages.cache.folder import CacheInfo
     from vera_cli.pages.reader import PageReader
     from vera_cli.registry.catalog import Registry
-    from vera_cli.search.batch.items import Item
+    from vera_cli.runs.inputs.items import Item
     from vera_cli.search.searcher import Searcher
 
 Query = str | Mapping[str, Any]
@@ -248,7 +248,7 @@ class Vera:
         config = load_config(self.home)
         options = checked(SearchManyOptions, given, config)
         searcher = self._searcher(config, options, self._token)
-        from vera_cli.runtime.rounds import in_time
+        from vera_cli.runtime.checkpoint import in_time
         from vera_cli.search.batch.runner import Batch
 
         batch = Batch(searcher, options, self._notify, self._resources.token)

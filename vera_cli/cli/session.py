@@ -17,7 +17,7 @@ _opened: list[Vera] = []
 def open_vera() -> Vera:
     if not _opened:
         from vera_cli.api import Vera
-        from vera_cli.cli.output.console import NOTICES
+        from vera_cli.cli.console import NOTICES
         from vera_cli.cli.quick_imports import speed_up_requests
 
         if "requests" not in sys.modules:

@@ -11,8 +11,8 @@ from vera_cli.wording import Audience
 if TYPE_CHECKING:
     from vera_cli.passages.types import Passage
 
-_ONLY_IF_SET = ("outline", "entries", "notices", "path", "status", "changes")
-_NEVER_PRINTED = ("headings", "margins", "entry_spans", "is_partial", "fragment_end")
+ONLY_IF_SET = ("outline", "entries", "notices", "path", "status", "changes", "row")
+_NEVER_PRINTED = ("headings", "margins", "entry_spans", "is_partial", "fragment_end", "imported")
 Source = str | bytes | os.PathLike[str]  # a saved document: its path, its bytes or its HTML
 Status = Literal["new", "changed", "unchanged", "failed", "gone"]
 
@@ -57,6 +57,8 @@ class Page(NamedTuple):
     path: str | None = None  # of its file, from the output folder
     status: Status | None = None  # beside what that folder, or an alert, had
     changes: str | None = None  # of a watched page, as a diff
+    row: dict[str, Any] | None = None  # the table's row that its URL came from
+    imported: dict[str, Any] | None = None  # its fields in an output that had no journal, which are all there is
 
     @property
     def whole_content(self) -> str | None:
@@ -65,6 +67,8 @@ class Page(NamedTuple):
 
     def to_dict(self, audience: Audience = "command") -> dict[str, Any]:
         """What `--json` prints."""
+        if self.imported:
+            return self.imported | ({} if self.row is None else {"row": self.row})
         data = self._asdict() | {
             "passages": None if self.passages is None else [passage._asdict() for passage in self.passages],
             "outline": None if self.outline is None else [section._asdict() for section in self.outline],
@@ -74,4 +78,4 @@ class Page(NamedTuple):
         }
         for name in _NEVER_PRINTED:
             del data[name]
-        return {name: value for name, value in data.items() if value is not None or name not in _ONLY_IF_SET}
+        return {name: value for name, value in data.items() if value is not None or name not in ONLY_IF_SET}

@@ -7,8 +7,9 @@ import shlex
 import shutil
 import subprocess
 import tempfile
-from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Mapping
+from contextlib import nullcontext
+from typing import Any, BinaryIO, NamedTuple
 
 from vera_cli.errors import VeraError
 from vera_cli.runtime.cancellation import CancelToken, Expired
@@ -19,16 +20,11 @@ from vera_cli.wording import allows_more, naming
 _FOR_A_SHELL = re.compile(r"[|&;]+|[\d&]?[<>].*")
 
 
-def _json_lines(answers: Sequence[Any]) -> bytes:
-    lines = (json.dumps(answer.to_dict(), ensure_ascii=False, separators=(",", ":")) for answer in answers)
-    return "".join(f"{printable(line)}\n" for line in lines).encode()
-
-
 class Recipient(NamedTuple):
-    """A command, how results are written for it, and where it prints."""
+    """A command, the time that it has, and where it prints."""
 
     command: str
-    render: Callable[[Sequence[Any]], bytes] = _json_lines
+    seconds: float
     stdout: int | None = None
 
     def check_words(self) -> None:
@@ -47,26 +43,28 @@ class Recipient(NamedTuple):
         if not shutil.which(program := split_command(self.command)[0]):
             raise VeraError("delivery", f"cannot run {program}: no such program", "Give its full path.")
 
-    def deliver(self, answers: Sequence[Any], seconds: float, stop: CancelToken) -> None:
+    def deliver(self, report: bytes | BinaryIO, stop: CancelToken) -> None:
         """Raises unless the command exits 0. What it then leaves running, as `mail` does, may go on."""
         words = split_command(self.command)
+        if stop.is_set():
+            raise VeraError("cancelled", "the command was not run")
         try:
             # From a pipe, a command that outlived vera would take half a report for the whole.
-            with tempfile.TemporaryFile() as report:
-                report.write(self.render(answers))
-                report.seek(0)
-                process = subprocess.Popen(words, stdin=report, stdout=self.stdout, start_new_session=True)
+            with tempfile.TemporaryFile() if isinstance(report, bytes) else nullcontext(report) as file:
+                file.write(report if isinstance(report, bytes) else b"")
+                file.seek(0)
+                process = subprocess.Popen(words, stdin=file, stdout=self.stdout, start_new_session=True)
         except OSError as error:
             raise VeraError("delivery", f"cannot run {words[0]}: {error.strerror}") from None
         name = os.path.basename(words[0])  # its arguments may hold a secret
         try:
-            with stop.child(seconds) as waiting:
+            with stop.child(self.seconds) as waiting:
                 status = waiting.run(process.wait)
         except Expired:
             if stop.is_set():
                 raise VeraError("cancelled", f"{name} was stopped") from None
             raise VeraError(
-                "delivery", f"{name} took over {seconds:g} s", allows_more("exec_timeout")
+                "delivery", f"{name} took over {self.seconds:g} s", allows_more("exec_timeout")
             ) from None
         finally:
             if process.returncode is None:
@@ -75,3 +73,13 @@ class Recipient(NamedTuple):
         if status:
             ending = f"exited with {status}" if status > 0 else f"died of signal {-status}"
             raise VeraError("delivery", f"{name} {ending}")
+
+
+def recipient_of(options: Mapping[str, Any]) -> Recipient:
+    """Without an alert to keep the results, a command that is not there is refused before any request."""
+    stream = options.get("output")
+    recipient = Recipient(options["exec"], options["exec_timeout"], getattr(stream, "descriptor", None))
+    recipient.check_words()
+    if options["new"] is None:
+        recipient.check_program()
+    return recipient

@@ -1,5 +1,6 @@
 """What a search gives: its hits, and the record of each attempt."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -9,7 +10,6 @@ from vera_cli.pages.page import Page
 from vera_cli.wording import Audience, by_audience, reworded, said_to
 
 if TYPE_CHECKING:
-    from vera_cli.search.batch.receipt import BatchLine
     from vera_cli.search.paging import Paging
 
 Json = dict[str, Any]
@@ -34,6 +34,8 @@ TYPE_FIELDS: dict[str, tuple[str, ...]] = {
     "images": ("page_url", "width", "height", "thumbnail"),
 }
 PAGE_MARKS = ("page.truncated", "page.notices", "page.error")
+# A search that a failure ended early has its first hits, and only this warning.
+_CUT_SHORT = r"\S+ stopped at \d+ of \d+ results, after page \d+: (?!it has no further pages|the filters)"
 _COMMON_FIELDS = ("rank", "title", "url", "snippet", "published", "favicon")
 
 
@@ -56,6 +58,7 @@ class Hit(NamedTuple):
     thumbnail: str | None = None
     published_at: str | None = None  # of news: YYYY-MM-DDTHH:MM:SSZ, if the service gave an exact time
     query: str | None = None  # of an alert's stored hit, where that is not the query of its result
+    imported: Json | None = None  # its fields in an output that had no journal, which are all there is
     published_by: float | None = None  # internal, for `since`: the latest Unix time that it can date from
 
     @property
@@ -65,10 +68,13 @@ class Hit(NamedTuple):
         return error if error and error.kind != NO_MATCH else None
 
     def __repr__(self) -> str:
-        shown = (f"{name}={value!r}" for name, value in self._asdict().items() if name != "published_by")
+        shown = (f"{name}={value!r}" for name, value in self._asdict().items() if name not in ("imported", "published_by"))
         return f"Hit({', '.join(shown)})"
 
     def to_dict(self, audience: Audience = "command") -> Json:
+        if self.imported is not None:
+            is_new = self.page and "page" not in self.imported
+            return self.imported | ({"page": self.page.to_dict(audience)} if self.page and is_new else {})
         data = {name: getattr(self, name) for name in (*_COMMON_FIELDS, *TYPE_FIELDS[self.type])}
         if self.query is not None:
             data["query"] = self.query
@@ -121,7 +127,8 @@ class SearchResult:
     id: object = None  # as given with the query, in a batch
     row: dict[str, Any] | None = None  # the table's row that the query was made from, in a batch
     unread: VeraError | None = None  # pages were wanted, and not one could be read
-    line: BatchLine | None = field(default=None, repr=False)
+    filters: Json | None = field(default=None, repr=False)  # in a batch, those of its line
+    extra: Json = field(default_factory=dict, repr=False)  # keys that the user has added to its line
     passed_over: list[Hit] = field(default_factory=list, repr=False)  # unreadable, so others were read
 
     @property
@@ -139,9 +146,9 @@ class SearchResult:
         return self.error or self.unread
 
     @property
-    def amends(self) -> bool:
-        """Whether no search was made, and the hits carry only pages for an answer that was saved earlier."""
-        return bool(self.line and self.line.saved)
+    def cut_short(self) -> str:
+        """The warning that a failure kept it from further pages of results, if one did."""
+        return next((warning for warning in self.warnings if re.match(_CUT_SHORT, warning)), "")
 
     @property
     def shared(self) -> Json:
@@ -162,7 +169,7 @@ class SearchResult:
 
     def to_dict(self, fields: Sequence[str] = (), audience: Audience = "command") -> Json:
         """What `--json` prints, with `fields` as for `--fields`."""
-        data = {
+        return {
             **({} if self.id is None else {"id": self.id}),
             "query": self.query,
             "provider": self.provider,
@@ -171,8 +178,9 @@ class SearchResult:
             "warnings": [said_to(audience, warning) for warning in self.warnings],
             "error": self.error and self.error.to_dict(audience),
             **({} if self.row is None else {"row": self.row}),
+            **({} if self.filters is None else {"filters": self.filters}),
+            **self.extra,
         }
-        return self.line.record(self, data, fields) if self.line else data
 
     def rows(self, fields: Sequence[str]) -> list[Json]:
         """These fields of each hit. `id`, `query` and `provider` are the search's own."""
@@ -185,8 +193,8 @@ def numbered(hits: Sequence[Hit]) -> list[Hit]:
 
 def chosen_fields(result: Json, fields: Sequence[str]) -> Json:
     """These fields of a hit's JSON, where `page.NAME` is a field of its page."""
-    page = result.get("page") or {}
-    return {name: page.get(name[5:]) if name.startswith("page.") else result.get(name) for name in fields}
+    page = result["page"] if isinstance(result.get("page"), dict) else {}
+    return {name: result.get(name, page.get(name[5:]) if name.startswith("page.") else None) for name in fields}
 
 
 def marked_fields(result: Json, fields: Sequence[str]) -> Json:

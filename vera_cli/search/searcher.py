@@ -19,7 +19,7 @@ from vera_cli.wording import naming
 
 if TYPE_CHECKING:
     from vera_cli.pages.reader import PageReader
-    from vera_cli.search.visits import Visitor
+    from vera_cli.search.hit_reader import HitReader
     from vera_cli.store.seen import Alert
 
 
@@ -45,7 +45,9 @@ class Searcher:
         try:
             query = check_query(typed)
             calls = ((name, session.attempt) for name, session in self.sessions())
-            found = self.conclude(query, race(query, calls, self.plan, token), self.plan.filters, token)
+            found, reserve = self.choose_hits(query, race(query, calls, self.plan, token), self.plan.filters)
+            if self._pages and found.results:
+                self.read_hits(found, reserve, token)
         except VeraError as error:
             found = SearchResult(one_line(typed) if isinstance(typed, str) else "", error=error)
         found.warnings[:0] = dict.fromkeys(self.registry.notices)
@@ -58,20 +60,13 @@ class Searcher:
         for configured in self.registry.chain(plan.providers, plan.hedge):
             yield configured.id, ProviderSession(configured, plan, state, self._network, wants_extra_hits)
 
-    def conclude(
-        self,
-        query: str,
-        attempts: list[Attempt],
-        filters: Filters,
-        time: CancelToken | Clock,
-        is_row: bool = False,
-    ) -> SearchResult:
-        """Choose the hits and visit them. A batch gives a clock, and keeps hits whose pages it owes."""
+    def choose_hits(self, query: str, attempts: list[Attempt], filters: Filters) -> tuple[SearchResult, list[Hit]]:
+        """The result, and the further hits that may stand in for one that cannot be read."""
         plan, found = self.plan, SearchResult(query, attempts=attempts)
         answers = found.answers if plan.merge else found.answers[:1]
         if not answers:
             found.error = total_failure(attempts)
-            return found
+            return found, []
         found.warnings += [warning for answer in answers for warning in answer.warnings]
         offered = ranking.fuse(answers) if plan.merge else answers[0].hits
         hits = [hit for hit in offered if ranking.passes(hit, filters, plan.blocked)]
@@ -87,25 +82,25 @@ class Searcher:
                 found.warnings.append(
                     naming("count", f"all {plan.count} hits are new, so a larger ", " may find more")
                 )
-        if self._pages:
+        return found, hits[plan.count :]
+
+    def read_hits(self, found: SearchResult, reserve: list[Hit] | None, time: CancelToken | Clock) -> None:
+        """A batch gives a clock, and keeps hits whose pages it owes."""
+        with self.hit_reader(time) as reader:
             # For an alert, a hit from further down would look new only because another page failed.
-            # In a table's row it would pass for the answer, such as another company's page.
-            reserve = None if self.alert or is_row else hits[plan.count :]
-            with self.visitor(time) as visitor:
-                visitor.visit(found, reserve, plan, keep_owed=isinstance(time, Clock))
-        return found
+            reader.visit(found, None if self.alert else reserve, self.plan, keep_owed=isinstance(time, Clock))
 
     @contextmanager
-    def visitor(self, time: CancelToken | Clock) -> Iterator[Visitor]:
+    def hit_reader(self, time: CancelToken | Clock) -> Iterator[HitReader]:
         """A clock stands still while a page waits for its host, which other queries may keep busy."""
-        from vera_cli.search.visits import Visitor
+        from vera_cli.search.hit_reader import HitReader
 
         assert self._pages, "pages are visited only when the options ask for them"
         if isinstance(time, Clock):
             with time.token() as token:
-                yield Visitor(self._pages, token, time.standing_still)
+                yield HitReader(self._pages, token, time.standing_still)
         else:
-            yield Visitor(self._pages, time)
+            yield HitReader(self._pages, time)
 
     def _unseen(self, hits: list[Hit]) -> list[Hit]:
         return [hit for hit in hits if not self.alert.has_seen(hit.url)] if self.alert else hits

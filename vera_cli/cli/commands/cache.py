@@ -2,7 +2,7 @@ import click
 
 from vera_cli import limits
 from vera_cli.cli.commands.parameters import json_option
-from vera_cli.cli.output.console import STDOUT, tell
+from vera_cli.cli.console import STDOUT, tell
 from vera_cli.cli.root import SuggestingGroup
 from vera_cli.cli.session import open_vera
 
@@ -22,7 +22,7 @@ def cache() -> None:
 @json_option
 def info(as_json: bool) -> None:
     """Show where the cache is, and how much it holds."""
-    from vera_cli.cli.output.lists import print_list
+    from vera_cli.cli.lists import print_list
 
     held = open_vera().cache_info()
     if as_json or not STDOUT.is_terminal:

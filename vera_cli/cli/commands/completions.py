@@ -4,7 +4,7 @@ from pathlib import Path
 import click
 
 from vera_cli.cli.commands.parameters import Command
-from vera_cli.cli.output.console import STDOUT, reserve_stdout
+from vera_cli.cli.console import STDOUT, reserve_stdout
 from vera_cli.cli.session import HOME, open_registry
 from vera_cli.errors import VeraError
 from vera_cli.text import one_line

@@ -1,8 +1,9 @@
-from typing import Unpack
+from typing import Any
 
 import click
 
 from vera_cli.cli.commands.flags import flags_for
+from vera_cli.cli.commands.parameters import settle_output
 from vera_cli.cli.commands.sections import SectionedCommand
 from vera_cli.options import CrawlOptions
 
@@ -15,7 +16,7 @@ from vera_cli.options import CrawlOptions
 @flags_for(CrawlOptions)
 @click.option("--list", "as_list", is_flag=True, help="Print only the pages' addresses.")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON lines, also with --output-dir.")
-def crawl(url: str, as_list: bool, as_json: bool, **options: Unpack[CrawlOptions]) -> None:
+def crawl(url: str, as_list: bool, **given: Any) -> None:
     """Read a whole site, into a folder or as JSON lines.
 
     Follows links and sitemaps within the address's host and folder, and obeys robots.txt. Pages are whole.
@@ -27,8 +28,10 @@ def crawl(url: str, as_list: bool, as_json: bool, **options: Unpack[CrawlOptions
       vera crawl example.com/blog/ --exclude 'tag/*' | jq -r .title
       vera crawl example.com --depth 2 --list
     """
-    if as_list and as_json:
-        raise click.UsageError("--list and --json cannot be used together.")
-    from vera_cli.cli.run.site import crawl_site
+    if as_list and (given["as_json"] or given["format"]):
+        raise click.UsageError("--list is short for --format urls, so it cannot be given with --json or --format.")
+    from vera_cli.cli.run import run
 
-    raise click.exceptions.Exit(crawl_site(url, options, as_list, as_json))
+    given["format"] = "urls" if as_list else given["format"]
+    settle_output(given, None if given["output_dir"] else "json")
+    raise click.exceptions.Exit(run(lambda vera: vera.crawl(url, **given), given, "Pages", is_site=True))

@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from vera_cli.cli.commands.parameters import EXTENSION_ID, Group, json_option
-from vera_cli.cli.output.console import tell
+from vera_cli.cli.console import tell
 from vera_cli.cli.session import HOME, open_registry, registry_editor
 from vera_cli.errors import VeraError
 from vera_cli.text import one_line
@@ -27,7 +27,7 @@ def extension() -> None:
 @click.option("-y", "--yes", is_flag=True, help="Do not ask first.")
 def install(path: Path, yes: bool) -> None:
     """Copy an extension's folder into vera's home. Its code runs with your rights."""
-    from vera_cli.cli.output.lists import tell_about_extension
+    from vera_cli.cli.lists import tell_about_extension
     from vera_cli.registry.extensions.folders import install_folder
     from vera_cli.registry.extensions.manifest import read_manifest
     from vera_cli.registry.extensions.trial import check_that_it_loads
@@ -57,6 +57,6 @@ def remove(extension_id: str) -> None:
 @json_option
 def list_(as_json: bool) -> None:
     """Show the extensions, their providers and any that fail to load."""
-    from vera_cli.cli.output.lists import print_extensions
+    from vera_cli.cli.lists import print_extensions
 
     print_extensions(open_registry(), as_json)

@@ -5,7 +5,7 @@ import click
 
 from vera_cli import limits
 from vera_cli.cli.commands.parameters import Command, Group, json_option, provider_argument
-from vera_cli.cli.output.console import tell
+from vera_cli.cli.console import tell
 from vera_cli.cli.session import open_registry, registry_editor
 from vera_cli.runtime.streams import open_input
 
@@ -79,6 +79,6 @@ def rm(provider_id: str) -> None:
 @json_option
 def list_(as_json: bool) -> None:
     """Show where each key comes from, never the key."""
-    from vera_cli.cli.output.lists import print_keys
+    from vera_cli.cli.lists import print_keys
 
     print_keys(open_registry(), as_json)

@@ -1,6 +1,6 @@
 import click
 
-from vera_cli.cli.output.console import STDOUT, reserve_stdout, tell
+from vera_cli.cli.console import STDOUT, reserve_stdout, tell
 from vera_cli.cli.session import open_vera
 from vera_cli.errors import VeraError
 

@@ -4,7 +4,7 @@ import sys
 import click
 
 from vera_cli.cli.commands.parameters import PROVIDER_ID, Group, json_option, provider_argument
-from vera_cli.cli.output.console import STDOUT, reserve_stdout, tell
+from vera_cli.cli.console import STDOUT, reserve_stdout, tell
 from vera_cli.cli.session import open_registry, registry_editor
 
 
@@ -41,7 +41,7 @@ def providers(context: click.Context, as_json: bool) -> None:
 @json_option
 def list_(everything: bool, as_json: bool) -> None:
     """Show the providers in search order, with this month's use."""
-    from vera_cli.cli.output.lists import print_providers
+    from vera_cli.cli.lists import print_providers
 
     print_providers(open_registry(), everything, as_json)
 
@@ -98,6 +98,6 @@ def verify(provider_id: str | None, as_json: bool) -> None:
 
     Checks the given provider, or every enabled one, and ends any cooldown that it was given.
     """
-    from vera_cli.cli.run.verify import print_verification
+    from vera_cli.cli.verify import print_verification
 
     raise click.exceptions.Exit(print_verification(provider_id, as_json))

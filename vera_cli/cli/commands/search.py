@@ -1,15 +1,15 @@
 import time
 from itertools import pairwise, takewhile
-from typing import Any, cast
+from typing import Any
 
 import click
 
 from vera_cli.cli.commands.flags import flags_for
-from vera_cli.cli.commands.parameters import Command, json_option
+from vera_cli.cli.commands.parameters import Command, batch_of, json_option, settle_output, with_batch
 from vera_cli.cli.commands.sections import SectionedCommand
-from vera_cli.options import SearchManyOptions, SearchOptions
+from vera_cli.errors import VeraError
+from vera_cli.options import SearchManyOptions
 
-FORMATS = ("table", "json", "jsonl", "tsv", "csv", "urls", "markdown")
 _TYPE_SLIPS = {"--web": "web", "--news": "news"} | dict.fromkeys(
     ("--image", "--images", "--pictures", "--photos"), "images"
 )
@@ -29,9 +29,9 @@ class _SearchCommand(SectionedCommand, Command):
             meant = isinstance(error, click.NoSuchOption) and _TYPE_SLIPS.get(error.option_name.lower())
             message = f"{error.message} Did you mean '--type {meant}'?" if meant else error.format_message()
             if _promises_one_json_value(options):
-                from vera_cli.cli.run.search import print_usage_error
+                from vera_cli.cli.single_search import print_failure
 
-                print_usage_error(message)
+                print_failure("", VeraError("usage", message))
             if isinstance(error, click.NoSuchOption):
                 hint = "If that is part of the query, quote the whole query or put -- before it."
                 raise click.UsageError(f"{message}\n{hint}", ctx) from None
@@ -50,30 +50,8 @@ def _promises_one_json_value(options: list[str]) -> bool:
 )
 @click.argument("words", metavar="QUERY...", nargs=-1)
 @flags_for(SearchManyOptions)
-@click.option(
-    "--batch",
-    metavar="FILE|-",
-    type=click.Path(readable=False),
-    help="Search each line of a list, each row of a CSV table, or each JSON line.",
-)
-@click.option(
-    "--list", "as_list", is_flag=True, help="Search each line of --batch, even if it looks like a table."
-)
-@click.option(
-    "--encoding", metavar="NAME", help="The encoding of --batch, such as cp1252, in place of a guess."
-)
-@click.option("--output", metavar="FILE", type=click.Path(readable=False), help="Write to this new file.")
-@click.option(
-    "--resume", is_flag=True, help="Do only the searches and pages that a batch's --output still lacks."
-)
+@with_batch
 @json_option
-@click.option(
-    "--format",
-    type=click.Choice(FORMATS, case_sensitive=False),
-    help="By default, table on a terminal and json otherwise. A table's --output goes by .csv or .tsv.",
-)
-@click.option("--fields", metavar="A,B", help="The fields of each result to print, such as title,url.")
-@click.option("--no-header", is_flag=True, help="Leave out the header row of tsv and csv.")
 def search(words: tuple[str, ...], **given: Any) -> None:
     """Search the web.
 
@@ -87,43 +65,31 @@ def search(words: tuple[str, ...], **given: Any) -> None:
       vera search --batch queries.txt --output results.jsonl --resume
     """
     started = time.monotonic()
-    from vera_cli.cli.output.destination import Printing
+    from vera_cli.cli.console import STDOUT
 
-    if given["exec"] is not None:  # which is no terminal
-        given["format"] = given["format"] or "json"
-    printing = Printing(*map(given.pop, Printing._fields))
-    if printing.batch is not None:
-        from vera_cli.cli.run.batch import run_batch
+    batch = batch_of(given, "query")
+    is_for_a_person = STDOUT.is_terminal and not batch and given["exec"] is None
+    settle_output(given, "table" if is_for_a_person else "json")
+    if batch:
+        from vera_cli.cli.run import run
 
-        raise click.exceptions.Exit(run_batch(printing.batch, cast(SearchManyOptions, given), printing))
-    from vera_cli.cli.run.search import run_search
+        raise click.exceptions.Exit(run(lambda vera: vera.searching_many(batch, **given), given, "Queries"))
+    from vera_cli.cli.single_search import run_search
 
     given["deadline"] = min(given["deadline"], given["max_time"] or given["deadline"])
-    del given["jobs"], given["query"], given["max_time"]
-    raise click.exceptions.Exit(run_search(" ".join(words), cast(SearchOptions, given), printing, started))
+    del given["jobs"], given["query"], given["max_time"], given["resume"]
+    raise click.exceptions.Exit(run_search(" ".join(words), given, started))
 
 
 def _check_combination(context: click.Context) -> None:
     given = context.params
-    is_json = given["format"] in (None, "json")
     for wrong, message in (
         (not given["words"] and given["batch"] is None, "Give a query, or --batch FILE."),
         (given["words"] and given["batch"] is not None, "Give a query or --batch, not both."),
         (
-            given["query"] is not None and given["batch"] is None,
-            "--query is a template for the rows of --batch.",
-        ),
-        (
-            (given["as_list"] or given["encoding"]) and given["batch"] is None,
-            "--list and --encoding say how to read --batch.",
-        ),
-        (given["as_list"] and given["query"] is not None, "Give --list or --query, not both."),
-        (
             given["images"] and not given["read"] and given["type"] != "images",
             "--images keeps the pictures in pages, with --read. Did you mean '--type images'?",
         ),
-        (given["exec"] is not None and given["output"], "Give --exec or --output, not both."),
-        (given["as_json"] and not is_json, "--json is short for --format json; give one of the two."),
         (
             given["resume"] and not (given["batch"] and given["output"]),
             "--resume needs --batch and --output.",
@@ -131,3 +97,5 @@ def _check_combination(context: click.Context) -> None:
     ):
         if wrong:
             raise click.UsageError(message, context)
+    batch_of(dict(given), "query")
+    settle_output(dict(given), None)

@@ -12,8 +12,8 @@ _SECTIONS = {
     "Reading pages": "metadata find max_chars total_chars from_top offset outline selector extractor text "
     "no_links images",
     "Getting pages": "render header cookies allow_private max_age no_cache",
-    "Output": "format fields no_header output",
-    "Batches and lists": "batch query as_list encoding resume output_dir prune jobs",
+    "Output": "format fields no_header output resume",
+    "Batches and lists": "batch query url as_list encoding output_dir prune jobs",
     "Alerts": "new baseline exec exec_timeout",
     "Providers": "hedge merge no_rank",
     "Time limits": "deadline provider_timeout timeout max_time",

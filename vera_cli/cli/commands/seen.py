@@ -1,7 +1,7 @@
 import click
 
 from vera_cli.cli.commands.parameters import json_option
-from vera_cli.cli.output.console import tell
+from vera_cli.cli.console import tell
 from vera_cli.cli.root import SuggestingGroup
 from vera_cli.cli.session import HOME
 
@@ -21,7 +21,7 @@ def seen() -> None:
 @json_option
 def list_(as_json: bool) -> None:
     """Show each name, with its hits, its pages and what it has yet to deliver."""
-    from vera_cli.cli.output.lists import print_list
+    from vera_cli.cli.lists import print_list
     from vera_cli.store.seen import list_alerts
 
     print_list(list_alerts(HOME.state), as_json, "No alerts. Start one with: vera search QUERY --new NAME")

@@ -31,7 +31,7 @@ from prompt_toolkit.layout.processors import PasswordProcessor
 from wcwidth import clip, ljust, width
 
 from vera_cli.cli.menu.terminal import Terminal
-from vera_cli.cli.output.table import paragraph
+from vera_cli.formats.table import paragraph
 from vera_cli.text import one_line
 
 Line = tuple[str, str]  # a style, and text that is never read as markup

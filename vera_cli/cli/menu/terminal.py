@@ -20,7 +20,7 @@ from prompt_toolkit.key_binding import DynamicKeyBindings, KeyBindings, KeyPress
 from prompt_toolkit.layout import Layout, Window
 from prompt_toolkit.output import create_output
 
-from vera_cli.cli.output.console import STDERR, STDOUT
+from vera_cli.cli.console import STDERR, STDOUT
 from vera_cli.errors import Stopped
 
 _SILENCE_SECONDS = 0.05  # ends a paste, and tells Escape from the start of an arrow key

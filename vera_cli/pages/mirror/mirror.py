@@ -26,7 +26,7 @@ from vera_cli.pages.reader import PageReader, job_count
 from vera_cli.pages.revisit import Memo, is_dead, is_rendering, recipe_of
 from vera_cli.pages.spelling import link_key, page_key, page_key_0_2, possible_sessions, sessionless_key
 from vera_cli.runtime.cancellation import CancelToken
-from vera_cli.runtime.rounds import Round
+from vera_cli.runtime.checkpoint import Checkpoint
 
 Pending = Callable[[], Page]  # to be called once the run has seen all its other pages
 
@@ -83,7 +83,7 @@ class Mirror:
         self._moved: set[str] = set()
         self._round = None
         if options["max_time"]:
-            self._round = Round(records.round(self.recipe), job_count(options["jobs"]))
+            self._round = Checkpoint(records.round(self.recipe), job_count(options["jobs"]))
 
     def left_of[T](self, items: Iterable[T], name_of: Callable[[T], str]) -> Iterable[T]:
         """Without those that a run saved before its time ran out."""

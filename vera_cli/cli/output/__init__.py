@@ -1,1 +1,0 @@
-"""Formats, tables and the streams that they go to."""

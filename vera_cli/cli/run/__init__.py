@@ -1,1 +1,0 @@
-"""What the search, fetch, extract and verify commands do: call `Vera`, and print."""

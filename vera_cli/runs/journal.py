@@ -1,0 +1,255 @@
+"""The one record of what a run has done, bought and delivered. An output file is written from it."""
+
+import json
+import sqlite3
+import threading
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from vera_cli import limits
+from vera_cli.errors import VeraError
+from vera_cli.runs.inputs.items import Task
+from vera_cli.store.files import Busy, writing
+
+Json = dict[str, Any]
+
+_VERSION = 2
+_SCHEMA = """
+    CREATE TABLE entries (
+        id INTEGER PRIMARY KEY,
+        key TEXT,  -- of the input's item
+        question TEXT,  -- what was bought, if it was
+        record TEXT,
+        terms TEXT,  -- the options under which the work was done
+        is_done INTEGER,
+        is_delivered INTEGER,
+        place INTEGER,  -- in the output file as it stands
+        is_replaced INTEGER DEFAULT 0,  -- it is kept only until that file is written again
+        is_left_out INTEGER DEFAULT 0,
+        run INTEGER DEFAULT 0,  -- the last that had its item
+        position INTEGER  -- in the input of that run
+    );
+    CREATE INDEX by_key ON entries (key, run);
+    CREATE INDEX by_question ON entries (question);
+    CREATE TABLE facts (name TEXT PRIMARY KEY, value TEXT);
+"""
+_SHOWN = "is_delivered AND NOT is_replaced AND NOT is_left_out"
+_IDLE_SECONDS = 60.0  # a stream that pauses for longer, and then repeats a query, wants a new answer
+
+
+@dataclass
+class _Turn:
+    lock: threading.Lock = field(default_factory=threading.Lock)
+    users: int = 0
+    saved: tuple[str, str] | None = None
+
+
+class Journal:
+    """Any thread may use it. With no `path` it is temporary, and only keeps a query from being bought twice.
+
+    While it is open, no other run can use the same path.
+    """
+
+    def __init__(self, path: Path | None = None) -> None:
+        self._path = path
+        self._lock = threading.RLock()
+        self._turns: dict[str, _Turn] = {}
+        self._asked: set[int] = set()
+        self._last_used, self._oldest_answer = time.monotonic(), 0
+        self._db: sqlite3.Connection | None = None
+        self.failure: VeraError | None = None
+        if path:
+            with writing(path):
+                path.touch(0o600)
+        try:
+            self._open()
+        except BaseException:
+            self.close()
+            raise
+
+    def _open(self) -> None:
+        with self._using():
+            self._db = db = sqlite3.connect(self._path or "", 0, check_same_thread=False, isolation_level=None)
+            db.executescript("PRAGMA locking_mode = EXCLUSIVE; PRAGMA cache_size = -512")
+            if self._path:
+                db.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; BEGIN EXCLUSIVE; COMMIT")
+            if not (version := db.execute("PRAGMA user_version").fetchone()[0]):
+                db.executescript(f"BEGIN; {_SCHEMA} PRAGMA user_version = {_VERSION}; COMMIT")
+            elif version != _VERSION:
+                raise sqlite3.DatabaseError
+            if not self._path:  # one transaction, never committed, is the fastest
+                db.executescript(f"PRAGMA max_page_count = {limits.SCRATCH_BYTES // 4096}; BEGIN")
+            last = db.execute("SELECT count(*), max(run), max(place) FROM entries").fetchone()
+        self.had_entries, self._run, self._last_place = bool(last[0]), (last[1] or 0) + 1, last[2] or 0
+
+    def close(self) -> None:
+        with self._lock, suppress(sqlite3.Error):
+            if db := self._db:
+                self._db = None
+                db.close()
+
+    def __getitem__(self, name: str) -> Any:
+        rows = self._execute("SELECT value FROM facts WHERE name = ?", name)
+        return json.loads(rows[0][0]) if rows else None
+
+    def __setitem__(self, name: str, value: object) -> None:
+        self._execute("REPLACE INTO facts VALUES (?, ?)", name, json.dumps(value))
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        with self._using():
+            assert self._db
+            with self._db:
+                self._db.execute("BEGIN")
+                yield
+
+    def clear(self) -> None:
+        with self.transaction():
+            self._execute("DELETE FROM entries")
+            self._execute("DELETE FROM facts")
+        self.had_entries = False
+
+    def claim(self, task: Task, *other_keys: str) -> Task:
+        """Gives the task the first entry under one of its keys that no other task of this run has."""
+        keys = task.key, *other_keys
+        with self._lock:
+            rows = self.had_entries and self._execute(
+                "SELECT id, record, terms, is_done, is_delivered FROM entries WHERE NOT is_replaced AND run < ? "
+                f"AND key IN ({', '.join('?' * len(keys))}) ORDER BY NOT is_done, key != ?, id LIMIT 1",
+                *(self._run, *keys, task.key),
+            )
+            if rows:
+                task.id, record, terms, task.is_done, task.is_delivered = rows[0]
+                task.record, task.terms = json.loads(record), json.loads(terms)
+                update = "UPDATE entries SET run = ?, position = ?, is_left_out = 0 WHERE id = ?"
+                self._execute(update, self._run, task.position, task.id)
+        return task
+
+    @contextmanager
+    def asking(self, question: str) -> Iterator[list[Json]]:
+        """Gives the record and terms of any task that has asked the same. If there is none, the block is to buy it.
+
+        A failure is shared only with the tasks that were waiting for it.
+        """
+        with self._lock:
+            if not self._turns and time.monotonic() - self._last_used > _IDLE_SECONDS:
+                self._oldest_answer = (self._execute("SELECT max(id) FROM entries") or [(0,)])[0][0] or 0
+                self._asked.clear()
+            (turn := self._turns.setdefault(question, _Turn())).users += 1
+            may_have = self.had_entries or hash(question) in self._asked
+            self._asked.add(hash(question))
+        try:
+            with turn.lock:
+                find = "SELECT record, terms FROM entries WHERE question = ? AND is_done AND id > ? ORDER BY id DESC LIMIT 1"
+                rows = may_have and not turn.saved and self._execute(find, question, self._oldest_answer)
+                yield list(map(json.loads, rows[0] if rows else turn.saved or ()))
+        finally:
+            with self._lock:
+                turn.users -= 1
+                self._last_used = time.monotonic()
+                if not turn.users:
+                    del self._turns[question]
+
+    def save(self, task: Task, record: Json, question: str | None = None) -> None:
+        """Stores the task as it now is. Trouble is left in `failure`, so that the result still gets out."""
+        text, terms = json.dumps(record, default=str, separators=(",", ":")), json.dumps(task.terms)
+        with self._lock:
+            if turn := self._turns.get(question or ""):
+                turn.saved = text, terms
+            try:
+                if task.id is None:
+                    self._insert(task, question, text, terms)
+                elif self._path:
+                    with self.transaction():
+                        self._execute("UPDATE entries SET is_replaced = 1 WHERE id = ?", task.id)
+                        self._execute("DELETE FROM entries WHERE id = ? AND place IS NULL", task.id)
+                        self._insert(task, question, text, terms)
+                else:
+                    update = "UPDATE entries SET record = ?, is_done = ? WHERE id = ?"
+                    self._execute(update, text, task.is_done, task.id)
+            except VeraError as error:
+                if self._path:  # a temporary one that is full only lets repeats be bought again
+                    self.failure = self.failure or error
+
+    def _insert(self, task: Task, question: str | None, record: str, terms: str) -> None:
+        with self._using():
+            if self._db:
+                run = 0 if task.position is None else self._run
+                task.id = self._db.execute(
+                    "INSERT INTO entries VALUES (NULL, ?, ?, ?, ?, ?, ?, NULL, 0, 0, ?, ?)",
+                    (task.key, question, record, terms, task.is_done, task.is_delivered, run, task.position),
+                ).lastrowid
+
+    def deliver(self, task: Task, record: Json | None = None) -> None:
+        """Call it just before the result is appended to the file, with its `record` if that has changed."""
+        if record and task.id is None:
+            self.save(task, record)
+        self._last_place += 1
+        self._execute(
+            "UPDATE entries SET is_delivered = 1, place = ?, record = coalesce(?, record) WHERE id = ?",
+            *(self._last_place, record and json.dumps(record, default=str), task.id),
+        )
+
+    def sync(self) -> None:
+        """Puts it on the disk, as hits must be before they count as seen."""
+        self._execute("PRAGMA wal_checkpoint(FULL)")
+
+    def written(self) -> Iterator[tuple[int, Json]]:
+        """What the output file has, unless somebody has changed it: each entry's ID and record."""
+        with self._using():
+            assert self._db
+            ordered = self._db.execute("SELECT id FROM entries WHERE place IS NOT NULL ORDER BY place")
+            for (number,) in ordered:
+                yield number, json.loads(self._execute("SELECT record FROM entries WHERE id = ?", number)[0][0])
+
+    def put_in_order(self) -> None:
+        """Gives each entry that is shown its place: the items of this run first, in the order of the input."""
+        self._execute("DELETE FROM entries WHERE is_replaced")
+        order = "run != ?, CASE run WHEN ? THEN position END, place IS NULL, place, id"
+        shown = self._execute(f"SELECT id FROM entries WHERE {_SHOWN} ORDER BY {order}", self._run, self._run)
+        self._execute("UPDATE entries SET place = NULL WHERE is_left_out")
+        for self._last_place, (number,) in enumerate(shown, 1):
+            self._execute("UPDATE entries SET place = ? WHERE id = ?", self._last_place, number)
+
+    def drop_unclaimed(self, leaves_out: bool) -> int:
+        """At the end of the input, failures of other items go. Returns how many answers are newly left out."""
+        self._execute("UPDATE entries SET is_replaced = 1 WHERE run < ? AND NOT is_done AND key != ''", self._run)
+        unclaimed = f"WHERE {_SHOWN} AND run < {self._run} AND {int(leaves_out)}"
+        count: int = self._execute(f"SELECT count(*) FROM entries {unclaimed}")[0][0]
+        self._execute(f"UPDATE entries SET is_left_out = 1 {unclaimed}")
+        return count
+
+    def remove(self, ids: Iterable[int]) -> None:
+        for number in ids:
+            self._execute("DELETE FROM entries WHERE id = ?", number)
+
+    def has_answers(self) -> bool:
+        return bool(self._execute("SELECT 1 FROM entries WHERE is_done LIMIT 1"))
+
+    def _execute(self, statement: str, *values: object) -> list[Any]:
+        with self._using():
+            return self._db.execute(statement, values).fetchall() if self._db else []
+
+    @contextmanager
+    def _using(self) -> Iterator[None]:
+        with self._lock:
+            try:
+                yield
+            except sqlite3.OperationalError as error:
+                if error.sqlite_errorcode == sqlite3.SQLITE_BUSY:
+                    raise Busy("storage", "another vera process is using that output", "Try again later.") from None
+                raise VeraError("storage", f"cannot write {self._path or 'a temporary file'}: {error}") from None
+            except sqlite3.DatabaseError:
+                raise damaged(self._path) from None
+
+
+def damaged(path: Path | None) -> VeraError:
+    return VeraError(
+        "usage",
+        f"{path} is damaged or from a later vera, so its output is left as it is",
+        "Remove that journal, and vera resumes from the output alone.",
+    )

@@ -1,1 +1,0 @@
-"""Many searches in one run, and the record of what they bought."""
