@@ -36,9 +36,9 @@ class Option(NamedTuple):
     short: str | None = None  # a one-letter flag
     setting: bool = False  # if it is not given, the config's setting of the same name applies
     for_agents: str | None = None  # its help in MCP, which offers only the options that have one
-    shapes_article: bool = (
-        True  # False if extraction ignores it, so that any value can share a cached article
-    )
+    # What another value changes: the article that a worker extracts, or only the page that is made of it.
+    # The keys of the cache, of mirrors and of watches follow from this.
+    shapes: Literal["article", "page"] | None = None
 
 
 _COUNT = Whole(1)  # its limit is the setting `max_results`
@@ -56,7 +56,7 @@ class PageOptions(TypedDict, total=False):
             f"By default a page is whole, but has {limits.PAGE_CHARS} with --find and in a search.",
             setting=True,
             for_agents="Cut each page after this many characters; 0 keeps all.",
-            shapes_article=False,
+            shapes="page",
         ),
     ]
     find: Annotated[
@@ -65,7 +65,7 @@ class PageOptions(TypedDict, total=False):
             Words("TEXT"),
             "Give only the passages that bear on TEXT. A page with none is the error no_match.",
             for_agents="A question or keywords. Gives the passages that bear on it, from all over the page.",
-            shapes_article=False,
+            shapes="page",
         ),
     ]
     no_links: Annotated[
@@ -75,6 +75,7 @@ class PageOptions(TypedDict, total=False):
             "Keep the words of links, and drop their addresses.",
             default=False,
             for_agents="Drop the addresses of links, to fit more text. Keep it the same when you read on.",
+            shapes="article",
         ),
     ]
     images: Annotated[
@@ -84,6 +85,7 @@ class PageOptions(TypedDict, total=False):
             "Keep pictures, with their addresses, alt text and captions.",
             default=False,
             for_agents="Keep pictures as Markdown images, with captions. Keep it the same when you read on.",
+            shapes="article",
         ),
     ]
     timeout: Annotated[
@@ -93,7 +95,6 @@ class PageOptions(TypedDict, total=False):
             "Time for each page's download, and again for reading it. "
             f"By default {limits.PAGE_SECONDS:g} s, and {limits.LARGE_PAGE_SECONDS:g} s for a large one.",
             setting=True,
-            shapes_article=False,
         ),
     ]
 
@@ -103,28 +104,23 @@ class DownloadOptions(TypedDict, total=False):
 
     allow_private: Annotated[
         bool | None,
-        Option(
-            Switch(), "Also read pages at private and local addresses.", setting=True, shapes_article=False
-        ),
+        Option(Switch(), "Also read pages at private and local addresses.", setting=True),
     ]
     max_age: Annotated[
         float | None,
         Option(
             Seconds(zero_allowed=True, most=limits.MAX_AGE_SECONDS),
             "Take a cached page up to this old without asking; 0 always asks.",
-            shapes_article=False,
         ),
     ]
-    no_cache: Annotated[
-        bool, Option(Switch(), "Neither use nor fill the page cache.", False, shapes_article=False)
-    ]
+    no_cache: Annotated[bool, Option(Switch(), "Neither use nor fill the page cache.", False)]
     render: Annotated[
         Literal["never", "auto", "always"] | None,
         Option(
             Choice("never", "auto", "always"),
             "Run a page's JavaScript in a browser: never (the default), auto where it needs that, or always.",
             setting=True,
-            shapes_article=False,
+            shapes="page",
         ),
     ]
 
@@ -139,12 +135,11 @@ class LoginOptions(TypedDict, total=False):
             "Send 'Name: value', or the lines of @FILE, to the given addresses' origins; can be repeated.",
             (),
             short="H",
-            shapes_article=False,
         ),
     ]
     cookies: Annotated[
         str | os.PathLike[str] | None,
-        Option(File("FILE"), "Send the cookies of this Netscape-format file.", shapes_article=False),
+        Option(File("FILE"), "Send the cookies of this Netscape-format file."),
     ]
 
 
@@ -155,7 +150,7 @@ class _PlaceOptions(TypedDict, total=False):
             Whole(0),
             "Skip N characters. By default, an address's #fragment gives that section.",
             for_agents="Start here: a next_offset, or the offset of a passage or of a heading.",
-            shapes_article=False,
+            shapes="page",
         ),
     ]
     outline: Annotated[
@@ -165,7 +160,7 @@ class _PlaceOptions(TypedDict, total=False):
             "Print the headings, each with its offset and size.",
             default=False,
             for_agents="Give the headings, each with its offset and length, instead of the content.",
-            shapes_article=False,
+            shapes="page",
         ),
     ]
 
@@ -173,7 +168,9 @@ class _PlaceOptions(TypedDict, total=False):
 class _ContentOptions(TypedDict, total=False):
     extractor: Annotated[
         Literal["auto", "readability"],
-        Option(Choice("auto", "readability"), "How to find the main content.", default="auto"),
+        Option(
+            Choice("auto", "readability"), "How to find the main content.", default="auto", shapes="article"
+        ),
     ]
     selector: Annotated[
         str | None,
@@ -181,9 +178,12 @@ class _ContentOptions(TypedDict, total=False):
             Text("CSS"),
             "Take the content from these elements.",
             for_agents="A CSS selector. Read these elements instead of the main content.",
+            shapes="article",
         ),
     ]
-    text: Annotated[bool, Option(Switch(), "Plain text instead of Markdown.", default=False)]
+    text: Annotated[
+        bool, Option(Switch(), "Plain text instead of Markdown.", default=False, shapes="article")
+    ]
 
 
 class ReadingOptions(PageOptions, _PlaceOptions, _ContentOptions, total=False):
@@ -192,6 +192,21 @@ class ReadingOptions(PageOptions, _PlaceOptions, _ContentOptions, total=False):
 
 class FetchOptions(ReadingOptions, DownloadOptions, LoginOptions, total=False):
     """For getting and reading one page."""
+
+
+class ReaderOptions(FetchOptions, total=False):
+    """With those that vera's own runs add, and that users cannot give."""
+
+    with_links: Annotated[bool, Option(Switch(), "For a crawl: list the links.", shapes="article")]
+    logged_in: Annotated[bool, Option(Switch(), "For a crawl: tell which links log out.", shapes="article")]
+    for_watch: Annotated[bool, Option(Switch(), "For a watch: list every line shown.", shapes="article")]
+    as_0_2: Annotated[bool, Option(Switch(), "For a watch: read it as 0.2.0 did.", shapes="article")]
+
+
+def shaping(options: Mapping[str, object], *what: Literal["article", "page"]) -> dict[str, object]:
+    """Those of `options` that shape content."""
+    known = declared(ReaderOptions)
+    return {name: value for name, value in options.items() if name in known and known[name].shapes in what}
 
 
 class ExtractOptions(ReadingOptions, total=False):
@@ -227,21 +242,17 @@ class _LongRunOptions(TypedDict, total=False):
         Option(
             Seconds(),
             "Time for the whole run, waits included. With --resume, --output-dir or --new, the next goes on.",
-            shapes_article=False,
         ),
     ]
 
 
 class _ListOptions(_LongRunOptions, total=False):
-    jobs: Annotated[
-        int | None, Option(_JOBS, "Pages at once; by default enough for every core.", shapes_article=False)
-    ]
+    jobs: Annotated[int | None, Option(_JOBS, "Pages at once; by default enough for every core.")]
     output_dir: Annotated[
         str | os.PathLike[str] | None,
         Option(
             Folder("DIR"),
             "Save each page, whole, as a Markdown file under DIR. Running again resumes and refreshes.",
-            shapes_article=False,
         ),
     ]
 
@@ -253,7 +264,6 @@ class _RefreshOptions(TypedDict, total=False):
             Switch(),
             "With --output-dir, remove the files of pages that are gone, unless you have edited them.",
             False,
-            shapes_article=False,
         ),
     ]
 
@@ -299,23 +309,11 @@ class FilterOptions(TypedDict, total=False):
 
     site: Annotated[
         str | Sequence[str],
-        Option(
-            Texts("DOMAIN"),
-            "Only this domain; can be repeated.",
-            (),
-            for_agents="Only these domains.",
-            shapes_article=False,
-        ),
+        Option(Texts("DOMAIN"), "Only this domain; can be repeated.", (), for_agents="Only these domains."),
     ]
     exclude_site: Annotated[
         str | Sequence[str],
-        Option(
-            Texts("DOMAIN"),
-            "Not this domain; can be repeated.",
-            (),
-            for_agents="Not these domains.",
-            shapes_article=False,
-        ),
+        Option(Texts("DOMAIN"), "Not this domain; can be repeated.", (), for_agents="Not these domains."),
     ]
     since: Annotated[
         str | date | timedelta | None,
@@ -323,30 +321,19 @@ class FilterOptions(TypedDict, total=False):
             Day("WHEN"),
             "Only from the last day, week, month, year, 2h, 3d or 2w, or from YYYY-MM-DD[THH:MM].",
             for_agents="Only recent pages: day, week, month, year, 2h, 3d, 2w, or a first day as YYYY-MM-DD.",
-            shapes_article=False,
         ),
     ]
     country: Annotated[
         str | None,
-        Option(
-            Text("CC"),
-            "Results for this country, such as DE.",
-            for_agents="A country code such as DE.",
-            shapes_article=False,
-        ),
+        Option(Text("CC"), "Results for this country, such as DE.", for_agents="A country code such as DE."),
     ]
     language: Annotated[
         str | None,
-        Option(
-            Text("LL"),
-            "Results in this language, such as de.",
-            for_agents="A language code such as de.",
-            shapes_article=False,
-        ),
+        Option(Text("LL"), "Results in this language, such as de.", for_agents="A language code such as de."),
     ]
     safe: Annotated[
         Literal["off", "moderate", "strict"] | None,
-        Option(Choice("off", "moderate", "strict"), "Safe search.", shapes_article=False),
+        Option(Choice("off", "moderate", "strict"), "Safe search."),
     ]
 
 
@@ -358,7 +345,6 @@ class _AskingOptions(TypedDict, total=False):
             f"Results to show: {limits.DEFAULT_COUNT} by default, up to {limits.MAX_COUNT} or max_results.",
             short="n",
             for_agents=f"The number of results: by default {limits.DEFAULT_COUNT}, or as many as are read.",
-            shapes_article=False,
         ),
     ]
     type: Annotated[
@@ -368,41 +354,26 @@ class _AskingOptions(TypedDict, total=False):
             "What to search for.",
             default="web",
             for_agents="What to search for. News has a date and a source, and an image its page and size.",
-            shapes_article=False,
         ),
     ]
     provider: Annotated[
         str | Sequence[str],
-        Option(
-            ProviderIds("ID"), "Use this provider; repeat for an order.", (), short="p", shapes_article=False
-        ),
+        Option(ProviderIds("ID"), "Use this provider; repeat for an order.", (), short="p"),
     ]
-    deadline: Annotated[
-        float, Option(Seconds(), "Time for the whole search.", limits.SEARCH_SECONDS, shapes_article=False)
-    ]
-    provider_timeout: Annotated[
-        float, Option(Seconds(), "Time for each provider.", limits.PROVIDER_SECONDS, shapes_article=False)
-    ]
+    deadline: Annotated[float, Option(Seconds(), "Time for the whole search.", limits.SEARCH_SECONDS)]
+    provider_timeout: Annotated[float, Option(Seconds(), "Time for each provider.", limits.PROVIDER_SECONDS)]
     hedge: Annotated[
         float | None,
-        Option(
-            Seconds(zero_allowed=True),
-            "Also start the next provider after this long. Can bill twice.",
-            shapes_article=False,
-        ),
+        Option(Seconds(zero_allowed=True), "Also start the next provider after this long. Can bill twice."),
     ]
     merge: Annotated[
         bool,
-        Option(
-            Switch(), "Ask every ready provider and fuse the lists. Bills each.", False, shapes_article=False
-        ),
+        Option(Switch(), "Ask every ready provider and fuse the lists. Bills each.", False),
     ]
-    no_rank: Annotated[bool, Option(Switch(), "Keep the provider's order.", False, shapes_article=False)]
+    no_rank: Annotated[bool, Option(Switch(), "Keep the provider's order.", False)]
     metadata: Annotated[
         bool,
-        Option(
-            Switch(), "Visit every hit for its title, date and other details.", False, shapes_article=False
-        ),
+        Option(Switch(), "Visit every hit for its title, date and other details.", False),
     ]
     read: Annotated[
         int | None,
@@ -410,7 +381,6 @@ class _AskingOptions(TypedDict, total=False):
             _COUNT,
             "Return the content of the first N readable hits.",
             for_agents="Also return the content of this many hits, skipping any that cannot be read.",
-            shapes_article=False,
         ),
     ]
     total_chars: Annotated[
@@ -431,14 +401,10 @@ class SearchOptions(_AskingOptions, PageOptions, DownloadOptions, FilterOptions,
 class SearchManyOptions(SearchOptions, _LongRunOptions, total=False):
     """The keywords of `Vera.search_many`."""
 
-    jobs: Annotated[int, Option(_JOBS, "Searches at once.", limits.JOBS, shapes_article=False)]
+    jobs: Annotated[int, Option(_JOBS, "Searches at once.", limits.JOBS)]
     query: Annotated[
         str | None,
-        Option(
-            Text("TEMPLATE"),
-            "Make each query of a batch from its row, as in '{Company} official site'.",
-            shapes_article=False,
-        ),
+        Option(Text("TEMPLATE"), "Make each query of a batch from its row, as in '{Company} official site'."),
     ]
 
 

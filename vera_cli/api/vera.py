@@ -202,7 +202,7 @@ class Vera:
             "search.setting_up",
             "search.searcher",
             "pages.reader",
-            "pages.cache.trail",
+            "pages.cache.transaction",
             "pages.download",
         ):
             importlib.import_module(f"vera_cli.{module}")

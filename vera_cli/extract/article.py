@@ -64,6 +64,8 @@ class Article(NamedTuple):
     entries: Sequence[Sequence[Any]] | None = None  # of a feed, each with the fields of an `Entry`
     entry_spans: Sequence[Sequence[int]] = ()  # where each starts and ends in the content
     links: Sequence[Any] = ()  # the fields of `Links`, if they were asked for
+    forwards_to: str | None = None  # if a refresh or a script sends the reader on, and nothing was read
+    has_own_content: bool = False  # though it forwards
     # For a watch:
     entry_marks: Sequence[Sequence[Any]] = ()  # of a feed: each entry's id, link, dates, title and summary
     lines: Sequence[Sequence[Any]] = ()  # of HTML: all that it shows, each with the fields of a `Line`

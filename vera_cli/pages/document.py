@@ -74,12 +74,6 @@ class Head(NamedTuple):
         return self.status == 304
 
 
-class Refresh(VeraError):
-    """The document is only a stop on the way to `message`, an address. `kind` says what sort of stop."""
-
-    FROM_NOTICE, FROM_CONTENT = "notice", "content"
-
-
 class NotFound(VeraError):
     """A 404 with a page, whose scripts may yet show what was asked for."""
 

@@ -76,7 +76,7 @@ class PageRequest(NamedTuple):
     on_head: Callable[[Head], None]
     on_arrival: Callable[[int], None]
     reads_not_found: bool = False  # since a static host serves an application's routes with a 404
-    first_bytes: int = 0  # as in Steering
+    first_bytes: int = 0  # as in FetchHooks
 
     def send(self, network: Network, token: CancelToken) -> Reply:
         request = prepare("GET", self.url, {**_HEADERS, **self.conditions}, cookies=self.cookies)

@@ -14,7 +14,7 @@ from vera_cli.options import FetchOptions
 from vera_cli.pages.browser.messages import Answer, Departure, KeepWaiting, Open, Request, Snapshot, Unchanged
 from vera_cli.pages.browser.process import Browser, Line
 from vera_cli.pages.browser.relay import Relay, Trouble
-from vera_cli.pages.document import Document, Refresh
+from vera_cli.pages.document import Document
 from vera_cli.pages.request import USER_AGENT
 from vera_cli.runtime.cancellation import CancelToken, Expired
 from vera_cli.runtime.pool import POOL
@@ -27,7 +27,7 @@ _BEFORE_A_DEADLINE_SECONDS = 1.0
 
 
 class Renderer:
-    """Serves one visit, whose pages share one time limit."""
+    """Runs the scripts of one fetch's documents, which share one time limit."""
 
     def __init__(
         self,
@@ -41,7 +41,7 @@ class Renderer:
         self._nothing_yet = ("javascript_required", *(["no_content"] if options["selector"] else []))
 
     def article(self, document: Document, cookies: Iterable[Cookie], relay: Relay, read: Read) -> Article:
-        """Raises `Refresh` if the page goes elsewhere, so that the way there is checked as any other is."""
+        """A page that goes elsewhere only gives `forwards_to`, so that the way there is checked."""
         url = document.url or ""
         try:
             with self._browser.tab(self._setting, self._token) as line:
@@ -71,7 +71,7 @@ class Renderer:
                 case Request():
                     line.send(Answer(report.id))
                 case Departure():
-                    raise Refresh(Refresh.FROM_NOTICE, report.url)
+                    return Article(forwards_to=report.url)
                 case Snapshot():
                     try:
                         return self._article_of(report, read, url, relay.troubles)

@@ -4,10 +4,11 @@ import re
 from collections.abc import Mapping
 
 from vera_cli.dates import moment_of_header
+from vera_cli.pages.document import Head
 
 Headers = Mapping[str, str]  # by lower-case name
 
-_LASTING = ("cache-control", "pragma", "expires", "vary")
+_LASTING = ("cache-control", "pragma", "expires", "vary", "x-robots-tag")
 _DIRECTIVE = re.compile(r'([^\s,;=]+)(?:\s*=\s*(?:"([^"]*)"|([^\s,;]*)))?')
 # Servers mark the tag of a compressed body in these ways, and leave the mark off their 304.
 _CODING_MARKS = re.compile(r'^W/|[-;](?:gzip|deflate|br|zstd)(?="?$)')
@@ -49,8 +50,11 @@ def conditions(headers: Headers) -> dict[str, str]:
     return {name: value for name, value in found.items() if re.fullmatch(r"[!-~][ -~]*", value)}
 
 
-def confirms(headers: Headers, asked: Headers) -> bool:
-    """Whether a 304 is about the very reply that the conditions `asked` came from."""
+def confirms(head: Head, asked: Headers) -> bool:
+    """Whether this is a 304 about the very response that the conditions `asked` came from."""
+    if not head.is_not_modified:
+        return False
+    headers = head.headers
     if "etag" in headers and "If-None-Match" in asked:
         return _CODING_MARKS.sub("", headers["etag"]) == _CODING_MARKS.sub("", asked["If-None-Match"])
     if "last-modified" in headers and "If-Modified-Since" in asked:

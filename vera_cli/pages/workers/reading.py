@@ -15,17 +15,16 @@ from vera_cli.extract.html import read_html
 from vera_cli.extract.parsing import decode_html, parse_html
 from vera_cli.extract.refresh import find_forwarding
 from vera_cli.extract.signatures import listing_kind
-from vera_cli.pages.document import Document, Refresh, challenge, may_be_markdown
+from vera_cli.pages.document import Document, challenge, may_be_markdown
 from vera_cli.text import printable
 
 if TYPE_CHECKING:
-    from vera_cli.options import ReadingOptions
+    from vera_cli.options import ReaderOptions
 
-    Job = tuple[Document, ReadingOptions, bool]  # the arguments of `read_document`
+    Job = tuple[Document, ReaderOptions, bool]  # the arguments of `read_document`
 
 
-def read_document(document: Document, options: ReadingOptions, metadata_only: bool = False) -> Article:
-    """A crawl adds `with_links` and `logged_in` to the options, and a watch `for_watch` and `as_0_2`."""
+def read_document(document: Document, options: ReaderOptions, metadata_only: bool = False) -> Article:
     if options.get("as_0_2"):
         from vera_cli.extract.views_0_2 import views_of
 
@@ -49,7 +48,7 @@ def _written_links(article: Article, url: str | None) -> Links:
     return Links(list(filter(None, (address_to_name(one, url or "") for one in dict.fromkeys(written)))))
 
 
-def _read(document: Document, options: ReadingOptions, metadata_only: bool) -> Article:
+def _read(document: Document, options: ReaderOptions, metadata_only: bool) -> Article:
     if document.kind == "pdf":
         from vera_cli.extract.pdf.reader import read_pdf
 
@@ -61,7 +60,7 @@ def _read(document: Document, options: ReadingOptions, metadata_only: bool) -> A
     return _read_other(document, options, metadata_only)
 
 
-def _read_other(document: Document, options: ReadingOptions, metadata_only: bool) -> Article:
+def _read_other(document: Document, options: ReaderOptions, metadata_only: bool) -> Article:
     from vera_cli.extract.other_kinds import read_other_kind
 
     return read_other_kind(
@@ -69,7 +68,7 @@ def _read_other(document: Document, options: ReadingOptions, metadata_only: bool
     )
 
 
-def _read_page(document: Document, options: ReadingOptions, metadata_only: bool) -> Article:
+def _read_page(document: Document, options: ReaderOptions, metadata_only: bool) -> Article:
     page = parse_html(decode_html(document.content_type, document.body))
     if document.refusal:
         if is_challenge(page):
@@ -78,14 +77,14 @@ def _read_page(document: Document, options: ReadingOptions, metadata_only: bool)
     if forwarding := find_forwarding(page, document.url, document.refresh, document.from_web):
         target, is_notice = forwarding
         if document.from_web:
-            raise Refresh(Refresh.FROM_NOTICE if is_notice else Refresh.FROM_CONTENT, target)
+            return Article(forwards_to=target, has_own_content=not is_notice)
         raise VeraError("no_content", f"the page only redirects to {target[:200]}", "Fetch that instead.")
     if options.get("with_links"):
         return _read_with_links(page, document.url, options)
     return read_html(page, document.url, options, metadata_only)
 
 
-def _read_with_links(page: Tree, url: str | None, options: ReadingOptions) -> Article:
+def _read_with_links(page: Tree, url: str | None, options: ReaderOptions) -> Article:
     from vera_cli.extract.links import find_links
 
     links = find_links(page, url, bool(options.get("logged_in")))
@@ -96,7 +95,7 @@ def _read_with_links(page: Tree, url: str | None, options: ReadingOptions) -> Ar
         raise
 
 
-def _read_text(document: Document, options: ReadingOptions, metadata_only: bool) -> Article:
+def _read_text(document: Document, options: ReaderOptions, metadata_only: bool) -> Article:
     # A <meta charset> in text is only a quotation.
     encoding = html_encoding(document.content_type, re.sub(b"(?i)<meta", b"", document.body))
     _, text = html_to_unicode(f"text/plain; charset={encoding}", document.body)

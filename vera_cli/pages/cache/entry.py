@@ -1,4 +1,4 @@
-"""The cache's copy of what one address answered: when it may be used, and what a new reply does to it."""
+"""The cache's copy of what one URL answered: when it may be used, and what a new response does to it."""
 
 import hashlib
 import json
@@ -19,11 +19,11 @@ _CLOCK_SLACK_SECONDS = 1.0
 
 
 class _Copy(NamedTuple):
-    """A reply without its body, as it is stored."""
+    """A response without its body, as it is stored."""
 
     asked_at: float
     asked_at_uptime: float
-    maybe_private: bool  # nobody checked the address that it came from
+    maybe_private: bool  # nobody checked the URL that it came from
     headers: dict[str, str]
     fresh_seconds: float
     conditions: dict[str, str]
@@ -40,15 +40,15 @@ class _Copy(NamedTuple):
         return by_clock if by_clock >= max(0.0, by_uptime - _CLOCK_SLACK_SECONDS) else math.inf
 
 
-class Hop:
-    """One address on the way to a page. `reply` is what the cache has for it, whether current or not."""
+class CacheEntry:
+    """Loads, renews and stores one URL's `response`, which may be stale until `update` has been called."""
 
     def __init__(self, url: str, folder: CacheFolder, options: FetchOptions, limit_bytes: int) -> None:
         self.name = reply_name(url)
-        self.reply: Document | Redirect | None = None
+        self.response: Document | Redirect | None = None
         self._url, self._folder, self._options, self._limit_bytes = url, folder, options, limit_bytes
         self._copy: _Copy | None = None
-        self._head: Head | None = None
+        self.head = Head(200, {})  # as far as it is stored
         self._body_name: str | None = None
         self._read_at = -math.inf
         self._is_new = False
@@ -65,10 +65,13 @@ class Hop:
             if copy.maybe_private and not self._options["allow_private"]:
                 return  # nor is it asked about: the name may now lead to a public host that says 304
             if copy.location is not None:
-                self.reply = Redirect(copy.location)
+                self.response = Redirect(copy.location)
             elif body := self._folder.load(self._body_name):
-                self.reply = Document(copy.kind, body.data, self._url, copy.content_type, True, copy.refresh)
-            self._copy, self._read_at = copy if self.reply else None, record.used_at
+                self.response = Document(
+                    copy.kind, body.data, self._url, copy.content_type, True, copy.refresh
+                )
+            if self.response:
+                self._copy, self._read_at, self.head = copy, record.used_at, Head(200, copy.headers)
 
     @property
     def digest(self) -> str:
@@ -78,7 +81,11 @@ class Hop:
     def conditions(self) -> dict[str, str]:
         return self._copy.conditions if self._copy else {}
 
-    def needs_no_request(self) -> bool:
+    def holds(self, document: Document) -> bool:
+        return isinstance(self.response, Document) and self.response.body is document.body
+
+    def is_fresh(self) -> bool:
+        """Whether the copy may be used without a request."""
         max_age = self._options["max_age"]
         if not self._copy or max_age == 0 or (age := self._copy.age) == math.inf:
             return False
@@ -88,46 +95,38 @@ class Hop:
         self._is_on_borrowed_time = bool(self._options["offset"]) and was_just_read
         return self._is_on_borrowed_time
 
-    def note_head(self, head: Head) -> None:
-        """Any answer but a 304 ends the copy, whatever becomes of its body."""
-        self._head = head
-        if not head.is_not_modified:
-            self.forget()
-
-    def settle(self, reply: Document | Redirect | NotModified) -> Document | Redirect | None:
-        """What the server's reply amounts to. None for a 304 that is about some other version."""
-        assert self._head
-        if isinstance(reply, NotModified):
-            return self._renew(self._head.headers)
-        self.reply, self._copy, self._is_new = reply, None, True
-        headers = self._head.headers
-        if not freshness.may_store(headers):
-            return reply
-        if isinstance(reply, Redirect):
-            self._copy = self._copy_of(headers)._replace(location=reply.location)
-        elif self._head.status in _WHOLE_AND_FINAL:
-            self._copy = self._copy_of(headers)._replace(
-                conditions=freshness.conditions(headers),
-                digest=hashlib.sha256(reply.body).hexdigest(),
-                kind=reply.kind,
-                content_type=reply.content_type,
-                refresh=reply.refresh,
+    def update(self, response: Document | Redirect | NotModified, head: Head) -> None:
+        """Takes the server's new response, or its word that the copy still holds."""
+        if isinstance(response, NotModified):
+            self._renew(head)
+            return
+        self.response, self.head, self._copy, self._is_new = response, head, None, True
+        if not freshness.may_store(head.headers):
+            return
+        if isinstance(response, Redirect):
+            self._copy = self._new_copy()._replace(location=response.location)
+        elif head.status in _WHOLE_AND_FINAL:
+            self._copy = self._new_copy()._replace(
+                conditions=freshness.conditions(head.headers),
+                digest=hashlib.sha256(response.body).hexdigest(),
+                kind=response.kind,
+                content_type=response.content_type,
+                refresh=response.refresh,
             )
-        return reply
 
     @property
     def is_storable(self) -> bool:
         return self._copy is not None
 
-    def keep(self, articles: dict[str, bytes], forwards: bool) -> None:
+    def store(self, articles: dict[str, bytes], forwards: bool) -> None:
         """Stores what is new, and notes that the rest has just been read."""
         assert self._copy
         records = dict(articles)
         if self._is_new:
-            if isinstance(self.reply, Document):
+            if isinstance(self.response, Document):
                 self._body_name = record_name("body", self.name, self._copy.digest)
-                records[self._body_name] = self.reply.body
-            if forwards and self._head and "set-cookie" in self._head.headers:  # a later hop may need it
+                records[self._body_name] = self.response.body
+            if forwards and "set-cookie" in self.head.headers:  # a later request may need it
                 self._copy = self._copy._replace(fresh_seconds=0.0, conditions={})
             if self._is_overtaken():
                 return
@@ -137,41 +136,38 @@ class Hop:
         if not self._is_on_borrowed_time:  # or polling with an offset would keep a stale copy for ever
             self._folder.mark_used(*filter(None, (self._body_name, self.name)))
 
-    def forget(self) -> None:
+    def remove(self) -> None:
         if self._body_name:
             self._folder.remove(self._body_name)
         self._folder.remove(self.name)
         self._is_new = True  # should a retry bring a 304, all of it is stored again
 
-    def _renew(self, new_headers: freshness.Headers) -> Document | None:
+    def _renew(self, head: Head) -> None:
         old, self._copy = self._copy, None
-        assert old and isinstance(self.reply, Document)
-        if not freshness.confirms(new_headers, old.conditions):
-            self.forget()
-            return None
-        headers = {**old.headers, **new_headers}
-        self.reply = self.reply._replace(refresh=headers.get("refresh", old.refresh))
-        if not freshness.may_store(headers):
-            self.forget()
-            return self.reply
-        self._copy = self._copy_of(headers)._replace(
+        assert old and isinstance(self.response, Document)
+        self.head = head._replace(headers=old.headers | head.headers)
+        self.response = self.response._replace(refresh=self.head.headers.get("refresh", old.refresh))
+        if not freshness.may_store(self.head.headers):
+            self.remove()
+            return
+        self._copy = self._new_copy()._replace(
             conditions=old.conditions,  # a later Date does not make a doubtful validator sound
             digest=old.digest,
             kind=old.kind,
             content_type=old.content_type,
-            refresh=self.reply.refresh,
+            refresh=self.response.refresh,
         )
         if not (self._is_new or self._is_overtaken()):
             self._folder.save({self.name: _encoded(self._copy)}, self._limit_bytes)
-        return self.reply
 
-    def _copy_of(self, headers: freshness.Headers) -> _Copy:
+    def _new_copy(self) -> _Copy:
+        headers = self.head.headers
         fresh_seconds = freshness.fresh_seconds(headers, self._began[0])
         maybe_private = bool(self._options["allow_private"])
         return _Copy(*self._began, maybe_private, freshness.lasting(headers), fresh_seconds, {})
 
     def _is_overtaken(self) -> bool:
-        """Whether a read that began later has stored its reply meanwhile."""
+        """Whether a read that began later has stored its response meanwhile."""
         if record := self._folder.load(self.name):
             with suppress(ValueError, TypeError):
                 return self._began[0] < _Copy(**json.loads(record.data)).asked_at <= time.time()
