@@ -16,7 +16,7 @@ from servers import article, hits, raw, redirect, reply
 
 from vera_cli.api import Vera, VeraError
 from vera_cli.extract.article import Article
-from vera_cli.pages.cache.hop import Hop
+from vera_cli.pages.cache.entry import CacheEntry
 from vera_cli.pages.workers.pool import WorkerPool
 
 FRESH = {"Cache-Control": "max-age=600"}
@@ -422,8 +422,8 @@ def test_real_servers_confirm_a_page_and_report_each_change(
 ):
     if not programs.find_program(name):
         pytest.skip(f"needs {name}")
-    statuses, note = [], Hop.note_head
-    monkeypatch.setattr(Hop, "note_head", lambda hop, head: statuses.append(head.status) or note(hop, head))
+    statuses, note = [], CacheEntry.update
+    monkeypatch.setattr(CacheEntry, "update", lambda *given: statuses.append(given[2].status) or note(*given))
     path = tmp_path / "page.html"
     path.write_text(article("One", 1000))
     os.utime(path, (1e9, 1e9))

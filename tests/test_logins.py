@@ -13,7 +13,7 @@ from test_docs import blocks
 
 from vera_cli.api import Vera, VeraError
 from vera_cli.options import FetchOptions
-from vera_cli.pages.steering import Steering
+from vera_cli.pages.hooks import FetchHooks
 from vera_cli.pages.workers.pool import WorkerPool
 
 PAGE = reply(article(), headers={"Cache-Control": "max-age=600"})
@@ -59,7 +59,7 @@ def test_each_address_of_a_list_has_them_but_not_one_that_a_crawl_found_elsewher
     list(library.fetch_many([site.url, other.url], header=f"X-Key: {KEY}"))
     reader, _ = library._pages.reader(FetchOptions, {"header": f"X-Key: {KEY}"})
     for url in (f"{site.url}/found", f"{other.url}/found"):
-        reader.visit(url, Steering(given=site.url), nullcontext, library._token)
+        reader.fetch_result(url, library._token, hooks=FetchHooks(given=site.url))
     assert (sent(site, "X-Key"), sent(other, "X-Key")) == ([KEY, KEY], [KEY, None])
 
 

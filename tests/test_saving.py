@@ -108,7 +108,7 @@ def test_other_options_or_another_vera_read_the_pages_again(library, web, out, m
     assert library.crawl(web.url, output_dir=out, text=True).finish().changed == 4
     assert links(out / web.host / "a.md") == []
     assert library.crawl(web.url, output_dir=out, selector="h1").finish().changed == 4
-    monkeypatch.setattr("vera_cli.pages.revisit.__version__", "99")
+    monkeypatch.setattr("vera_cli.pages.record.__version__", "99")
     assert library.crawl(web.url, output_dir=out, selector="h1").finish().unchanged == 4
     assert web.not_modified == 0
 

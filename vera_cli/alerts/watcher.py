@@ -5,7 +5,6 @@ import re
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from typing import Any
 
 from vera_cli.alerts.changes import changes_between
 from vera_cli.alerts.entries import Marks, entry_keys
@@ -14,36 +13,24 @@ from vera_cli.alerts.reports import feed_items, page_report, with_items
 from vera_cli.errors import VeraError
 from vera_cli.extract.article import Area, Article, Line
 from vera_cli.net.urls import identity
-from vera_cli.options import WatchOptions
+from vera_cli.options import WatchOptions, shaping
 from vera_cli.pages.address import typed_address
-from vera_cli.pages.allowance import reading_seconds
 from vera_cli.pages.document import Document
 from vera_cli.pages.excerpt import stretch
+from vera_cli.pages.fetch import FetchResult
 from vera_cli.pages.hosts import StepAside
 from vera_cli.pages.page import Page
 from vera_cli.pages.reader import PageReader
 from vera_cli.pages.spelling import page_key, page_key_0_2, without_sessions
-from vera_cli.pages.steering import Steering
-from vera_cli.runtime.cancellation import CancelToken, Expired
+from vera_cli.runtime.cancellation import CancelToken
 from vera_cli.store.seen import Alert
 from vera_cli.store.watched import Snapshot, Source, WatchedPage
 
-# With another value of one of these, the same address is another page. Its hash is stored.
-_WAYS_TO_READ = ("selector", "extractor", "text", "no_links", "images")
+# The order in which stored keys list the options that shape an article. A newer one counts only if it is set.
+_KEY_ORDER = ("selector", "extractor", "text", "no_links", "images")
 _LOGIN_HEADER = re.compile("auth|cookie|cred|csrf|jwt|key|login|pass|secret|sess|sign|token|xsrf")
 _SECRET_VALUE = re.compile(r"(?=.*\d)[\w.+/=-]{20,}")
 _PREFERENCE_COOKIE = re.compile(r"[\w-]*(?:lang|locale|currency|country|region)[\w-]*=[^;]*", re.IGNORECASE)
-
-
-class _Reading(Steering):
-    """Keeps the document that a visit read, and what came of it."""
-
-    document: Document
-    found: Article
-
-    def article(self, document: Document, read: Callable[[], Article]) -> Article:
-        self.found, self.document = read(), document
-        return self.found
 
 
 class Watcher:
@@ -51,7 +38,8 @@ class Watcher:
 
     def __init__(self, alert: Alert, reader: PageReader, options: WatchOptions) -> None:
         self._alert, self._reader, self._options = alert, reader, options
-        self._way = json.dumps([options.get(name) for name in _WAYS_TO_READ])
+        way = shaping(options, "article")
+        self._way = json.dumps([way.pop(name) for name in _KEY_ORDER] + [one for one in way.items() if one[1]])
         self._variant = _variant(reader)
 
     def stored(self, url: str) -> WatchedPage:
@@ -59,8 +47,9 @@ class Watcher:
 
     def visit(self, url: str, step_aside: StepAside, token: CancelToken) -> Page:
         """The page with its `status`. What is new in it is then held by the alert."""
-        asked_at, reading = time.time(), _Reading()
-        page = self._reader.visit(url, reading, step_aside, token)
+        asked_at = time.time()
+        reading = self._reader.fetch_result(url, token, step_aside)
+        page = reading.page
         try:
             if page.error:
                 raise page.error
@@ -68,7 +57,7 @@ class Watcher:
         except VeraError as error:
             return page._replace(error=error, content=None, entries=None, status="failed")
 
-    def _compare(self, page: Page, reading: _Reading, asked_at: float, token: CancelToken) -> Page:
+    def _compare(self, page: Page, reading: FetchResult, asked_at: float, token: CancelToken) -> Page:
         stored = self.stored(page.url)
         if not (last := stored.last()):
             stored.inherit(WatchedPage(self._alert, f"{_key(page.url, page_key_0_2)} {self._way}"))
@@ -77,13 +66,14 @@ class Watcher:
         if last and asked_at < last.changed <= time.time():  # another run has a later reading
             return unchanged(page)
         url, document = page.final_url or page.url, reading.document
+        assert document
         if page.entries is not None:
-            news, keys = self._new_entries(page, reading.found, stored, last)
+            news, keys = self._new_entries(page, reading.article, stored, last)
             if last and last.url and not keys:
                 return unchanged(page)
             snapshot = None
         else:
-            lines, keys = self._lines(reading.found), set()
+            lines, keys = self._lines(reading.article), set()
             if last and last.url and not changes_between([Line(*one) for one in last.reading or ()], lines):
                 return unchanged(page)
             snapshot = lines, Source(document.kind, document.content_type, document.body)
@@ -100,7 +90,7 @@ class Watcher:
     def _changes(
         self,
         page: Page,
-        reading: _Reading,
+        reading: FetchResult,
         lines: list[Line],
         stored: WatchedPage,
         last: Snapshot,
@@ -113,31 +103,22 @@ class Watcher:
         if source := stored.source():
             with suppress(VeraError):  # if today's reader refuses it, the stored lines are all there is
                 document = Document(source.kind, source.body, url, source.content_type)
-                before = self._lines(self._read(document, token))
+                before = self._lines(self._reader.read(document, token))
         changes = changes_between(before, lines)
         if changes and _place(url) != _place(last.url):
             return _redirect(page, last.url, before, lines, changes)
         return changes
 
     def _changes_since_0_2(
-        self, reading: _Reading, lines: list[Line], stored: Sequence[str], token: CancelToken
+        self, reading: FetchResult, lines: list[Line], stored: Sequence[str], token: CancelToken
     ) -> str:
+        assert reading.document
         if reading.document.kind in ("text", "sitemap"):  # these were passed through, as they are now
             return changes_between(text_lines(stored[0]), lines)
         from vera_cli.alerts.upgrade import changes_since_0_2
 
-        views = self._read(reading.document, token, as_0_2=True).views_0_2
-        return changes_since_0_2(stored, lines, reading.found.content or "", *views)
-
-    def _read(self, document: Document, token: CancelToken, **extra: object) -> Article:
-        options: Any = self._reader.options | extra
-        seconds = reading_seconds(document, options["timeout"])
-        try:
-            return self._reader.services.workers.read((document, options, False), token, seconds)
-        except Expired:
-            raise VeraError(
-                "timeout", f"comparing it with the last visit took over {seconds:.3g} s"
-            ) from None
+        views = self._reader.read(reading.document, token, as_0_2=True).views_0_2
+        return changes_since_0_2(stored, lines, reading.article.content or "", *views)
 
     def _new_entries(
         self, feed: Page, article: Article, stored: WatchedPage, last: Snapshot | None
