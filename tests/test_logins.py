@@ -4,7 +4,6 @@ import pickle
 import shutil
 import socket
 import subprocess
-from contextlib import nullcontext
 
 import pytest
 from runner import KEY
@@ -59,7 +58,7 @@ def test_each_address_of_a_list_has_them_but_not_one_that_a_crawl_found_elsewher
     list(library.fetch_many([site.url, other.url], header=f"X-Key: {KEY}"))
     reader, _ = library._pages.reader(FetchOptions, {"header": f"X-Key: {KEY}"})
     for url in (f"{site.url}/found", f"{other.url}/found"):
-        reader.fetch_result(url, library._token, hooks=FetchHooks(given=site.url))
+        reader.fetch_in_list(url, library._token, hooks=FetchHooks(given=site.url))
     assert (sent(site, "X-Key"), sent(other, "X-Key")) == ([KEY, KEY], [KEY, None])
 
 

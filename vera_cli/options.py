@@ -247,7 +247,7 @@ class _LongRunOptions(TypedDict, total=False):
 
 
 class _ListOptions(_LongRunOptions, total=False):
-    jobs: Annotated[int | None, Option(_JOBS, "Pages at once; by default enough for every core.")]
+    jobs: Annotated[int | None, Option(_JOBS, "Pages at once; by default up to 100.")]
     output_dir: Annotated[
         str | os.PathLike[str] | None,
         Option(

@@ -18,11 +18,11 @@ from vera_cli.pages.address import typed_address
 from vera_cli.pages.document import Document
 from vera_cli.pages.excerpt import stretch
 from vera_cli.pages.fetch import FetchResult
-from vera_cli.pages.hosts import StepAside
 from vera_cli.pages.page import Page
 from vera_cli.pages.reader import PageReader
 from vera_cli.pages.spelling import page_key, page_key_0_2, without_sessions
 from vera_cli.runtime.cancellation import CancelToken
+from vera_cli.runtime.scheduler import StepAside
 from vera_cli.store.seen import Alert
 from vera_cli.store.watched import Snapshot, Source, WatchedPage
 
@@ -39,7 +39,9 @@ class Watcher:
     def __init__(self, alert: Alert, reader: PageReader, options: WatchOptions) -> None:
         self._alert, self._reader, self._options = alert, reader, options
         way = shaping(options, "article")
-        self._way = json.dumps([way.pop(name) for name in _KEY_ORDER] + [one for one in way.items() if one[1]])
+        self._way = json.dumps(
+            [way.pop(name) for name in _KEY_ORDER] + [one for one in way.items() if one[1]]
+        )
         self._variant = _variant(reader)
 
     def stored(self, url: str) -> WatchedPage:
@@ -48,7 +50,7 @@ class Watcher:
     def visit(self, url: str, step_aside: StepAside, token: CancelToken) -> Page:
         """The page with its `status`. What is new in it is then held by the alert."""
         asked_at = time.time()
-        reading = self._reader.fetch_result(url, token, step_aside)
+        reading = self._reader.fetch_in_list(url, token, step_aside)
         page = reading.page
         try:
             if page.error:

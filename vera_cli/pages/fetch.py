@@ -17,16 +17,17 @@ from vera_cli.extract.elsewhere import ContentElsewhere
 from vera_cli.net.urls import fallback_favicon, origin_of
 from vera_cli.options import ReaderOptions, shaping
 from vera_cli.pages.address import shown_address, typed_address, without_login
-from vera_cli.pages.allowance import Allowance, reading_seconds
 from vera_cli.pages.document import Document, NotFound
 from vera_cli.pages.excerpt import excerpt
 from vera_cli.pages.hooks import FetchHooks, SkipPage
-from vera_cli.pages.hosts import Patience, StepAside
+from vera_cli.pages.hosts import RetryLimit
 from vera_cli.pages.page import Page, Source
 from vera_cli.pages.record import PageRecord, record_of
 from vera_cli.pages.redirects import RedirectChain
 from vera_cli.pages.saved import load_source, path_of
+from vera_cli.pages.timeouts import DownloadTimeout, reading_seconds
 from vera_cli.runtime.cancellation import CancelToken, Expired
+from vera_cli.runtime.scheduler import StepAside
 from vera_cli.text import one_line
 from vera_cli.wording import allows_more, by_audience
 
@@ -53,7 +54,7 @@ class FetchResult(NamedTuple):
 
 
 class PageFetch:
-    """Does the work for one page, once. A page `in_list` would rather wait for its host than fail."""
+    """Does the work for one page, once."""
 
     def __init__(
         self,
@@ -68,7 +69,7 @@ class PageFetch:
         self._token, self._metadata_only, self._in_list = token, metadata_only, in_list
         self._hooks = hooks or FetchHooks()
         self._render = "never" if metadata_only else self._options.get("render") or "never"
-        self._allowance = Allowance(self._options["timeout"])
+        self._timeout = DownloadTimeout(self._options["timeout"])
         self._cache: CacheTransaction | None = None
         # How far it got, which a failed page tells too.
         self._document: Document | None = None
@@ -145,7 +146,7 @@ class PageFetch:
         try:
             return chain.send()
         except Expired:
-            raise self._late("download", self._allowance.granted) from None
+            raise self._late("download", self._timeout.granted) from None
 
     def _read_handling_scripts(self, document: Document, chain: RedirectChain) -> Article:
         if self._render == "never" or document.kind != "html":
@@ -265,11 +266,11 @@ class PageFetch:
         preload_tls(url)
         from vera_cli.pages.download import Download, Terms
 
-        usual = self._allowance.usual
+        usual = self._timeout.usual
         longest = limits.HOST_WAIT_SECONDS if self._in_list and not self._options["timeout"] else usual
         terms = Terms(
-            self._allowance,
-            Patience(usual, longest),
+            self._timeout,
+            RetryLimit(usual, longest),
             bool(self._options["allow_private"]),
             self._token,
             step_aside,

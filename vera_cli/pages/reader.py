@@ -1,23 +1,26 @@
 """From an address or a saved document to a Page. A failure is part of the Page, not an exception."""
 
+import math
 from collections.abc import Callable, Generator, Iterable
 from contextlib import closing, nullcontext
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, Unpack, cast
 
 from vera_cli import limits
-from vera_cli.errors import VeraError
+from vera_cli.errors import VeraError, describe
+from vera_cli.extract.article import Article
 from vera_cli.net.urls import web_url
-from vera_cli.options import FetchOptions, LoginOptions
+from vera_cli.options import FetchOptions, ReaderOptions
 from vera_cli.pages.address import typed_address
 from vera_cli.pages.document import Document
-from vera_cli.pages.hosts import Hosts, StepAside, host_name
+from vera_cli.pages.fetch import FetchResult, PageFetch
+from vera_cli.pages.hooks import FetchHooks
+from vera_cli.pages.hosts import Hosts, host_name
 from vera_cli.pages.page import Page, Source
-from vera_cli.pages.page_list import PageList
-from vera_cli.pages.steering import Steering
-from vera_cli.pages.visit import Visit
 from vera_cli.pages.workers.pool import CORES, WorkerPool
 from vera_cli.runtime.cancellation import CancelToken
+from vera_cli.runtime.scheduler import Scheduler, StepAside
 from vera_cli.store.config import Config
+from vera_cli.text import one_line
 from vera_cli.wording import naming
 
 if TYPE_CHECKING:
@@ -25,6 +28,8 @@ if TYPE_CHECKING:
     from vera_cli.pages.browser.process import Browser
     from vera_cli.pages.cache.folder import CacheFolder
     from vera_cli.pages.credentials import Credentials
+
+_PAGE_OVERHEAD_BYTES = 2000
 
 
 class PageServices(NamedTuple):
@@ -42,7 +47,7 @@ class PageReader:
 
     def __init__(self, options: FetchOptions, services: PageServices, config: Config) -> None:
         self.credentials = _credentials(options)
-        self.options: FetchOptions = {**options, **_masked(options)}  # these go to the workers
+        self.options = cast(ReaderOptions, options)
         self.services = services
         self.config = config
 
@@ -50,15 +55,27 @@ class PageReader:
         self, url: str, token: CancelToken, metadata_only: bool = False, waiting: StepAside = nullcontext
     ) -> Page:
         """`waiting` is entered for as long as the page waits for its host."""
-        return Visit(self, token, metadata_only).fetch(str(url), waiting)
+        return PageFetch(self, token, metadata_only).fetch(str(url), waiting).page
 
-    def visit(self, url: str, steering: Steering, step_aside: StepAside, token: CancelToken) -> Page:
-        """One page of many, for a caller that keeps the list itself."""
-        return Visit(self, token, in_list=True, steering=steering).fetch(url, step_aside)
+    def fetch_in_list(
+        self, url: str, token: CancelToken, waiting: StepAside = nullcontext, hooks: FetchHooks | None = None
+    ) -> FetchResult:
+        """One page of many, with what it came from. It would rather wait for its host than fail."""
+        return PageFetch(self, token, in_list=True, hooks=hooks).fetch(url, waiting)
 
-    def raw_document(self, url: str, steering: Steering, token: CancelToken) -> Document:
-        """What the address serves, neither read, rendered nor cached. A failure is raised."""
-        return Visit(self, token, in_list=True, steering=steering).download(url)
+    def download(self, url: str, token: CancelToken, hooks: FetchHooks) -> Document:
+        """What the URL serves, neither read, rendered nor cached. A failure is raised."""
+        return PageFetch(self, token, in_list=True, hooks=hooks).download(url)
+
+    def read(
+        self,
+        document: Document,
+        token: CancelToken,
+        metadata_only: bool = False,
+        **changes: Unpack[ReaderOptions],
+    ) -> Article:
+        """The whole article of a document in hand, with any `changes` to the options. A failure is raised."""
+        return PageFetch(self, token).read_in_worker(document, self.options | changes, metadata_only)
 
     def fetch_all(
         self,
@@ -70,13 +87,37 @@ class PageReader:
         """`visit` stands in for the plain fetch of each."""
 
         def fetch(url: str, step_aside: StepAside, token: CancelToken) -> Page:
-            return Visit(self, token, in_list=True).fetch(url, step_aside)
+            return self.fetch_in_list(url, token, step_aside).page
 
-        pages = PageList(visit or fetch, lambda url: host_name(typed_address(url) or ""), job_count(jobs))
-        return _pages_of(pages.run(map(str, urls), token))
+        return _pages_of(self.scheduler(visit or fetch, jobs, str).run(map(str, urls), token))
+
+    def scheduler[T](
+        self,
+        visit: Callable[[T, StepAside, CancelToken], Page],
+        jobs: int | None,
+        url_of: Callable[[T], str] | None = None,
+        overtake_after: float = math.inf,
+    ) -> Scheduler[T, Page]:
+        """For a list of pages. `url_of` is for one on many hosts, which is mostly waited for, not read."""
+
+        def work(item: T, step_aside: StepAside, token: CancelToken) -> Page | None:
+            self.services.workers.wait_for_room(token)
+            try:
+                page = visit(item, step_aside, token)
+            except Exception as error:  # the rest of the list goes on
+                page = Page("-", error=VeraError("unreadable", one_line(describe(error))))
+            return None if token.ended else page  # a failure, or a missing part, may be only about the stop
+
+        return Scheduler(
+            work,
+            (jobs or limits.DOWNLOAD_JOBS) if url_of else job_count(jobs),
+            (lambda item: host_name(typed_address(url_of(item)) or "")) if url_of else None,
+            lambda page: _PAGE_OVERHEAD_BYTES + len(page.content or ""),
+            overtake_after,
+        )
 
     def extract(self, source: Source, url: str | None, token: CancelToken) -> Page:
-        return Visit(self, token).extract(source, _stated_address(url), alone=True)
+        return PageFetch(self, token).extract(source, _stated_address(url), alone=True)
 
     def extract_all(
         self, sources: Iterable[Source], url: str | None, alone: bool, jobs: int | None, token: CancelToken
@@ -89,9 +130,9 @@ class PageReader:
         address = _stated_address(url)
 
         def extract(source: Source, step_aside: StepAside, token: CancelToken) -> Page:
-            return Visit(self, token).extract(source, address, alone)
+            return PageFetch(self, token).extract(source, address, alone)
 
-        return PageList(extract, None, job_count(jobs)).run(sources, token)
+        return self.scheduler(extract, jobs).run(sources, token)
 
 
 def _pages_of(named: Generator[tuple[Any, Page]]) -> Generator[Page]:
@@ -109,11 +150,6 @@ def _credentials(options: FetchOptions) -> Credentials | None:
     return load_credentials(headers, None if cookies is None else str(cookies))
 
 
-def _masked(options: FetchOptions) -> LoginOptions:
-    """They say only whether there is a login."""
-    return {"header": "***" if options.get("header") else (), "cookies": options.get("cookies") and "***"}
-
-
 def _stated_address(url: str | None) -> str | None:
     address = web_url(url)
     if url is not None and not address:
@@ -122,4 +158,5 @@ def _stated_address(url: str | None) -> str | None:
 
 
 def job_count(given: int | None) -> int:
+    """By default, enough to keep every core reading."""
     return given or max(limits.JOBS, 2 * CORES)

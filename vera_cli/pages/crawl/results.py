@@ -8,7 +8,7 @@ from vera_cli.pages.crawl.visit import CrawlVisit, Rules
 from vera_cli.pages.mirror.mirror import Mirror, Pending
 from vera_cli.pages.mirror.subjects import web_subject
 from vera_cli.pages.page import Page
-from vera_cli.pages.revisit import Memo, is_dead
+from vera_cli.pages.record import PageRecord, is_dead
 from vera_cli.pages.spelling import key_stem, link_key, tidy_address
 from vera_cli.pages.summary import Summary
 
@@ -26,7 +26,7 @@ _MOST_HELD = 64
 
 class _Read(NamedTuple):
     page: Page
-    memo: Memo
+    record: PageRecord
     way: dict[str, str]
 
 
@@ -47,21 +47,21 @@ class Results:
         self.skipped_visits = 0
         self.first_skipped: Page | None = None
 
-    def take(self, visit: CrawlVisit, page: Page, memo: Memo | None) -> Iterator[Page]:
-        """`memo` is None for a page with an error."""
+    def take(self, visit: CrawlVisit, page: Page, record: PageRecord | None) -> Iterator[Page]:
+        """`record` is None for a page with an error."""
         self._done.update(visit.way)
         if visit.joins and self._closes_circle(visit.way, visit.joins):
             visit.joins = None
             page = page._replace(error=VeraError("http_error", "its redirects go round in a circle"))
-        if error := self._turned_away(visit, page, memo):
-            page, memo, visit.joins = Page(page.url, page.final_url, error=error), None, None
-        if not memo:
+        if error := self._turned_away(visit, page, record):
+            page, record, visit.joins = Page(page.url, page.final_url, error=error), None, None
+        if not record:
             yield from self._failure(visit, page)
-        elif (canonical := self._awaited(memo)) and self.held_count < _MOST_HELD:
-            self._held.setdefault(canonical, []).append(_Read(page, memo, visit.way))
+        elif (canonical := self._awaited(record)) and self.held_count < _MOST_HELD:
+            self._held.setdefault(canonical, []).append(_Read(page, record, visit.way))
             self.held_count += 1
         else:
-            yield from self._success(_Read(page, memo, visit.way))
+            yield from self._success(_Read(page, record, visit.way))
         for key in visit.way:
             yield from self._release(key)
 
@@ -77,13 +77,13 @@ class Results:
         if self._mirror:
             yield from map(self._counted, self._mirror.prune_copies())
 
-    def _turned_away(self, visit: CrawlVisit, page: Page, memo: Memo | None) -> VeraError | None:
+    def _turned_away(self, visit: CrawlVisit, page: Page, record: PageRecord | None) -> VeraError | None:
         has_left = visit.joins or (page.error.kind == "redirected_away" if page.error else len(visit.way) > 1)
         if not (self._mirror and has_left):
             return None
-        landing = self._mirror.last_memo(visit.joins) if visit.joins else memo
+        landing = self._mirror.last_record(visit.joins) if visit.joins else record
         own = next(iter(visit.way))
-        return None if memo and link_key(memo.url) == own else self._mirror.turned_away(own, landing)
+        return None if record and link_key(record.url) == own else self._mirror.turned_away(own, landing)
 
     def _closes_circle(self, way: dict[str, str], target: str) -> bool:
         """Each visit of a circle stops at the next one's address, so none of them sees it."""
@@ -93,8 +93,8 @@ class Results:
             self._joined.update(dict.fromkeys(way, target))
         return target in way
 
-    def _awaited(self, memo: Memo) -> str | None:
-        if (canonical := memo.links.canonical) and self._rules.frontier.has(canonical):
+    def _awaited(self, record: PageRecord) -> str | None:
+        if (canonical := record.links.canonical) and self._rules.frontier.has(canonical):
             key = link_key(canonical, self._rules.routes)
             return None if key in self._done else key
         return None
@@ -105,27 +105,29 @@ class Results:
             yield from self._success(read)
 
     def _success(self, read: _Read) -> Iterator[Page]:
-        page, memo, way = read
-        url = tidy_address(memo.url, self._rules.routes)
+        page, record, way = read
+        url = tidy_address(record.url, self._rules.routes)
         key = link_key(url, self._rules.routes)
-        names = [link_key(memo.links.canonical, self._rules.routes), key] if memo.links.canonical else [key]
-        marks = [hash((key_stem(name), memo.content)) for name in names]
+        names = (
+            [link_key(record.links.canonical, self._rules.routes), key] if record.links.canonical else [key]
+        )
+        marks = [hash((key_stem(name), record.content)) for name in names]
         if original := next(filter(None, map(self._originals.get, marks)), None):
             self._skip("duplicate")
             self._note_aliases(way | {key: url}, original)
             return
         self._originals.update(dict.fromkeys(marks, key))
-        is_as_given = not memo.depth and len(way) == 1 and page.url.startswith(url.partition("?")[0])
+        is_as_given = not record.depth and len(way) == 1 and page.url.startswith(url.partition("?")[0])
         if not is_as_given:
             page = page._replace(url=url)
         if self._mirror:
-            name, earlier = page.url, None if is_as_given else self._mirror.under_other_session(url, memo)
+            name, earlier = page.url, None if is_as_given else self._mirror.under_other_session(url, record)
             if earlier and self._rules.frontier.claim(earlier):
                 url = name = earlier
                 key = self._originals[marks[-1]] = link_key(url, self._rules.routes)
-            if not memo.depth:
+            if not record.depth:
                 self._mirror.note_start(url)
-            result = self._mirror.save(page, web_subject(url, self._rules.routes), memo, (key, name))
+            result = self._mirror.save(page, web_subject(url, self._rules.routes), record, (key, name))
             self._note_aliases(way, key)
             if not isinstance(result, Page):
                 self.pending.append(result)

@@ -7,25 +7,14 @@ from vera_cli import limits
 from vera_cli.errors import VeraError
 from vera_cli.extract.addresses import address_to_name
 from vera_cli.extract.article import Links
-from vera_cli.pages.allowance import reading_seconds
 from vera_cli.pages.crawl.robots import Robots
+from vera_cli.pages.hooks import FetchHooks
 from vera_cli.pages.reader import PageReader
 from vera_cli.pages.spelling import split_address
-from vera_cli.pages.steering import Steering
-from vera_cli.runtime.cancellation import CancelToken, Expired
+from vera_cli.runtime.cancellation import CancelToken
 from vera_cli.text import one_line
 
 BEYOND_LIMIT = f"only the site's first {limits.SITEMAPS} sitemaps were read"
-
-
-class _Obeying(Steering):
-    def __init__(self, given: str, robots: Robots) -> None:
-        super().__init__(given)
-        self._robots = robots
-
-    def approve(self, url: str) -> None:
-        if not self._robots.allows(url):
-            raise VeraError("robots", "robots.txt forbids it")
 
 
 class Sitemaps:
@@ -35,7 +24,7 @@ class Sitemaps:
         self, reader: PageReader, given: str, robots: Robots, notify: Callable[[str], object]
     ) -> None:
         self._reader, self._robots, self._notify = reader, robots, notify
-        self._obeying = _Obeying(given, robots)
+        self._hooks = FetchHooks(given, self._ask_robots)
         self._waiting: deque[tuple[str, bool]] = deque()  # each with whether it is only a guess
         self.known: set[str] = set()
         self._last_resort: list[str] = []  # for when no other turns out to be there
@@ -73,11 +62,10 @@ class Sitemaps:
         url, is_guess = self._waiting.popleft()
         try:
             links = self._read(url, token)
-        except (VeraError, Expired) as error:
-            is_absent = isinstance(error, VeraError) and error.kind not in ("unreadable", "too_large")
+        except VeraError as error:
+            is_absent = error.kind not in ("unreadable", "too_large", "timeout")
             if not token.ended and not (is_guess and is_absent):
-                cause = error.message if isinstance(error, VeraError) else "it took too long"
-                self.unread[url] = one_line(f"the sitemap {url} could not be read: {cause}")
+                self.unread[url] = one_line(f"the sitemap {url} could not be read: {error.message}")
                 self._notify(self.unread[url])
             links = Links()
         if links.pages or links.sitemaps:
@@ -88,12 +76,13 @@ class Sitemaps:
         return links.pages
 
     def _read(self, url: str, token: CancelToken) -> Links:
-        self._obeying.approve(url)
-        document = self._reader.raw_document(url, self._obeying, token)
+        self._ask_robots(url)
+        document = self._reader.download(url, token, self._hooks)
         if document.kind == "html":
             raise VeraError("unsupported_content", "this is not a sitemap")
         document = document._replace(kind="feed" if document.kind == "feed" else "sitemap")
-        options = self._reader.options
-        seconds = reading_seconds(document, options["timeout"])
-        job = document, options, document.kind == "sitemap"
-        return Links(*self._reader.services.workers.read(job, token, seconds).links)
+        return Links(*self._reader.read(document, token, metadata_only=document.kind == "sitemap").links)
+
+    def _ask_robots(self, url: str) -> None:
+        if not self._robots.allows(url):
+            raise VeraError("robots", "robots.txt forbids it")

@@ -5,14 +5,18 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from vera_cli.errors import VeraError
-from vera_cli.extract.article import Article
+from vera_cli.extract.article import Links
 from vera_cli.pages.crawl.frontier import Frontier, Lead
 from vera_cli.pages.crawl.robots import Robots
 from vera_cli.pages.crawl.scope import Scope
 from vera_cli.pages.document import Document
-from vera_cli.pages.revisit import Memo, Revisit
+from vera_cli.pages.hooks import FetchHooks, SkipPage
+from vera_cli.pages.page import Page
+from vera_cli.pages.reader import PageReader
+from vera_cli.pages.record import PageRecord
 from vera_cli.pages.spelling import link_key, tidy_address
-from vera_cli.pages.steering import Halt
+from vera_cli.runtime.cancellation import CancelToken
+from vera_cli.runtime.scheduler import StepAside
 from vera_cli.wording import by_audience
 
 _CODE_OF_A_SITE = re.compile(r"\w+/(?:css|(?:x-)?javascript)\b", re.IGNORECASE)
@@ -27,18 +31,33 @@ class Rules(NamedTuple):
     scope: Scope
     robots: Robots
     frontier: Frontier
-    recall: Callable[[str], Memo | None]
+    recall: Callable[[str], PageRecord | None]
 
 
-class CrawlVisit(Revisit):
-    """The start may lead anywhere that robots.txt allows, since the user named it."""
+class CrawlVisit:
+    """Fetches one lead, and holds what the crawl needs of it until its turn comes.
+
+    The start may lead anywhere that robots.txt allows, since the user named it.
+    """
 
     def __init__(self, lead: Lead, rules: Rules) -> None:
-        super().__init__(rules.recall, rules.given)
         self.lead = lead
         self.way = {link_key(lead.url, rules.routes): lead.url}  # the addresses that this visit has claimed
         self.joins: str | None = None  # the key of the page that it led to, if another visit has that
+        self.links = Links()
+        self.whole_content = ""
+        self.record: PageRecord | None = None
         self._rules = rules
+
+    def fetch(self, reader: PageReader, step_aside: StepAside, token: CancelToken) -> Page:
+        hooks = FetchHooks(self._rules.given, self.approve, self._refuse_code, self._rules.recall)
+        result = reader.fetch_in_list(self.lead.url, token, step_aside, hooks)
+        self.links, self.record, self.whole_content = (
+            result.links,
+            result.record,
+            result.article.content or "",
+        )
+        return result.page
 
     def ask_robots(self, url: str) -> None:
         if not self._rules.robots.allows(url):
@@ -54,10 +73,9 @@ class CrawlVisit(Revisit):
             self.ask_robots(url)
         if key not in self.way and not self._rules.frontier.claim(url):
             self.joins = key
-            raise Halt("duplicate", "it leads to another page of the crawl")
+            raise SkipPage("duplicate", "it leads to another page of the crawl")
         self.way[key] = tidy_address(url, self._rules.routes)
 
-    def article(self, document: Document, read: Callable[[], Article]) -> Article:
+    def _refuse_code(self, document: Document) -> None:
         if self.lead.depth and _CODE_OF_A_SITE.match(document.content_type or ""):
-            raise Halt("unsupported_content", "this is a script or a style sheet")
-        return super().article(document, read)
+            raise SkipPage("unsupported_content", "this is a script or a style sheet")

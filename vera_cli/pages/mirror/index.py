@@ -19,7 +19,7 @@ _FIELDS = ("url", "final_url", "path", "title", "published", "fetched", "error",
 
 def index_line(url: str, page: Page, saved: Saved | None) -> str:
     """A failure keeps the details of the file that an earlier run saved."""
-    told = saved.memo.details if page.error and saved and saved.memo else page._asdict()
+    told = saved.record.details if page.error and saved and saved.record else page._asdict()
     final_url = page.final_url and (
         saved.url if saved and not page.error else tidy_address(page.final_url, True)
     )
