@@ -203,6 +203,7 @@ class Vera:
             "search.searcher",
             "pages.reader",
             "pages.cache.transaction",
+            "pages.redirects",
             "pages.download",
         ):
             importlib.import_module(f"vera_cli.{module}")

@@ -22,8 +22,6 @@ from vera_cli.pages.excerpt import excerpt
 from vera_cli.pages.hooks import FetchHooks, SkipPage
 from vera_cli.pages.hosts import RetryLimit
 from vera_cli.pages.page import Page, Source
-from vera_cli.pages.record import PageRecord, record_of
-from vera_cli.pages.redirects import RedirectChain
 from vera_cli.pages.saved import load_source, path_of
 from vera_cli.pages.timeouts import DownloadTimeout, reading_seconds
 from vera_cli.runtime.cancellation import CancelToken, Expired
@@ -36,6 +34,8 @@ if TYPE_CHECKING:
     from vera_cli.pages.cache.transaction import CacheTransaction
     from vera_cli.pages.download import Download
     from vera_cli.pages.reader import PageReader
+    from vera_cli.pages.record import PageRecord
+    from vera_cli.pages.redirects import RedirectChain
 
 _LONGEST_RULE = 1000
 _RULE_WITH_VALUE = r"(?i)\b(?:max-[\w-]+|unavailable_after)\s*:[^,]*"
@@ -131,7 +131,7 @@ class PageFetch:
             try:
                 if target is not None:
                     chain.follow(target)
-                if isinstance(response := self._send(chain), PageRecord):
+                if not isinstance(response := self._send(chain), Document):
                     return response
                 article = self._read_handling_scripts(response, chain)
             except VeraError as error:
@@ -184,7 +184,7 @@ class PageFetch:
         # Such a host's 404 page may hand the route to the application.
         if article.forwards_to and carries_path(url, article.forwards_to):
             chain.follow(article.forwards_to)
-            if isinstance(response := self._send(chain), PageRecord):
+            if not isinstance(response := self._send(chain), Document):
                 return response
             article = self._read_in_browser(response, chain, read)
         if article.forwards_to is not None:
@@ -257,6 +257,8 @@ class PageFetch:
         return self._chain(url, step_aside)
 
     def _chain(self, url: str, step_aside: StepAside) -> RedirectChain:
+        from vera_cli.pages.redirects import RedirectChain
+
         start = partial(self._start_download, step_aside)
         return RedirectChain(url, start, self._cache, self._services.workers, self._hooks, self._credentials)
 
@@ -293,11 +295,13 @@ class PageFetch:
         return Renderer(self._services.browser(), self._config.browser, self._options, self._token)
 
     def _result(self, name: str, found: Article | PageRecord, chain: RedirectChain) -> FetchResult:
-        if isinstance(found, PageRecord):
+        if not isinstance(found, Article):
             return FetchResult(found.unchanged_page(name), links=found.links, record=found)
         assert self._document
         page, links, record = self._page(name, found), self._allowed_links(chain), None
         if self._hooks.recall:
+            from vera_cli.pages.record import record_of
+
             record = record_of(page, found.content or "", links, self._document, self._headers(chain))
         return FetchResult(page, self._document, found, links, record)
 

@@ -1,11 +1,13 @@
 """Lets a caller, such as a crawl or a mirror, guide the fetch of one page."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from vera_cli.errors import VeraError
 from vera_cli.pages.document import Document, Head
-from vera_cli.pages.record import PageRecord
+
+if TYPE_CHECKING:
+    from vera_cli.pages.record import PageRecord
 
 
 class SkipPage(VeraError):

@@ -11,6 +11,7 @@ from vera_cli.options import FetchOptions, shaping
 from vera_cli.pages.cache import freshness
 from vera_cli.pages.document import Document
 from vera_cli.pages.page import Page
+from vera_cli.pages.spelling import with_bare_links
 
 _DETAILS = ("title", "favicon", "description", "image", "site", "author", "published", "language")
 
@@ -29,6 +30,9 @@ class PageRecord(NamedTuple):
     logged_in: bool | None = None  # 0.2.0 did not note it
     depth: int = 0  # how many links from its start a crawl found it
 
+    def is_of(self, document: Document) -> bool:
+        return self.body == _body_digest(document)
+
     def renewed(self, headers: freshness.Headers) -> PageRecord:
         """For when the same body has come again, perhaps with other validators."""
         return self._replace(conditions=freshness.conditions(headers) or self.conditions)
@@ -40,8 +44,6 @@ class PageRecord(NamedTuple):
 def record_of(
     page: Page, whole_content: str, links: Links, document: Document, headers: freshness.Headers
 ) -> PageRecord:
-    from vera_cli.pages.spelling import with_bare_links
-
     url = page.final_url or page.url
     own_link = with_bare_links(f"]({url.partition('#')[0]}")
     words = with_bare_links(f"{page.title}\n{whole_content}").replace(own_link, "](")
@@ -49,7 +51,7 @@ def record_of(
     record = PageRecord(url, "", {}, "", links, digest(words.encode(errors="replace")), "", details)
     if not document.from_web:  # as when scripts made it: the response can stay the same while this changes
         return record
-    return record._replace(conditions=freshness.conditions(headers), body=body_digest(document))
+    return record._replace(conditions=freshness.conditions(headers), body=_body_digest(document))
 
 
 def options_hash(options: FetchOptions, logged_in: bool) -> str:
@@ -58,7 +60,7 @@ def options_hash(options: FetchOptions, logged_in: bool) -> str:
     return digest(json.dumps([__version__, chosen, logged_in], sort_keys=True).encode())
 
 
-def body_digest(document: Document) -> str:
+def _body_digest(document: Document) -> str:
     return digest(f"{document.content_type}".encode() + document.body)
 
 

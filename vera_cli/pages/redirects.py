@@ -14,7 +14,6 @@ from vera_cli.pages.cache.freshness import confirms
 from vera_cli.pages.document import Document, Head, NotModified, Redirect
 from vera_cli.pages.hooks import FetchHooks
 from vera_cli.pages.hosts import host_name
-from vera_cli.pages.record import PageRecord, body_digest
 from vera_cli.pages.workers.pool import WorkerPool
 
 if TYPE_CHECKING:
@@ -24,6 +23,7 @@ if TYPE_CHECKING:
     from vera_cli.pages.cache.transaction import CacheTransaction
     from vera_cli.pages.credentials import Credentials
     from vera_cli.pages.download import Download
+    from vera_cli.pages.record import PageRecord
 
 
 class RedirectChain:
@@ -66,7 +66,7 @@ class RedirectChain:
         if isinstance(response, NotModified):
             assert record
             return record
-        if record and isinstance(response, Document) and record.body == body_digest(response):
+        if record and isinstance(response, Document) and record.is_of(response):
             return record.renewed(self.heads[self.url].headers)
         return response
 
