@@ -202,7 +202,8 @@ class Vera:
             "search.setting_up",
             "search.searcher",
             "pages.reader",
-            "pages.cache.trail",
+            "pages.cache.transaction",
+            "pages.redirects",
             "pages.download",
         ):
             importlib.import_module(f"vera_cli.{module}")

@@ -27,7 +27,7 @@ from vera_cli.pages.crawl.visit import CrawlVisit, Rules
 from vera_cli.pages.mirror.mirror import Mirror, open_mirror
 from vera_cli.pages.page import Page
 from vera_cli.pages.reader import PageReader, job_count
-from vera_cli.pages.revisit import Memo, is_rendering
+from vera_cli.pages.record import PageRecord, is_rendering
 from vera_cli.pages.spelling import given_address, link_key, tidy_address
 from vera_cli.pages.summary import Summary
 from vera_cli.runtime.cancellation import CancelToken
@@ -149,9 +149,10 @@ class Crawler:
             visit.ask_robots(visit.lead.url)
         except VeraError as error:
             return Page(visit.lead.url, error=error)
-        if self._mirror and (memo := self._mirror.just_saved(visit.lead.url)):
-            return visit.as_before(visit.lead.url, memo)
-        return visit.completed(self._reader.visit(visit.lead.url, visit, step_aside, token))
+        if self._mirror and (record := self._mirror.just_saved(visit.lead.url)):
+            visit.record, visit.links = record, record.links
+            return record.unchanged_page(visit.lead.url)
+        return visit.fetch(self._reader, step_aside, token)
 
     def _take_finished(self) -> Iterator[Page]:
         while finished := next((one for one in self._finished if self._may_take(one[0].lead)), None):
@@ -183,14 +184,14 @@ class Crawler:
         self._scope.note_logouts(links.logouts)
         page = self._sessions.strip(visit, page)
         links, landing = visit.links, page.final_url or lead.url
-        memo = self._memo(visit, page) if _was_read(page) else None
-        page_gist = memo.gist if memo else "empty" if family(landing) else ""
+        record = _record(visit, page)
+        page_gist = record.gist if record else "empty" if family(landing) else ""
         self._frontier.add_links(lead._replace(url=landing), links.pages, page_gist)
-        if links.canonical and memo:
+        if links.canonical and record:
             self._frontier.add_canonical(lead, links.canonical)
         self._sitemaps.add(links.sitemaps)
-        if lead.depth or not memo or self._scope.is_wanted(landing):
-            for taken in self._results.take(visit, page, None if page.error else memo):
+        if lead.depth or not record or self._scope.is_wanted(landing):
+            for taken in self._results.take(visit, page, None if page.error else record):
                 earlier, self._last = self._last, [self._with_default_bound(taken)]
                 yield from earlier
                 if not self._may_have_gaps:
@@ -220,17 +221,9 @@ class Crawler:
         if page.error and page.error.kind in _LEADING_NOWHERE:
             return Links()
         if not _was_read(page) and visit.lead.depth and self._mirror and not visit.links.pages:
-            last = next(filter(None, map(self._mirror.last_memo, reversed(visit.way))), None)
+            last = next(filter(None, map(self._mirror.last_record, reversed(visit.way))), None)
             return last.links if last else Links()  # what lies behind a failure is still refreshed
         return visit.links
-
-    def _memo(self, visit: CrawlVisit, page: Page) -> Memo:
-        memo = visit.memo_of(page, self._mirror.recipe if self._mirror else "")._replace(
-            depth=visit.lead.depth
-        )
-        if visit.confirmed or not family(memo.url):
-            return memo
-        return memo._replace(gist=gist(memo.url, visit.whole_content))
 
     def _settle_scope(self, landing: str, links: Links) -> None:
         if self._scope.settle(tidy_address(landing, self._routes), links.pages):
@@ -282,6 +275,18 @@ class Crawler:
         if url in self._sitemaps.known:
             return True
         return bool(web_url(url)) and not self._scope.refusal(url) and not self._frontier.has(url)
+
+
+def _record(visit: CrawlVisit, page: Page) -> PageRecord | None:
+    """The fetch's record, with what only the crawl knows."""
+    if not (visit.record and _was_read(page)):
+        return None
+    record, url = visit.record._replace(depth=visit.lead.depth), page.final_url or page.url
+    if page.status == "unchanged":
+        return record
+    return record._replace(
+        url=url, links=visit.links, gist=gist(url, visit.whole_content) if family(url) else ""
+    )
 
 
 def _was_read(page: Page) -> bool:

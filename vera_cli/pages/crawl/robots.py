@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING
 from vera_cli import limits
 from vera_cli.errors import VeraError
 from vera_cli.pages.document import Head
+from vera_cli.pages.hooks import FetchHooks
 from vera_cli.pages.reader import PageReader
 from vera_cli.pages.spelling import split_address
-from vera_cli.pages.steering import Steering
 from vera_cli.runtime.cancellation import CancelToken
 
 if TYPE_CHECKING:
@@ -29,16 +29,6 @@ _LINE = re.compile(
 _TOO_MANY_REQUESTS = 429
 _NOTABLE_DELAY_SECONDS = 1
 _NO_RULES = ("http_error", "blocked")
-
-
-class Watching(Steering):
-    """Notes the status of the last reply."""
-
-    first_bytes = limits.ROBOTS_BYTES
-    status = 0
-
-    def note_head(self, url: str, head: Head) -> None:
-        self.status = head.status
 
 
 class Robots(ExitStack):
@@ -72,14 +62,16 @@ class Robots(ExitStack):
         return rules
 
     def _load(self, origin: str) -> Protego | VeraError | None:
-        watching = Watching(self._given)
+        heads: list[Head] = []
+        hooks = FetchHooks(self._given, on_head=heads.append, first_bytes=limits.ROBOTS_BYTES)
         try:
-            body = self._reader.raw_document(f"{origin}/robots.txt", watching, self._token).body
+            body = self._reader.download(f"{origin}/robots.txt", self._token, hooks).body
         except VeraError as error:
-            if watching.status >= 500 or watching.status == _TOO_MANY_REQUESTS:
+            status = heads[-1].status if heads else 0
+            if status >= 500 or status == _TOO_MANY_REQUESTS:
                 message = f"the site's robots.txt cannot be read ({error.message}), which forbids a crawl"
                 return VeraError(error.kind, message, "Try again later.")
-            if watching.status and error.kind in _NO_RULES:
+            if status and error.kind in _NO_RULES:
                 return None
             return error if error.kind == "private_address" else error.reworded("for robots.txt, {}".format)
         from protego import Protego

@@ -2,15 +2,15 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable
-from contextlib import nullcontext, suppress
+from collections.abc import Iterable
+from contextlib import suppress
 from itertools import islice
 
 from vera_cli.errors import VeraError
 from vera_cli.pages.crawl.visit import CrawlVisit, Rules
+from vera_cli.pages.hooks import FetchHooks, SkipPage
 from vera_cli.pages.page import Page
 from vera_cli.pages.reader import PageReader
-from vera_cli.pages.revisit import Revisit
 from vera_cli.pages.spelling import (
     link_key,
     possible_sessions,
@@ -19,22 +19,9 @@ from vera_cli.pages.spelling import (
     with_bare_links,
     without_parameters,
 )
-from vera_cli.pages.steering import Halt
-from vera_cli.runtime.cancellation import CancelToken, Expired
+from vera_cli.runtime.cancellation import CancelToken
 
 _PAGES_COMPARED = 3
-
-
-class _Look(Revisit):
-    """A reading on the side, which claims no address and goes nowhere that the crawl would not."""
-
-    def __init__(self, given: str, may_ask: Callable[[str], bool]) -> None:
-        super().__init__(lambda url: None, given)
-        self._may_ask = may_ask
-
-    def approve(self, url: str) -> None:
-        if not self._may_ask(url):
-            raise Halt("redirected_away", "it leads out of the crawl")
 
 
 class Sessions:
@@ -45,6 +32,7 @@ class Sessions:
 
     def __init__(self, reader: PageReader, rules: Rules, token: CancelToken) -> None:
         self._reader, self._rules, self._token = reader, rules, token
+        self._hooks = FetchHooks(rules.given, self._check_redirect)  # these readings claim no URL
         self._judged: set[str] = set()  # each as `name=value`
         self._sessions: set[str] = set()
         self._names: Counter[str] = Counter()  # that have held a session
@@ -106,8 +94,8 @@ class Sessions:
             self._names[name] += 1
 
     def _read_again(self, visit: CrawlVisit) -> list[str]:
-        with suppress(VeraError, Expired):
-            document = self._reader.raw_document(visit.lead.url, self._look(), self._token)
+        with suppress(VeraError):
+            document = self._reader.download(visit.lead.url, self._token, self._hooks)
             return possible_sessions(f"{document.url} {document.body.decode('latin-1')}")
         return []
 
@@ -130,14 +118,14 @@ class Sessions:
         return len(difference) <= 2 * len(words ^ (self._words(link) or words))
 
     def _words(self, url: str) -> set[str]:
-        look = self._look()
         if not self._may_ask(url):
             return set()
-        page = self._reader.visit(url, look, nullcontext, self._token)
-        return set(re.findall(r"\w+", with_bare_links(f"{page.title or ''} {look.whole_content}")))
+        article = self._reader.fetch_in_list(url, self._token, hooks=self._hooks).article
+        return set(re.findall(r"\w+", with_bare_links(f"{article.title or ''} {article.content or ''}")))
 
-    def _look(self) -> _Look:
-        return _Look(self._rules.given, self._may_ask)
+    def _check_redirect(self, url: str) -> None:
+        if not self._may_ask(url):
+            raise SkipPage("redirected_away", "it leads out of the crawl")
 
     def _may_ask(self, url: str) -> bool:
         with suppress(VeraError):

@@ -6,7 +6,7 @@ from urllib.parse import parse_qsl
 
 from vera_cli import limits
 from vera_cli.markdown_syntax import LINK, TARGET
-from vera_cli.pages.revisit import digest
+from vera_cli.pages.record import digest
 from vera_cli.pages.spelling import split_address
 
 _LONGEST_ADDRESS = 2000

@@ -6,17 +6,24 @@ from contextlib import closing
 from vera_cli.net.urls import web_url
 from vera_cli.options import ExtractManyOptions, FetchManyOptions
 from vera_cli.pages.address import shown_address, typed_address, without_login
+from vera_cli.pages.hooks import FetchHooks
 from vera_cli.pages.mirror.mirror import Mirror, Pending, open_mirror
 from vera_cli.pages.mirror.subjects import Subject, file_subject, nameless_subject, web_subject
 from vera_cli.pages.page import Page, Source
 from vera_cli.pages.reader import PageReader
-from vera_cli.pages.revisit import Memo, Revisit, is_dead, is_rendering
+from vera_cli.pages.record import PageRecord, is_dead, is_rendering
 from vera_cli.pages.saved import path_of
-from vera_cli.pages.spelling import given_address, page_key, possible_sessions, tidy_address
+from vera_cli.pages.spelling import given_address, link_key, page_key, possible_sessions, tidy_address
 from vera_cli.runtime.cancellation import CancelToken
 from vera_cli.runtime.scheduler import StepAside
 
-_Job = tuple[str, Revisit]
+
+class _Job:
+    """Carries a page's record past the scheduler, which gives back only the page."""
+
+    def __init__(self, url: str) -> None:
+        self.url = url
+        self.record: PageRecord | None = None
 
 
 def save_fetched(
@@ -35,37 +42,35 @@ def save_fetched(
         return f"?{shown_address(typed)}", shown_address(typed)
 
     def visit(job: _Job, step_aside: StepAside, token: CancelToken) -> Page:
-        page = reader.visit(*job, step_aside, token)
-        saved = _is_missing(page) and mirror.saved(mirror.file_key(names(job[0])[0]))
-        if saved and not job[1].has_asked(saved.url):  # only the way to the saved page may be gone
-            job[1].given = typed_address(job[0])
-            return reader.visit(saved.url, job[1], step_aside, token)._replace(url=page.url)
-        return page
+        hooks = FetchHooks(typed_address(job.url), recall=mirror.recall)
+        result = first = reader.fetch_in_list(job.url, token, step_aside, hooks)
+        saved = _is_missing(first.page) and mirror.saved(mirror.file_key(names(job.url)[0]))
+        if saved and link_key(saved.url) not in map(link_key, first.answered):  # only a redirect may be gone
+            result = reader.fetch_in_list(saved.url, token, step_aside, hooks)
+        job.record = result.record
+        return result.page._replace(url=first.page.url)
 
-    listing = reader.scheduler(visit, options["jobs"], lambda job: job[0])
+    listing = reader.scheduler(visit, options["jobs"], lambda job: job.url)
     with (
         open_mirror(options, reader, token) as mirror,
-        closing(
-            listing.run(((url, Revisit(mirror.recall)) for url in mirror.left_of(map(str, urls), str)), token)
-        ) as pages,
+        closing(listing.run(map(_Job, mirror.left_of(map(str, urls), str)), token)) as pages,
     ):
-        for (typed, revisit), page in pages:
-            page, (key, name) = revisit.completed(page), names(typed)
+        for job, page in pages:
+            typed, record, (key, name) = job.url, job.record, names(job.url)
             result: Page | Pending
             file_key = mirror.file_key(key)
             if _is_missing(page) and mirror.has_file(file_key):
                 result = mirror.note_missing(page, key, name, file_key)
             elif _is_missing(page):
                 result = mirror.note_dead(page, key, name)
-            elif page.error or not page.final_url:
+            elif page.error or not (page.final_url and record):
                 result = mirror.note_failure(page, key, name)
             else:
                 subject = web_subject(_landing(name, page.final_url, routes), routes)
-                memo = revisit.memo_of(page, mirror.recipe)
-                if error := file_key != subject.key and mirror.turned_away(file_key, memo):
+                if error := file_key != subject.key and mirror.turned_away(file_key, record):
                     result = mirror.note_failure(Page(page.url, page.final_url, error=error), key, name)
                 else:
-                    result = _save(mirror, page, subject, memo, (key, name), subject.key in saved_keys)
+                    result = _save(mirror, page, subject, record, (key, name), subject.key in saved_keys)
                     saved_keys.add(subject.key)
             if isinstance(result, Page) and not waiting:
                 mirror.note_tried(typed, result)
@@ -91,7 +96,7 @@ def _landing(given: str, final: str, routes: bool) -> str:
 
 
 def _save(
-    mirror: Mirror, page: Page, subject: Subject, memo: Memo, asked: tuple[str, str], is_taken: bool
+    mirror: Mirror, page: Page, subject: Subject, record: PageRecord, asked: tuple[str, str], is_taken: bool
 ) -> Page | Pending:
     """Two spellings, as with and without `www.`, are nearly always one page. If not, each gets a file.
 
@@ -99,15 +104,15 @@ def _save(
     """
     other, name = mirror.saved(subject.key), asked[1]
     if not mirror.has_file(subject.name):
-        if not other or other.url == subject.name or (other.memo and other.memo.url == memo.url):
-            return mirror.save(page, subject, memo, asked)
-        if other.memo and other.memo.content == memo.content and mirror.recall(other.memo.url):
+        if not other or other.url == subject.name or (other.record and other.record.url == record.url):
+            return mirror.save(page, subject, record, asked)
+        if other.record and other.record.content == record.content and mirror.recall(other.record.url):
             return mirror.note_twin(page, subject.key, (name, name))
         if not is_taken and (
-            not other.memo or tidy_address(other.url, True) == tidy_address(subject.name, True)
+            not other.record or tidy_address(other.url, True) == tidy_address(subject.name, True)
         ):
-            return mirror.save(page, subject, memo, asked)
-    return mirror.save(page, subject._replace(key=subject.name), memo, (name, name))
+            return mirror.save(page, subject, record, asked)
+    return mirror.save(page, subject._replace(key=subject.name), record, (name, name))
 
 
 def save_extracted(

@@ -23,7 +23,7 @@ from vera_cli.pages.mirror.records import Records, Saved
 from vera_cli.pages.mirror.subjects import Subject
 from vera_cli.pages.page import Page, Status
 from vera_cli.pages.reader import PageReader, job_count
-from vera_cli.pages.revisit import Memo, is_dead, is_rendering, recipe_of
+from vera_cli.pages.record import PageRecord, is_dead, is_rendering, options_hash
 from vera_cli.pages.spelling import link_key, page_key, page_key_0_2, possible_sessions, sessionless_key
 from vera_cli.runtime.cancellation import CancelToken
 from vera_cli.runtime.checkpoint import Checkpoint
@@ -65,7 +65,7 @@ class Mirror:
     def __init__(
         self, folder: Folder, records: Records, reader: PageReader, options: Mapping[str, Any]
     ) -> None:
-        self.recipe = recipe_of(reader.options, logged_in=bool(reader.credentials))
+        self._options_hash = options_hash(reader.options, logged_in=bool(reader.credentials))
         self._folder, self._records = folder, records
         self._linker = Linker(folder, records)
         self._as_text = bool(reader.options["text"])
@@ -83,32 +83,36 @@ class Mirror:
         self._moved: set[str] = set()
         self._round = None
         if options["max_time"]:
-            self._round = Checkpoint(records.round(self.recipe), job_count(options["jobs"]))
+            self._round = Checkpoint(records.round(self._options_hash), job_count(options["jobs"]))
 
     def left_of[T](self, items: Iterable[T], name_of: Callable[[T], str]) -> Iterable[T]:
         """Without those that a run saved before its time ran out."""
         return self._round.left_of(items, name_of) if self._round else items
 
-    def just_saved(self, url: str) -> Memo | None:
-        """The memo of a page that a run saved before its time ran out."""
-        if memo := self.recall(url) if self._round and self._round.has_done(url) else None:
-            self._not_asked.add(memo.url)
-        return memo
+    def just_saved(self, url: str) -> PageRecord | None:
+        """The record of a page that a run saved before its time ran out."""
+        if record := self.recall(url) if self._round and self._round.has_done(url) else None:
+            self._not_asked.add(record.url)
+        return record
 
     def note_tried(self, name: str, page: Page) -> None:
         if self._round:
             self._round.note(name, not page.error)
 
-    def recall(self, url: str) -> Memo | None:
-        """The memo that can stand in for reading `url`."""
+    def recall(self, url: str) -> PageRecord | None:
+        """The record that can stand in for reading `url`."""
         saved = self._records.saved(page_key(url, self._routes))
-        memo = saved and saved.memo
-        holds = memo and memo.recipe == self.recipe and memo.url.partition("#")[0] == url.partition("#")[0]
-        return memo if saved and holds and self._folder.has(saved.path) else None
+        record = saved and saved.record
+        holds = (
+            record
+            and record.options_hash == self._options_hash
+            and record.url.partition("#")[0] == url.partition("#")[0]
+        )
+        return record if saved and holds and self._folder.has(saved.path) else None
 
-    def last_memo(self, key: str) -> Memo | None:
+    def last_record(self, key: str) -> PageRecord | None:
         saved = self._records.saved(key)
-        return saved and saved.memo
+        return saved and saved.record
 
     def saved(self, key: str) -> Saved | None:
         """None also if its file is no longer there."""
@@ -125,7 +129,7 @@ class Mirror:
     def saved_pages(self) -> list[tuple[str, int]]:
         """The address of each that a crawl would file where it is, and how deep one found it."""
         return [
-            (url, saved.memo.depth if saved.memo else 0)
+            (url, saved.record.depth if saved.record else 0)
             for key, url in self._records.files()
             if web_url(url) and link_key(url, self._routes) == key and (saved := self.saved(key))
         ]
@@ -134,31 +138,33 @@ class Mirror:
         error = json.loads(self._records.line(key) or "{}").get("error")
         return isinstance(error, dict) and is_dead(str(error.get("message")))
 
-    def turned_away(self, key: str, landing: Memo | None) -> VeraError | None:
+    def turned_away(self, key: str, landing: PageRecord | None) -> VeraError | None:
         """The failure of a page that was saved with a login, and now redirects to one of another title."""
-        if not ((saved := self.saved(key)) and saved.memo and saved.memo.logged_in):
+        if not ((saved := self.saved(key)) and saved.record and saved.record.logged_in):
             return None
-        if landing and landing.details.get("title") == saved.memo.details.get("title"):
+        if landing and landing.details.get("title") == saved.record.details.get("title"):
             return None
         path = self._folder.shown(saved.path)
         return VeraError("moved", f"it now leads to another page, so {path} stays as it is", _TO_TAKE_IT)
 
-    def under_other_session(self, url: str, memo: Memo) -> str | None:
+    def under_other_session(self, url: str, record: PageRecord) -> str | None:
         """Where an earlier run found this very content, if the addresses differ only by a session."""
         if not possible_sessions(url) or self.has_file(page_key(url, self._routes)):
             return None
-        return self._with_sessions.get((sessionless_key(url), memo.content))
+        return self._with_sessions.get((sessionless_key(url), record.content))
 
     @cached_property
     def _with_sessions(self) -> dict[tuple[str, str], str]:
-        found = ((url, self.last_memo(key)) for key, url in self._records.files() if possible_sessions(url))
-        return {(sessionless_key(url), memo.content): url for url, memo in found if memo}
+        found = ((url, self.last_record(key)) for key, url in self._records.files() if possible_sessions(url))
+        return {(sessionless_key(url), record.content): url for url, record in found if record}
 
     def note_start(self, url: str) -> None:
         """That a crawl's start answers shows little, as it is often open to all."""
         self._evidence(url).start = link_key(url, self._routes)
 
-    def save(self, page: Page, subject: Subject, memo: Memo, asked: tuple[str, str]) -> Page | Pending:
+    def save(
+        self, page: Page, subject: Subject, record: PageRecord, asked: tuple[str, str]
+    ) -> Page | Pending:
         """Gives the page with its `path` and `status`. `asked` is the key and name that the index lists."""
         self._adopt(page, subject, asked[0])
         known = page.status != "unchanged" and self.saved(subject.key)
@@ -166,21 +172,21 @@ class Mirror:
             new = self._compose(page, subject)
             if new.version != old.version and (phrases := new_phrases(new, old)):
                 self._evidence(subject.name).phrases.update(phrases)
-                return partial(self.save_now, page, subject, memo, asked, phrases)
-        return self.save_now(page, subject, memo, asked)
+                return partial(self.save_now, page, subject, record, asked, phrases)
+        return self.save_now(page, subject, record, asked)
 
     def save_now(
         self,
         page: Page,
         subject: Subject,
-        memo: Memo | None,
+        record: PageRecord | None,
         asked: tuple[str, str],
         phrases: set[int] | None = None,
     ) -> Page:
-        memo = memo and memo._replace(logged_in=self._has_login(page))
+        record = record and record._replace(options_hash=self._options_hash, logged_in=self._has_login(page))
         evidence = self._evidence(subject.name)
         try:
-            saved, status = self._store(page, subject, memo, bool(phrases and evidence.is_shared(phrases)))
+            saved, status = self._store(page, subject, record, bool(phrases and evidence.is_shared(phrases)))
         except VeraError as error:
             if error.kind != "file":
                 raise
@@ -270,7 +276,7 @@ class Mirror:
     def finish(self, token: CancelToken) -> None:
         """After a stop it does not take long, and the next run does the rest."""
         if self._round:
-            self._records.note_round(self.recipe, self._round.to_save(token.ended))
+            self._records.note_round(self._options_hash, self._round.to_save(token.ended))
         self._records.commit()
         write_index(self._folder, self._records)
         until = math.inf
@@ -297,11 +303,11 @@ class Mirror:
         return has_password or self._logged_in
 
     def _lacks_login(self, page: Page, saved: Saved | None) -> bool:
-        return bool(saved and saved.memo and saved.memo.logged_in) and not self._has_login(page)
+        return bool(saved and saved.record and saved.record.logged_in) and not self._has_login(page)
 
     def _is_private(self, page: Page, saved: Saved | None) -> bool:
         """Whether a login may play a part. Where the records do not say, the folder's mode does."""
-        had_login = saved.memo.logged_in if saved and saved.memo else None
+        had_login = saved.record.logged_in if saved and saved.record else None
         return self._has_login(page) or (self._folder.is_private if had_login is None else had_login)
 
     def _evidence(self, name: str) -> Evidence:
@@ -333,8 +339,8 @@ class Mirror:
             return
         if not (saved := self.saved(key := page_key_0_2(url, self._routes))):
             return
-        if saved.memo:
-            is_own = page_key(saved.memo.url) == page_key(url)
+        if saved.record:
+            is_own = page_key(saved.record.url) == page_key(url)
         else:
             old = page_file.parse(self._folder.read(saved.path))
             is_own = bool(
@@ -344,46 +350,46 @@ class Mirror:
             self._records.change_key(key, subject.key)
 
     def _store(
-        self, page: Page, subject: Subject, memo: Memo | None, is_shared: bool
+        self, page: Page, subject: Subject, record: PageRecord | None, is_shared: bool
     ) -> tuple[Saved, Status]:
         known = self._records.saved(subject.key)
         if known and page.status == "unchanged":
-            self._renew_memo(subject.key, known.memo, memo)
+            self._renew_record(subject.key, known.record, record)
             return known, "unchanged"
-        memo = None if page.is_partial else memo  # so that the next run reads it again
+        record = None if page.is_partial else record  # so that the next run reads it again
         file = self._compose(page, subject)
         path, old = self._own_file(known, file) if known else self._free_path(subject, file)
         has_links = page.headings is None and not self._as_text and "](" in file.body
         if old and old.version == file.version and (old.owner == file.owner or old.is_edited):
-            saved = Saved(path, subject.name, old.fetched, memo)
+            saved = Saved(path, subject.name, old.fetched, record)
             if known and known.fetched == old.fetched:
-                self._renew_memo(subject.key, known.memo, memo)
+                self._renew_record(subject.key, known.record, record)
             else:  # a run was killed before it could note the file
                 self._records.note_file(subject.key, saved, True, has_links)
             return saved, "unchanged"
         if old and old.is_edited:
             raise self._edited(path)
-        logins = self._lacks_login(page, known), bool(memo) and self._is_private(page, known)
+        logins = self._lacks_login(page, known), bool(record) and self._is_private(page, known)
         fault = old and how_poorer(file, old, page.is_partial, *logins)
         if fault := fault or ("it has turned into the same text as other pages" if is_shared else None):
             raise VeraError("file", f"{fault}, so {self._folder.shown(path)} stays as it is", _TO_TAKE_IT)
-        if known:  # should the run be killed next, the old memo must not vouch for the new file
-            self._records.note_file(subject.key, known._replace(memo=None, fetched=""), not old, has_links)
+        if known:  # should the run be killed next, the old record must not vouch for the new file
+            self._records.note_file(subject.key, known._replace(record=None, fetched=""), not old, has_links)
             self._records.commit()
         self._folder.write(path, file.encoded())
         if has_links:
             self._linker.prepare(file)
-        saved = Saved(path, subject.name, file.fetched, memo)
+        saved = Saved(path, subject.name, file.fetched, record)
         self._records.note_file(subject.key, saved, not old, has_links)
         return saved, "changed" if old else "new"
 
-    def _renew_memo(self, key: str, old: Memo | None, new: Memo | None) -> None:
+    def _renew_record(self, key: str, old: PageRecord | None, new: PageRecord | None) -> None:
         """What would only save a little time is not worth being a run's only write."""
         if not new or new == old:
             return
         is_minor = old and _essence(old) == _essence(new) and old.conditions in ({}, new.conditions)
         if self._records.changes or not is_minor:
-            self._records.note_memo(key, new)
+            self._records.note_record(key, new)
 
     def _own_file(self, known: Saved, new: PageFile) -> tuple[str, PageFile | None]:
         path, first_key = known.path, page_key(known.url) if web_url(known.url) else ""  # see `_adopt`
@@ -413,5 +419,5 @@ class Mirror:
         return VeraError("file", message, "To get the page again, move that file away.")
 
 
-def _essence(memo: Memo) -> str:
-    return json.dumps(memo._replace(conditions={}, body=""))
+def _essence(record: PageRecord) -> str:
+    return json.dumps(record._replace(conditions={}, body=""))

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from urllib.parse import unquote
 
 from vera_cli.net.urls import host_of
-from vera_cli.pages.revisit import digest
+from vera_cli.pages.record import digest
 from vera_cli.pages.spelling import split_address
 
 _NAME_BYTES = 80

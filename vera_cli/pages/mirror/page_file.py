@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from typing import NamedTuple
 
 from vera_cli.pages.page import Page
-from vera_cli.pages.revisit import digest
+from vera_cli.pages.record import digest
 from vera_cli.pages.spelling import without_sessions
 from vera_cli.passages.headline import headline
 

@@ -14,7 +14,7 @@ from vera_cli.errors import VeraError
 from vera_cli.extract.article import Links
 from vera_cli.pages.mirror.folder import OWN_FOLDER, Folder, in_the_way
 from vera_cli.pages.mirror.names import folded
-from vera_cli.pages.revisit import Memo
+from vera_cli.pages.record import PageRecord
 from vera_cli.runtime.cancellation import CancelToken
 
 _PATH = f"{OWN_FOLDER}/records.sqlite3"
@@ -35,7 +35,7 @@ class Saved(NamedTuple):
     path: str
     url: str
     fetched: str
-    memo: Memo | None
+    record: PageRecord | None
 
 
 class Records:
@@ -76,8 +76,8 @@ class Records:
         for path, url, fetched, packed in self._ask(
             "SELECT path, url, fetched, memo FROM files WHERE key = ?", key
         ):
-            memo = Memo(*json.loads(zlib.decompress(packed))) if packed else None
-            return Saved(path, url, fetched, memo and memo._replace(links=Links(*memo.links)))
+            record = PageRecord(*json.loads(zlib.decompress(packed))) if packed else None
+            return Saved(path, url, fetched, record and record._replace(links=Links(*record.links)))
         return None
 
     def files(self) -> Iterator[tuple[str, str]]:
@@ -113,11 +113,11 @@ class Records:
             """INSERT OR REPLACE INTO files VALUES
             (?1, ?2, ?3, ?4, ?5, ?6 OR EXISTS (SELECT 1 FROM files WHERE key = ?1 AND is_news), ?7, ?8)""",
             *(key, saved.path, folded(saved.path), saved.url, saved.fetched, is_news),
-            *(None if has_links else "", _packed(saved.memo)),
+            *(None if has_links else "", _packed(saved.record)),
         )
 
-    def note_memo(self, key: str, memo: Memo | None) -> None:
-        self._change("UPDATE files SET memo = ? WHERE key = ?", _packed(memo), key)
+    def note_record(self, key: str, record: PageRecord | None) -> None:
+        self._change("UPDATE files SET memo = ? WHERE key = ?", _packed(record), key)
 
     def note_loss(self, key: str) -> None:
         """Its file is gone, so links must no longer lead there."""
@@ -136,12 +136,14 @@ class Records:
             is_news = is_news or old_file != file
             self._change("INSERT OR REPLACE INTO addresses VALUES (?, ?, ?, ?)", key, file, is_news, line)
 
-    def round(self, recipe: str) -> str | None:
-        return next((done for (done,) in self._ask("SELECT done FROM rounds WHERE recipe = ?", recipe)), None)
+    def round(self, options_hash: str) -> str | None:
+        return next(
+            (done for (done,) in self._ask("SELECT done FROM rounds WHERE recipe = ?", options_hash)), None
+        )
 
-    def note_round(self, recipe: str, done: str | None) -> None:
-        if done != self.round(recipe):
-            self._change("INSERT OR REPLACE INTO rounds VALUES (?, ?)", recipe, done)
+    def note_round(self, options_hash: str, done: str | None) -> None:
+        if done != self.round(options_hash):
+            self._change("INSERT OR REPLACE INTO rounds VALUES (?, ?)", options_hash, done)
 
     def forget_address(self, key: str) -> None:
         self._change("DELETE FROM addresses WHERE key = ?", key)
@@ -222,5 +224,5 @@ class Records:
             raise VeraError("storage", message, "Delete it and run this again; no page is lost.") from None
 
 
-def _packed(memo: Memo | None) -> bytes | None:
-    return memo and zlib.compress(json.dumps(memo).encode(), 1)
+def _packed(record: PageRecord | None) -> bytes | None:
+    return record and zlib.compress(json.dumps(record).encode(), 1)
