@@ -8,8 +8,8 @@ import trafilatura
 
 from benchmarks.scorers import load_scorer
 from vera_cli.errors import VeraError
+from vera_cli.extract.decoding import decode
 from vera_cli.extract.html import read_html
-from vera_cli.extract.parsing import decode_html
 
 COLUMNS = {
     "words": "Words",
@@ -40,7 +40,7 @@ def score_manuals(shared: Path, root: Path, seed: int) -> list[list[str]]:
 
 def _by_vera(page: bytes) -> str:
     try:
-        return read_html(decode_html(None, page), None, {}).content or ""
+        return read_html(decode(None, page), None, {}).content or ""
     except VeraError:
         return ""
 

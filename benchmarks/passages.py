@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 from vera_cli.api import Vera
 from vera_cli.passages.choosing import choose_passages
-from vera_cli.passages.types import Text
+from vera_cli.passages.types import PageText
 
 BUDGETS = (1000, 2000, 4000, 10000)
 CORPUS = Path(__file__).resolve().parents[2] / "shared" / "corpus" / "questions.tar.xz"
@@ -61,7 +61,7 @@ def report(name: str, questions: Sequence[Question], only_held_out: bool) -> lis
 def measure(questions: Sequence[Question], budget: int) -> tuple[float, float]:
     """The share of the questions answered within `budget` characters, and the CPU seconds taken."""
     start = time.process_time()
-    chosen = [choose_passages([Text(question.page)], question.text, budget)[0] for question in questions]
+    chosen = [choose_passages([PageText(question.page)], question.text, budget)[0] for question in questions]
     seconds = time.process_time() - start
     assert all(len(selection.content) <= budget for selection in chosen), "over the budget"
     pairs = zip(chosen, questions, strict=True)

@@ -1,6 +1,7 @@
 """A page gives its own text, whatever its label says."""
 
 import pytest
+from servers import reply
 
 from vera_cli.api import Vera
 
@@ -34,3 +35,11 @@ def library(tmp_path_factory):
 def test_the_text_comes_out_as_written(library, text, encoding, label):
     meta = f'<meta http-equiv=Content-Type content="text/html; charset={label}">' if label else ""
     assert library.extract(f"<html>{meta}<p>{text}</p>".encode(encoding)).content == text
+
+
+@pytest.mark.parametrize("label", ["", "; charset=utf-8", "; charset=iso-8859-1"])
+def test_a_page_and_a_text_are_decoded_alike(library, serve, label):
+    kinds = ("text/html", "text/plain")
+    server = serve({f"/{kind}": reply(GREEK, headers={"Content-Type": kind + label}) for kind in kinds})
+    page, text = (library.fetch(f"{server.url}/{kind}", allow_private=True).content for kind in kinds)
+    assert page == text

@@ -7,8 +7,8 @@ from test_plain_form import read
 
 from vera_cli.extract.content.blocks import read_layout
 from vera_cli.extract.content.selection import Selection
+from vera_cli.extract.content.structures import keep_questions
 from vera_cli.extract.content.subject import find_subject
-from vera_cli.extract.content.wholes import keep_questions
 from vera_cli.extract.html import read_html
 from vera_cli.extract.parsing import parse_html
 

@@ -13,7 +13,7 @@ import pytest
 from benchmarks import passages as benchmark
 from vera_cli.passages.choosing import choose_passages
 from vera_cli.passages.structure import find_headings
-from vera_cli.passages.types import Heading, Passage, Selection, Text
+from vera_cli.passages.types import ChosenPassages, Heading, PageText, Passage
 
 GAP = "[…]"
 WORDS = "amber brook cedar dune ember fjord grove heath inlet jetty knoll ledge marsh nook oasis".split()  # noqa: SIM905
@@ -33,7 +33,7 @@ def buried(part, seed=0):
 
 
 def choose(content, query, max_chars=600, headings=None):
-    (selection,) = choose_passages([Text(content, headings)], query, max_chars)
+    (selection,) = choose_passages([PageText(content, headings)], query, max_chars)
     check(content, selection, max_chars)
     return selection
 
@@ -66,9 +66,9 @@ def test_headings_are_found_outside_fences_without_their_marks():
 @pytest.mark.parametrize("max_chars", [0, 100])
 def test_a_page_that_fits_comes_whole(max_chars):
     page = "# Boats\n\nA kayak floats.\n"
-    assert choose(page, "kayaks", max_chars) == Selection(page, (Passage(0, len(page), "Boats"),), True)
+    assert choose(page, "kayaks", max_chars) == ChosenPassages(page, (Passage(0, len(page), "Boats"),), True)
     assert not choose(page, "zebra", max_chars).matched
-    assert choose("", "zebra", max_chars) == Selection("", (), False)
+    assert choose("", "zebra", max_chars) == ChosenPassages("", (), False)
 
 
 @pytest.mark.parametrize("query", ["zebra", "", "  ", "???"])
@@ -196,7 +196,7 @@ def test_a_short_word_does_not_match_inside_another():
 def test_the_total_goes_where_the_evidence_is():
     answer = "A kayak costs nine pounds an hour at the north pier."
     pages = [filler(seed=1), buried("One kayak sank.", seed=2), buried(answer, seed=3)]
-    chosen = choose_passages([Text(page) for page in pages], "kayak cost at the north pier", 0, 700)
+    chosen = choose_passages([PageText(page) for page in pages], "kayak cost at the north pier", 0, 700)
     assert [selection.matched for selection in chosen] == [False, True, True]
     assert chosen[0].content == "" and answer in chosen[2].content
     assert len(chosen[2].content) > len(chosen[1].content)
@@ -205,7 +205,7 @@ def test_the_total_goes_where_the_evidence_is():
 def test_a_mirror_is_not_repeated_but_what_differs_is_given():
     shared = "A kayak can be hired at the north pier on any day of the week."
     pages = [buried(f"{shared}\n\nThe kayak costs {price} pounds an hour.") for price in (9, 9, 12)]
-    chosen = choose_passages([Text(page) for page in pages], "kayak", 1000, 1200)
+    chosen = choose_passages([PageText(page) for page in pages], "kayak", 1000, 1200)
     assert sum(selection.content.count(shared) for selection in chosen) == 1
     assert "9 pounds" in chosen[0].content and "12 pounds" in chosen[2].content
     assert "kayak" not in chosen[1].content
@@ -213,7 +213,7 @@ def test_a_mirror_is_not_repeated_but_what_differs_is_given():
 
 def test_pages_that_fit_the_total_come_whole():
     pages = ["A kayak.", "A canoe."]
-    assert [each.content for each in choose_passages([*map(Text, pages)], "kayak", 10, 16)] == pages
+    assert [each.content for each in choose_passages([*map(PageText, pages)], "kayak", 10, 16)] == pages
     assert choose_passages([], "kayak", 10, 16) == []
 
 
@@ -238,7 +238,7 @@ def test_selections_are_well_formed(seed):
     pages = ["\n\n".join(random_block(rng) for _ in range(30)) for _ in range(rng.randint(1, 3))]
     max_chars, total = rng.randint(500, 4000), rng.choice([0, rng.randint(500, 6000)])
     chosen = choose_passages(
-        [*map(Text, pages)], " ".join(rng.sample([*WORDS, "zebra"], 2)), max_chars, total
+        [*map(PageText, pages)], " ".join(rng.sample([*WORDS, "zebra"], 2)), max_chars, total
     )
     assert not total or sum(len(selection.content) for selection in chosen) <= total
     for page, selection in zip(pages, chosen, strict=True):
@@ -277,7 +277,7 @@ def test_any_text_keeps_to_any_budget(seed):
         ]
         given = [Heading(rng.randint(-5, 700), rng.randint(1, 6), "x") for _ in range(3)]
         max_chars, total = (rng.choice([0, 1, rng.randint(2, 40), rng.randint(40, 500)]) for _ in range(2))
-        texts = [Text(page, rng.choice([None, None, (), given])) for page in pages]
+        texts = [PageText(page, rng.choice([None, None, (), given])) for page in pages]
         chosen = choose_passages(texts, rng.choice(["kayak", "图", "x", "#", ""]), max_chars, total)
         assert not total or sum(len(selection.content) for selection in chosen) <= total
         for page, selection in zip(pages, chosen, strict=True):

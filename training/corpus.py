@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
-from vera_cli.extract.parsing import decode_html
+from vera_cli.extract.decoding import decode
 
 COLLECTIONS = ("wcxb", "snippets", "mozilla", "magic", "manuals", "daniel")
 MEASURED_ONLY = "daniel"  # its licence rules out training, and so it shows how the model does on the unknown
@@ -72,5 +72,5 @@ def _load_collection(folder: Path) -> list[Page]:
             path = folder / "pages" / f"{truth['id']}.html"
             if path.exists():
                 data = path.read_bytes()
-                pages.append(Page(folder.name, decode_html(None, data), truth, short_digest(data)))
+                pages.append(Page(folder.name, decode(None, data), truth, short_digest(data)))
     return pages

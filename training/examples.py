@@ -10,7 +10,7 @@ from training.labels import Labels, label_blocks
 from vera_cli.extract.article import Article
 from vera_cli.extract.content.blocks import Layout, read_layout
 from vera_cli.extract.content.boilerplate import remove_boilerplate
-from vera_cli.extract.content.subject import Subject, find_subject
+from vera_cli.extract.content.subject import PageSubject, find_subject
 from vera_cli.extract.content.visibility import body_to_search
 from vera_cli.extract.engine import remove_unkept
 from vera_cli.extract.metadata.fields import read_metadata
@@ -28,7 +28,7 @@ class Example(NamedTuple):
     page: Page
     article: Article
     layout: Layout
-    subject: Subject
+    subject: PageSubject
     labels: Labels
 
 

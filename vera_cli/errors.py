@@ -2,14 +2,10 @@
 
 import signal
 from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING
+from typing import Any
 
 from vera_cli import limits
 from vera_cli.wording import Audience, option_name, reworded, said_to, worded
-
-if TYPE_CHECKING:
-    from vera_cli.pages.page import Page
-    from vera_cli.search.results import Attempt, SearchResult
 
 NO_MATCH = "no_match"  # the page was read, and lacks what `find` asks for
 _EXIT_CODES = {
@@ -37,8 +33,8 @@ class VeraError(Exception):
         super().__init__(kind, message)
         self.kind = kind
         self._message, self._hint = message, hint
-        self.attempts: list[Attempt] = []  # of a search that failed
-        self.result: Page | SearchResult | None = None  # the page or search, if it got as far as that
+        self.attempts: list[Any] = []  # each `Attempt` of a search that failed
+        self.result: Any = None  # the `Page` or `SearchResult`, if it got as far as that
 
     def __str__(self) -> str:
         return said_to("python", self.text)
@@ -83,6 +79,18 @@ class ProviderError(VeraError):
         super().__init__(str(status), str(message))  # an extension may pass anything
         usable = isinstance(retry_after, int | float) and retry_after > 0  # it comes from a reply
         self.retry_after = min(retry_after or 0, limits.COOLDOWN_SECONDS) if usable else None
+
+
+class ContentElsewhere(VeraError):
+    """A page whose content is at another URL, `next_page`."""
+
+    next_page: str
+
+
+def in_a_frame(url: str) -> ContentElsewhere:
+    error = ContentElsewhere("no_content", f"The page only shows a frame: {url}", "Fetch that instead.")
+    error.next_page = url
+    return error
 
 
 def bad_option(option: str, problem: str, other: str = "") -> VeraError:

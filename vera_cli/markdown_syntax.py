@@ -51,7 +51,8 @@ def link_spans(markdown: str) -> Iterator[tuple[int, int]]:
 
 def without_links(markdown: str) -> str:
     """The text with each link's words in place of the link."""
-    parts, position = [], 0
+    parts: list[str] = []
+    position = 0
     for start, end in _outside_code_blocks(markdown):
         parts += markdown[position:start], re.sub(_CODE_OR_LINK, _words, markdown[start:end])
         position = end

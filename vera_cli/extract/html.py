@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from turbohtml import Document, Element, SelectorSyntaxError, Text
 
-from vera_cli.errors import VeraError
+from vera_cli.errors import VeraError, in_a_frame
 from vera_cli.extract.addresses import base_url
 from vera_cli.extract.article import Article
 from vera_cli.extract.barriers.check import refuse_challenge, refuse_closed_page, refuse_unfilled_page
@@ -17,7 +17,6 @@ from vera_cli.extract.content.blocks import read_layout
 from vera_cli.extract.content.generated import generated_main, trim_main
 from vera_cli.extract.content.subject import find_subject
 from vera_cli.extract.content.visibility import body_to_search, readable_copy, remove_hidden, visible_body
-from vera_cli.extract.elsewhere import in_a_frame
 from vera_cli.extract.engine import keep_content
 from vera_cli.extract.frames import main_frame, only_frame
 from vera_cli.extract.metadata.access import is_for_subscribers
@@ -32,7 +31,8 @@ from vera_cli.extract.render.landmarks import (
     plain_headings,
     texts_from_anchor,
 )
-from vera_cli.extract.render.writer import Style, render
+from vera_cli.extract.render.style import Style, chosen_style
+from vera_cli.extract.render.writer import render
 from vera_cli.extract.screen import MOST_TEXT, read_screen, weight
 from vera_cli.markdown_syntax import LINK
 from vera_cli.net.urls import fragment_of
@@ -63,8 +63,7 @@ def read_html(
     if metadata_only:
         refuse_challenge(document)  # a shell still has metadata of its own, but a challenge has not
         return article
-    selector, as_text = options.get("selector"), options.get("text", False)
-    style = Style(base_url(document, url), as_text, not options.get("no_links"), options.get("images", False))
+    selector, style = options.get("selector"), chosen_style(base_url(document, url), options)
     fragment = fragment_of(url)
 
     def main_content(body: Callable[[Document], Element]) -> Article:

@@ -1,11 +1,8 @@
 """Makes XML as sites write it fit for a strict parser, with no entity left to expand."""
 
 import re
-from contextlib import suppress
 from html import escape
 from html.entities import html5
-
-from w3lib.encoding import html_to_unicode
 
 CDATA = r"<!\[CDATA\[.*?(?:\]\]>|\Z)"
 
@@ -15,14 +12,6 @@ _AMPERSAND = re.compile(
     re.DOTALL,
 )
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
-
-
-def decode_xml(content_type: str | None, body: bytes) -> str:
-    """Valid UTF-8 is read as that, whatever its label says, as it is in a page."""
-    if not body.isascii():
-        with suppress(UnicodeDecodeError):
-            return body.decode("utf-8-sig")
-    return html_to_unicode(content_type, body)[1]
 
 
 def mended(text: str) -> str:

@@ -54,7 +54,7 @@ TITLE_SEPARATOR = re.compile(r" [-–—·•»/] | ?[|｜] ?|:+ |：")
 Role = Literal["text", "heading", "link", "control"]
 
 
-class Line(NamedTuple):
+class ScreenLine(NamedTuple):
     """A run of text, and the block, link or control that it is in."""
 
     text: str
@@ -73,18 +73,18 @@ class Screen:
 
     def __init__(self, document: Document) -> None:
         self.document = document
-        self.lines: list[Line] = []
+        self.lines: list[ScreenLine] = []
         self.fields: list[Element] = []
         self.frames: list[Element] = []
 
-    def having(self, role: Role) -> list[Line]:
+    def having(self, role: Role) -> list[ScreenLine]:
         return [line for line in self.lines if line.role == role and not line.in_banner]
 
     def amount(self, role: Role) -> int:
         return sum(weight(line.text) for line in self.having(role))
 
     @cached_property
-    def sentences(self) -> list[Line]:
+    def sentences(self) -> list[ScreenLine]:
         return [line for line in self.having("text") if line.is_sentence]
 
     @cached_property
@@ -156,7 +156,7 @@ def read_screen(document: Document) -> Screen | None:
     for texts, role, holder, in_banner in runs:
         text = _SMALL_PRINT.sub("", " ".join("".join(texts).split())).rstrip()
         if text and not (role == "link" and _is_jump(holder, is_first=not screen.lines)):
-            screen.lines.append(Line(text, role, holder, in_banner))
+            screen.lines.append(ScreenLine(text, role, holder, in_banner))
     return screen
 
 

@@ -11,8 +11,9 @@ from vera_cli import limits
 from vera_cli.errors import VeraError
 from vera_cli.extract.addresses import address_to_name
 from vera_cli.extract.article import Article
-from vera_cli.extract.loose_xml import decode_xml, mended
-from vera_cli.extract.signatures import GZIP, listing_kind
+from vera_cli.extract.decoding import decode
+from vera_cli.extract.kinds import GZIP, listing_kind
+from vera_cli.extract.loose_xml import mended
 
 # Nearly every address is like this, and is spared the cost of being taken apart.
 _PLAIN_ADDRESS = re.compile(r"https?://[\w.-]+(?:/[\w/.%+=&?#:,~@-]{0,2000})?", re.ASCII)
@@ -27,7 +28,7 @@ class Sitemap(NamedTuple):
 
 def parse_sitemap(body: bytes, url: str | None = None) -> Sitemap:
     """Raises VeraError if `body` is no sitemap, is damaged or unpacks to too much. `url` is its address."""
-    text = decode_xml(None, _unpacked(body) if body.startswith(GZIP) else body)
+    text = decode(None, _unpacked(body) if body.startswith(GZIP) else body)
     if listing_kind(text) == "sitemap":
         pages, sitemaps = _locations(text)
         return Sitemap(_addresses(pages, url), _addresses(sitemaps, url))

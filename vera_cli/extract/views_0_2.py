@@ -8,7 +8,8 @@ from typing import NamedTuple
 from vera_cli.extract.content.blocks import read_layout
 from vera_cli.extract.content.boilerplate import remove_boilerplate
 from vera_cli.extract.content.visibility import body_to_search
-from vera_cli.extract.parsing import decode_html, parse_html
+from vera_cli.extract.decoding import decode
+from vera_cli.extract.parsing import parse_html
 
 _MARKS_OF_NOTES = 'sup a[href^="#"], a[href^="#"] sup'
 _MAYBE_HIDDEN = (
@@ -27,7 +28,7 @@ class Views(NamedTuple):
 
 def views_of(kind: str, body: bytes, content_type: str | None) -> Views:
     if kind == "html":
-        document = parse_html(decode_html(content_type, body))
+        document = parse_html(decode(content_type, body))
         remove_boilerplate(searched := body_to_search(document, _MARKS_OF_NOTES))
         document.remove("script, style, template")
         doubtful = document.select(f"body :is({_MAYBE_HIDDEN}):not(body :is({_MAYBE_HIDDEN}) *)")

@@ -16,14 +16,14 @@ from vera_cli import limits
 from vera_cli.net.addresses import refuse_private
 from vera_cli.net.dialing import dial, resolve
 from vera_cli.net.exchange import current
-from vera_cli.net.framing import Reply
+from vera_cli.net.framing import FinalResponse
 from vera_cli.net.tls import tls_context
 from vera_cli.runtime.cancellation import Expired
 
 _ROUND_TRIP_SECONDS = 0.4  # generous; a server that hangs up later than this was working on the request
 
 
-class _CheckedReply(Reply):
+class _CheckedReply(FinalResponse):
     """Notes when a kept-alive connection turns out to have been closed."""
 
     def __init__(self, sock: Any, *arguments: Any, **named: Any) -> None:

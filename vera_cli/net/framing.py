@@ -21,7 +21,7 @@ class BadHead(http.client.HTTPException):
     """Its message is fit to show."""
 
 
-class Reply(http.client.HTTPResponse):
+class FinalResponse(http.client.HTTPResponse):
     """The final reply to a request, with any interim ones skipped."""
 
     def begin(self) -> None:

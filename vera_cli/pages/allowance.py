@@ -4,15 +4,13 @@ import time
 from collections.abc import Callable
 
 from vera_cli import limits
-from vera_cli.pages.document import Document
+from vera_cli.pages.document import Document, is_slow_to_read
 from vera_cli.runtime.cancellation import CancelToken, Expired
 from vera_cli.runtime.pool import POOL
 
 
 def reading_seconds(document: Document, timeout: float | None) -> float:
-    """What may be compressed counts as large, since a small file can hold thousands of pages."""
-    large = document.kind in ("pdf", "office", "sitemap") or len(document.body) > limits.LARGE_PAGE_BYTES
-    return timeout or (limits.LARGE_PAGE_SECONDS if large else limits.PAGE_SECONDS)
+    return timeout or (limits.LARGE_PAGE_SECONDS if is_slow_to_read(document) else limits.PAGE_SECONDS)
 
 
 class Allowance:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from vera_cli import limits
 from vera_cli.errors import VeraError
-from vera_cli.extract.signatures import signed_kind
+from vera_cli.extract.kinds import KINDS, Opening
 from vera_cli.wording import by_audience
 
 SNIFF_BYTES = 1024
@@ -45,7 +45,7 @@ _BINARY_BYTES = bytes({*range(0x20)} - {*b"\a\b\t\n\v\f\r\x1a\x1b"})
 
 
 class Document(NamedTuple):
-    kind: str  # "html", "text", "pdf", "office", "feed" or "sitemap"
+    kind: str  # "html", "text" or one of `KINDS`
     body: bytes
     url: str | None = None
     content_type: str | None = None
@@ -94,11 +94,10 @@ def kind_of(content_type: str | None, name: str, start: bytes) -> str:
     media = _TYPES_BY_SUFFIX.get(_suffix(name), "") if declared in _VAGUE_TYPES else declared
     wide = start.startswith((b"\xff\xfe", b"\xfe\xff")) or "utf-16" in (content_type or "").lower()
     text = start.decode("utf-16" if wide else "utf-8-sig", "replace")
-    if signed := signed_kind(declared, _suffix(name), start, text):
-        return signed
     looks_like_html = _looks_like_html(text)
-    if media == "application/pdf" or _looks_like_pdf(text, may_quote=bool(media) or looks_like_html):
-        return "pdf"
+    opening = Opening(media, _suffix(name), start, text, looks_like_html)
+    if told := next((key for key, kind in KINDS.items() if kind.matches(opening)), None):
+        return told
     if media.startswith(_NOT_TEXT_TYPES):
         raise _unsupported(media)
     if not (wide or looks_like_html) and _looks_binary(start):
@@ -112,12 +111,6 @@ def _looks_like_html(text: str) -> bool:
     if page and (_starts_with(_WHOLE_PAGE, text) or not re.search(_QUOTING, text[: page.start()])):
         return True
     return _starts_with(_FRAGMENT, text) and not re.search(_MARKDOWN, text)  # a README may open with a tag
-
-
-def _looks_like_pdf(text: str, may_quote: bool) -> bool:
-    """PDF readers skip junk before the marker. A page or a text may quote the marker, though."""
-    before, marker, after = text.partition("%PDF-")
-    return bool(marker and (not before.strip() or (not may_quote and re.search(r"\d \d+ obj", after))))
 
 
 def _looks_binary(start: bytes) -> bool:
@@ -149,7 +142,12 @@ def may_be_markdown(document: Document) -> bool:
 
 
 def size_limit(kind: str) -> int:
-    return limits.PAGE_BYTES if kind in ("html", "text") else limits.DOCUMENT_BYTES
+    return KINDS[kind].size_limit if kind in KINDS else limits.PAGE_BYTES
+
+
+def is_slow_to_read(document: Document) -> bool:
+    kind = KINDS.get(document.kind)
+    return bool(kind and kind.is_slow) or len(document.body) > limits.LARGE_PAGE_BYTES
 
 
 def challenge(status: object) -> VeraError:

@@ -11,7 +11,7 @@ from vera_cli.net.urls import fragment_of
 from vera_cli.options import ReadingOptions
 from vera_cli.pages.page import Page, Section
 from vera_cli.passages.edges import clean_end, margins
-from vera_cli.passages.types import Heading, Selection, Text
+from vera_cli.passages.types import ChosenPassages, Heading, PageText
 from vera_cli.wording import naming
 
 # These name the top, a route of a single-page site, or words for a browser to highlight.
@@ -99,7 +99,7 @@ def with_passages(
         size = sum(passage.length for passage in selection.passages) if total_chars else max_chars or None
         if selection.matched:
             cut.append(_selected(page, selection, is_cut=selection.content != text.content))
-        elif choose_passages([Text(page.title or "", ())], wanted, 0)[0].matched:
+        elif choose_passages([PageText(page.title or "", ())], wanted, 0)[0].matched:
             cut.append(_top_instead(page, size, f"only the title matches {wanted[:80]!r}"))
         else:
             cause = f"nothing in the page matches {wanted[:80]!r}"
@@ -107,7 +107,7 @@ def with_passages(
     return cut
 
 
-def _selected(page: Page, selection: Selection, is_cut: bool) -> Page:
+def _selected(page: Page, selection: ChosenPassages, is_cut: bool) -> Page:
     total = len(page.content or "")
     ends = [passage.offset + passage.length for passage in selection.passages] or [0]
     # Reading on goes from the last passage, or if that ends the page, from the first gap.
@@ -142,8 +142,8 @@ def _top_instead(page: Page, size: int | None, cause: str) -> Page:
     return top._replace(passages=(), notices=(*page.notices, cause + given))
 
 
-def _text(page: Page) -> Text:
-    return Text(
+def _text(page: Page) -> PageText:
+    return PageText(
         page.content or "", None if page.headings is None else [Heading(*one) for one in page.headings]
     )
 

@@ -2,18 +2,18 @@
 
 from collections.abc import Sequence
 
-from vera_cli.passages.layout import Layout
+from vera_cli.passages.budget import Budget
+from vera_cli.passages.layout import UnitLayout
 from vera_cli.passages.matching import Matches
 from vera_cli.passages.scoring import score_units, weigh_terms
-from vera_cli.passages.spending import Spending
 from vera_cli.passages.structure import heading_text
 from vera_cli.passages.terms import Query, read_query
-from vera_cli.passages.types import Passage, Selection, Text
+from vera_cli.passages.types import ChosenPassages, PageText, Passage
 
 
 def choose_passages(
-    texts: Sequence[Text], query: str, max_chars: int, total_chars: int = 0
-) -> list[Selection]:
+    texts: Sequence[PageText], query: str, max_chars: int, total_chars: int = 0
+) -> list[ChosenPassages]:
     """For each text, the parts that bear on `query`, or its top when none does.
 
     `max_chars` bounds each selection's content and `total_chars` their sum; 0 is no bound. When the total
@@ -35,31 +35,33 @@ def choose_passages(
     ]
 
 
-def _choose_alone(text: Text, query: Query, max_chars: int) -> Selection:
+def _choose_alone(text: PageText, query: Query, max_chars: int) -> ChosenPassages:
     if len(text.content) > max_chars:
         return _choose_together([text], query, max_chars, max_chars)[0]
-    return _whole(Matches(Layout(text, max(max_chars, 1000)), query))
+    return _whole(Matches(UnitLayout(text, max(max_chars, 1000)), query))
 
 
-def _choose_together(texts: Sequence[Text], query: Query, page_limit: int, total: int) -> list[Selection]:
-    pages = [Matches(Layout(text, page_limit), query) for text in texts]
+def _choose_together(
+    texts: Sequence[PageText], query: Query, page_limit: int, total: int
+) -> list[ChosenPassages]:
+    pages = [Matches(UnitLayout(text, page_limit), query) for text in texts]
     weights = weigh_terms(pages, query)
-    spending = Spending(pages, page_limit, total)
-    spending.take_best(
+    budget = Budget(pages, page_limit, total)
+    budget.take_best(
         {number: score_units(page, query, weights) for number, page in enumerate(pages) if page.matched}
     )
     for number, page in enumerate(pages):
         if not page.matched:
-            spending.take_top(number)
-    spending.close_holes()
-    return spending.selections()
+            budget.take_top(number)
+    budget.close_gaps()
+    return budget.selections()
 
 
-def _whole(page: Matches) -> Selection:
+def _whole(page: Matches) -> ChosenPassages:
     content, headings = page.layout.text
     first = page.layout.heading_over(0) if page.layout.units else None
     if first is None:
         title = None
     else:
         title = min(headings).text if headings else heading_text(content[first.start : first.end])
-    return Selection(content, (Passage(0, len(content), title),) if content else (), page.matched)
+    return ChosenPassages(content, (Passage(0, len(content), title),) if content else (), page.matched)

@@ -2,9 +2,9 @@
 
 from collections.abc import Collection, Iterable, Iterator
 
-from vera_cli.passages.layout import Layout
+from vera_cli.passages.layout import UnitLayout
 from vera_cli.passages.structure import heading_text
-from vera_cli.passages.types import Passage, Selection
+from vera_cli.passages.types import ChosenPassages, Passage
 
 GAP_MARK = "[…]"
 _GAP = f"\n\n{GAP_MARK}\n\n"
@@ -14,7 +14,7 @@ _TIGHT_GAP = f"\n{GAP_MARK}\n"
 class Draft:
     """A selection in the making. `size` is never less than the length of its text."""
 
-    def __init__(self, layout: Layout) -> None:
+    def __init__(self, layout: UnitLayout) -> None:
         self.layout = layout
         self.size = 0
         self.chosen: set[int] = set()
@@ -32,7 +32,7 @@ class Draft:
         self._wanted.update(wanted)
         return True
 
-    def holes(self) -> list[int]:
+    def gaps(self) -> list[int]:
         """The units that are a whole gap by themselves."""
         bounds = self.chosen | {-1, len(self.layout.units)} if self.chosen else set()
         return sorted(index + 1 for index in bounds if index + 1 not in bounds and index + 2 in bounds)
@@ -54,10 +54,10 @@ class Draft:
                 cost += units[index + 1].start - unit.end - len(_GAP)
         return cost
 
-    def selection(self, matched: bool) -> Selection:
+    def selection(self, matched: bool) -> ChosenPassages:
         """The chosen units in page order, with the gaps marked."""
         if not self.chosen:
-            return Selection("", (), matched)
+            return ChosenPassages("", (), matched)
         units, content = self.layout.units, self.layout.text.content
         titles = {heading.offset: heading.text for heading in self.layout.text.headings or ()}
         parts: list[str] = []
@@ -75,7 +75,7 @@ class Draft:
             parts.append(self._closing_mark())
         if last + 1 < len(units):
             parts.append(_GAP.rstrip())
-        return Selection("".join(parts), tuple(passages), matched)
+        return ChosenPassages("".join(parts), tuple(passages), matched)
 
     def _runs(self) -> Iterator[tuple[int, int]]:
         ordered = sorted(self.chosen)

@@ -7,8 +7,8 @@ from typing import Literal, NamedTuple
 from vera_cli.passages.cutting import Span, cut_anywhere, cut_prose
 from vera_cli.passages.markup import blank_link_targets
 from vera_cli.passages.nesting import cut_nested, is_nested
-from vera_cli.passages.structure import Block, find_blocks
-from vera_cli.passages.types import Text
+from vera_cli.passages.structure import MarkdownBlock, find_blocks
+from vera_cli.passages.types import PageText
 
 Kind = Literal["heading", "term", "frame", "prose", "item", "row", "code"]
 INTRODUCING = frozenset({"heading", "term", "frame"})
@@ -50,10 +50,10 @@ class Unit(NamedTuple):
     needs: tuple[int, ...]  # what makes it well formed: its fence's marks, its table's header, its label
 
 
-class Layout:
+class UnitLayout:
     """A page's units in order, with none too long for a selection of `budget` characters."""
 
-    def __init__(self, text: Text, budget: int) -> None:
+    def __init__(self, text: PageText, budget: int) -> None:
         self.text = text
         self.words = blank_link_targets(text.content)
         self.units: list[Unit] = []
@@ -123,9 +123,9 @@ class Layout:
             index = self.units[index].owner
         return self.units[index] if index >= 0 else None
 
-    def _with_terms_joined(self, blocks: list[Block]) -> list[Block]:
+    def _with_terms_joined(self, blocks: list[MarkdownBlock]) -> list[MarkdownBlock]:
         """Terms in a row share the definition after them, so they become one block, up to half the budget."""
-        joined: list[Block] = []
+        joined: list[MarkdownBlock] = []
         is_over_term = False
         for block in reversed(blocks):
             below = joined[-1] if joined and joined[-1].kind != "heading" else None
@@ -137,13 +137,13 @@ class Layout:
                 and self._term_rank(block) == self._term_rank(below)
                 and below.end - block.start <= self._longest * 2 // 3
             ):
-                joined[-1] = Block("terms", block.start, below.end)
+                joined[-1] = MarkdownBlock("terms", block.start, below.end)
             else:
                 joined.append(block._replace(kind="terms") if lines > 1 else block)
             is_over_term = bool(lines)
         return joined[::-1]
 
-    def _term_lines(self, block: Block) -> int:
+    def _term_lines(self, block: MarkdownBlock) -> int:
         """How many lines a paragraph has, if each could be a term."""
         if block.kind != "paragraph" or block.end - block.start > min(_LONGEST_TERM, self._longest):
             return 0
@@ -153,10 +153,10 @@ class Layout:
             return 0  # an example in plain text, which has no fences
         return len(lines) if all(_is_name(line) or _ONE_WORD.fullmatch(line) for line in lines) else 0
 
-    def _lines(self, block: Block) -> list[str]:
+    def _lines(self, block: MarkdownBlock) -> list[str]:
         return [line.lstrip("> \t").rstrip() for line in self.words[block.start : block.end].split("\n")]
 
-    def _add_terms(self, block: Block) -> None:
+    def _add_terms(self, block: MarkdownBlock) -> None:
         """Bare words may as well be buttons, so they label only the next block."""
         if any(map(_is_name, self._lines(block))):
             self._add_owner(block, "term", self._term_rank(block))
@@ -164,7 +164,7 @@ class Layout:
             self._needs = (len(self.units),) if block.end - block.start <= _LONGEST_LABEL else ()
             self._add([(block.start, block.end)], "prose")
 
-    def _add_blocks(self, blocks: list[Block]) -> None:
+    def _add_blocks(self, blocks: list[MarkdownBlock]) -> None:
         previous = None
         for block, following in zip(blocks, [*blocks[1:], None], strict=False):
             needs, self._needs = self._needs, ()
@@ -189,23 +189,25 @@ class Layout:
         for start, end in spans:
             self.units.append(Unit(start, end, kind, block, owner, needs))
 
-    def _add_owner(self, block: Block, kind: Kind, rank: int) -> None:
+    def _add_owner(self, block: MarkdownBlock, kind: Kind, rank: int) -> None:
         while self._owners[-1][0] >= rank:
             self._owners.pop()
         self._add([(block.start, block.end)], kind)
         self._owners.append((rank, len(self.units) - 1))
 
-    def _leave_nested_terms(self, block: Block) -> None:
+    def _leave_nested_terms(self, block: MarkdownBlock) -> None:
         """A nested definition is quoted or indented, and ends where that does."""
         rank = self._term_rank(block)
         while self._owners[-1][0] > rank:
             self._owners.pop()
 
-    def _term_rank(self, block: Block) -> int:
+    def _term_rank(self, block: MarkdownBlock) -> int:
         margin = self.words[block.start : block.start + 40]
         return _TERM_RANK + len(margin) - len(margin.lstrip("> \t"))
 
-    def _add_paragraph(self, block: Block, following: Block | None, needs: tuple[int, ...]) -> None:
+    def _add_paragraph(
+        self, block: MarkdownBlock, following: MarkdownBlock | None, needs: tuple[int, ...]
+    ) -> None:
         """Markdown has no definition lists: a term or a label is a short line with more after it."""
         line = self._short_line(block) if following and following.kind != "heading" else ""
         if line and not line.endswith(":") and _SIGNATURE.match(line):
@@ -218,7 +220,7 @@ class Layout:
         else:
             self._add_text(block.start, block.end, needs)
 
-    def _add_definition(self, block: Block, head_end: int) -> None:
+    def _add_definition(self, block: MarkdownBlock, head_end: int) -> None:
         """In source code, a function's first line owns all that is indented under it."""
         rank = self._term_rank(block)
         self._add_owner(block._replace(end=head_end), "term", rank)
@@ -238,7 +240,7 @@ class Layout:
             if piece.opens:
                 owners.append(index)
 
-    def _short_line(self, block: Block) -> str:
+    def _short_line(self, block: MarkdownBlock) -> str:
         """A paragraph's text if it is one short line and no sentence."""
         if block.end - block.start > min(_LONGEST_TERM, self._longest):
             return ""
@@ -246,7 +248,11 @@ class Layout:
         return "" if "\n" in line or _ends_like_prose(line) else line
 
     def _add_row(
-        self, block: Block, previous: Block | None, following: Block | None, needs: tuple[int, ...]
+        self,
+        block: MarkdownBlock,
+        previous: MarkdownBlock | None,
+        following: MarkdownBlock | None,
+        needs: tuple[int, ...],
     ) -> None:
         continues = previous is not None and previous.kind == "row" and previous.end + 1 == block.start
         if continues and self.units[-1].kind == "frame" and _TABLE_RULE.match(self.words, *block[1:3]):
@@ -263,7 +269,7 @@ class Layout:
         if following and (following.kind != "row" or following.start > block.end + 1):
             self._needs = ()
 
-    def _add_fence(self, block: Block, needs: tuple[int, ...]) -> None:
+    def _add_fence(self, block: MarkdownBlock, needs: tuple[int, ...]) -> None:
         start, end = block.start, block.end
         if not block.closed:
             self.unclosed = (start, block.fence)
@@ -282,7 +288,7 @@ class Layout:
         if block.closed:
             self._add([(last + 1, end)], "frame")
 
-    def _whole_if_it_fits(self, block: Block) -> list[Span]:
+    def _whole_if_it_fits(self, block: MarkdownBlock) -> list[Span]:
         if block.end - block.start <= self._longest:
             return [(block.start, block.end)]
         return cut_prose(self.words, block.start, block.end, self._longest)

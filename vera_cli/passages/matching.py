@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 
-from vera_cli.passages.layout import Layout
+from vera_cli.passages.layout import UnitLayout
 from vera_cli.passages.markup import blank_tags
 from vera_cli.passages.terms import Query, Term, fold
 
@@ -12,7 +12,7 @@ Hits = dict[int, int]  # for each unit that holds a term, where it first does
 class Matches:
     """Where the terms of a query are in one page."""
 
-    def __init__(self, layout: Layout, query: Query) -> None:
+    def __init__(self, layout: UnitLayout, query: Query) -> None:
         self.layout = layout
         self.folded = blank_tags(fold(layout.words))
         self._ends = [unit.end for unit in layout.units]

@@ -8,7 +8,7 @@ from math import exp, inf, log
 from operator import mul
 from typing import NamedTuple
 
-from vera_cli.passages.layout import INTRODUCING, Layout, Unit
+from vera_cli.passages.layout import INTRODUCING, Unit, UnitLayout
 from vera_cli.passages.matching import Matches
 from vera_cli.passages.terms import Query, Term
 from vera_cli.passages.vocabulary import BACK_MATTER
@@ -124,7 +124,7 @@ def _spill(odds: list[float], units: list[Unit]) -> list[float]:
     return spilt
 
 
-def _favour_opening(odds: list[float], layout: Layout) -> list[float]:
+def _favour_opening(odds: list[float], layout: UnitLayout) -> list[float]:
     """An opening sums its page up, so it may hold the answer whatever its words."""
     per_character = _OPENING_SHARE * sum(odds) / _OPENING_REACH
     read = 0
@@ -231,7 +231,7 @@ def _shared(holders: Holders, groups: list[int], saturation: float) -> list[floa
     return [scores[group] for group in groups]
 
 
-def _inherited(layout: Layout, own: list[float]) -> tuple[list[float], list[float]]:
+def _inherited(layout: UnitLayout, own: list[float]) -> tuple[list[float], list[float]]:
     heading: list[float] = []
     parents: list[float] = []
     for unit in layout.units:

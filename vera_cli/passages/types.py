@@ -20,14 +20,14 @@ class Passage(NamedTuple):
     heading: str | None
 
 
-class Text(NamedTuple):
+class PageText(NamedTuple):
     """A page to choose from: Markdown or, when `headings` is given, plain text with those headings."""
 
     content: str
     headings: Sequence[Heading] | None = None
 
 
-class Selection(NamedTuple):
+class ChosenPassages(NamedTuple):
     """What was chosen from a page. `matched` says whether anything in the page matches the query."""
 
     content: str

@@ -1,7 +1,7 @@
 """Recognises a page that only asks for consent to cookies."""
 
 from vera_cli.extract.barriers.phrases import mentions, pattern
-from vera_cli.extract.screen import Line, Screen, weight
+from vera_cli.extract.screen import Screen, ScreenLine, weight
 
 _FEW_LINKS = 200
 _COOKIES = (
@@ -60,7 +60,7 @@ def is_consent_page(screen: Screen) -> bool:
     return not _has_other_subject(screen, agreeing[-1]) if topics else in_consent_form
 
 
-def _has_other_subject(screen: Screen, last_button: Line) -> bool:
+def _has_other_subject(screen: Screen, last_button: ScreenLine) -> bool:
     """A page's own text comes before its banner's, or after the buttons."""
     lines = [line for line in screen.lines if not line.in_banner]
     on_topic = [line.role != "heading" and mentions(PRIVACY, line.text) for line in lines]
@@ -75,7 +75,7 @@ def _has_other_subject(screen: Screen, last_button: Line) -> bool:
     return 3 * sum(on_topic) < len(screen.sentences)
 
 
-def _agrees(line: Line) -> bool:
+def _agrees(line: ScreenLine) -> bool:
     holder = line.holder
     is_marked = line.in_banner or holder.matches(_CONSENT_MARKUP) or holder.closest(_CONSENT_FORM)
     return bool(is_marked and line.role == "control") or mentions(AGREES, line.text)

@@ -3,7 +3,7 @@
 from turbohtml import Document, Element
 
 from vera_cli.extract.barriers.phrases import mentions, pattern, says
-from vera_cli.extract.screen import Line, Screen, shown_text, weight
+from vera_cli.extract.screen import Screen, ScreenLine, shown_text, weight
 
 _LONGEST_NOTICE = 500
 _FEW_LINKS = 120
@@ -105,7 +105,7 @@ def _is_plea(fallback: str) -> bool:
     return len(fallback) <= _LONGEST_NOTICE and mentions("javascript|자바스크립트", fallback)
 
 
-def _is_frame_around_mount_point(screen: Screen, said: list[Line]) -> bool:
+def _is_frame_around_mount_point(screen: Screen, said: list[ScreenLine]) -> bool:
     """Where the header and the footer are plain `<div>`s, they show as links and a few scraps."""
     if screen.having("heading") or screen.amount("link") > 3 * _FEW_LINKS or screen.amount("text") > 80:
         return False
@@ -126,7 +126,7 @@ def _is_heading_over_nothing(screen: Screen) -> bool:
     return _has_empty(screen, f"{_BUSY}, {_PLACES_FOR_CONTENT}, {_PLACES_AFTER_HEADING}")
 
 
-def _is_notice(screen: Screen, said: list[Line], scripted: bool) -> bool:
+def _is_notice(screen: Screen, said: list[ScreenLine], scripted: bool) -> bool:
     if screen.amount("text") > (350 if scripted else 160) or screen.has_samples:
         return False
     if screen.document.select_one("article") or screen.amount("link") > 2 * _FEW_LINKS:
@@ -141,7 +141,7 @@ def _is_notice(screen: Screen, said: list[Line], scripted: bool) -> bool:
     return is_alone or any(asks_for_scripts(line.text) for line in about_scripts)
 
 
-def _is_placeholder(line: Line) -> bool:
+def _is_placeholder(line: ScreenLine) -> bool:
     if weight(line.text) > 60:
         return False
     if line.holder.closest(_BUSY) and line.holder.tag != "body":

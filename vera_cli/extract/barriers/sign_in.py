@@ -4,7 +4,7 @@ from turbohtml import Element
 
 from vera_cli.extract.barriers.phrases import is_only, mentions, pattern, says
 from vera_cli.extract.metadata.access import is_for_subscribers
-from vera_cli.extract.screen import Line, Screen, weight
+from vera_cli.extract.screen import Screen, ScreenLine, weight
 
 _LONGEST_SIGN_IN = 900
 _LONGEST_OFFER = 700
@@ -181,7 +181,7 @@ def _buttons(screen: Screen, form: Element | None) -> tuple[str, ...]:
     )
 
 
-def _is_about_signing_in(line: Line, form: Element | None, buttons: tuple[str, ...]) -> bool:
+def _is_about_signing_in(line: ScreenLine, form: Element | None, buttons: tuple[str, ...]) -> bool:
     # Some frameworks wrap the whole page in one form.
     in_form = form is not None and line.holder.closest("form") == form and weight(line.text) < 100
     if in_form and form is not None and not form.select_one("[name=__VIEWSTATE], main, article"):

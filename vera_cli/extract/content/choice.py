@@ -1,6 +1,6 @@
 """Decides which blocks to keep, from each one's chance and the structure of the page."""
 
-from vera_cli.extract.content import holes, indexes, manuals, prices, trimming, wholes
+from vera_cli.extract.content import gaps, indexes, manuals, prices, structures, trimming
 from vera_cli.extract.content.selection import Selection
 
 _RUNAWAY_DEPTH = 80
@@ -14,7 +14,7 @@ def choose_blocks(page: Selection, manual_score: float) -> None:
         manuals.keep_main_element(page)
     else:
         _choose_from_any_page(page)
-    wholes.keep_notes(page)
+    structures.keep_notes(page)
     if page.subject.is_title:
         page.kept[page.subject.headline or 0] = False
 
@@ -22,10 +22,10 @@ def choose_blocks(page: Selection, manual_score: float) -> None:
 def _choose_from_any_page(page: Selection) -> None:
     if not indexes.has_story(page):
         indexes.keep_discussion(page)
-    wholes.complete_series(page)
-    wholes.settle_structures(page)
-    holes.fill_holes(page)
-    wholes.keep_questions(page)
+    structures.complete_series(page)
+    structures.settle_structures(page)
+    gaps.fill_gaps(page)
+    structures.keep_questions(page)
     trimming.drop_second_copies(page)
     trimming.drop_captions(page)
     trimming.drop_byline(page)

@@ -5,7 +5,7 @@ from itertools import accumulate, compress
 from operator import mul
 
 from vera_cli.extract.content.blocks import HEADINGS, Box, Layout
-from vera_cli.extract.content.subject import Subject
+from vera_cli.extract.content.subject import PageSubject
 
 RUNNING_TEXT = HEADINGS | {"p", "pre", "li", "dt", "dd", "tr", "td", "th", "blockquote", "caption", "summary"}
 LINE = 120  # a size of text
@@ -20,7 +20,7 @@ def span(box: Box) -> range:
 class Selection:
     """It starts with the blocks that the model finds likely."""
 
-    def __init__(self, layout: Layout, chances: list[float], subject: Subject) -> None:
+    def __init__(self, layout: Layout, chances: list[float], subject: PageSubject) -> None:
         self.blocks, self.boxes = layout
         self.chances = chances
         self._quotations = 0

@@ -10,7 +10,7 @@ _WORD = re.compile(r"[\u2e80-\u9fff]|[^\W\u2e80-\u9fff]+")
 _LONGEST = 300
 
 
-class Subject(NamedTuple):
+class PageSubject(NamedTuple):
     """What the page is about, and where it says so."""
 
     headline: int | None  # the block that shows the title
@@ -23,12 +23,12 @@ class Subject(NamedTuple):
     is_title: bool = False  # whether the headline says no more than the title, and so can be left out
 
 
-def find_subject(layout: Layout, article: Article) -> Subject:
+def find_subject(layout: Layout, article: Article) -> PageSubject:
     """Locates the page's metadata among its blocks."""
     blocks = layout.blocks
     title, description = article.title or "", article.description or ""
     headline = _find_headline(blocks, title)
-    return Subject(
+    return PageSubject(
         headline,
         _find_summary(blocks, description),
         frozenset(word for word in f"{title} {description}".lower().split() if len(word) > 3),

@@ -53,7 +53,7 @@ _ONE_STORY = re.compile(
 _WORK = "Article|Posting|Report|CreativeWork"
 
 
-class Record(NamedTuple):
+class StoryRecord(NamedTuple):
     bodies: list[object]  # the same story in several forms, the richest first
     title: str
     addresses: list[str]
@@ -61,9 +61,11 @@ class Record(NamedTuple):
     is_restricted: bool
 
 
-def find_records(data: object) -> Iterator[Record]:
+def find_records(data: object) -> Iterator[StoryRecord]:
     seen = set()  # decoded data can be circular
-    pending: list[tuple[object, int, Record, bool]] = [(data, 0, Record([], "", [], False, False), False)]
+    pending: list[tuple[object, int, StoryRecord, bool]] = [
+        (data, 0, StoryRecord([], "", [], False, False), False)
+    ]
     while pending:
         node, depth, outer, in_list = pending.pop()
         if id(node) in seen or depth > _DEEPEST:
@@ -72,7 +74,7 @@ def find_records(data: object) -> Iterator[Record]:
         if isinstance(node, list):
             members = [one for one in node if isinstance(one, dict | list)]
             is_many = len(members) > 1 and sum(map(_could_be_story, members)) > 1
-            inner = Record([], "", [], False, outer.is_restricted) if is_many else outer
+            inner = StoryRecord([], "", [], False, outer.is_restricted) if is_many else outer
             pending += [(one, depth + 1, inner, in_list or is_many) for one in reversed(members)]
         elif isinstance(node, dict):
             record = _record(node, outer, in_list)
@@ -89,16 +91,16 @@ def _could_be_story(member: object) -> bool:
     return kind is None or re.search(_WORK, str(kind)[:200]) is not None
 
 
-def _handed_down(record: Record, key: str, in_list: bool) -> Record:
+def _handed_down(record: StoryRecord, key: str, in_list: bool) -> StoryRecord:
     """A title covers the bodies in its own wrappers, and not all else that is stored beside it."""
     if _ONE_STORY.fullmatch(key):
-        return Record([], "", [], not in_list, record.is_restricted)
+        return StoryRecord([], "", [], not in_list, record.is_restricted)
     if key in ("fields", "attributes", "data", "content"):
         return record
-    return Record([], "", [], False, record.is_restricted)
+    return StoryRecord([], "", [], False, record.is_restricted)
 
 
-def _record(node: dict[str, Any], outer: Record, in_list: bool) -> Record:
+def _record(node: dict[str, Any], outer: StoryRecord, in_list: bool) -> StoryRecord:
     ranked = [
         (rank, value)
         for key, value in node.items()
@@ -108,7 +110,7 @@ def _record(node: dict[str, Any], outer: Record, in_list: bool) -> Record:
     title = _title(node) or _title(node.get("frontmatter")) or _title(node.get("meta"))
     addresses = [text for key in _ADDRESS_KEYS if key in node and (text := _text(node[key]))]
     is_work = "@type" in node and not in_list and re.search(_WORK, str(node["@type"])[:200])
-    return Record(
+    return StoryRecord(
         [value for _, value in sorted(ranked, key=lambda pair: pair[0])],
         title or outer.title,
         addresses or outer.addresses,

@@ -12,7 +12,7 @@ from vera_cli.extract.article import Article
 from vera_cli.extract.content.visibility import visible_body
 from vera_cli.extract.embedded.bodies import body_html
 from vera_cli.extract.embedded.payloads import SHORTEST_STORY, payloads
-from vera_cli.extract.embedded.records import Record, find_records
+from vera_cli.extract.embedded.records import StoryRecord, find_records
 from vera_cli.extract.parsing import parse_html
 from vera_cli.extract.screen import TITLE_SEPARATOR, Screen, weight
 from vera_cli.markdown_syntax import TARGET
@@ -25,18 +25,18 @@ _LONGEST_TEASER = 1200
 _SAMPLE = 40
 
 
-class Story(NamedTuple):
+class EmbeddedStory(NamedTuple):
     root: Element
     title: str | None  # if the page's own title is only its site's
 
 
-def find_story(screen: Screen, article: Article, url: str | None) -> Story | None:
+def find_story(screen: Screen, article: Article, url: str | None) -> EmbeddedStory | None:
     if sum(weight(line.text) for line in screen.sentences) > _LONGEST_TEASER:
         return None
     names = _names(*screen.names[:1], article.title or "")
     path = _path(url or "")
     records = (record for data in payloads(screen.document) for record in find_records(data))
-    found: list[tuple[tuple[bool, int, int], Story]] = []
+    found: list[tuple[tuple[bool, int, int], EmbeddedStory]] = []
     # A story that nothing names is taken only on a page that names no other.
     is_untitled = article.title == article.site or weight(article.title or "") <= _LONGEST_SITE_NAME
     is_blank = is_untitled and not (screen.headline or screen.sentences) and bool(path or not url)
@@ -57,7 +57,7 @@ def find_story(screen: Screen, article: Article, url: str | None) -> Story | Non
                 if _is_titled(record, names)
                 else int(is_named or goes_on)
             )
-            found.append(((_is_at(record, path), closeness, _worth(root)), Story(root, title)))
+            found.append(((_is_at(record, path), closeness, _worth(root)), EmbeddedStory(root, title)))
     if not found:
         return None
     story = max(found, key=lambda one: one[0])[1]
@@ -67,7 +67,7 @@ def find_story(screen: Screen, article: Article, url: str | None) -> Story | Non
     return story
 
 
-def _may_be_own(record: Record, names: set[str], path: str) -> bool:
+def _may_be_own(record: StoryRecord, names: set[str], path: str) -> bool:
     if _is_at(record, path) or _is_titled(record, names):
         return True
     return record.is_singled_out and not (path and record.addresses)
@@ -79,11 +79,11 @@ def _names(*titles: str) -> set[str]:
     return {*map(_letters, titles), *(start for start in starts if weight(start) >= 12)} - {""}
 
 
-def _is_titled(record: Record, names: set[str]) -> bool:
+def _is_titled(record: StoryRecord, names: set[str]) -> bool:
     return bool(record.title) and _letters(html.unescape(record.title)) in names
 
 
-def _is_reworded(record: Record, headline: str) -> bool:
+def _is_reworded(record: StoryRecord, headline: str) -> bool:
     """A story often has one title for search engines and another on the page."""
     own, shown = (
         {word[:5] for word in re.findall(r"\w{4,}", text.casefold())} for text in (record.title, headline)
@@ -91,7 +91,7 @@ def _is_reworded(record: Record, headline: str) -> bool:
     return len(own & shown) >= max(2, min(len(own), len(shown)) * 0.6)
 
 
-def _is_at(record: Record, path: str) -> bool:
+def _is_at(record: StoryRecord, path: str) -> bool:
     ends = filter(None, map(_path, record.addresses))
     return any(f"/{path}".endswith(f"/{end}") for end in ends)
 
@@ -102,7 +102,7 @@ def _path(address: str) -> str:
     return unquote(bare).strip("/").removesuffix(".html")
 
 
-def _richest_body(record: Record) -> Element | None:
+def _richest_body(record: StoryRecord) -> Element | None:
     roots = [visible_body(parse_html(body_html(body))) for body in record.bodies[:4]]
     best = max(roots, key=_worth)
     text = " ".join(best.text.split())

@@ -5,7 +5,7 @@ import re
 from typing import Any
 
 from vera_cli.errors import VeraError
-from vera_cli.extract.feeds.written import Feed, Item, text_of_html
+from vera_cli.extract.feeds.written import Feed, FeedItem, text_of_html
 
 
 def read_json_feed(text: str) -> Feed | None:
@@ -30,8 +30,8 @@ def read_json_feed(text: str) -> Feed | None:
     )
 
 
-def _item(item: dict[str, Any]) -> Item:
-    return Item(
+def _item(item: dict[str, Any]) -> FeedItem:
+    return FeedItem(
         _text(item, "id"),
         _text(item, "title"),
         _text(item, "url", "external_url"),

@@ -8,8 +8,8 @@ from vera_cli import limits
 from vera_cli.dates import parse_hit_date
 from vera_cli.extract.addresses import address_to_name
 from vera_cli.extract.article import Article, Entry, entry_list
-from vera_cli.extract.feeds.written import Feed, Item
-from vera_cli.extract.loose_xml import decode_xml
+from vera_cli.extract.decoding import decode
+from vera_cli.extract.feeds.written import Feed, FeedItem
 from vera_cli.extract.render import inline
 from vera_cli.extract.render.addresses import link_address
 from vera_cli.extract.render.style import Style
@@ -19,7 +19,7 @@ _CUT_SHORT = "the feed is cut short, so entries may be missing"
 
 
 def read_feed(body: bytes, content_type: str | None, style: Style, metadata_only: bool) -> Article:
-    text = decode_xml(content_type, body)
+    text = decode(content_type, body)
     if text.lstrip().startswith("{"):
         from vera_cli.extract.feeds.json_feed import read_json_feed
 
@@ -51,9 +51,9 @@ def read_feed(body: bytes, content_type: str | None, style: Style, metadata_only
     )
 
 
-def _entries(feed: Feed, base: str) -> list[tuple[Entry, Item]]:
+def _entries(feed: Feed, base: str) -> list[tuple[Entry, FeedItem]]:
     """Where a feed gives different entries one id, each after the oldest gets an id made from its words."""
-    entries: dict[str, tuple[Entry, Item]] = {}
+    entries: dict[str, tuple[Entry, FeedItem]] = {}
     for item in reversed(feed.items):
         entry = Entry(
             _id(item),
@@ -70,7 +70,7 @@ def _entries(feed: Feed, base: str) -> list[tuple[Entry, Item]]:
     return list(entries.values())[::-1]
 
 
-def _id(item: Item) -> str:
+def _id(item: FeedItem) -> str:
     """From the entry as it is written, so neither its place nor the feed's address changes it."""
     own = one_line(item.id or item.link)
     if own and len(own) <= limits.TITLE_CHARS and not re.search(r"//[^/]*@", own):

@@ -12,7 +12,7 @@ from vera_cli.extract.plain.style_rules import StyleSheet
 _MOST_HTML = 50_000  # only the start of an entry's text is given
 
 
-class Item(NamedTuple):
+class FeedItem(NamedTuple):
     id: str
     title: str
     link: str
@@ -27,7 +27,7 @@ class Feed(NamedTuple):
     author: str
     language: str
     home: str
-    items: list[Item]
+    items: list[FeedItem]
     is_cut_short: bool = False
 
 

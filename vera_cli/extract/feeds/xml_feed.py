@@ -7,7 +7,7 @@ from typing import Any
 import feedparser  # type: ignore[import-untyped]
 
 from vera_cli.errors import VeraError
-from vera_cli.extract.feeds.written import Feed, Item, text_of_html
+from vera_cli.extract.feeds.written import Feed, FeedItem, text_of_html
 from vera_cli.extract.loose_xml import CDATA, mended
 
 _END = re.compile(r"</(?:[\w.-]+:)?(?:rss|feed|RDF|channel)\s*>")
@@ -42,13 +42,13 @@ def read_xml_feed(text: str) -> Feed:
     )
 
 
-def _item(entry: Any) -> Item:
+def _item(entry: Any) -> FeedItem:
     link = entry.get("link") or ""
     if entry.get("guidislink") and link == entry.get("id") and not link.startswith(("http", "/")):
         link = ""  # feedparser takes any id for an address
     enclosures = (one.get("href") for one in entry.get("enclosures", ()))
     summaries = map(_text, [entry.get("summary_detail"), *entry.get("content", ())])
-    return Item(
+    return FeedItem(
         entry.get("id") or "",
         _text(entry.get("title_detail")),
         link or next(filter(None, enclosures), ""),

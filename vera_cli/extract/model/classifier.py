@@ -7,7 +7,7 @@ from itertools import zip_longest
 from typing import Any, NamedTuple
 
 from vera_cli.extract.content.blocks import Layout
-from vera_cli.extract.content.subject import Subject
+from vera_cli.extract.content.subject import PageSubject
 from vera_cli.extract.model.features import Features, feature_names
 from vera_cli.extract.model.forest import Forest, build_forest
 from vera_cli.extract.model.linear import Linear
@@ -40,7 +40,7 @@ class Model(NamedTuple):
                 )
         return cls(Linear(**data["linear"]), build_forest(**data["forest"]))
 
-    def judge(self, layout: Layout, subject: Subject) -> Verdict:
+    def judge(self, layout: Layout, subject: PageSubject) -> Verdict:
         features = Features(layout, self.linear.guess(layout), subject)
         leaders = _leaders(features)
         features.candidates = [index for index, leader in leaders.items() if index == leader]

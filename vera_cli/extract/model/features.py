@@ -16,7 +16,7 @@ from operator import sub
 from turbohtml import Element
 
 from vera_cli.extract.content.blocks import HEADINGS, Block, Box, Layout
-from vera_cli.extract.content.subject import Subject
+from vera_cli.extract.content.subject import PageSubject
 from vera_cli.extract.model.forest import Part
 from vera_cli.extract.model.linear import Guess, Linear
 from vera_cli.extract.model.story import Runs, find_story
@@ -41,7 +41,7 @@ def feature_names() -> list[str]:
     """
     layout = Layout([Block("x", 1, 0.0, 0, "p", False, [])], [Box(Element("body"), "body", 0, 0)])
     layout.boxes[0].end = 1
-    subject = Subject(None, None, frozenset(), False, False, [False])
+    subject = PageSubject(None, None, frozenset(), False, False, [False])
     parts = Features(layout, Linear.blank().guess(layout), subject).parts()
     return [f"{part}.{name}" for part, (values,) in parts.items() for name in values]
 
@@ -49,7 +49,7 @@ def feature_names() -> list[str]:
 class Features:
     """The features of one page's blocks. Only those of `candidates` are worked out."""
 
-    def __init__(self, layout: Layout, guess: Guess, subject: Subject) -> None:
+    def __init__(self, layout: Layout, guess: Guess, subject: PageSubject) -> None:
         self.blocks, self.boxes = layout
         self.guess = guess
         self.subject = subject

@@ -9,8 +9,9 @@ from urllib.parse import unquote
 
 from turbohtml import Element, Text
 
+from vera_cli.extract.decoding import decode
 from vera_cli.extract.office.package import Package, Xml, attribute, part_named
-from vera_cli.extract.parsing import decode_html, parse_html
+from vera_cli.extract.parsing import parse_html
 from vera_cli.text import one_line
 
 _HEADINGS = "h1, h2, h3, h4, h5, h6"
@@ -19,15 +20,15 @@ _NUMBER = re.compile(r"(?:[^\W\d]+ )?[\dIVXLC][\dIVXLC.]*\W+")
 _OPENING_BLOCKS, _OPENING_TEXTS = 3, 30  # a number or a motto may come before the title
 
 
-class Entry(NamedTuple):
+class TocEntry(NamedTuple):
     fragment: str
     label: str
     depth: int  # from 1
 
 
-def read_contents(package: Package, name: str, items: list[Xml]) -> dict[str, list[Entry]]:
+def read_contents(package: Package, name: str, items: list[Xml]) -> dict[str, list[TocEntry]]:
     """By chapter. `items` are the files that the part `name` lists."""
-    entries = defaultdict[str, list[Entry]](list)
+    entries = defaultdict[str, list[TocEntry]](list)
     pages = [item for item in items if "nav" in item.get("properties", "").split()]
     older = [item for item in items if "dtbncx" in item.get("media-type", "")]
     for item in pages[:1] + older[:1]:
@@ -37,13 +38,13 @@ def read_contents(package: Package, name: str, items: list[Xml]) -> dict[str, li
             file, _, fragment = target.partition("#")
             if label := one_line(label):
                 entries[part_named(file, part) if file else part].append(
-                    Entry(unquote(fragment), label, depth)
+                    TocEntry(unquote(fragment), label, depth)
                 )
     return entries
 
 
 def _from_page(package: Package, part: str) -> Iterator[tuple[str, str, int]]:
-    lists = parse_html(decode_html(None, package[part]).replace("<title/>", "")).select("nav")
+    lists = parse_html(decode(None, package[part]).replace("<title/>", "")).select("nav")
     for nav in [one for one in lists if "toc" in (one.attr("epub:type") or "toc")][:1]:
         for link in nav.select("a[href]"):
             depth = sum(getattr(above, "tag", "") == "li" for above in link.ancestors)
@@ -56,7 +57,7 @@ def _from_ncx(package: Package, part: str) -> Iterator[tuple[str, str, int]]:
         yield attribute(point.find("{*}content"), "src"), point.findtext("*/{*}text") or "", depth
 
 
-def add_headings(body: Element, entries: list[Entry], levels: dict[int, int]) -> None:
+def add_headings(body: Element, entries: list[TocEntry], levels: dict[int, int]) -> None:
     """`levels` has the level of the last heading at each depth, and is kept from chapter to chapter."""
     texts: list[Text] = []
     starts = {"": 0, body.attr("id") or "": 0}

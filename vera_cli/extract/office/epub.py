@@ -7,9 +7,10 @@ from turbohtml import Document, Element
 
 from vera_cli.errors import VeraError
 from vera_cli.extract.content.visibility import readable_copy, remove_hidden
+from vera_cli.extract.decoding import decode
 from vera_cli.extract.office.contents import add_headings, read_contents
 from vera_cli.extract.office.package import Package, attribute, damaged, part_named
-from vera_cli.extract.parsing import decode_html, parse_html
+from vera_cli.extract.parsing import parse_html
 from vera_cli.extract.plain.style_rules import own_css
 from vera_cli.text import one_line, shorten
 
@@ -74,7 +75,7 @@ def read_chapters(package: Package) -> tuple[Element, list[str]]:
 def _source(package: Package, name: str) -> tuple[str, str]:
     """As much of a chapter as is sound, and what is wrong with it, if anything."""
     try:
-        text = decode_html(None, package[name])
+        text = decode(None, package[name])
     except VeraError as error:
         if error.kind != "unreadable":
             raise
@@ -100,7 +101,7 @@ def _chapter(package: Package, name: str, page: Document, body: Element) -> Elem
         if "noteref" in (link.attr("epub:type") or ""):
             link.attrs["role"] = "doc-noteref"
     linked = {part_named(link.attr("href") or "", name) for link in page.select("link[rel~=stylesheet i]")}
-    sheets = [decode_html(None, package[part]) for part in package.matching(r".*\.css") if part in linked]
+    sheets = [decode(None, package[part]) for part in package.matching(r".*\.css") if part in linked]
     css = _SHIFTED.sub(lambda found: f"vertical-align: {'super' if found[1] else 'sub'}", "".join(sheets))
     chapter = readable_copy(body, css + own_css(page))
     remove_hidden(chapter)

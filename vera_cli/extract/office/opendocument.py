@@ -18,7 +18,7 @@ from vera_cli.extract.office.marks import (
 )
 from vera_cli.extract.office.overlays import formula_link
 from vera_cli.extract.office.package import Package, Xml, attribute, part_named, refuse_too_many_cells, remove
-from vera_cli.extract.office.reading_order import Box, around, arrange
+from vera_cli.extract.office.reading_order import PlacedShape, around, arrange
 
 Look = dict[str, str]
 
@@ -272,7 +272,7 @@ def _prepare_slide(page: Xml, extras: Extras) -> None:
     page.extend(unplaced)
 
 
-def _arrange(group: Xml) -> list[Box]:
+def _arrange(group: Xml) -> list[PlacedShape]:
     boxes = []
     for shape in group.findall(f"{_DRAW}*"):
         lengths = [
@@ -283,7 +283,7 @@ def _arrange(group: Xml) -> list[Box]:
             boxes.append(around(shape, inside))
         elif all(lengths) and (text := "".join(shape.itertext()).strip()):
             left, top, width, height = (float(one[1]) * _POINTS.get(one[2], 1) for one in lengths if one)
-            boxes.append(Box(shape, ((left, left + width), (top, top + height)), text))
+            boxes.append(PlacedShape(shape, ((left, left + width), (top, top + height)), text))
     arrange(group, boxes)
     return boxes
 

@@ -7,6 +7,7 @@ from turbohtml import Element
 
 from vera_cli.errors import VeraError
 from vera_cli.extract.article import Article
+from vera_cli.extract.kinds import OLE
 from vera_cli.extract.office import epub
 from vera_cli.extract.office.extras import Extras
 from vera_cli.extract.office.markup import as_html
@@ -23,7 +24,6 @@ from vera_cli.extract.plain.raised import write_raised_text
 from vera_cli.extract.plain.style_rules import StyleSheet
 from vera_cli.extract.render.landmarks import plain_headings
 from vera_cli.extract.render.writer import Style, render
-from vera_cli.extract.signatures import OLE
 
 _MANIFEST = "META-INF/manifest.xml"
 # By the parts that mark a format: what prepares it for anydoc.

@@ -15,14 +15,14 @@ _MOST_BOXES = 200  # beyond which the search for columns would be slow, and the 
 _RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff]")
 
 
-class Box(NamedTuple):
+class PlacedShape(NamedTuple):
     shape: Xml
     spans: tuple[Span, Span]  # from left to right, and from top to bottom
     text: str
     is_bold: bool = False
 
 
-def arrange(parent: Xml, boxes: list[Box]) -> None:
+def arrange(parent: Xml, boxes: list[PlacedShape]) -> None:
     """Moves the boxes to the end of their parent, in order."""
     text = "".join(box.text for box in boxes)
     if 2 * len(_RIGHT_TO_LEFT.findall(text)) > len(text):
@@ -31,13 +31,13 @@ def arrange(parent: Xml, boxes: list[Box]) -> None:
     parent.extend(box.shape for box in (boxes if len(boxes) > _MOST_BOXES else _ordered(boxes)))
 
 
-def around(shape: Xml, boxes: list[Box]) -> Box:
+def around(shape: Xml, boxes: list[PlacedShape]) -> PlacedShape:
     """The box of a group."""
     spans = _extent(boxes, _ACROSS), _extent(boxes, _DOWN)
-    return Box(shape, spans, "".join(box.text for box in boxes))
+    return PlacedShape(shape, spans, "".join(box.text for box in boxes))
 
 
-def _ordered(boxes: list[Box]) -> list[Box]:
+def _ordered(boxes: list[PlacedShape]) -> list[PlacedShape]:
     """Cuts along the empty strips, again and again (the XY-cut)."""
     rows, columns = _strips(boxes, _DOWN), _strips(boxes, _ACROSS)
     if len(rows) == len(boxes) or len(rows) == len(columns) == 1:
@@ -55,7 +55,7 @@ def _ordered(boxes: list[Box]) -> list[Box]:
     return [box for part in parts for box in _ordered(part)]
 
 
-def _strips(boxes: list[Box], axis: int) -> list[list[Box]]:
+def _strips(boxes: list[PlacedShape], axis: int) -> list[list[PlacedShape]]:
     """Each keeps the order that its boxes had."""
     strips: list[list[int]] = []
     reach = 0.0
@@ -68,7 +68,7 @@ def _strips(boxes: list[Box], axis: int) -> list[list[Box]]:
     return [[boxes[at] for at in sorted(strip)] for strip in strips]
 
 
-def _runs_of_columns(rows: list[list[Box]]) -> list[list[Box]]:
+def _runs_of_columns(rows: list[list[PlacedShape]]) -> list[list[PlacedShape]]:
     """Rows that have columns in common stay together, so that a column can be read to its end."""
     parts = rows[:1]
     for row in rows[1:]:
@@ -80,7 +80,7 @@ def _runs_of_columns(rows: list[list[Box]]) -> list[list[Box]]:
     return parts if len(parts) > 1 else rows
 
 
-def _promise(strips: list[list[Box]], axis: int) -> tuple[bool, float]:
+def _promise(strips: list[list[PlacedShape]], axis: int) -> tuple[bool, float]:
     """A grid is read so that each strip begins with its label, or else so that near boxes stay together."""
     pairs = [sorted(strip, key=lambda box: box.spans[1 - axis][0])[:2] for strip in strips if len(strip) > 1]
     are_labelled = len(pairs) > 1 and all(
@@ -97,6 +97,6 @@ def _core(span: Span) -> Span:
     return span[0] + margin, span[1] - margin
 
 
-def _extent(boxes: Iterable[Box], axis: int) -> Span:
+def _extent(boxes: Iterable[PlacedShape], axis: int) -> Span:
     edges = [edge for box in boxes for edge in box.spans[axis]]
     return min(edges), max(edges)

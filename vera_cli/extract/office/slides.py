@@ -11,7 +11,7 @@ from vera_cli.extract.office.drawings import align_charts, mark_runs, words
 from vera_cli.extract.office.extras import EMBEDDED, Extras, comment
 from vera_cli.extract.office.marks import UNTITLED_SLIDE
 from vera_cli.extract.office.package import Package, Xml, attribute, damaged
-from vera_cli.extract.office.reading_order import Box, Span, around, arrange
+from vera_cli.extract.office.reading_order import PlacedShape, Span, around, arrange
 
 Places = dict[str, tuple[Span, Span]]  # of a layout's placeholders, by index and by type
 
@@ -72,7 +72,7 @@ def _comments(root: Xml, authors: dict[str, str]) -> Iterator[Xml]:
         yield etree.fromstring(_SHAPE.format("", escape(comment(authors.get(one.get("authorId"), ""), text))))
 
 
-def _arrange(group: Xml, places: Places) -> list[Box]:
+def _arrange(group: Xml, places: Places) -> list[PlacedShape]:
     boxes = []
     for shape in group.iterchildren(
         "{*}sp", "{*}cxnSp", "{*}grpSp", "{*}graphicFrame", "{*}AlternateContent"
@@ -80,7 +80,9 @@ def _arrange(group: Xml, places: Places) -> list[Box]:
         text, place = words(shape), _place(shape, places)
         inside = _arrange(shape, places) if shape.tag.endswith("}grpSp") else []
         if place and (text or inside or shape.tag.endswith("}graphicFrame")):
-            boxes.append(Box(shape, place, text, attribute(shape.find(".//{*}rPr"), "b") in ("1", "true")))
+            boxes.append(
+                PlacedShape(shape, place, text, attribute(shape.find(".//{*}rPr"), "b") in ("1", "true"))
+            )
         elif inside:
             boxes.append(around(shape, inside))
     arrange(group, boxes)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from vera_cli.extract.pdf.bidi import is_right_to_left
 from vera_cli.extract.pdf.marks import BULLETS, DENSE, LEADER, MARKER, ends_sentence
-from vera_cli.extract.pdf.types import Block, Cell, Line, Sheet, Style
+from vera_cli.extract.pdf.types import Cell, PdfBlock, PdfLine, TextPlane, TextStyle
 
 _FIRST_WORD = re.compile(f"[{DENSE}]{{1,3}}|[^ {DENSE}]*")
 _ADDRESS_START = re.compile(r"(?:@|://|www)\S*\.$")
@@ -19,13 +19,13 @@ _SHORTEST_MEASURE = 12  # in ems; narrower text is taken to be broken by hand
 class Norms(NamedTuple):
     """How a document sets its ordinary text."""
 
-    body: Style
+    body: TextStyle
     leading: dict[float, float]  # the step from line to line, by font size
     has_code: bool  # a fixed-width font stands out from the rest
 
 
-def find_norms(sheets: Sequence[Sheet]) -> Norms:
-    styles: Counter[Style] = Counter()
+def find_norms(sheets: Sequence[TextPlane]) -> Norms:
+    styles: Counter[TextStyle] = Counter()
     steps: dict[float, Counter[float]] = defaultdict(Counter)
     for sheet in sheets:
         for line in sheet.lines:
@@ -37,7 +37,7 @@ def find_norms(sheets: Sequence[Sheet]) -> Norms:
                 steps[size][round(step * 2) / 2] += 1 if ends_sentence(above.cells[-1].text) else 3
     prose = Counter({style: count for style, count in styles.items() if not style.mono})
     has_code = prose.total() > styles.total() / 20
-    ranked = (prose if has_code else styles).most_common(3) or [(Style(10.0), 0)]
+    ranked = (prose if has_code else styles).most_common(3) or [(TextStyle(10.0), 0)]
     body = max(
         (style for style, count in ranked if count >= 0.6 * ranked[0][1]), key=lambda style: style.size
     )
@@ -45,9 +45,9 @@ def find_norms(sheets: Sequence[Sheet]) -> Norms:
     return Norms(body, leading, has_code)
 
 
-def make_blocks(rows: list[Line], page: int, norms: Norms) -> list[Block]:
+def make_blocks(rows: list[PdfLine], page: int, norms: Norms) -> list[PdfBlock]:
     ends, starts = sorted(row.right for row in rows), sorted(row.left for row in rows)
-    blocks: list[Block] = []
+    blocks: list[PdfBlock] = []
     above = None
     for run in _runs(rows, norms):
         left, margin = starts[0], ends[-1 - len(rows) // 8]
@@ -64,12 +64,12 @@ def make_blocks(rows: list[Line], page: int, norms: Norms) -> list[Block]:
     return blocks
 
 
-def _mirrored(row: Line) -> Line:
+def _mirrored(row: PdfLine) -> PdfLine:
     cells = [Cell(-cell.right, -cell.left, cell.text, cell.order) for cell in reversed(row.cells)]
     return replace(row, cells=cells, left=-row.right, right=-row.left)
 
 
-def _runs(rows: list[Line], norms: Norms) -> Iterator[list[Line]]:
+def _runs(rows: list[PdfLine], norms: Norms) -> Iterator[list[PdfLine]]:
     """Rows of one style, evenly spaced."""
     run = [rows[0]]
     for above, row in pairwise(rows):
@@ -80,7 +80,7 @@ def _runs(rows: list[Line], norms: Norms) -> Iterator[list[Line]]:
     yield run
 
 
-def _is_apart(above: Line, row: Line, run: list[Line], norms: Norms) -> bool:
+def _is_apart(above: PdfLine, row: PdfLine, run: list[PdfLine], norms: Norms) -> bool:
     if above.rows or row.rows or above.tag != row.tag:
         return True
     upper, lower, step = above.style, row.style, row.y - above.y
@@ -119,7 +119,7 @@ def _is_apart(above: Line, row: Line, run: list[Line], norms: Norms) -> bool:
     return lower.bold > upper.bold and ends_sentence(above.text) and above.right < row.right
 
 
-def _runs_on(above: Line, row: Line) -> bool:
+def _runs_on(above: PdfLine, row: PdfLine) -> bool:
     """Whether `row` carries on a sentence that filled the line above."""
     em, before = row.style.size, above.text
     if not row.cells[0].text[0].islower() or len(before) <= 30 or ends_sentence(before):
@@ -127,16 +127,16 @@ def _runs_on(above: Line, row: Line) -> bool:
     return -2 * em < row.left - above.left < 1 and above.right > row.right - 3 * em
 
 
-def _cuts_address(above: Line, row: Line) -> bool:
+def _cuts_address(above: PdfLine, row: PdfLine) -> bool:
     return bool(_ADDRESS_START.search(above.text[-80:])) and row.cells[0].text[0].islower()
 
 
-def _divided(run: list[Line], page: int, norms: Norms, margin: float) -> Iterator[Block]:
+def _divided(run: list[PdfLine], page: int, norms: Norms, margin: float) -> Iterator[PdfBlock]:
     if run[0].rows:
-        yield Block("table", run, page)
+        yield PdfBlock("table", run, page)
         return
     if norms.has_code and run[0].style.mono and all(row.style.mono for row in run):
-        yield Block("code", run, page)
+        yield PdfBlock("code", run, page)
         return
     em = run[0].style.size
     ends = sorted(row.right for row in run)
@@ -161,7 +161,7 @@ def _divided(run: list[Line], page: int, norms: Norms, margin: float) -> Iterato
     yield from _with_term_apart(block)
 
 
-def _with_term_apart(block: Block) -> list[Block]:
+def _with_term_apart(block: PdfBlock) -> list[PdfBlock]:
     """A term may stand in the margin beside its definition."""
     first, *rest = block.lines
     if (
@@ -175,25 +175,25 @@ def _with_term_apart(block: Block) -> list[Block]:
     if not any(character.isalpha() for character in term[0].text):
         return [block]
     block.lines[0] = replace(first, cells=[opening], left=opening.left)
-    return [Block("paragraph", [replace(first, cells=term, right=term[-1].right)], block.page), block]
+    return [PdfBlock("paragraph", [replace(first, cells=term, right=term[-1].right)], block.page), block]
 
 
-def _first_word_width(row: Line, text: str) -> float:
+def _first_word_width(row: PdfLine, text: str) -> float:
     word = _FIRST_WORD.match(text)
     return (row.right - row.left) * (word.end() if word else 0) / len(text)
 
 
-def _is_centred(above: Line, row: Line) -> bool:
+def _is_centred(above: PdfLine, row: PdfLine) -> bool:
     return abs(above.left + above.right - row.left - row.right) < 3 < abs(above.left - row.left)
 
 
-def _opened(row: Line, page: int) -> Block:
+def _opened(row: PdfLine, page: int) -> PdfBlock:
     if marker := MARKER.match(row.text):
-        return Block("item", [row], page, marker=marker[0].strip())
-    return Block("paragraph", [row], page)
+        return PdfBlock("item", [row], page, marker=marker[0].strip())
+    return PdfBlock("paragraph", [row], page)
 
 
-def _begins_block(block: Block, row: Line, following: Line | None, after_short: bool) -> bool:
+def _begins_block(block: PdfBlock, row: PdfLine, following: PdfLine | None, after_short: bool) -> bool:
     above, em = block.lines[-1], row.style.size
     text, before = row.text, above.text
     ended = ends_sentence(before)

@@ -8,14 +8,14 @@ from statistics import median
 
 from vera_cli.extract.pdf.bidi import is_right_to_left
 from vera_cli.extract.pdf.marks import MARKER
-from vera_cli.extract.pdf.types import Cell, Line
+from vera_cli.extract.pdf.types import Cell, PdfLine
 
 _GUTTERS_TRIED = 6
 _MOST_CUTS = 40
-_Cut = tuple[list[Line], list[Line], list[Line], list[Line]]  # above, first, second, below
+_Cut = tuple[list[PdfLine], list[PdfLine], list[PdfLine], list[PdfLine]]  # above, first, second, below
 
 
-def find_columns(lines: list[Line]) -> list[list[Line]]:
+def find_columns(lines: list[PdfLine]) -> list[list[PdfLine]]:
     columns, pending, cuts = [], [_part_rows(lines)], 0
     while pending:
         region = pending.pop()
@@ -41,7 +41,7 @@ def are_prose_columns(rows: Sequence[Sequence[Cell]]) -> bool:
     return len(rows) >= 3 and min(widths) > 0.7 * max(widths)
 
 
-def _part_rows(lines: list[Line]) -> list[Line]:
+def _part_rows(lines: list[PdfLine]) -> list[PdfLine]:
     """Some programs store columns row by row, so that each line runs across all of them."""
     gutters: list[float] = []
     for count, group in groupby(lines, key=lambda line: len(line.cells)):
@@ -53,7 +53,7 @@ def _part_rows(lines: list[Line]) -> list[Line]:
                 break
     if not gutters:
         return lines
-    parted: list[Line] = []
+    parted: list[PdfLine] = []
     for line in lines:
         if line.rows or any(cell.left < x - 2 < cell.right for x in gutters for cell in line.cells):
             parted.append(line)
@@ -65,7 +65,7 @@ def _part_rows(lines: list[Line]) -> list[Line]:
     return parted
 
 
-def _best_cut(lines: list[Line]) -> _Cut | None:
+def _best_cut(lines: list[PdfLine]) -> _Cut | None:
     if len(lines) < 4:
         return None
     narrowest = min(line.right for line in lines)
@@ -88,18 +88,18 @@ def _best_cut(lines: list[Line]) -> _Cut | None:
     return best
 
 
-def _ink(lines: list[Line]) -> float:
+def _ink(lines: list[PdfLine]) -> float:
     return sum([(line.right - line.left) * (line.y - line.top) for line in lines])
 
 
-def _open_stretches(lines: list[Line], x: float) -> Iterator[tuple[int, int]]:
+def _open_stretches(lines: list[PdfLine], x: float) -> Iterator[tuple[int, int]]:
     crossing = [at for at, line in enumerate(lines) if line.left < x < line.right]
     for before, after in pairwise([-1, *crossing, len(lines)]):
         if after - before > 3:
             yield before + 1, after
 
 
-def _cut(left: list[Line], right: list[Line]) -> _Cut | None:
+def _cut(left: list[PdfLine], right: list[PdfLine]) -> _Cut | None:
     """Sides are columns if the file stores one after the other, and they are not labels and their values."""
     turned = is_right_to_left("".join(line.text for line in left[:3] + right[:3]))
     first, second = (right, left) if turned else (left, right)

@@ -1,14 +1,14 @@
 """Joins what a column's end, a page's end or a figure has cut in two, and nests lists."""
 
 from vera_cli.extract.pdf.marks import CAPTION, LEADER, ends_sentence
-from vera_cli.extract.pdf.types import Block
+from vera_cli.extract.pdf.types import PdfBlock
 
 _MOST_FLOATS = 150
 
 
-def join_blocks(blocks: list[Block]) -> list[Block]:
+def join_blocks(blocks: list[PdfBlock]) -> list[PdfBlock]:
     """Footnotes, figures and tables that interrupt a paragraph come after it."""
-    joined: list[Block] = []
+    joined: list[PdfBlock] = []
     for block in blocks:
         if block.kind == "paragraph" and (start := _beginning(block, joined)):
             start.lines += block.lines
@@ -23,12 +23,12 @@ def join_blocks(blocks: list[Block]) -> list[Block]:
     return joined
 
 
-def _goes_on(table: Block, block: Block) -> bool:
+def _goes_on(table: PdfBlock, block: PdfBlock) -> bool:
     rows, more = table.lines[0].rows, block.lines[0].rows
     return bool(rows and more and rows[0] == more[0])
 
 
-def _beginning(block: Block, earlier: list[Block]) -> Block | None:
+def _beginning(block: PdfBlock, earlier: list[PdfBlock]) -> PdfBlock | None:
     first = block.lines[0]
     text, size = first.text, first.style.size
     if CAPTION.match(text) or LEADER.search(text):
@@ -54,14 +54,14 @@ def _beginning(block: Block, earlier: list[Block]) -> Block | None:
     return None
 
 
-def _is_barrier(block: Block, size: float, in_figure: bool) -> bool:
+def _is_barrier(block: PdfBlock, size: float, in_figure: bool) -> bool:
     """Whether no paragraph of this `size` goes on past `block`."""
     if block.kind in ("heading", "code"):
         return block.style.size > 0.95 * size and not in_figure
     return block.style.size > 1.1 * size and len(block.lines) > 2
 
 
-def _is_continued(start: Block, block: Block, lower: bool) -> bool:
+def _is_continued(start: PdfBlock, block: PdfBlock, lower: bool) -> bool:
     last, first = start.lines[-1], block.lines[0]
     text, em = last.text, first.style.size
     if LEADER.search(text) or last.style.bold != first.style.bold:
@@ -85,7 +85,7 @@ def _is_continued(start: Block, block: Block, lower: bool) -> bool:
     return flush and text[-1] != ":" and (len(block.lines) > 1 or block.indent < 0.5 * em)
 
 
-def _nest(blocks: list[Block]) -> None:
+def _nest(blocks: list[PdfBlock]) -> None:
     indents: list[float] = []
     for block in blocks:
         if block.kind != "item":

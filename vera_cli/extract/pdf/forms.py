@@ -5,7 +5,7 @@ from typing import Any
 from pypdfium2 import raw
 
 from vera_cli.extract.pdf.calls import wide_string
-from vera_cli.extract.pdf.types import Box, Style, Word
+from vera_cli.extract.pdf.types import Box, TextStyle, Word
 from vera_cli.extract.pdf.words import upright
 
 _TICKED = (raw.FPDF_FORMFIELD_CHECKBOX, raw.FPDF_FORMFIELD_RADIOBUTTON)
@@ -26,7 +26,7 @@ def read_entries(page: Any, form: Any, direction: int, size: float) -> list[Word
                 left, top, right, bottom = upright((left, top, right, bottom), direction)
                 y = min((top + bottom) / 2 + 0.35 * size, top + 1.4 * size)
                 right = min(right, left + len(text) * size / 2)
-                entries.append(Word(left, right, y, text, Style(size), True))
+                entries.append(Word(left, right, y, text, TextStyle(size), True))
         finally:
             raw.FPDFPage_CloseAnnot(note)
     return entries

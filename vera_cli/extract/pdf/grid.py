@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from itertools import accumulate, pairwise
 
 from vera_cli.extract.pdf.bidi import is_right_to_left
-from vera_cli.extract.pdf.types import Cell, Line
+from vera_cli.extract.pdf.types import Cell, PdfLine
 
 _MOST_COLUMNS = 60
 _TALLEST_CELL = 6  # lines
@@ -17,7 +17,7 @@ def is_figure(text: str) -> bool:
     return _FIGURE.fullmatch(text) is not None
 
 
-def staggered_rows(rows: Sequence[Line]) -> set[Line]:
+def staggered_rows(rows: Sequence[PdfLine]) -> set[PdfLine]:
     """The lines that stand beside a neighbour but half a line off, as those of centred cells do."""
     return {
         row
@@ -28,7 +28,7 @@ def staggered_rows(rows: Sequence[Line]) -> set[Line]:
     }
 
 
-def column_edges(rows: Sequence[Line]) -> list[float]:
+def column_edges(rows: Sequence[PdfLine]) -> list[float]:
     """Where each column after the first begins. A cell that spans columns has no say."""
     spans: list[tuple[float, float]] = []
     staggered = staggered_rows(rows)
@@ -50,10 +50,10 @@ def column_edges(rows: Sequence[Line]) -> list[float]:
 
 
 def make_grid(
-    lines: Sequence[Line], edges: Sequence[float], rules: Sequence[float] = (), is_boxed: bool = False
+    lines: Sequence[PdfLine], edges: Sequence[float], rules: Sequence[float] = (), is_boxed: bool = False
 ) -> list[list[str]]:
     """`lines` are from the top down. A cell of several lines has line feeds between them."""
-    bands: list[list[Line]] = []
+    bands: list[list[PdfLine]] = []
     last = -1
     for line in lines:
         band = bisect_left(rules, (line.top + line.y) / 2)
@@ -96,7 +96,7 @@ def _column(cell: Cell, edges: Sequence[float]) -> int:
     return bisect_right(edges, cell.left + min(2.0, (cell.right - cell.left) / 2))
 
 
-def _rows(band: list[Line], edges: Sequence[float], is_ruled: bool, is_boxed: bool) -> list[list[Line]]:
+def _rows(band: list[PdfLine], edges: Sequence[float], is_ruled: bool, is_boxed: bool) -> list[list[PdfLine]]:
     """The rows among the lines between two rules. `is_ruled` says that the table has many rules."""
     full = sum(
         len(line.cells) > max(1, len(edges) / 2) and not _column(line.cells[0], edges) for line in band
@@ -120,7 +120,7 @@ def _rows(band: list[Line], edges: Sequence[float], is_ruled: bool, is_boxed: bo
     return rows
 
 
-def _stacks_figures(rows: list[list[Line]], edges: Sequence[float]) -> bool:
+def _stacks_figures(rows: list[list[PdfLine]], edges: Sequence[float]) -> bool:
     places = [
         (at, column)
         for at, row in enumerate(rows)
@@ -130,7 +130,7 @@ def _stacks_figures(rows: list[list[Line]], edges: Sequence[float]) -> bool:
     return len(set(places)) < len(places)
 
 
-def _grouped(band: list[Line], edges: Sequence[float], tied: list[bool]) -> list[list[Line]]:
+def _grouped(band: list[PdfLine], edges: Sequence[float], tied: list[bool]) -> list[list[PdfLine]]:
     rows = [[band[0]]]
     for line, is_tied in zip(band[1:], tied, strict=True):
         if is_tied or _runs_on(line, rows[-1], edges):
@@ -140,7 +140,7 @@ def _grouped(band: list[Line], edges: Sequence[float], tied: list[bool]) -> list
     return rows
 
 
-def _runs_on(line: Line, row: list[Line], edges: Sequence[float]) -> bool:
+def _runs_on(line: PdfLine, row: list[PdfLine], edges: Sequence[float]) -> bool:
     """Whether a line only holds the ends of cells that begin above it."""
     above = row[-1]
     step = (line.y - above.y) / line.style.size

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from vera_cli.extract.pdf.marks import BULLETS, CAPTION, LEADER, SECTION_NUMBER, ends_sentence
 from vera_cli.extract.pdf.outline import Bookmarks
-from vera_cli.extract.pdf.types import Block, Style
+from vera_cli.extract.pdf.types import PdfBlock, TextStyle
 
 _LONGEST = 200
 _MOST_LINES = 4
@@ -23,24 +23,24 @@ _AFFILIATION = re.compile(r"[a-z] ?\^\w")
 _FORMULA = re.compile(r"[=∑∫≤≥{}@]")
 
 
-class _Look(NamedTuple):
+class _HeadingStyle(NamedTuple):
     size: float
     bold: bool
     capitals: bool
     upright: bool
 
 
-def mark_headings(blocks: list[Block], body: Style, bookmarks: Bookmarks) -> list[Block]:
+def mark_headings(blocks: list[PdfBlock], body: TextStyle, bookmarks: Bookmarks) -> list[PdfBlock]:
     """Tags and bookmarks are believed. Other headings are known by their looks."""
     blocks = _with_bookmarks(blocks, bookmarks)
     for block in blocks:
         if block.lines[0].tag and block.kind != "table" and len(block.text) <= _LONGEST:
             block.kind, block.level = "heading", block.lines[0].tag
-    declared: dict[_Look, Counter[int]] = defaultdict(Counter)
+    declared: dict[_HeadingStyle, Counter[int]] = defaultdict(Counter)
     for block in blocks:
         if block.kind == "heading":
             declared[_look(block)][block.level] += 1
-    guessed: list[Block] = []
+    guessed: list[PdfBlock] = []
     for _ in range(2):  # the second time, the styles of the headings found so far count as evidence
         known = {block.style for block in blocks if block.kind == "heading"} - {body}
         following = None
@@ -58,9 +58,11 @@ def mark_headings(blocks: list[Block], body: Style, bookmarks: Bookmarks) -> lis
     return _with_labels_joined(blocks)
 
 
-def _look(block: Block) -> _Look:
+def _look(block: PdfBlock) -> _HeadingStyle:
     style = block.style
-    return _Look(round(style.size * 2) / 2, style.bold, block.lines[0].text.isupper(), not style.italic)
+    return _HeadingStyle(
+        round(style.size * 2) / 2, style.bold, block.lines[0].text.isupper(), not style.italic
+    )
 
 
 def _keys(text: str) -> set[str]:
@@ -68,13 +70,13 @@ def _keys(text: str) -> set[str]:
     return {_NOT_LETTERS.sub("", form).casefold() for form in (text, _LABELLED.sub("", text))} - {""}
 
 
-def _with_bookmarks(blocks: list[Block], bookmarks: Bookmarks) -> list[Block]:
+def _with_bookmarks(blocks: list[PdfBlock], bookmarks: Bookmarks) -> list[PdfBlock]:
     """A bookmark's title may be a whole block, or the first lines of one."""
     titles: dict[int, dict[str, int]] = {
         page: {key: level for title, level in marks for key in _keys(title)}
         for page, marks in bookmarks.items()
     }
-    matches: dict[tuple[int, str], list[tuple[Block, int]]] = defaultdict(list)
+    matches: dict[tuple[int, str], list[tuple[PdfBlock, int]]] = defaultdict(list)
     for block in blocks:
         if (wanted := titles.get(block.page)) and block.kind != "table":
             text = ""
@@ -98,12 +100,12 @@ def _with_bookmarks(blocks: list[Block], bookmarks: Bookmarks) -> list[Block]:
         count, level = lengths[block]
         marked.append(replace(block, kind="heading", level=level, lines=block.lines[:count]))
         if rest := block.lines[count:]:
-            remainder = Block("code" if block.kind == "code" else "paragraph", rest, block.page)
+            remainder = PdfBlock("code" if block.kind == "code" else "paragraph", rest, block.page)
             marked.append(replace(remainder, breaks=block.breaks, ends_full=block.ends_full))
     return marked
 
 
-def _may_be_heading(block: Block) -> bool:
+def _may_be_heading(block: PdfBlock) -> bool:
     """Judges by the words alone."""
     if block.kind not in ("paragraph", "item") or len(block.lines) > _MOST_LINES:
         return False
@@ -122,7 +124,7 @@ def _may_be_heading(block: Block) -> bool:
     return not (is_in_contents or CAPTION.match(text) or LEADER.search(text))
 
 
-def _stands_out(block: Block, following: Block, body: Style, has_known_style: bool) -> bool:
+def _stands_out(block: PdfBlock, following: PdfBlock, body: TextStyle, has_known_style: bool) -> bool:
     text, style = block.text, block.style
     ratio = style.size / body.size
     is_numbered = bool(SECTION_NUMBER.match(text))
@@ -151,10 +153,10 @@ def _stands_out(block: Block, following: Block, body: Style, has_known_style: bo
     return is_spaced and (over_heading or (opens_text and len(following.text) > 80))
 
 
-def _set_levels(guessed: list[Block], declared: dict[_Look, Counter[int]]) -> None:
+def _set_levels(guessed: list[PdfBlock], declared: dict[_HeadingStyle, Counter[int]]) -> None:
     """A look has the level that the file gives it elsewhere, or else one below the next grander look."""
     counts = Counter(_look(block) for block in guessed)
-    levels: dict[_Look, int] = {}
+    levels: dict[_HeadingStyle, int] = {}
     level = 0
     for look in sorted({*counts, *declared}, reverse=True):
         if look in declared:
@@ -162,7 +164,7 @@ def _set_levels(guessed: list[Block], declared: dict[_Look, Counter[int]]) -> No
         else:
             levels[look] = level + 1
             level += counts[look] > 2 or len(guessed) < 10 or not level  # a title page has many rare looks
-    tops: dict[_Look, int] = {}
+    tops: dict[_HeadingStyle, int] = {}
     depths = [len(number[1].split(".")) if (number := SECTION_NUMBER.match(b.text)) else 0 for b in guessed]
     for block, depth in zip(guessed, depths, strict=True):
         if depth:
@@ -171,9 +173,9 @@ def _set_levels(guessed: list[Block], declared: dict[_Look, Counter[int]]) -> No
         block.level = levels[_look(block)] + (depth - tops[_look(block)] if depth else 0)
 
 
-def _with_labels_joined(blocks: list[Block]) -> list[Block]:
+def _with_labels_joined(blocks: list[PdfBlock]) -> list[PdfBlock]:
     """A label such as "Chapter 3" and the title under it are one heading."""
-    joined: list[Block] = []
+    joined: list[PdfBlock] = []
     for block in blocks:
         last = joined[-1] if joined else None
         is_pair = last and last.kind == block.kind == "heading" and last.page == block.page

@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
 
-from vera_cli.extract.pdf.types import Cell, Line, Sheet
+from vera_cli.extract.pdf.types import Cell, PdfLine, TextPlane
 
-_Stack = list[tuple[Line, Cell]]
+_Stack = list[tuple[PdfLine, Cell]]
 _MOST_LINES = 150  # on a page
 _FEWEST = {1: 12, 5: 4}  # by the step from one number to the next
 
 
-def remove_line_numbers(sheets: Sequence[Sheet]) -> None:
+def remove_line_numbers(sheets: Sequence[TextPlane]) -> None:
     """Pages of prose show where the numbers stand, which finds them on pages of tables and lists too."""
     stacks = [(sheet, place, stack) for sheet in sheets for place, stack in _stacks(sheet).items()]
     # Years count up too, but from a number that so few pages could not have reached.
@@ -32,7 +32,7 @@ def remove_line_numbers(sheets: Sequence[Sheet]) -> None:
             ]
 
 
-def _stacks(sheet: Sheet) -> dict[int, _Stack]:
+def _stacks(sheet: TextPlane) -> dict[int, _Stack]:
     """The numbers at either end of a line, from the top down, by where they stand."""
     stacks = defaultdict(list)
     for line in sorted(sheet.lines, key=lambda line: line.y):
@@ -48,7 +48,7 @@ def _step(stack: _Stack) -> int:
     return steps.pop() if len(steps) == 1 else 0
 
 
-def _counts_lines(stack: _Stack, lines: list[Line]) -> bool:
+def _counts_lines(stack: _Stack, lines: list[PdfLine]) -> bool:
     """The rows of a table are numbered too, but there no sentence runs on from one row to the next."""
     if len(stack) < _FEWEST.get(_step(stack), len(stack) + 1):
         return False

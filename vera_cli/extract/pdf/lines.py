@@ -8,7 +8,7 @@ from itertools import pairwise
 from operator import attrgetter, countOf
 
 from vera_cli.extract.pdf.bidi import RIGHT_TO_LEFT, in_reading_order
-from vera_cli.extract.pdf.types import Cell, Line, Rule, Style, Word
+from vera_cli.extract.pdf.types import Cell, PdfLine, Rule, TextStyle, Word
 
 _WIDE_GAP = 0.85  # in ems, as are the other lengths here
 _WORD_GAP = 0.17
@@ -20,8 +20,8 @@ _LAM_ALEF_BACKWARD = re.compile("[اأإآ]ل")
 _LEFT, _STYLE = attrgetter("left"), attrgetter("style")
 
 
-def make_lines(runs: Sequence[list[Word]], down: Sequence[Rule]) -> list[Line]:
-    lines: list[Line] = []
+def make_lines(runs: Sequence[list[Word]], down: Sequence[Rule]) -> list[PdfLine]:
+    lines: list[PdfLine] = []
     order = 0
     for run in runs:
         lines.append(_line(run, down, order))
@@ -29,7 +29,7 @@ def make_lines(runs: Sequence[list[Word]], down: Sequence[Rule]) -> list[Line]:
     return lines
 
 
-def _line(words: list[Word], down: Sequence[Rule], order: int) -> Line:
+def _line(words: list[Word], down: Sequence[Rule], order: int) -> PdfLine:
     style, y = _main_style(words)
     letters = "".join([word.text for word in words])
     is_ascii = letters.isascii()
@@ -57,17 +57,17 @@ def _line(words: list[Word], down: Sequence[Rule], order: int) -> Line:
         )
         for at, group in enumerate(groups)
     ]
-    return Line(cells, words[0].left, right, y - 0.75 * em, y, style, order, words[0].style, words[-1].tag)
+    return PdfLine(cells, words[0].left, right, y - 0.75 * em, y, style, order, words[0].style, words[-1].tag)
 
 
 def _are_joined(first: Word, second: Word) -> bool:
     return not second.spaced and first.text.isalpha() and second.text.isalpha()
 
 
-def _main_style(words: list[Word]) -> tuple[Style, float]:
+def _main_style(words: list[Word]) -> tuple[TextStyle, float]:
     if countOf(map(_STYLE, words), words[0].style) == len(words):
         return words[0].style, words[len(words) // 2].y
-    shares: dict[Style, int] = {}
+    shares: dict[TextStyle, int] = {}
     for word in words:
         shares[word.style] = shares.get(word.style, 0) + len(word.text)
     total = sum(shares.values())
@@ -82,7 +82,9 @@ def _main_style(words: list[Word]) -> tuple[Style, float]:
     plain = sum(shares[style] for style in prose if not style.bold)
     upright = sum(shares[style] for style in prose if not style.italic)
     bold, italic = main.bold and plain <= total / 8, main.italic and upright <= total / 4
-    return Style(main.size if not main.mono or not prose else largest, main.font, bold, italic, main.mono), y
+    return TextStyle(
+        main.size if not main.mono or not prose else largest, main.font, bold, italic, main.mono
+    ), y
 
 
 def _is_ruled(down: Sequence[Rule], left: float, right: float, y: float) -> bool:
@@ -154,12 +156,12 @@ def _turned(letters: list[Word], joined: set[tuple[Word, Word]]) -> str:
     return in_reading_order(glyphs)
 
 
-def merge_rows(lines: Sequence[Line], walled: bool = False) -> list[Line]:
+def merge_rows(lines: Sequence[PdfLine], walled: bool = False) -> list[PdfLine]:
     """The lines from the top down, with those that stand side by side made one.
 
     Cells that nearly touch become one too, unless a table's walls may stand between them.
     """
-    rows: list[list[Line]] = []
+    rows: list[list[PdfLine]] = []
     for line in sorted(lines, key=attrgetter("y")):
         if rows and _fits_beside(line, rows[-1]):
             rows[-1].append(line)
@@ -168,7 +170,7 @@ def merge_rows(lines: Sequence[Line], walled: bool = False) -> list[Line]:
     return [row[0] if len(row) == 1 else _merged(row, walled) for row in rows]
 
 
-def _fits_beside(line: Line, row: list[Line]) -> bool:
+def _fits_beside(line: PdfLine, row: list[PdfLine]) -> bool:
     first = row[0]
     if line.rows or first.rows or line.y - first.y > 0.45 * max(line.style.size, first.style.size):
         return False
@@ -182,7 +184,7 @@ def _fits_beside(line: Line, row: list[Line]) -> bool:
     )
 
 
-def _merged(row: list[Line], walled: bool) -> Line:
+def _merged(row: list[PdfLine], walled: bool) -> PdfLine:
     main = max(row, key=lambda line: len(line.text))
     em = main.style.size
     cells: list[Cell] = []
@@ -197,4 +199,4 @@ def _merged(row: list[Line], walled: bool) -> Line:
             cells.append(cell)
     right, order = max(line.right for line in row), min(line.order for line in row)
     opening = min(row, key=_LEFT).opening
-    return Line(cells, cells[0].left, right, main.top, main.y, main.style, order, opening, main.tag)
+    return PdfLine(cells, cells[0].left, right, main.top, main.y, main.style, order, opening, main.tag)

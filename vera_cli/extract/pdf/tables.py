@@ -9,17 +9,17 @@ from vera_cli.extract.pdf.columns import are_prose_columns
 from vera_cli.extract.pdf.grid import column_edges, is_figure, make_grid, staggered_rows
 from vera_cli.extract.pdf.lines import merge_rows
 from vera_cli.extract.pdf.marks import CAPTION, LEADER, is_marker
-from vera_cli.extract.pdf.types import Line, Rule, Sheet, stand_in
+from vera_cli.extract.pdf.types import PdfLine, Rule, TextPlane, stand_in
 
 _EQUATION_NUMBER = re.compile(r"\(\d{1,2}(?:\.\d+)?[a-z]?\)$")
 _NARROWEST = 60.0
 _MOST_FRAMES = 30
 
 
-def with_ruled_tables(sheet: Sheet) -> list[Line]:
+def with_ruled_tables(sheet: TextPlane) -> list[PdfLine]:
     """The sheet's lines, with one in place of those of each table that has rules across it."""
     lines = sheet.lines
-    taken: set[Line] = set()
+    taken: set[PdfLine] = set()
     for frame in _frames(sheet.across):
         left, right = frame[0].start - 4, frame[0].end + 4
         near = sorted(
@@ -45,11 +45,11 @@ def with_ruled_tables(sheet: Sheet) -> list[Line]:
     return sorted(lines, key=lambda line: line.order)
 
 
-def _with_outer_rows(inside: list[Line], near: list[Line]) -> list[Line]:
+def _with_outer_rows(inside: list[PdfLine], near: list[PdfLine]) -> list[PdfLine]:
     """A header may stand above the first rule, and totals under the last."""
     edges = column_edges(merge_rows(inside))
 
-    def belongs(line: Line, neighbour: Line) -> bool:
+    def belongs(line: PdfLine, neighbour: PdfLine) -> bool:
         close = abs(line.y - neighbour.y) < 2.6 * line.style.size and not CAPTION.match(line.text)
         fits = abs(line.right - neighbour.right) < 1 or not _crosses(line, edges)
         return close and fits and _may_be_row(line) and line.cells[-1].left > edges[0]
@@ -62,7 +62,7 @@ def _with_outer_rows(inside: list[Line], near: list[Line]) -> list[Line]:
     return near[start:end]
 
 
-def _crosses(row: Line, edges: list[float]) -> bool:
+def _crosses(row: PdfLine, edges: list[float]) -> bool:
     return any(cell.left + 2 < x < cell.right for x in edges for cell in row.cells)
 
 
@@ -90,10 +90,10 @@ def _frames(across: Sequence[Rule]) -> list[list[Rule]]:
     )
 
 
-def _stretches(frame: list[Rule], lines: list[Line], down: list[Rule]) -> Iterator[list[Line]]:
+def _stretches(frame: list[Rule], lines: list[PdfLine], down: list[Rule]) -> Iterator[list[PdfLine]]:
     """The lines of each run of bands between the frame's rules that look like parts of a table."""
-    run: list[Line] = []
-    doubtful: list[Line] = []  # single lines, which belong if more of the table follows
+    run: list[PdfLine] = []
+    doubtful: list[PdfLine] = []  # single lines, which belong if more of the table follows
     places = [line.y - 0.2 * line.style.size for line in lines]
     for upper, lower in pairwise(frame):
         band = lines[bisect_left(places, upper.at) : bisect_left(places, lower.at)]
@@ -122,13 +122,13 @@ def _stretches(frame: list[Rule], lines: list[Line], down: list[Rule]) -> Iterat
         yield run
 
 
-def _is_running_text(band: list[Line], rows: list[Line]) -> bool:
+def _is_running_text(band: list[PdfLine], rows: list[PdfLine]) -> bool:
     """Rules at the head and foot of a page enclose its columns too."""
     prose = sum(len(line.cells) == 1 and len(line.text) > 35 for line in band)
     return len(rows) > 14 and prose > 0.7 * len(rows) and prose > 0.6 * len(band)
 
 
-def _has_cells(rows: list[Line], rule: Rule) -> bool:
+def _has_cells(rows: list[PdfLine], rule: Rule) -> bool:
     width = rule.end - rule.start
     staggered = staggered_rows(rows)
     split = [row for row in rows if len(row.cells) > 1 + is_marker(row.cells[0].text) or row in staggered]
@@ -145,9 +145,9 @@ def _has_cells(rows: list[Line], rule: Rule) -> bool:
     return len(wide) <= len(split) / 3 and len(split) >= len(rows) / 6
 
 
-def with_aligned_tables(rows: list[Line]) -> list[Line]:
+def with_aligned_tables(rows: list[PdfLine]) -> list[PdfLine]:
     """The rows of a column, with one in place of those of each table that has no rules."""
-    found: list[Line] = []
+    found: list[PdfLine] = []
     at = 0
     while at < len(rows):
         run = rows[at : _end_of_run(rows, at)]
@@ -163,12 +163,12 @@ def with_aligned_tables(rows: list[Line]) -> list[Line]:
     return found
 
 
-def _may_be_row(row: Line) -> bool:
+def _may_be_row(row: PdfLine) -> bool:
     cells = row.cells
     return len(cells) > 1 + is_marker(cells[0].text) and not LEADER.search(row.text)
 
 
-def _end_of_run(rows: list[Line], start: int) -> int:
+def _end_of_run(rows: list[PdfLine], start: int) -> int:
     if not _may_be_row(rows[start]):
         return start + 1
     end, second = start + 1, rows[start].cells[1].left
@@ -189,7 +189,7 @@ def _end_of_run(rows: list[Line], start: int) -> int:
     return end
 
 
-def _are_aligned(rows: list[Line], edges: list[float]) -> bool:
+def _are_aligned(rows: list[PdfLine], edges: list[float]) -> bool:
     has_header = not (rows[0].style.mono or (rows[0].opening and rows[0].opening.mono))
     is_code = not has_header and sum(row.style.mono for row in rows) > 0.7 * len(rows)
     if is_code or len(rows) + len(edges) < 4:

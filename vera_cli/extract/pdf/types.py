@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 Box = tuple[float, float, float, float]  # left, top, right, bottom
 
 
-class Style(NamedTuple):
+class TextStyle(NamedTuple):
     size: float
     font: str = ""
     bold: bool = False
@@ -22,7 +22,7 @@ class Word(NamedTuple):
     right: float
     y: float  # the baseline
     text: str
-    style: Style
+    style: TextStyle
     spaced: bool  # the file has a space before it
     tag: int = 0  # the level of the heading that the file's tags put it in
     owner: int | None = None  # pdfium's text object
@@ -49,7 +49,7 @@ class Cell:
 
 
 @dataclass(slots=True, eq=False)
-class Line:
+class PdfLine:
     """Text on one baseline. A table stands among the lines as one with `rows`."""
 
     cells: list[Cell]
@@ -57,9 +57,9 @@ class Line:
     right: float
     top: float
     y: float
-    style: Style  # that of most of it; bold, italic or mono only if nearly all of it is
+    style: TextStyle  # that of most of it; bold, italic or mono only if nearly all of it is
     order: int
-    opening: Style | None = None  # that of its first word
+    opening: TextStyle | None = None  # that of its first word
     tag: int = 0
     rows: list[list[str]] | None = None
 
@@ -69,11 +69,11 @@ class Line:
 
 
 @dataclass(slots=True, eq=False)
-class Sheet:
+class TextPlane:
     """The text of a page that runs in one direction, turned upright."""
 
     page: int
-    lines: list[Line]
+    lines: list[PdfLine]
     across: list[Rule]
     down: list[Rule]
     box: Box  # the page
@@ -81,20 +81,20 @@ class Sheet:
 
 
 @dataclass(slots=True, eq=False)
-class Block:
+class PdfBlock:
     kind: Literal["paragraph", "item", "heading", "code", "table"]
-    lines: list[Line]
+    lines: list[PdfLine]
     page: int
     level: int = 0  # of a heading or an item, from 1
     marker: str = ""  # an item's bullet or number
-    breaks: set[Line] = field(default_factory=set)  # lines that the writer began on purpose
+    breaks: set[PdfLine] = field(default_factory=set)  # lines that the writer began on purpose
     opens_column: bool = False
     indent: float = 0.0  # from the edge of its column
     space_above: float = 0.0  # beyond that between lines, in ems
     ends_full: bool = False  # its last line reaches the margin
 
     @property
-    def style(self) -> Style:
+    def style(self) -> TextStyle:
         return self.lines[0].style
 
     @property
@@ -102,9 +102,11 @@ class Block:
         return " ".join([line.text for line in self.lines])
 
 
-def stand_in(rows: list[list[str]], lines: Sequence[Line]) -> Line:
+def stand_in(rows: list[list[str]], lines: Sequence[PdfLine]) -> PdfLine:
     """The line that takes the place of a table made of `lines`."""
     left, right = min(line.left for line in lines), max(line.right for line in lines)
     top, bottom = min(line.top for line in lines), max(line.y for line in lines)
     order = min(line.order for line in lines)
-    return Line([Cell(left, right, "", order)], left, right, top, bottom, lines[-1].style, order, rows=rows)
+    return PdfLine(
+        [Cell(left, right, "", order)], left, right, top, bottom, lines[-1].style, order, rows=rows
+    )

@@ -7,7 +7,7 @@ from itertools import accumulate
 
 from vera_cli.extract.pdf.lines import make_lines
 from vera_cli.extract.pdf.runs import find_runs
-from vera_cli.extract.pdf.types import Block, Cell, Line, Style, Word
+from vera_cli.extract.pdf.types import Cell, PdfBlock, PdfLine, TextStyle, Word
 
 _LARGE = 24.0
 _TILES = 3
@@ -22,7 +22,7 @@ def take_watermarks(
     known: Collection[str],
 ) -> list[str]:
     """Removes them from `words`, and returns what they say. `known` are those of earlier pages."""
-    layers: dict[tuple[int, Style, bool], list[Word]] = defaultdict(list)
+    layers: dict[tuple[int, TextStyle, bool], list[Word]] = defaultdict(list)
     for direction, own in words.items():
         for word in own if faint or direction % 90 else ():
             if (is_faint := word.owner in faint) or direction % 90:
@@ -51,14 +51,16 @@ def take_watermarks(
     return found
 
 
-def with_watermarks(blocks: list[Block], watermarks: Mapping[str, list[int]], style: Style) -> list[Block]:
+def with_watermarks(
+    blocks: list[PdfBlock], watermarks: Mapping[str, list[int]], style: TextStyle
+) -> list[PdfBlock]:
     """Each comes after the last of a row of pages that have it."""
-    after: dict[int, list[Block]] = defaultdict(list)
+    after: dict[int, list[PdfBlock]] = defaultdict(list)
     pages = list(accumulate((block.page for block in blocks), max))
     for text, marked in watermarks.items():
         for page in sorted(set(marked) - {page - 1 for page in marked}):
-            line = Line([Cell(0, 0, text, 0)], 0, 0, 0, 0, style, 0)
-            after[bisect_right(pages, page)].append(Block("paragraph", [line], page))
+            line = PdfLine([Cell(0, 0, text, 0)], 0, 0, 0, 0, style, 0)
+            after[bisect_right(pages, page)].append(PdfBlock("paragraph", [line], page))
     return [block for at in range(len(blocks) + 1) for block in (*after.get(at, ()), *blocks[at : at + 1])]
 
 

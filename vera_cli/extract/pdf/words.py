@@ -12,7 +12,7 @@ from typing import Any
 from vera_cli.extract.pdf import calls
 from vera_cli.extract.pdf.bidi import RIGHT_TO_LEFT
 from vera_cli.extract.pdf.fonts import SYMBOL_FONT, Face, face_of
-from vera_cli.extract.pdf.types import Box, Style, Word
+from vera_cli.extract.pdf.types import Box, TextStyle, Word
 from vera_cli.extract.pdf.vertical import take_vertical
 
 # pdfium puts U+FFFE for a hyphen at the end of a line, and no line break after it.
@@ -21,7 +21,7 @@ _CHARACTER = re.compile(r"\S")
 _LINE = re.compile(r"[^\n]+")
 _EAST_ASIAN = re.compile("[\u3040-\u9fff]")
 _new = tuple.__new__  # half the cost of calling a named tuple
-_Setting = tuple[Style, int, float, int]  # a text object's style, direction, baseline and heading tag
+_Setting = tuple[TextStyle, int, float, int]  # a text object's style, direction, baseline and heading tag
 
 
 def upright(box: Box, direction: int) -> Box:
@@ -138,7 +138,7 @@ class _Settings:
     def __init__(self, page: c_void_p, tags: Mapping[int, int]) -> None:
         self._page, self._tags = page, tags
         self._faces: dict[int | None, Face] = {}
-        self._known: dict[tuple[Any, ...], tuple[Style, int]] = {}
+        self._known: dict[tuple[Any, ...], tuple[TextStyle, int]] = {}
         self._matrix, self._x, self._y = (c_float * 6)(), c_double(), c_double()
         self._x_and_y = byref(self._x), byref(self._y)
 
@@ -161,13 +161,13 @@ class _Settings:
 
     def _style(
         self, font: int | None, size: float, a: float, b: float, c: float, d: float
-    ) -> tuple[Style, int]:
+    ) -> tuple[TextStyle, int]:
         if font not in self._faces:
             self._faces[font] = face_of(font)
         height = abs(size * (a * d - b * c)) / (math.hypot(a, b) or 1)
         if not math.isfinite(height):
-            return Style(1.0), 0
+            return TextStyle(1.0), 0
         angle = math.degrees(math.atan2(b * size, a * size))
         square = round(angle / 90) * 90  # a scan's text layer is a little askew
         direction = square if abs(angle - square) < 5 else round(angle)
-        return Style(max(round(height, 1), 0.1), *self._faces[font]), direction % 360
+        return TextStyle(max(round(height, 1), 0.1), *self._faces[font]), direction % 360

@@ -6,7 +6,7 @@ from statistics import median
 
 from vera_cli.extract.pdf.marks import BULLETS, DASHES, LEADER, STROKE, TICKS
 from vera_cli.extract.pdf.spelling import Speller, clean
-from vera_cli.extract.pdf.types import Block, Line
+from vera_cli.extract.pdf.types import PdfBlock, PdfLine
 from vera_cli.extract.render.inline import STRUCK, as_markdown, escaped, escaped_line, fence_for
 
 Heading = tuple[int, int, str]  # offset, level and words
@@ -19,7 +19,7 @@ _WIDEST_GAP = 120
 
 
 def write(
-    blocks: Sequence[Block], plain: Sequence[str], as_text: bool, producer: str
+    blocks: Sequence[PdfBlock], plain: Sequence[str], as_text: bool, producer: str
 ) -> tuple[str, list[Heading]]:
     """The content and its headings. `plain` is the text of pages that follow the blocks."""
     speller = Speller([line.text for block in blocks for line in block.lines], producer)
@@ -70,7 +70,7 @@ def _escaped(text: str) -> str:
     return "\n".join(map(escaped_line, marked.split("\n")))
 
 
-def _block(block: Block, speller: Speller, as_text: bool) -> str:
+def _block(block: PdfBlock, speller: Speller, as_text: bool) -> str:
     if block.kind == "table":
         return _table(block.lines[0].rows or [], speller, as_text)
     if block.kind == "code":
@@ -85,7 +85,7 @@ def _block(block: Block, speller: Speller, as_text: bool) -> str:
     return text if as_text else _escaped(text)
 
 
-def _prose(block: Block, speller: Speller, skip: int = 0) -> str:
+def _prose(block: PdfBlock, speller: Speller, skip: int = 0) -> str:
     stretches: list[list[str]] = []
     for line in block.lines:
         if not stretches or (line in block.breaks and stretches[-1][-1][-1:] not in "-\ufffe"):
@@ -96,7 +96,7 @@ def _prose(block: Block, speller: Speller, skip: int = 0) -> str:
     return LEADER.sub("… ", text) if ". . ." in text or "....." in text else text
 
 
-def _item(block: Block, speller: Speller, indents: list[int], as_text: bool) -> str:
+def _item(block: PdfBlock, speller: Speller, indents: list[int], as_text: bool) -> str:
     """Markdown has only bullets and numbers, so any other label stays in the item's text."""
     is_number = bool(_NUMBERED.match(block.marker))
     marker = f"{block.marker} " if is_number else "- "
@@ -118,7 +118,7 @@ def _table(rows: list[list[str]], speller: Speller, as_text: bool) -> str:
     return "\n".join(f"| {' | '.join(row)} |" for row in grid)
 
 
-def _code(lines: list[Line]) -> str:
+def _code(lines: list[PdfLine]) -> str:
     """Gaps become the spaces and blank lines that would fill them."""
     pitch = max(
         median((cell.right - cell.left) / len(cell.text) for line in lines for cell in line.cells), 0.1

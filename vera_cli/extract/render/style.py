@@ -1,6 +1,9 @@
 """How content is to be written."""
 
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    from vera_cli.options import ReadingOptions
 
 
 class Style(NamedTuple):
@@ -8,3 +11,7 @@ class Style(NamedTuple):
     as_text: bool = False
     links: bool = True
     images: bool = False
+
+
+def chosen_style(base: str, options: ReadingOptions) -> Style:
+    return Style(base, bool(options.get("text")), not options.get("no_links"), bool(options.get("images")))

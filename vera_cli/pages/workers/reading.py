@@ -1,20 +1,20 @@
 """From a document's bytes to an Article. This runs in a worker process."""
 
-import re
 from typing import TYPE_CHECKING
 
 from turbohtml import Document as Tree
-from w3lib.encoding import html_encoding, html_to_unicode
 
 from vera_cli import limits
 from vera_cli.errors import VeraError
 from vera_cli.extract.addresses import address_to_name
 from vera_cli.extract.article import Article, Links
 from vera_cli.extract.barriers.challenges import is_challenge
+from vera_cli.extract.decoding import decode
 from vera_cli.extract.html import read_html
-from vera_cli.extract.parsing import decode_html, parse_html
+from vera_cli.extract.kinds import KINDS, ReadRequest, listing_kind
+from vera_cli.extract.parsing import parse_html
 from vera_cli.extract.refresh import find_forwarding
-from vera_cli.extract.signatures import listing_kind
+from vera_cli.extract.render.style import chosen_style
 from vera_cli.markdown_syntax import link_spans, without_links
 from vera_cli.pages.document import Document, Refresh, challenge, may_be_markdown
 from vera_cli.text import printable
@@ -49,27 +49,17 @@ def _written_links(article: Article, url: str | None) -> Links:
 
 
 def _read(document: Document, options: ReadingOptions, metadata_only: bool) -> Article:
-    if document.kind == "pdf":
-        from vera_cli.extract.pdf.reader import read_pdf
-
-        return read_pdf(document.body, metadata_only, bool(options.get("text")), options.get("timeout"))
     if document.kind == "html":
         return _read_page(document, options, metadata_only)
     if document.kind == "text":
         return _read_text(document, options, metadata_only)
-    return _read_other(document, options, metadata_only)
-
-
-def _read_other(document: Document, options: ReadingOptions, metadata_only: bool) -> Article:
-    from vera_cli.extract.other_kinds import read_other_kind
-
-    return read_other_kind(
-        document.kind, document.body, document.content_type, document.url, options, metadata_only
-    )
+    style = chosen_style(document.url or "", options)
+    asked = ReadRequest(document.body, document.content_type, style, metadata_only, options.get("timeout"))
+    return KINDS[document.kind].read(asked)
 
 
 def _read_page(document: Document, options: ReadingOptions, metadata_only: bool) -> Article:
-    page = parse_html(decode_html(document.content_type, document.body))
+    page = parse_html(decode(document.content_type, document.body))
     if document.refusal:
         if is_challenge(page):
             raise challenge(document.refusal)
@@ -96,13 +86,11 @@ def _read_with_links(page: Tree, url: str | None, options: ReadingOptions) -> Ar
 
 
 def _read_text(document: Document, options: ReadingOptions, metadata_only: bool) -> Article:
-    # A <meta charset> in text is only a quotation.
-    encoding = html_encoding(document.content_type, re.sub(b"(?i)<meta", b"", document.body))
-    _, text = html_to_unicode(f"text/plain; charset={encoding}", document.body)
+    text = decode(document.content_type, document.body)
     if not text.strip():
         raise VeraError("no_content", "the document has no readable text")
     if kind := listing_kind(text):  # its first bytes were too few to tell
-        return _read_other(document._replace(kind=kind), options, metadata_only)
+        return _read(document._replace(kind=kind), options, metadata_only)
     is_markdown = may_be_markdown(document)
     if is_markdown and options.get("no_links"):
         text = without_links(text)

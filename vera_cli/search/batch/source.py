@@ -12,7 +12,7 @@ from typing import BinaryIO, NamedTuple
 
 from vera_cli import limits
 from vera_cli.errors import VeraError
-from vera_cli.extract.signatures import OLE, ZIP
+from vera_cli.extract.kinds import OLE, ZIP
 from vera_cli.runtime.lines import input_name, numbered_lines, reading
 from vera_cli.runtime.streams import open_input, put_back
 from vera_cli.search.batch.delimited import SAVE_AS_CSV, Delimited, too_large

@@ -9,7 +9,7 @@ from vera_cli.passages.draft import Draft
 from vera_cli.passages.layout import INTRODUCING
 from vera_cli.passages.matching import Matches
 from vera_cli.passages.repeats import Repeats
-from vera_cli.passages.types import Passage, Selection
+from vera_cli.passages.types import ChosenPassages, Passage
 
 _OPENING_SHARE = 0.08
 _PARAGRAPH_SHARE = 0.06  # a paragraph this cheap is not worth cutting up
@@ -20,7 +20,7 @@ _MOST_MISFITS = 12  # after these, what still fits is scraps
 _RANK_STEP = 0.05  # between equals, the page listed first wins
 
 
-class Spending:
+class Budget:
     """Drafts of some pages, each within `page_limit` characters and together within `total_limit`."""
 
     def __init__(self, pages: Sequence[Matches], page_limit: int, total_limit: int) -> None:
@@ -59,10 +59,10 @@ class Spending:
             else:
                 break
 
-    def close_holes(self) -> None:
+    def close_gaps(self) -> None:
         """Spend what is left on gaps of a single unit, which saves their marks."""
         for page, draft in enumerate(self._drafts):
-            for index in draft.holes():
+            for index in draft.gaps():
                 layout = draft.layout
                 leads_on = layout.is_label(index) or layout.is_scrap(index)
                 if layout.units[index].kind == "frame" or (leads_on and index + 1 not in draft.chosen):
@@ -70,7 +70,7 @@ class Spending:
                 if not self._is_repeat(page, index):
                     self._take(page, [index], layout.context(index))
 
-    def selections(self) -> list[Selection]:
+    def selections(self) -> list[ChosenPassages]:
         """What was taken from each page."""
         selections = [self._selection(page) for page in range(len(self._pages))]
         if not any(selection.content for selection in selections):
@@ -172,13 +172,13 @@ class Spending:
         unit = self._pages[page].layout.units[index]
         return self._pages[page].folded[unit.start : unit.end]
 
-    def _selection(self, page: int) -> Selection:
+    def _selection(self, page: int) -> ChosenPassages:
         return self._drafts[page].selection(self._pages[page].matched)
 
-    def _bare_top(self, page: Matches) -> Selection:
+    def _bare_top(self, page: Matches) -> ChosenPassages:
         """For a budget too small for any unit and its gap marks."""
         room, words = min(self._page_limit, self._left), page.layout.words
         end = last_pause(words, 0, room) if room < len(words) else len(words)
-        return Selection(
+        return ChosenPassages(
             page.layout.text.content[:end], (Passage(0, end, None),) if end else (), page.matched
         )

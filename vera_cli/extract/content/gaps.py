@@ -1,4 +1,4 @@
-"""Fills the holes in the content. Inside it, the burden of proof is on dropping."""
+"""Fills the gaps in the content. Inside it, the burden of proof is on dropping."""
 
 import re
 from collections import Counter
@@ -8,7 +8,7 @@ from itertools import islice
 from vera_cli.extract.content.blocks import HEADINGS, Box
 from vera_cli.extract.content.furniture import is_admonition, is_furniture
 from vera_cli.extract.content.selection import LINE, RUNNING_TEXT, Selection, span
-from vera_cli.extract.content.wholes import is_structure
+from vera_cli.extract.content.structures import is_structure
 
 _NEVER_FURNITURE = {"div", "pre", "table"}  # as structures: tabs, code and data
 _STRUCTURES = _NEVER_FURNITURE | {"blockquote", "details", "dl", "figure", "ol", "ul"}
@@ -18,14 +18,14 @@ _RULED_OUT, _CONCEIVABLE, _PLAUSIBLE = 0.02, 0.05, 0.15  # chances
 _SHORTEST_FLOW = 200  # a size of text
 
 
-def fill_holes(page: Selection) -> None:
+def fill_gaps(page: Selection) -> None:
     """Keeps what was dropped from among kept paragraphs, unless something speaks against it."""
     if any(page.kept):
-        _Holes(page).fill()
+        _Gaps(page).fill()
 
 
-class _Holes:
-    """A *hole* is an outermost box of which nothing is kept. A *flow* has kept paragraphs as its children."""
+class _Gaps:
+    """A *gap* is an outermost box of which nothing is kept. A *flow* has kept paragraphs as its children."""
 
     def __init__(self, page: Selection) -> None:
         self.page = page
@@ -35,20 +35,20 @@ class _Holes:
         page, totals = self.page, self.totals
         flows, body = self._flows(), self._body()
         start = max(body.start, page.subject.headline or 0) if body else 0
-        for number, hole in enumerate(page.boxes):
-            parent = page.boxes[hole.parent]
-            if totals[hole.start] < totals[hole.end] or totals[parent.start] == totals[parent.end]:
+        for number, gap in enumerate(page.boxes):
+            parent = page.boxes[gap.parent]
+            if totals[gap.start] < totals[gap.end] or totals[parent.start] == totals[parent.end]:
                 continue
             in_flow = parent in flows
-            in_body = body is not None and start <= hole.start and hole.end <= body.end
-            if not (in_flow or in_body or self._is_led_up_to(hole)) or self._only_quotes(hole):
+            in_body = body is not None and start <= gap.start and gap.end <= body.end
+            if not (in_flow or in_body or self._is_led_up_to(gap)) or self._only_quotes(gap):
                 continue
-            if in_body and (is_admonition(hole.element) or self._labels_an_entry(hole, parent)):
-                page.mark(span(hole), True)
+            if in_body and (is_admonition(gap.element) or self._labels_an_entry(gap, parent)):
+                page.mark(span(gap), True)
                 continue
-            is_amid = self._is_amid(hole, parent)
-            is_part = in_flow or (page.blocks[hole.start].tag in HEADINGS and self._is_plausible(hole))
-            self._fill(number, in_flow, is_amid and is_part and self._reads_as_text(hole))
+            is_amid = self._is_amid(gap, parent)
+            is_part = in_flow or (page.blocks[gap.start].tag in HEADINGS and self._is_plausible(gap))
+            self._fill(number, in_flow, is_amid and is_part and self._reads_as_text(gap))
         self._fill_loose_lines(flows)
 
     def _fill_loose_lines(self, flows: set[Box]) -> None:
@@ -70,12 +70,12 @@ class _Holes:
         return None
 
     def _fill(self, number: int, in_flow: bool, is_text: bool) -> None:
-        """Keeps the hole's structures, or all of it if it is text, but nothing that is named as furniture."""
+        """Keeps the gap's structures, or all of it if it is text, but nothing that is named as furniture."""
         page, boxes = self.page, self.page.boxes
-        hole, settled = boxes[number], 0
-        page.mark(span(hole), is_text)
+        gap, settled = boxes[number], 0
+        page.mark(span(gap), is_text)
         for inner in range(number, len(boxes)):
-            if (box := boxes[inner]).start >= hole.end:
+            if (box := boxes[inner]).start >= gap.end:
                 break
             if box.start < settled:
                 continue
@@ -107,10 +107,10 @@ class _Holes:
     def _is_plausible(self, box: Box) -> bool:
         return min(self.page.chances[box.start : box.end]) > _PLAUSIBLE
 
-    def _labels_an_entry(self, hole: Box, entry: Box) -> bool:
+    def _labels_an_entry(self, gap: Box, entry: Box) -> bool:
         """The version in a list of changes, or the time in a live report."""
-        block = self.page.blocks[hole.start]
-        if hole.start != entry.start or hole.end - hole.start > 1 or block.linked or block.size > LINE / 4:
+        block = self.page.blocks[gap.start]
+        if gap.start != entry.start or gap.end - gap.start > 1 or block.linked or block.size > LINE / 4:
             return False
         make = entry.parent, entry.tag, entry.element.attr("class")
         return _DIGIT.search(block.text) is not None and self._makes[make] > 2
@@ -123,26 +123,26 @@ class _Holes:
             if box.end - box.start > 1
         )
 
-    def _is_amid(self, hole: Box, outer: Box) -> bool:
+    def _is_amid(self, gap: Box, outer: Box) -> bool:
         totals = self.totals
-        return totals[outer.start] < totals[hole.start] and totals[hole.end] < totals[outer.end]
+        return totals[outer.start] < totals[gap.start] and totals[gap.end] < totals[outer.end]
 
-    def _reads_as_text(self, hole: Box) -> bool:
+    def _reads_as_text(self, gap: Box) -> bool:
         page = self.page
-        blocks = page.blocks[hole.start : hole.end]
-        if page.link_share(hole) > 0.5 or hole.element.select_one("button, form"):
+        blocks = page.blocks[gap.start : gap.end]
+        if page.link_share(gap) > 0.5 or gap.element.select_one("button, form"):
             return False
-        if blocks[0].after_image and len(blocks) <= 3 and hole.element.select_one("img"):
+        if blocks[0].after_image and len(blocks) <= 3 and gap.element.select_one("img"):
             return False  # a caption
         if sum(block.linked > 0.9 for block in blocks) > 1:
             return False  # teasers
-        chance = max(page.chances[hole.start : hole.end])
+        chance = max(page.chances[gap.start : gap.end])
         if all(block.tag in RUNNING_TEXT for block in blocks):
-            return chance > _RULED_OUT or page.size(hole) > LINE / 2
+            return chance > _RULED_OUT or page.size(gap) > LINE / 2
         return chance > _PLAUSIBLE or max(block.size for block in blocks) > LINE / 2
 
-    def _only_quotes(self, hole: Box) -> bool:
-        return hole.element.matches(_QUOTATION) and self.page.is_quoted_from_the_page(hole)
+    def _only_quotes(self, gap: Box) -> bool:
+        return gap.element.matches(_QUOTATION) and self.page.is_quoted_from_the_page(gap)
 
     def _flows(self) -> set[Box]:
         page = self.page
