@@ -50,7 +50,7 @@ def main() -> int:
             run("mypy")
         files = [f"tests/test_{name}.py" for name in QUICK_TESTS.split() if quick]
         others = [word for word in sys.argv[1:] if word not in ("--lowest", "--quick")]
-        run("pytest", "-q", "-n", "auto", *files, *others)
+        run("pytest", "-q", "-n", "auto", "--dist", "worksteal", *files, *others)
     except subprocess.CalledProcessError as failed:
         return failed.returncode
     return 0

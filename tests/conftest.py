@@ -1,6 +1,9 @@
+import os
+import signal
+
 import pytest
 from hypothesis import HealthCheck, settings
-from runner import Vera
+from runner import LAUNCHER, Vera
 from servers import Server
 
 
@@ -32,7 +35,19 @@ def long(request):
     return request.config.getoption("--long")
 
 
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_auto_num_workers():
+    """Tests wait about as long as they compute. More workers than this would upset those that keep time."""
+    return None if "PYTEST_XDIST_AUTO_NUM_WORKERS" in os.environ else 2 * os.process_cpu_count()
+
+
 def pytest_configure(config):
+    # A background job ignores SIGINT and nohup SIGHUP, and so would every child. A handler is not inherited.
+    for number, handler in ((signal.SIGINT, signal.default_int_handler), (signal.SIGHUP, lambda *_: None)):
+        if signal.getsignal(number) == signal.SIG_IGN:
+            signal.signal(number, handler)
+    if config.getoption("--long"):
+        LAUNCHER.enabled = False
     examples = 3000 if config.getoption("--long") else 60
     settings.register_profile(
         "vera",

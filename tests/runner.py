@@ -7,10 +7,14 @@ import sys
 import time
 from pathlib import Path
 
+from launcher import Launcher
+
 ROOT = Path(__file__).parent.parent
 SHARED = ROOT.parent / "shared"
 COMMAND = str(Path(sys.executable).with_name("vera"))
 KEY = "secret-key-0123456789"
+AMPLE = 4  # seconds: a time limit in which even a busy machine starts vera and gets a first response
+LAUNCHER = Launcher()
 
 
 class Run:
@@ -59,10 +63,9 @@ class Vera:
 
     def __call__(self, *arguments, stdin="", env=None, timeout=60, **options):
         started = time.monotonic()
-        finished = subprocess.run(
+        finished = LAUNCHER.run(
             [COMMAND, *(part if isinstance(part, bytes) else str(part) for part in arguments)],
-            input=stdin.encode() if isinstance(stdin, str) else stdin,
-            capture_output=True,
+            stdin=stdin.encode() if isinstance(stdin, str) else stdin,
             env=self.env | (env or {}),
             cwd=self.folder,
             timeout=timeout,

@@ -9,7 +9,7 @@ from collections import Counter
 
 import pytest
 from alerting import Mailbox
-from runner import wait_until
+from runner import AMPLE, wait_until
 from servers import article, hits, reply, sites
 
 from vera_cli.api import Vera, VeraError
@@ -149,12 +149,12 @@ def test_a_baseline_marks_and_prints_nothing(vera, service, box):
 
 def test_overlapping_runs_wait_for_a_slow_delivery(vera, service, box):
     box.set("hang")
-    first = vera.start(*alert(box, "--deadline", "1"))
+    first = vera.start(*alert(box, "--deadline", AMPLE))
     wait_until(lambda: box.is_set("started"))
     service.routes["*"] = hits(A, B, C)
-    others = [vera.start(*alert(box, "--deadline", "1")) for _ in range(2)]
+    others = [vera.start(*alert(box, "--deadline", AMPLE)) for _ in range(2)]
     wait_until(lambda: len(service.requests) == 3)
-    time.sleep(1.1)
+    time.sleep(AMPLE + 0.1)
     box.set("hang", False)
     assert [process.communicate()[1] for process in (first, *others)] == [b""] * 3
     assert box.urls == [A, B, C] and len(box.mail) == 2
@@ -286,7 +286,7 @@ def test_a_run_that_cannot_wait_for_another_keeps_its_hits_and_prints_none(vera,
     first = vera.start(*alert(box))
     wait_until(lambda: box.is_set("started"))
     service.routes["*"] = hits(A, C)
-    second = vera("search", "--batch", "-", "--new", "n", "--max-time", "1", stdin="tides\n")
+    second = vera("search", "--batch", "-", "--new", "n", "--max-time", AMPLE, stdin="tides\n")
     box.set("hang", False)
     first.communicate()
     assert (second.code, second.out) == (1, "") and box.urls == [A, B]

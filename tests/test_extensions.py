@@ -7,7 +7,7 @@ import sys
 import textwrap
 
 import pytest
-from runner import KEY, ROOT, SHARED, wait_until
+from runner import AMPLE, KEY, ROOT, SHARED, wait_until
 from servers import hits, reply, sites
 
 DUCKDUCKGO = ROOT / "examples/extensions/duckduckgo-search"
@@ -366,7 +366,7 @@ def test_a_command_is_killed_with_its_children(vera, ending):
         vera,
         "import os, time\nheld = open('alive', 'w')\nif not os.fork(): open('started', 'w')\ntime.sleep(60)",
     )
-    process = vera.start("search", "q", "--deadline", "2")
+    process = vera.start("search", "q", "--deadline", AMPLE)
     wait_until((vera.folder / "started").exists)
     if ending == "signal":
         process.send_signal(signal.SIGTERM)

@@ -71,7 +71,7 @@ def test_an_endless_reply_is_cut_off(vera, serve):
 def test_signals_stop_at_once(vera, serve, number):
     stuck, later = serve(stall), serve(hits())
     vera.use(brave=stuck, exa=later)
-    process = vera.start("search", "q", preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
+    process = vera.start("search", "q")
     wait_until(lambda: stuck.requests)
     process.send_signal(number)
     assert process.communicate(timeout=SLACK) == (b"", b"")

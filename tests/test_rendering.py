@@ -9,7 +9,6 @@ import socket
 import sys
 import tempfile
 import threading
-from functools import partial
 from pathlib import Path
 
 import pytest
@@ -470,8 +469,7 @@ def test_the_browser_has_no_keys_starts_no_program_and_does_not_outlive_vera(ver
     (mailer := vera.write("bin/xdg-email", '#!/bin/sh\ntouch "$0.ran"')).chmod(0o755)
     vera.env["PATH"] = f"{mailer.parent}{os.pathsep}{vera.env['PATH']}"
     vera.env["BRAVE_API_KEY"] = KEY
-    heeding = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # a background job would ignore it
-    with vera.start("fetch", site.url, "--timeout", "60", preexec_fn=heeding) as process:
+    with vera.start("fetch", site.url, "--timeout", "60") as process:
         wait_until(lambda: "/begun" in paths(site), 30)
         family = processes_using(scratch)
         assert any("--type=renderer" in line for line in family.values())
