@@ -1,7 +1,7 @@
-"""Starts `vera` by forking a Python that has already imported click and the standard library.
+"""Starts `vera` by forking a Python that has already imported click, requests and the standard library.
 
 Those imports are two thirds of a short run, and the tests make thousands of runs. Each is still a process of
-its own that runs the installed script, and imports vera and its other dependencies in the usual order.
+its own that runs the installed script, and imports vera's modules in the usual order.
 """
 
 import gc
@@ -17,10 +17,7 @@ import threading
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
 
-PRELOADED = (
-    "click csv dataclasses encodings.idna hmac http.cookiejar http.cookies importlib.metadata "
-    "importlib.readers importlib.resources json mimetypes pathlib pkgutil sqlite3 tomllib urllib.request uuid"
-)
+PRELOADED = "click concurrent.futures csv dataclasses json pathlib pkgutil requests sqlite3 tomllib uuid"
 LOCALE = {"LANG": "C.UTF-8"}
 READ_AT_START_UP = ("PYTHON", "LANG", "LC_", "TZ", "LD_")
 
@@ -53,6 +50,7 @@ class Launcher:
         with theirs:
             command = [sys.executable, __file__, str(theirs.fileno())]
             self._server = subprocess.Popen(command, env=LOCALE, pass_fds=[theirs.fileno()], **pipes)
+        assert self._socket.recv(1), self._server.stderr.read().decode()
 
     def _fork(self, command, stdin, env, cwd, timeout):
         if not self._server:
@@ -97,6 +95,7 @@ def _read(descriptor):
 def _serve(connection):
     """Forks for each request, and reports the child's ID and status. Only the children return."""
     with connection, connection.makefile("rwb") as channel:
+        connection.send(b".")  # ready
         while streams := socket.recv_fds(connection, 1, 3)[1]:
             request = pickle.load(channel)
             pid = os.fork()
@@ -112,6 +111,9 @@ def _serve(connection):
 
 
 if __name__ == "__main__":
+    from vera_cli.cli.quick_imports import speed_up_requests
+
+    speed_up_requests()  # so that requests is as the command would have it
     for name in PRELOADED.split():
         importlib.import_module(name)
     gc.freeze()

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from vera_cli.api import Vera, VeraError
 from vera_cli.extract.html import read_html
 from vera_cli.extract.model.forest import Split, build_forest
 from vera_cli.extract.model.linear import chance
@@ -42,13 +43,27 @@ def article(extra, head=""):
     return page(f"<article><h1>Bridge to be rebuilt</h1>{first}{extra}{second}</article>", head=head)
 
 
-@pytest.fixture
-def extract(vera):
-    def run(html, *options):
-        finished = vera("extract", vera.write("page.html", html), "--json", *options)
-        return finished.json.get("content") or finished.json["error"]["kind"]
+@pytest.fixture(scope="module")
+def extract(tmp_path_factory):
+    """The content of a page, or the kind of its error."""
 
-    return run
+    def run(html, **options):
+        try:
+            return library.extract(html.encode(), **options).content
+        except VeraError as error:
+            return error.kind
+
+    with Vera(tmp_path_factory.mktemp("home")) as library:
+        yield run
+
+
+def test_the_command_passes_its_options_on(vera, extract):
+    html = article("<p class=x>Two <b>arches</b> fell.</p>")
+    path = vera.write("page.html", html)
+    assert vera("extract", path, "--json", "--selector=.x", "--text").json["content"] == "Two arches fell."
+    assert vera("extract", path, "--json", "--selector=p[").json["error"]["kind"] == "usage"
+    read = vera("extract", path, "--json", "--extractor=readability").json
+    assert read["content"] == extract(html, extractor="readability")
 
 
 def test_news_is_the_body_alone(extract):
@@ -115,7 +130,7 @@ def test_markdown_keeps_structure(extract, extractor):
         <ul><li>Stone from the quarry at the head of the valley</li><li>Wages for twelve masons</li></ul>
         <table><tr><th>Item</th><th>Cost</th></tr><tr><td>Dressed sandstone</td><td>40</td></tr>
         <tr><td>Wages</td><td>60</td></tr></table>"""),
-        f"--extractor={extractor}",
+        extractor=extractor,
     )
     assert "\n## What it costs\n" in content
     assert "- Stone from the quarry at the head of the valley\n- Wages for twelve masons" in content
@@ -134,7 +149,7 @@ def test_markdown_keeps_structure(extract, extractor):
     ],
 )
 def test_code_keeps_indentation_and_language(extract, extractor, listing):
-    assert "```python\nif x:\n    y()\n```" in extract(article(listing), f"--extractor={extractor}")
+    assert "```python\nif x:\n    y()\n```" in extract(article(listing), extractor=extractor)
 
 
 def test_plain_text_has_no_markup(extract):
@@ -142,7 +157,7 @@ def test_plain_text_has_no_markup(extract):
         <pre>if x:<br>    y()</pre><table><tr><td>Stone<td>40<tr><td>Wages<td>60</table>
         <ul><li><div><p>Lime for the mortar</p></div></li></ul>"""
     expected = "Costs\n\nSee the plan for the figures behind this.\n\nif x:\n    y()\n\nStone\t40\nWages\t60"
-    assert f"{expected}\n\n- Lime for the mortar\n" in extract(article(extra), "--text")
+    assert f"{expected}\n\n- Lime for the mortar\n" in extract(article(extra), text=True)
 
 
 @both_extractors
@@ -172,9 +187,8 @@ def test_a_formula_appears_once(extract):
     "hiding", ["hidden", 'style="color:red; DISPLAY: none"', 'style="visibility:hidden"']
 )
 def test_hidden_text_is_dropped_unless_it_is_all(extract, extractor, hiding):
-    option = f"--extractor={extractor}"
-    assert extract(f"<p>Closed today.</p><div {hiding}>{BODY}</div>", option) == "Closed today."
-    assert STORY[1] in extract(f"<nav><ul>{MENU}</ul></nav><div {hiding}>{BODY}</div>", option)
+    assert extract(f"<p>Closed today.</p><div {hiding}>{BODY}</div>", extractor=extractor) == "Closed today."
+    assert STORY[1] in extract(f"<nav><ul>{MENU}</ul></nav><div {hiding}>{BODY}</div>", extractor=extractor)
 
 
 def test_a_copy_for_small_screens_is_dropped(extract):
@@ -212,19 +226,19 @@ def test_a_closed_tab_is_readable(extract):
     "html", ["<p>Hi there.</p>", "Hi there.", "<h1>Hi there.</h1>", "<nav>Hi there.</nav>"]
 )
 def test_a_one_line_page_gives_its_line(extract, extractor, html):
-    assert extract(f"<!doctype html>{html}", f"--extractor={extractor}", "--text") == "Hi there."
+    assert extract(f"<!doctype html>{html}", extractor=extractor, text=True) == "Hi there."
 
 
 @both_extractors
 @pytest.mark.parametrize("html", ["<!-- nothing -->", "<body><img src=a.png>", "<frameset></frameset>"])
 def test_nothing_readable(extract, extractor, html):
-    assert extract(f"<!doctype html>{html}", f"--extractor={extractor}") == "no_content"
+    assert extract(f"<!doctype html>{html}", extractor=extractor) == "no_content"
 
 
 @both_extractors
 def test_control_characters_are_removed(extract, extractor):
     content = extract(
-        article("<div>The mayor &#27;[31msigned\x07 the order, at last.</div>"), f"--extractor={extractor}"
+        article("<div>The mayor &#27;[31msigned\x07 the order, at last.</div>"), extractor=extractor
     )
     assert STORY[3] in content
     assert not re.search("[\x07\x1b]", content)
@@ -234,21 +248,21 @@ def test_selector(extract):
     html = article(
         '<div class="x">one <span class="x">two</span><i hidden>no</i></div><b class="x">three</b>'
     )
-    assert extract(html, "--selector=.x", "--text") == "one two\n\nthree"
-    assert extract(html, "--selector=h1") == "# Bridge to be rebuilt"
-    assert extract(html, "--selector=.absent") == "no_content"
-    assert extract(html, "--selector=p[") == "usage"
+    assert extract(html, selector=".x", text=True) == "one two\n\nthree"
+    assert extract(html, selector="h1") == "# Bridge to be rebuilt"
+    assert extract(html, selector=".absent") == "no_content"
+    assert extract(html, selector="p[") == "usage"
 
 
 @both_extractors
 def test_deep_nesting_loses_no_text(extract, extractor):
     html = f"<body>{'<div>' * 100_000}<p>{STORY[0]}</p><p>{STORY[1]}</p>"
-    assert extract(html, f"--extractor={extractor}") == "\n\n".join(STORY[:2])
+    assert extract(html, extractor=extractor) == "\n\n".join(STORY[:2])
 
 
 def test_unclosed_tags_lose_no_text(extract):
     html = "".join(f"<div><p>Stone {n} was lifted out, measured and put back again.</p>" for n in range(300))
-    assert extract(f"<body>{html}", "--max-chars=0").count("Stone") == 300
+    assert extract(f"<body>{html}", max_chars=0).count("Stone") == 300
 
 
 @pytest.mark.parametrize(
