@@ -8,8 +8,8 @@ import click
 
 from vera_cli.cli.commands.completions import NAME_LISTS
 from vera_cli.cli.commands.parameters import EXTENSION_ID, PROVIDER_ID
-from vera_cli.formats import FIELDS
 from vera_cli.cli.root import COMMANDS, cli
+from vera_cli.formats import PAGE_FIELDS, SEARCH_FIELDS
 from vera_cli.sdk.types import PERIOD_DAYS
 
 
@@ -32,7 +32,8 @@ class Value(NamedTuple):
 # What click takes as free text, by command and parameter.
 _SUGGESTIONS = {
     ("vera search", "since"): Value("words", tuple(PERIOD_DAYS)),
-    ("vera search", "fields"): Value("commas", FIELDS),
+    ("vera search", "fields"): Value("commas", SEARCH_FIELDS),
+    **{(f"vera {name}", "fields"): Value("commas", PAGE_FIELDS) for name in ("fetch", "extract", "crawl")},
     ("vera search", "new"): Value("alerts"),
     ("vera fetch", "new"): Value("alerts"),
     ("vera seen forget", "name"): Value("alerts"),

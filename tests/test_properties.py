@@ -15,8 +15,8 @@ from vera_cli.errors import VeraError
 from vera_cli.net.client import as_failure
 from vera_cli.net.urls import identity, web_url
 from vera_cli.registry.catalog import BUILT_IN
-from vera_cli.search import session
 from vera_cli.runs.inputs.items import parse_item
+from vera_cli.search import session
 from vera_cli.search.results import FAILURES
 from vera_cli.store.config import parse_config
 from vera_cli.text import one_line, printable

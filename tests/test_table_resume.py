@@ -8,12 +8,12 @@ import pytest
 from runner import wait_until
 from servers import hits, reply, stall
 from test_tables import answer, parsed, written
+from vera_cli.cli.output.sheet_journal import SheetJournal
+from vera_cli.search.batch.receipt import BatchLine, PagesWanted
 
 from vera_cli.api import Hit, SearchResult
 from vera_cli.formats.sheet import Sheet
-from vera_cli.cli.output.sheet_journal import SheetJournal
 from vera_cli.runs.inputs.items import Item
-from vera_cli.search.batch.receipt import BatchLine, PagesWanted
 
 ROWS = [["No", "Company"], ["001", "a"], ["0\n2", "b"], ["0\n2", "b"], ["4", "none"], ["5", ""], ["6", "c"]]
 NO_PAGES = PagesWanted(0, False)

@@ -14,10 +14,10 @@ from vera_cli.errors import VeraError, bad_option
 from vera_cli.values import (
     Choice,
     Day,
+    Destination,
     File,
     Folder,
     Kind,
-    Destination,
     Names,
     ProviderIds,
     Seconds,
@@ -247,7 +247,9 @@ class OutputOptions(TypedDict, total=False):
             "How to write the results. An --output named .csv, .tsv or .md has that format.",
         ),
     ]
-    fields: Annotated[str | Sequence[str] | None, Option(Names("A,B"), "The fields to write, such as title,url.")]
+    fields: Annotated[
+        str | Sequence[str] | None, Option(Names("A,B"), "The fields to write, such as title,url.")
+    ]
     no_header: Annotated[bool, Option(Switch(), "Leave out the header row of tsv and csv.", False)]
     output: Annotated[str | os.PathLike[str] | None, Option(Destination("FILE"), "Write to this new file.")]
 
@@ -415,7 +417,9 @@ class _AskingOptions(TypedDict, total=False):
     from_top: Annotated[bool, Option(Switch(), "Give the top of each page, instead of passages.", False)]
 
 
-class SearchOptions(_AskingOptions, PageOptions, DownloadOptions, FilterOptions, AlertOptions, OutputOptions, total=False):
+class SearchOptions(
+    _AskingOptions, PageOptions, DownloadOptions, FilterOptions, AlertOptions, OutputOptions, total=False
+):
     """The keywords of `Vera.search`."""
 
 

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import groupby
 
-from vera_cli.alerts.news import News, Message
-from vera_cli.search.records import hit_from, hit_record
+from vera_cli.alerts.news import Message, News
 from vera_cli.net.urls import identity
 from vera_cli.runtime.cancellation import CancelToken
+from vera_cli.search.records import hit_from, hit_record
 from vera_cli.search.results import Hit, SearchResult
 from vera_cli.store.seen import Alert, Held
 

@@ -2,11 +2,11 @@
 
 from collections import defaultdict
 
-from vera_cli.alerts.news import News, Message
 from vera_cli.alerts.entries import feed_items, with_items
-from vera_cli.search.records import page_from
+from vera_cli.alerts.news import Message, News
 from vera_cli.alerts.watcher import Watcher, unchanged
 from vera_cli.pages.page import Page
+from vera_cli.search.records import page_from
 from vera_cli.store.seen import Alert, Held
 
 

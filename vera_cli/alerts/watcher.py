@@ -9,7 +9,6 @@ from contextlib import suppress
 from vera_cli.alerts.changes import changes_between
 from vera_cli.alerts.entries import Marks, entry_keys, feed_items, with_items
 from vera_cli.alerts.readings import lines_of, text_lines
-from vera_cli.search.records import page_record
 from vera_cli.errors import VeraError
 from vera_cli.extract.article import Area, Article, Line
 from vera_cli.net.urls import identity
@@ -23,6 +22,7 @@ from vera_cli.pages.reader import PageReader
 from vera_cli.pages.spelling import page_key, page_key_0_2, without_sessions
 from vera_cli.runtime.cancellation import CancelToken
 from vera_cli.runtime.scheduler import StepAside
+from vera_cli.search.records import page_record
 from vera_cli.store.seen import Alert
 from vera_cli.store.watched import Snapshot, Source, WatchedPage
 

@@ -7,12 +7,12 @@ with Vera() as vera:
 
 from typing import TYPE_CHECKING
 
-from vera_cli.api.crawl import Crawl
 from vera_cli.api.vera import Vera
 from vera_cli.errors import VeraError
 from vera_cli.extract.article import Entry
 from vera_cli.pages.page import Page
 from vera_cli.pages.summary import Summary
+from vera_cli.runs.run import Run
 from vera_cli.search.results import Attempt, Hit, SearchResult
 
 if TYPE_CHECKING:
@@ -24,12 +24,14 @@ else:
         """Tables load only when asked for, so that they slow no search."""
         if name not in ("Table", "read_table"):
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        from vera_cli.search.batch import source
+        from vera_cli.runs.inputs import source
 
         return getattr(source, name)
 
 
+Crawl = Run  # what `Vera.crawl` gives
+
 __all__ = [
-    "Attempt", "Crawl", "Entry", "Hit", "Page", "SearchResult", "Summary", "Table", "Vera", "VeraError",
-    "read_table",
+    "Attempt", "Crawl", "Entry", "Hit", "Page", "Run", "SearchResult", "Summary", "Table", "Vera",
+    "VeraError", "read_table",
 ]  # fmt: skip

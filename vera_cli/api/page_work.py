@@ -1,14 +1,13 @@
 """Turns the keywords of one call about pages into its reader, and into the job for a list."""
 
-from collections.abc import Callable, Generator, Iterable, Mapping, Sized
-from functools import partial
+from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
 from vera_cli import limits
 from vera_cli.api.resources import Resources
 from vera_cli.errors import VeraError
 from vera_cli.options import (
-    AlertOptions,
+    CrawlOptions,
     ExtractManyOptions,
     ExtractOptions,
     FetchManyOptions,
@@ -17,55 +16,103 @@ from vera_cli.options import (
     declared,
     options_in,
 )
-from vera_cli.pages.page import Page, Source
-from vera_cli.runtime.cancellation import CancelToken
-from vera_cli.runtime.checkpoint import in_time
 from vera_cli.store.config import Config, load_config
 from vera_cli.wording import naming
 
 if TYPE_CHECKING:
+    from vera_cli.pages.page import Page, Source
     from vera_cli.pages.reader import PageReader
-
-Pages = Generator[Page]
+    from vera_cli.runs.inputs.items import Input
+    from vera_cli.runs.jobs import Job
 
 
 class PageWork:
-    def __init__(self, resources: Resources, token: CancelToken, notify: Callable[[str], object]) -> None:
-        self._resources, self._token, self._notify = resources, token, notify
+    """Each method for a list gives its job and its options."""
 
-    def fetch_list(self, urls: Iterable[str], given: FetchManyOptions, marks_first: bool) -> Pages:
-        if given.get("output_dir") is not None:
+    def __init__(self, resources: Resources, notify: Callable[[str], object]) -> None:
+        self._resources, self._notify = resources, notify
+
+    def fetch_job(self, given: FetchManyOptions) -> tuple[Job[Page], Any]:
+        if given.get("new") is not None and given.get("output_dir") is None:
+            return self._watch_job(given)
+        is_saving = given.get("output_dir") is not None
+        reader, options = (self.reader_of_whole_pages if is_saving else self.reader)(FetchManyOptions, given)
+        from vera_cli.runs.jobs import PageList, Site
+
+        if is_saving:
             from vera_cli.pages.mirror.lists import save_fetched
 
-            reader, options = self.reader_of_whole_pages(FetchManyOptions, given)
-            return in_time(partial(save_fetched, reader, urls, options), options["max_time"])(self._token)
-        if given.get("new") is not None:
-            return self._watch(urls, given, marks_first)
-        reader, options = self.reader(FetchManyOptions, given)
-        job = in_time(partial(reader.fetch_all, urls, options["jobs"]), options["max_time"])
-        if options["exec"] is None:
-            return job(self._token)
-        from vera_cli.alerts.handover import Handover
+            return Site(
+                lambda items, stop: save_fetched(reader, (one.text for one in items), options, stop)
+            ), options
+        return PageList(
+            reader, lambda item, aside, stop: reader.fetch_in_list(item.text, stop, aside).page, options
+        ), options
 
-        return Handover[Page](None, options, self._token).each(job, marks_first)
+    def extract_job(
+        self, sources: Iterable[Source], given: ExtractManyOptions
+    ) -> tuple[Job[Page], Any, Input]:
+        is_saving = given.get("output_dir") is not None
+        reader, options = (self.reader_of_whole_pages if is_saving else self.reader)(
+            ExtractManyOptions, given
+        )
+        from vera_cli.pages.reader import stated_url
+        from vera_cli.runs.inputs.documents import documents_input
+        from vera_cli.runs.jobs import PageList, Site
 
-    def extract_list(self, sources: Iterable[Source], given: ExtractManyOptions) -> Pages:
-        alone = isinstance(sources, Sized) and len(sources) == 1
-        if given.get("output_dir") is not None:
+        source = documents_input(sources, (options["output"], options["output_dir"]))
+        url, alone = stated_url(options["url"]), not source.is_list
+        if is_saving:
             from vera_cli.pages.mirror.lists import save_extracted
 
-            reader, options = self.reader_of_whole_pages(ExtractManyOptions, given)
-            job = partial(save_extracted, reader, sources, alone, options)
-        else:
-            reader, options = self.reader(ExtractManyOptions, given)
-            job = partial(reader.extract_all, sources, options["url"], alone, options["jobs"])
-        return in_time(job, options["max_time"])(self._token)
+            return (
+                Site(
+                    lambda items, stop: save_extracted(
+                        reader, (one.document for one in items), alone, options, stop
+                    )
+                ),
+                options,
+                source,
+            )
+        job = PageList(
+            reader,
+            lambda item, _, stop: reader.extract(item.document, url, stop, alone),
+            options,
+            is_online=False,
+        )
+        return job, options, source
+
+    def crawl_job(self, url: str, given: CrawlOptions) -> tuple[Job[Page], Any]:
+        from vera_cli.pages.address import shown_address
+
+        logged_in = bool(given.get("header") or given.get("cookies") or "***" in shown_address(url))
+        reader, options = self.reader_of_whole_pages(
+            CrawlOptions, given, with_links=True, logged_in=logged_in
+        )
+        from vera_cli.runs.crawls import CrawlJob
+
+        return CrawlJob(reader, url, options, self._notify), options
+
+    def _watch_job(self, given: FetchManyOptions) -> tuple[Job[Page], Any]:
+        age = given.get("max_age") or 0  # a watch always asks
+        reader, options = self.reader_of_whole_pages(
+            FetchManyOptions, given, max_chars=0, max_age=age, for_watch=True
+        )
+        reader.config.refuse_if_readonly("fetch")
+        from vera_cli.alerts.pages import NewPages
+        from vera_cli.alerts.watcher import Watcher
+        from vera_cli.runs.jobs import PageList
+        from vera_cli.store.seen import Alert
+
+        watcher = Watcher(alert := Alert(self._resources.home.state, options["new"]), reader, options)
+        news = NewPages(alert, watcher, options["exec"] is not None)
+        return PageList(
+            reader, lambda item, aside, stop: watcher.visit(item.text, aside, stop), options, news=news
+        ), options
 
     def reader(self, group: type[Any], given: Mapping[str, object]) -> tuple[PageReader, Any]:
         config, options = self._settled(group, given)
-        reading: Any = {
-            name: one for name, one in options.items() if name not in AlertOptions.__annotations__
-        }
+        reading: Any = options_in(FetchOptions, options)
         # A fetch starts its worker once it knows that the cache does not have the page.
         return self._page_reader(reading, config, group in (ExtractOptions, ExtractManyOptions)), options
 
@@ -89,15 +136,6 @@ class PageWork:
         return self._page_reader(
             checked(FetchOptions, {**options_in(FetchOptions, options), **whole}), config
         )
-
-    def _watch(self, urls: Iterable[str], given: FetchManyOptions, marks_first: bool) -> Pages:
-        age = given.get("max_age") or 0  # a watch always asks
-        reader, options = self.reader_of_whole_pages(
-            FetchManyOptions, given, max_chars=0, max_age=age, for_watch=True
-        )
-        from vera_cli.alerts.watching import watch
-
-        return watch(reader, urls, options, self._resources.home.state, self._token, marks_first)
 
     def _settled(self, group: type[Any], given: Mapping[str, object]) -> tuple[Config, Any]:
         home = self._resources.home

@@ -6,11 +6,9 @@ import os
 import time
 import weakref
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
-from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
-from functools import partial
+from contextlib import ExitStack, closing, contextmanager
 from typing import TYPE_CHECKING, Any, NamedTuple, Unpack
 
-from vera_cli.api.crawl import Crawl
 from vera_cli.api.resources import Resources
 from vera_cli.errors import VeraError
 from vera_cli.options import (
@@ -25,6 +23,7 @@ from vera_cli.options import (
     checked,
 )
 from vera_cli.pages.page import Page, Source
+from vera_cli.runs.run import Run
 from vera_cli.runtime.cancellation import CancelToken
 from vera_cli.search.results import Attempt, SearchResult
 from vera_cli.store.config import Config, load_config
@@ -32,10 +31,11 @@ from vera_cli.store.home import Home
 
 if TYPE_CHECKING:
     from vera_cli.api.page_work import PageWork
+    from vera_cli.formats import Layout
     from vera_cli.pages.cache.folder import CacheInfo
     from vera_cli.pages.reader import PageReader
     from vera_cli.registry.catalog import Registry
-    from vera_cli.runs.inputs.items import Item
+    from vera_cli.runs.jobs import Job
     from vera_cli.search.searcher import Searcher
 
 Query = str | Mapping[str, Any]
@@ -102,18 +102,17 @@ class Vera:
         options = checked(SearchOptions, options, config)
         with self._token.child(options["deadline"] - (time.monotonic() - started)) as token:
             searcher = self._searcher(config, options, token)
-            if not _is_handed_over(options):
+            if not _is_handed_over(options) and options["output"] is None:
                 yield searcher.search(query, token)
                 return
-            from vera_cli.alerts.searching import handover_of_search
+            from vera_cli.runs.single import delivered
 
-            handover = handover_of_search(searcher, options, self._token)
-            with handover.one(searcher.search(query, token), token.remaining) as found:
+            with delivered(searcher, query, options, token, self._token) as found:
                 yield found
 
     def search_many(
         self, queries: Iterable[Query], **options: Unpack[SearchManyOptions]
-    ) -> Generator[SearchResult]:
+    ) -> Run[SearchResult]:
         """Yield a result for each query in input order, failures included, as `search --batch` does.
 
         A query is a string, or a mapping with `query` and perhaps an `id` and filters of its own. With the
@@ -122,17 +121,10 @@ class Vera:
         return self._batch(queries, options, marks_first=True)
 
     def searching_many(
-        self,
-        queries: Iterable[Query | Item],
-        *,
-        resumed: bool = False,
-        **options: Unpack[SearchManyOptions],
-    ) -> AbstractContextManager[Iterator[SearchResult]]:
-        """Like `search_many`, but with `new`, hits count as seen only once the loop has moved on.
-
-        `resumed` says that `queries` are what an earlier run left, so that none is passed over.
-        """
-        return closing(self._batch(queries, options, marks_first=False, resumed=resumed))
+        self, queries: Iterable[Query], **options: Unpack[SearchManyOptions]
+    ) -> Run[SearchResult]:
+        """Like `search_many`, but with `new`, hits count as seen only once the loop has moved on."""
+        return self._batch(queries, options, marks_first=False)
 
     def fetch(self, url: str, **options: Unpack[WatchOptions]) -> Page:
         """Download a page and read it, or raise `VeraError`."""
@@ -146,40 +138,31 @@ class Vera:
         with self._token.child() as token:
             return _unless_failed(self._pages.reader(WatchOptions, options)[0].fetch(url, token))
 
-    def fetch_many(self, urls: Iterable[str], **options: Unpack[FetchManyOptions]) -> Generator[Page]:
-        """Yield a page for each address in input order, failures included."""
-        return self._stream(self._pages.fetch_list(_several(urls), options, marks_first=True))
+    def fetch_many(self, urls: Iterable[Query], **options: Unpack[FetchManyOptions]) -> Run[Page]:
+        """Yield a page for each URL in input order, failures included. With the keyword `url`, each is a row."""
+        return self._list(urls, options, marks_first=True)
 
-    def fetching_many(
-        self, urls: Iterable[str], **options: Unpack[FetchManyOptions]
-    ) -> AbstractContextManager[Iterator[Page]]:
+    def fetching_many(self, urls: Iterable[Query], **options: Unpack[FetchManyOptions]) -> Run[Page]:
         """Like `fetch_many`, but with `new`, a change counts as seen only once the loop has moved on."""
-        return closing(self._stream(self._pages.fetch_list(_several(urls), options, marks_first=False)))
+        return self._list(urls, options, marks_first=False)
 
     def extract(self, source: Source, **options: Unpack[ExtractOptions]) -> Page:
         """Read a saved document, or raise `VeraError`. `source` is its path, its bytes or its HTML."""
         reader, options = self._pages.reader(ExtractOptions, options)
+        from vera_cli.pages.reader import stated_url
+
         with self._token.child() as token:
-            return _unless_failed(reader.extract(source, options["url"], token))
+            return _unless_failed(reader.extract(source, stated_url(options["url"]), token))
 
-    def extract_many(
-        self, sources: Iterable[Source], **options: Unpack[ExtractManyOptions]
-    ) -> Generator[Page]:
-        """Yield a page for each saved document in input order, failures included."""
-        return self._stream(self._pages.extract_list(_several(sources), options))
+    def extract_many(self, sources: Iterable[Source], **options: Unpack[ExtractManyOptions]) -> Run[Page]:
+        """Yield a page for each saved document, or each file in a folder, in order and failures included."""
+        job, options, source = self._pages.extract_job(_several(sources), options)
+        return self._run(job, source, _page_layout(options, "markdown"), options)
 
-    def crawl(self, url: str, **options: Unpack[CrawlOptions]) -> Crawl:
+    def crawl(self, url: str, **options: Unpack[CrawlOptions]) -> Run[Page]:
         """The pages of a site from `url` on, failures included. The work is done as the loop takes them."""
-        from vera_cli.pages.address import shown_address
-        from vera_cli.pages.crawl.crawler import Crawler
-
-        logged_in = bool(options.get("header") or options.get("cookies") or "***" in shown_address(str(url)))
-        reader, options = self._pages.reader_of_whole_pages(
-            CrawlOptions, options, with_links=True, logged_in=logged_in
-        )
-
-        crawler = Crawler(reader, str(url), options, self._notify)
-        return Crawl(self._stream(crawler.run(self._token)), crawler.summary)
+        job, options = self._pages.crawl_job(str(url), options)
+        return self._run(job, iter(()), _page_layout(options, "json"), options)
 
     def verify(self, provider: str | None = None) -> list[Attempt]:
         """Run one small search, which can be billed, at this provider or at every enabled one."""
@@ -241,26 +224,45 @@ class Vera:
     def _pages(self) -> PageWork:
         from vera_cli.api.page_work import PageWork
 
-        return PageWork(self._resources, self._token, self._notify)
+        self._token  # noqa: B018 - a closed one must start no worker
+        return PageWork(self._resources, self._notify)
 
     def _batch(
-        self, queries: Iterable[object], given: SearchManyOptions, marks_first: bool, resumed: bool = False
-    ) -> Generator[SearchResult]:
+        self, queries: Iterable[object], given: SearchManyOptions, marks_first: bool
+    ) -> Run[SearchResult]:
+        from vera_cli.formats import search_layout
+
         config = load_config(self.home)
         options = checked(SearchManyOptions, given, config)
-        searcher = self._searcher(config, options, self._token)
-        from vera_cli.runtime.checkpoint import in_time
-        from vera_cli.search.batch.runner import Batch
+        layout, searcher = search_layout(options), self._searcher(config, options, self._token)
+        from vera_cli.runs.searches import Batch
 
-        batch = Batch(searcher, options, self._notify, self._resources.token)
+        job = Batch(searcher, options, layout, self._notify, self._token, self._resources.token)
         for notice in dict.fromkeys(searcher.registry.notices):
             self._notify(notice)
-        items = batch.items(_several(queries))
-        if not _is_handed_over(options):
-            return self._stream(in_time(partial(batch.run, items), options["max_time"])(self._token))
-        from vera_cli.alerts.searching import hand_over_batch
+        return self._run(job, _several(queries), layout, options, marks_first, "query")
 
-        return self._stream(hand_over_batch(batch, items, options, self._token, marks_first, resumed))
+    def _list(self, urls: Iterable[object], given: FetchManyOptions, marks_first: bool) -> Run[Page]:
+        urls = _several(urls)
+        job, options = self._pages.fetch_job(given)
+        return self._run(job, urls, _page_layout(options, "markdown"), options, marks_first, "url")
+
+    def _run[R: (Page, SearchResult)](
+        self,
+        job: Job[R],
+        given: Iterable[object],
+        layout: Layout,
+        options: Mapping[str, Any],
+        marks_first: bool = True,
+        column: str | None = None,
+    ) -> Run[R]:
+        """`column` names the option with the template for a table's rows."""
+        from vera_cli.runs.engine import Engine
+        from vera_cli.runs.inputs.items import ItemMaker
+
+        maker = ItemMaker(column or "url", column and options[column])
+        engine = Engine(job, given, maker, layout, options, self._notify, marks_first)
+        return Run(self._stream(engine.results(self._token)), job.summary)
 
     def _searcher(self, config: Config, options: SearchOptions, token: CancelToken) -> Searcher:
         from vera_cli.search.setting_up import set_up_search
@@ -278,6 +280,13 @@ class Vera:
                 yield answer
         if token.is_set():
             raise VeraError("cancelled", "this Vera was closed before the end of the list")
+
+
+def _page_layout(options: Mapping[str, Any], for_a_file: str) -> Layout:
+    """The command of `exec` gets JSON lines, unless a format is given."""
+    from vera_cli.formats import page_layout
+
+    return page_layout(options, for_a_file if isinstance(options["output"], str) else "json")
 
 
 def _is_handed_over(options: AlertOptions) -> bool:

@@ -17,7 +17,7 @@ _DETAIL = re.compile(r"https?://\S+|^line \d+: |(?<!HTTP )(?<!\d)\d[\d, ]*")
 
 class Reporter:
     def __init__(self, options: Mapping[str, Any]) -> None:
-        self._format, self._is_alert = options["format"], options.get("new") is not None
+        self._format, self._is_alert = options["format"] or "json", options.get("new") is not None
         # A terminal shows the marks of a cut, and beside a command any word is a mail from cron.
         self._tells_cuts = options.get("exec") is None and not options.get("output_dir")
         self._is_on_terminal = options["output"] is STDOUT and STDOUT.is_terminal
@@ -34,16 +34,20 @@ class Reporter:
         for kind, count in sorted(self._counts.items(), key=lambda pair: -pair[1]):
             message, subjects = self._told[kind]
             if count > 1:
-                others = f" Also: {', '.join(subjects)}{', …' * (count > len(subjects) + 1)}" if subjects else ""
-                tell(f"vera: {count} times: {one_line(message)}{'.' * bool(others and message[-1] != '.')}{others}")
+                others = (
+                    f" Also: {', '.join(subjects)}{', …' * (count > len(subjects) + 1)}" if subjects else ""
+                )
+                tell(
+                    f"vera: {count} times: {one_line(message)}{'.' * bool(others and message[-1] != '.')}{others}"
+                )
 
     def _report_page(self, page: Page) -> None:
         if page.status == "unchanged" or (page.error and page.error.kind == "empty"):
             return
         NOTICES.tell_held()
-        error = page.error and "gone: " * (page.status == "gone") + page.error.text
+        error = "gone: " * (page.status == "gone") + page.error.text if page.error else ""
         is_cut = self._tells_cuts and page.truncated and page.status != "changed"
-        for notice in filter(None, (*page.notices, error, is_cut and cut_notice(page))):
+        for notice in filter(None, (*page.notices, error, cut_notice(page) if is_cut else "")):
             self._tell(notice, page.url, names_others=True)
 
     def _report_search(self, found: SearchResult, is_in_list: bool) -> None:
@@ -52,12 +56,17 @@ class Reporter:
         NOTICES.tell_held()
         shows_cuts = self._is_on_terminal and self._format in ("table", "markdown")
         cut = [hit.page for hit in found.results if hit.page and hit.page.truncated]
-        cuts = [f"{page.url}: {cut_notice(page, of_hit=True)}" for page in cut if self._tells_cuts and not shows_cuts]
+        cuts = [
+            f"{page.url}: {cut_notice(page, of_hit=True)}"
+            for page in cut
+            if self._tells_cuts and not shows_cuts
+        ]
         for notice in dict.fromkeys((*found.warnings, *cuts)):
             self._tell(notice, kind=None if is_in_list else notice)
         # What two queries that met the same trouble share. A service's words may differ each time.
         outline = tuple(
-            (one.provider, one.status, *re.findall(r"HTTP \d+", one.message or "")[:1]) for one in found.attempts
+            (one.provider, one.status, *re.findall(r"HTTP \d+", one.message or "")[:1])
+            for one in found.attempts
         )
         failures = [str(attempt) for attempt in found.attempts if attempt.status != "ok"]
         if failures and not found.error and self._format not in ("json", "table"):  # those show it

@@ -5,7 +5,7 @@ import stat
 from collections.abc import Callable
 from typing import Any
 
-from vera_cli.api import Run, Summary, Vera, VeraError
+from vera_cli.api import Run, Summary, Vera
 from vera_cli.cli.console import NOTICES, STDERR, STDOUT, Progress, tell
 from vera_cli.cli.reporter import Reporter
 from vera_cli.cli.session import open_vera
@@ -64,7 +64,9 @@ def _tell_list(summary: Summary, noun: str, options: dict[str, Any]) -> None:
         advice = " Run again with --resume to repeat them." * is_file
         tell(f"vera: {summary.failed} of {summary.done - summary.saved} {noun} failed.{advice}")
     if is_alert and 0 < summary.saved == summary.done:  # silence would mean "nothing new"
-        tell(f"vera: {options['output']} is complete, so nothing was asked for. For what is new, move it away.")
+        tell(
+            f"vera: {options['output']} is complete, so nothing was asked for. For what is new, move it away."
+        )
 
 
 def _tell_site(summary: Summary, is_saving: bool) -> None:

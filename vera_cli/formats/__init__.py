@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from vera_cli.errors import VeraError, bad_option
+from vera_cli.errors import VeraError
 from vera_cli.pages.page import ONLY_IF_SET, Page
 from vera_cli.runtime.output import NO_TERMINAL, Output
 from vera_cli.search.results import TYPE_FIELDS, SearchResult, marked_fields
@@ -51,7 +51,9 @@ class Layout(NamedTuple):
 
 def search_layout(options: Mapping[str, Any]) -> Layout:
     fields = _parse_fields(options["fields"], SEARCH_FIELDS, {"content": "page.content"})
-    if any(name.partition(".")[0] == "page" for name in fields) and not (options["read"] or options["metadata"]):
+    if any(name.partition(".")[0] == "page" for name in fields) and not (
+        options["read"] or options["metadata"]
+    ):
         raise VeraError("usage", "the fields of a page need --read or --metadata")
     added = {"providers": "merge", "page.description": "metadata", "page.content": "read"}
     usual = [*_HIT_FIELDS[:5], *TYPE_FIELDS[options["type"]], *(one for one in added if options[added[one]])]
@@ -66,7 +68,9 @@ def page_layout(options: Mapping[str, Any], default: str) -> Layout:
     return layout._replace(is_titled=not (options["text"] or options.get("offset")))
 
 
-def _layout(options: Mapping[str, Any], default: str, kind: str, fields: list[str], usual: list[str]) -> Layout:
+def _layout(
+    options: Mapping[str, Any], default: str, kind: str, fields: list[str], usual: list[str]
+) -> Layout:
     name, is_alert = options["format"] or default, options.get("new") is not None
     return Layout(name, kind, fields, usual, has_header=not options["no_header"], only_news=is_alert)
 
@@ -76,7 +80,9 @@ def _parse_fields(text: str | None, known: Sequence[str], aliases: Mapping[str, 
         return []
     fields = [aliases.get(name, name) for part in text.split(",") if (name := part.strip().lower())]
     if wrong := [name for name in fields or [text] if name not in known]:
-        raise VeraError("usage", naming("fields", after=f" has no {wrong[0]!r}"), f"It takes: {', '.join(known)}.")
+        raise VeraError(
+            "usage", naming("fields", after=f" has no {wrong[0]!r}"), f"It takes: {', '.join(known)}."
+        )
     return fields
 
 

@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from vera_cli.search.results import Hit, SearchResult
 from vera_cli.formats.marks import note
 from vera_cli.formats.page_text import hit_parts
 from vera_cli.formats.sheet import hit_cells
 from vera_cli.passages.headline import escaped
 from vera_cli.quoting import LINE_START, outside_fences, quoted_marks
+from vera_cli.search.results import Hit, SearchResult
 
 _HEADING = re.compile(rf"{LINE_START}(?:>\s*+|[-+*]\s++|\d++[.)]\s++)*+(?=(#{{1,6}})(?:\s+(.?)|$))")
 _NUMBERED_LINK = re.compile(rf"({LINE_START}(?:#+\s+)?\d+)\\?\.(?=\s+\[)")

@@ -1,11 +1,10 @@
 """A page in output other than JSON."""
 
 import re
-
 from collections.abc import Sequence
 
-from vera_cli.pages.page import Page
 from vera_cli.formats.marks import allowing_more, cut_mark, page_marks
+from vera_cli.pages.page import Page
 from vera_cli.passages.headline import escaped, headline
 from vera_cli.quoting import LINE_START, outside_fences, quoted_marks
 
@@ -35,7 +34,9 @@ def fields_text(page: Page, fields: Sequence[str], is_one_of_many: bool) -> str:
     from vera_cli.formats.sheet import page_cells
 
     names = list(dict.fromkeys([*fields, *["error"] * bool(page.error)]))
-    text = "".join(f"- {name}: {escaped(cell)}\n" for name, cell in zip(names, page_cells(page, names), strict=True))
+    text = "".join(
+        f"- {name}: {escaped(cell)}\n" for name, cell in zip(names, page_cells(page, names), strict=True)
+    )
     return f"==> {page.url} <==\n\n{text}\n" if is_one_of_many else text
 
 

@@ -7,8 +7,8 @@ from typing import Any
 
 from vera_cli.errors import EMPTY, NO_MATCH
 from vera_cli.formats import Layout
-from vera_cli.pages.page import Page
 from vera_cli.formats.marks import allowing_more, note, page_failure, page_marks
+from vera_cli.pages.page import Page
 from vera_cli.quoting import quoted_marks
 from vera_cli.search.results import SearchResult, chosen_fields
 from vera_cli.text import one_line
@@ -29,7 +29,9 @@ class Sheet:
         is_plain_batch = layout.kind == "search" and layout.is_list and layout.names is None
         self._fields = list(layout.fields or [*("id", "query") * is_plain_batch, *layout.usual_fields])
         has_error_column = layout.names is not None or layout.kind == "page"
-        self.result_columns = list(dict.fromkeys([*self._fields, "error"])) if has_error_column else self._fields
+        self.result_columns = (
+            list(dict.fromkeys([*self._fields, "error"])) if has_error_column else self._fields
+        )
 
     @property
     def header(self) -> list[str]:
@@ -55,13 +57,15 @@ class Sheet:
             return "".join(self._row(None, hit_cells(hit, self._fields)) for hit in hits)
         if layout.only_news and found.error and found.error.kind == EMPTY:
             return ""
-        causes = [found.error and found.error.to_dict()["message"], found.cut_short]
+        causes = [found.error.to_dict()["message"] if found.error else "", found.cut_short]
         causes += filter(_UNFILTERED.match, found.warnings)
         rows = []
         for at, hit in enumerate(hits or [found.shared]):
             is_owed = bool(hits) and at < layout.read and not found.results[at].imported
             why = "; ".join(filter(None, [*causes, _page_trouble(hit, is_owed)]))
-            rows.append(self._row(found.row, [*hit_cells(hit, self._fields, has_error_column=True), one_line(why)]))
+            rows.append(
+                self._row(found.row, [*hit_cells(hit, self._fields, has_error_column=True), one_line(why)])
+            )
         return "".join(rows)
 
     def page_row(self, page: Page) -> str:
@@ -92,9 +96,7 @@ class Sheet:
         return '"' + text.replace('"', '""') + '"' if needs_quotes else text
 
 
-def hit_cells(
-    hit: Json, fields: Sequence[str], has_error_column: bool = False
-) -> list[str]:
+def hit_cells(hit: Json, fields: Sequence[str], has_error_column: bool = False) -> list[str]:
     """These fields of a hit's JSON, each as one line. Content that is cut or missing says so."""
     values = chosen_fields(hit, fields)
     cells = {name: _cell(values, name) for name in fields}

@@ -1,16 +1,16 @@
 """Results as a person reads them."""
 
+from collections.abc import Sequence
 from textwrap import indent
 
-from collections.abc import Sequence
 from vera_cli.formats import Layout
-from vera_cli.formats.sheet import hit_cells, page_cells
-from vera_cli.pages.page import Page
-from vera_cli.search.results import Hit, SearchResult
-from vera_cli.runtime.output import Output
 from vera_cli.formats.page_text import hit_parts
+from vera_cli.formats.sheet import hit_cells, page_cells
 from vera_cli.formats.table import block, columns, paragraph
+from vera_cli.pages.page import Page
 from vera_cli.quoting import quoted_marks
+from vera_cli.runtime.output import Output
+from vera_cli.search.results import Hit, SearchResult
 
 _INDENT = " " * 4
 

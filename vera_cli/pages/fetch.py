@@ -11,9 +11,8 @@ from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from vera_cli import limits
-from vera_cli.errors import VeraError, describe
+from vera_cli.errors import ContentElsewhere, VeraError, describe
 from vera_cli.extract.article import Article, Links
-from vera_cli.extract.elsewhere import ContentElsewhere
 from vera_cli.net.urls import fallback_favicon, origin_of
 from vera_cli.options import ReaderOptions, shaping
 from vera_cli.pages.address import shown_address, typed_address, without_login

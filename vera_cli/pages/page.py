@@ -58,7 +58,9 @@ class Page(NamedTuple):
     status: Status | None = None  # beside what that folder, or an alert, had
     changes: str | None = None  # of a watched page, as a diff
     row: dict[str, Any] | None = None  # the table's row that its URL came from
-    imported: dict[str, Any] | None = None  # its fields in an output that had no journal, which are all there is
+    imported: dict[str, Any] | None = (
+        None  # its fields in an output that had no journal, which are all there is
+    )
 
     @property
     def whole_content(self) -> str | None:

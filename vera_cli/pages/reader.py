@@ -1,9 +1,9 @@
 """From an address or a saved document to a Page. A failure is part of the Page, not an exception."""
 
 import math
-from collections.abc import Callable, Generator, Iterable
-from contextlib import closing, nullcontext
-from typing import TYPE_CHECKING, Any, NamedTuple, Unpack, cast
+from collections.abc import Callable
+from contextlib import nullcontext
+from typing import TYPE_CHECKING, NamedTuple, Unpack, cast
 
 from vera_cli import limits
 from vera_cli.errors import VeraError, describe
@@ -77,20 +77,6 @@ class PageReader:
         """The whole article of a document in hand, with any `changes` to the options. A failure is raised."""
         return PageFetch(self, token).read_in_worker(document, self.options | changes, metadata_only)
 
-    def fetch_all(
-        self,
-        urls: Iterable[str],
-        jobs: int | None,
-        token: CancelToken,
-        visit: Callable[[str, StepAside, CancelToken], Page] | None = None,
-    ) -> Generator[Page]:
-        """`visit` stands in for the plain fetch of each."""
-
-        def fetch(url: str, step_aside: StepAside, token: CancelToken) -> Page:
-            return self.fetch_in_list(url, token, step_aside).page
-
-        return _pages_of(self.scheduler(visit or fetch, jobs, str).run(map(str, urls), token))
-
     def scheduler[T](
         self,
         visit: Callable[[T, StepAside, CancelToken], Page],
@@ -116,29 +102,9 @@ class PageReader:
             overtake_after,
         )
 
-    def extract(self, source: Source, url: str | None, token: CancelToken) -> Page:
-        return PageFetch(self, token).extract(source, _stated_address(url), alone=True)
-
-    def extract_all(
-        self, sources: Iterable[Source], url: str | None, alone: bool, jobs: int | None, token: CancelToken
-    ) -> Generator[Page]:
-        return _pages_of(self.extract_each(sources, url, alone, jobs, token))
-
-    def extract_each(
-        self, sources: Iterable[Source], url: str | None, alone: bool, jobs: int | None, token: CancelToken
-    ) -> Generator[tuple[Source, Page]]:
-        address = _stated_address(url)
-
-        def extract(source: Source, step_aside: StepAside, token: CancelToken) -> Page:
-            return PageFetch(self, token).extract(source, address, alone)
-
-        return self.scheduler(extract, jobs).run(sources, token)
-
-
-def _pages_of(named: Generator[tuple[Any, Page]]) -> Generator[Page]:
-    with closing(named):
-        for _, page in named:
-            yield page
+    def extract(self, source: Source, url: str | None, token: CancelToken, alone: bool = True) -> Page:
+        """One of several documents goes by its path, and not by the `url` that they share."""
+        return PageFetch(self, token).extract(source, url, alone)
 
 
 def _credentials(options: FetchOptions) -> Credentials | None:
@@ -150,7 +116,7 @@ def _credentials(options: FetchOptions) -> Credentials | None:
     return load_credentials(headers, None if cookies is None else str(cookies))
 
 
-def _stated_address(url: str | None) -> str | None:
+def stated_url(url: str | None) -> str | None:
     address = web_url(url)
     if url is not None and not address:
         raise VeraError("usage", naming("url", after=" must start with http:// or https://"))

@@ -1,16 +1,17 @@
 """The one loop of every batch, table, list, crawl and alert: inputs → scheduler → journal → outputs."""
 
 import time
-from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
 from contextlib import ExitStack, closing, nullcontext
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from vera_cli.errors import VeraError
 from vera_cli.formats import Layout, rendered
 from vera_cli.pages.page import Page
-from vera_cli.runs.inputs.items import Input, Item, ItemMaker, Task
+from vera_cli.runs.inputs.items import BatchFile, Input, Item, ItemMaker, Task
 from vera_cli.runs.jobs import Job
 from vera_cli.runs.writers import Writer, format_for
 from vera_cli.runtime.cancellation import CancelToken, Clock, Expired
@@ -27,7 +28,7 @@ if TYPE_CHECKING:
 
 
 class Engine[R: (Page, SearchResult)]:
-    """Carries out one run. `open_input` may wait for a pipe, so it is called within the run's time.
+    """Carries out one run. What is wrong with `given` or the options is raised at once, where that can be told.
 
     With `marks_first`, news is seen before it is yielded, so that no lock outlives a loop.
     """
@@ -35,7 +36,7 @@ class Engine[R: (Page, SearchResult)]:
     def __init__(
         self,
         job: Job[R],
-        open_input: Callable[[], Input],
+        given: Iterable[object],
         maker: ItemMaker,
         layout: Layout,
         options: Mapping[str, Any],
@@ -43,7 +44,8 @@ class Engine[R: (Page, SearchResult)]:
         marks_first: bool,
     ) -> None:
         self._job: Job[R] = job
-        self._open_input, self._maker, self._layout = open_input, maker, layout
+        self._maker, self._layout = maker, layout
+        self._input = given if isinstance(given, BatchFile | Input) else maker.input_of(given)
         self._options, self._notify, self._marks_first = options, notify, marks_first
         self._started = time.monotonic()
         self._stream = options["output"] if isinstance(options["output"], Output) else None
@@ -69,7 +71,7 @@ class Engine[R: (Page, SearchResult)]:
                 source = token.run(self._open_input) if seconds else self._open_input()
             except Expired:
                 raise self._late("the input had not come within ") from None
-            job.summary.total = source.count
+            job.summary.total = source.total
             for notice in source.notices:
                 self._notify(notice)
             writer = self._open_output(source, stack, stop)
@@ -86,6 +88,14 @@ class Engine[R: (Page, SearchResult)]:
             self._send(stop)
             if ending:
                 raise ending
+
+    def _open_input(self) -> Input:
+        """A file may be a pipe, so it is opened within the run's time."""
+        if isinstance(self._input, Input):
+            return self._input
+        from vera_cli.runs.inputs.source import open_batch
+
+        return open_batch(self._input, self._maker, self._notify)
 
     def _open_output(self, source: Input, stack: ExitStack, stop: CancelToken) -> Writer:
         job, options = self._job, self._options
@@ -109,7 +119,7 @@ class Engine[R: (Page, SearchResult)]:
         if self._recipient and not job.news:
             import tempfile
 
-            self._spool = stack.enter_context(tempfile.TemporaryFile())
+            self._spool = stack.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
             return Writer(layout_for(None), Output(self._spool.fileno(), "a temporary file"))
         return Writer(layout_for(None), None if self._recipient else self._stream)
 
@@ -148,7 +158,9 @@ class Engine[R: (Page, SearchResult)]:
             return None
         from vera_cli.runtime.checkpoint import Checkpoint
 
-        return Checkpoint(self._job.news.alert.round(), self._job.jobs, "baseline" * self._options["baseline"])
+        return Checkpoint(
+            self._job.news.alert.round(), self._job.jobs, "baseline" * self._options["baseline"]
+        )
 
     def _tasks(self, items: Iterable[Item]) -> Iterator[Task]:
         position = -1
@@ -181,7 +193,8 @@ class Engine[R: (Page, SearchResult)]:
     def _rescue(self, trouble: _StateTrouble, rest: Iterator[tuple[Task, R]], writer: Writer) -> Iterator[R]:
         """What the run has bought is stored for the next one, or else given without being marked."""
         assert self._outbox
-        for task, result in (*trouble.unwritten, *rest):
+        unwritten: list[tuple[Task, R]] = trouble.unwritten
+        for task, result in chain(unwritten, rest):
             if isinstance(trouble.error, Busy):
                 self._outbox.keep(result)
             elif self._job.is_billed and not self._options["baseline"]:
@@ -226,7 +239,9 @@ class Engine[R: (Page, SearchResult)]:
         seconds = f" {self._options['max_time']:g}"
         hint = "Run it again to go on." if self._options.get("output_dir") else ""
         if self._path:
-            hint = by_audience("Run again with --resume to go on.", "Run again with resume=True to go on.", "")
+            hint = by_audience(
+                "Run again with --resume to go on.", "Run again with resume=True to go on.", ""
+            )
         after = seconds if before else f" ended the run after{seconds} s"
         self._job.summary.bounds.append("time")
         return VeraError("max_time", naming("max_time", before, after), hint)
@@ -237,5 +252,3 @@ class _StateTrouble(Exception):
 
     def __init__(self, error: VeraError, unwritten: list[tuple[Task, Any]]) -> None:
         self.error, self.unwritten = error, unwritten
-
-

@@ -8,7 +8,6 @@ import json
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -22,8 +21,8 @@ from vera_cli.runs.inputs.delimited import BrokenRow, Delimited
 from vera_cli.runs.inputs.items import JSON_LINE, ItemMaker
 from vera_cli.runs.journal import damaged
 from vera_cli.sdk.replies import dig
-from vera_cli.search.records import from_record, hit_from, page_from
-from vera_cli.search.results import TYPE_FIELDS, Attempt, Hit, SearchResult
+from vera_cli.search.records import from_record, page_from
+from vera_cli.search.results import Attempt, Hit, SearchResult
 
 Json = dict[str, Any]
 Result = Page | SearchResult
@@ -41,11 +40,17 @@ def read_output(path: Path, layout: Layout, maker: ItemMaker) -> Iterator[Result
     """The answers in the file. Raises if it is not vera's, or has no way to be matched with the input."""
     if layout.is_sheet:
         rows = _SheetRows(path, layout)
-        return _pages(rows, path, layout, maker) if layout.kind == "page" else _searches(rows, path, layout, maker)
+        return (
+            _pages(rows, path, layout, maker)
+            if layout.kind == "page"
+            else _searches(rows, path, layout, maker)
+        )
     if layout.format == "json" or (layout.format, layout.kind) == ("jsonl", "page"):
         return filter(None, (result for _, result in read_json_lines(path, layout, maker)))
     if layout.format == "jsonl":
-        return _searches(((hit.get("row"), hit) for _, hit in _json_objects(path, layout)), path, layout, maker)
+        return _searches(
+            ((hit.get("row"), hit) for _, hit in _json_objects(path, layout)), path, layout, maker
+        )
     raise _cannot_match(path, f"{layout.format} cannot be read back")
 
 
@@ -97,7 +102,11 @@ def _search(line: Json) -> SearchResult:
     found.row = line["row"] if isinstance(line.get("row"), dict) else None
     found.extra = {name: value for name, value in line.items() if name not in (*_OF_A_SEARCH, *_BOOKKEEPING)}
     # Version 0.1 ignored a line's filters. Its answers have none, and stand whatever the line's are.
-    filters = line.get("filters") if receipt is None else not receipt.get("unfiltered") and receipt.get("filters", {})
+    filters = (
+        line.get("filters")
+        if receipt is None
+        else not receipt.get("unfiltered") and receipt.get("filters", {})
+    )
     found.filters = filters if isinstance(filters, dict) else None
     return found
 
@@ -129,11 +138,13 @@ def _page(fields: Json, row: object, path: Path, maker: ItemMaker) -> Page | Non
     url = maker.item(row).text if isinstance(row, dict) else fields.get("url")
     if not isinstance(url, str):
         raise _cannot_match(path, "it lacks the URLs")
-    texts: Json = {name: value for name, value in fields.items() if isinstance(value, str) and name in Page._fields}
+    texts: Json = {
+        name: value for name, value in fields.items() if isinstance(value, str) and name in Page._fields
+    }
     texts = {name: value for name, value in texts.items() if Page._field_defaults.get(name) is None}
     known: Json = {"url": url, "row": row, "passages": None, "outline": None, "entries": None}
     failure = VeraError(NO_MATCH, str(dig(error, "message") or error)) if error else None
-    return Page(**texts | known | {"error": failure, "imported": fields})
+    return Page(**texts | known)._replace(error=failure, imported=fields)
 
 
 class _SheetRows:
@@ -192,7 +203,9 @@ def _searches(
 
 def _goes_on(first: tuple[Json | None, Json], own: Json | None, hit: Json) -> bool:
     """Whether a row is a further hit of the search that began with `first`, and no repeat of it."""
-    if hit.get("is_torn") and not any(value for name, value in hit.items() if name not in ("error", "is_torn")):
+    if hit.get("is_torn") and not any(
+        value for name, value in hit.items() if name not in ("error", "is_torn")
+    ):
         return "".join((first[0] or {}).values()).startswith("".join((own or {}).values()))
     is_same_search = own == first[0] and all(hit.get(name) == first[1].get(name) for name in ("id", "query"))
     return is_same_search and hit != first[1] and str(hit.get("rank")) != "1"
@@ -203,7 +216,11 @@ def _answer(group: list[tuple[Json | None, Json]], maker: ItemMaker) -> Iterator
     shared = ("id", "query", "provider", "row", "warnings")
     hits = [
         # A page that is still owed must not pass for one that was read.
-        {name: "" if str(one).startswith(f"[vera: {NOT_READ}") else one for name, one in hit.items() if name not in shared}
+        {
+            name: "" if str(one).startswith(f"[vera: {NOT_READ}") else one
+            for name, one in hit.items()
+            if name not in shared
+        }
         for _, hit in group
     ]
     hits = [hit for hit in hits if any(value for name, value in hit.items() if name != "error")]
@@ -229,7 +246,8 @@ def is_within(earlier: Path, later: Path, layout: Layout) -> bool:
         return {
             hash((*(own or {}).values(), *cells.values()))
             for own, cells in _SheetRows(path, layout)
-            if not cells.get("is_torn") and not (cells.get("error") and (layout.kind == "page" or sum(map(bool, cells.values())) == 1))
+            if not cells.get("is_torn")
+            and not (cells.get("error") and (layout.kind == "page" or sum(map(bool, cells.values())) == 1))
         }
 
     with suppress(VeraError):
@@ -237,7 +255,9 @@ def is_within(earlier: Path, later: Path, layout: Layout) -> bool:
     return False
 
 
-def read_journal_0_2(path: Path, name: Path) -> tuple[Layout, Iterator[tuple[SearchResult, Json | None, bool]]]:
+def read_journal_0_2(
+    path: Path, name: Path
+) -> tuple[Layout, Iterator[tuple[SearchResult, Json | None, bool]]]:
     """The layout of its sheet, and each answer with its options and whether it is left out of that sheet."""
 
     def answers() -> Iterator[tuple[SearchResult, Json | None, bool]]:
@@ -254,7 +274,9 @@ def read_journal_0_2(path: Path, name: Path) -> tuple[Layout, Iterator[tuple[Sea
         stated = json.loads(file.readline())
         if stated["vera_sheet"] == 1:
             layout = Layout("tsv" if stated["layout"]["delimiter"] == "\t" else "csv", is_file=True)
-            return layout._replace(**{name: one for name, one in stated["layout"].items() if name in Layout._fields}), answers()
+            return layout._replace(
+                **{name: one for name, one in stated["layout"].items() if name in Layout._fields}
+            ), answers()
     raise damaged(name)
 
 
@@ -264,18 +286,23 @@ def is_as_0_2_wrote(path: Path, layout: Layout, records: Iterable[Json]) -> bool
     with suppress(VeraError):
         theirs, ours = ([cells for _, cells in _delimited(one, layout).rows()] for one in (path, whole))
         return len(theirs) <= len(ours) and all(
-            len(old) <= len(new) and all(map(str.startswith, new, old)) for old, new in zip(theirs, ours, strict=False)
+            len(old) <= len(new) and all(map(str.startswith, new, old))
+            for old, new in zip(theirs, ours, strict=False)
         )
     return False
 
 
 def _delimited(sheet: Path | bytes, layout: Layout) -> Delimited:
     data, name = (sheet, "") if isinstance(sheet, bytes) else (sheet.read_bytes(), str(sheet))
-    return Delimited(data, name, layout.delimiter, Sheet(layout).header[-1], errors="replace")  # it may be torn
+    return Delimited(
+        data, name, layout.delimiter, Sheet(layout).header[-1], errors="replace"
+    )  # it may be torn
 
 
 def _cannot_match(path: Path, why: str) -> VeraError:
-    return VeraError("usage", f"{path} has no journal, and {why}, so it is left as it is", "Choose another --output.")
+    return VeraError(
+        "usage", f"{path} has no journal, and {why}, so it is left as it is", "Choose another --output."
+    )
 
 
 def _joined(cells: Iterable[str]) -> str:

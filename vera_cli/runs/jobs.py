@@ -3,11 +3,13 @@
 import hashlib
 import json
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Generator, Iterable
+from collections.abc import Callable, Generator, Iterable, Mapping
 from contextlib import closing
 from typing import TYPE_CHECKING, Any
 
+from vera_cli import limits
 from vera_cli.errors import EMPTY, NO_MATCH, VeraError
+from vera_cli.options import shaping
 from vera_cli.pages.address import shown_address
 from vera_cli.pages.page import Page
 from vera_cli.pages.summary import Summary
@@ -34,7 +36,9 @@ class Job[R: (Page, SearchResult)](ABC):
         self.summary = Summary()
 
     @abstractmethod
-    def run(self, tasks: Iterable[Task], journal: Journal | None, stop: CancelToken) -> Generator[tuple[Task, R]]:
+    def run(
+        self, tasks: Iterable[Task], journal: Journal | None, stop: CancelToken
+    ) -> Generator[tuple[Task, R]]:
         """Each task with its result, in order. A result is saved as soon as it arrives."""
 
     @abstractmethod
@@ -65,12 +69,14 @@ class Job[R: (Page, SearchResult)](ABC):
         if result.error and result.error.kind == EMPTY:
             self.summary.skipped[EMPTY] += 1
         else:
-            self.summary.tally(getattr(result, "status", None) or ("failed" if self.failure(result) else "new"))
+            self.summary.tally(
+                getattr(result, "status", None) or ("failed" if self.failure(result) else "new")
+            )
 
 
 class _PageJob(Job[Page]):
     def keys(self, item: Item) -> list[str]:
-        return [self.name(item)]
+        return [item.text if item.document is not None else self.name(item)]
 
     def identify(self, result: Page) -> tuple[str, None]:
         return shown_address(result.url), None
@@ -88,26 +94,33 @@ class _PageJob(Job[Page]):
         is_fine = result.status == "gone" or (result.error and result.error.kind == EMPTY)
         return None if is_fine else result.error
 
+    def _is_passed_over(self, item: Item, page: Page) -> bool:
+        """A folder's pictures and archives are no failures."""
+        is_no_document = bool(item.is_found and page.error and page.error.kind == "unsupported_content")
+        self.summary.skipped.update(["not_a_document"] * is_no_document)
+        return is_no_document
+
 
 class PageList(_PageJob):
-    """`fetch`, `extract` or a watch. `read` gives an item's page, or None for one that is passed over."""
+    """`fetch`, `extract` or a watch. `read` gives an item's page."""
 
     def __init__(
         self,
         reader: PageReader,
         read: Callable[[Item, StepAside, CancelToken], Page],
-        jobs: int | None,
-        is_online: bool,
+        options: Mapping[str, Any],
+        is_online: bool = True,
         news: News[Page] | None = None,
     ) -> None:
-        from vera_cli.pages.reader import job_count
-
         super().__init__(news)
         self._reader, self._read, self._is_online = reader, read, is_online
-        self._jobs, self.jobs = jobs, job_count(jobs)
+        self._jobs = options["jobs"]
+        self.jobs = self._jobs or limits.DOWNLOAD_JOBS
         self._terms = {"read": reading_terms(reader.options)}
 
-    def run(self, tasks: Iterable[Task], journal: Journal | None, stop: CancelToken) -> Generator[tuple[Task, Page]]:
+    def run(
+        self, tasks: Iterable[Task], journal: Journal | None, stop: CancelToken
+    ) -> Generator[tuple[Task, Page]]:
         def work(task: Task, step_aside: StepAside, token: CancelToken) -> Page:
             item = task.item
             if task.record and task.is_done and task.terms in ({}, self._terms):
@@ -116,7 +129,11 @@ class PageList(_PageJob):
                 if page.row == item.row:
                     return page
             else:
-                page = Page(self.name(item), error=item.error) if item.error else self._read(item, step_aside, token)
+                page = (
+                    Page(self.name(item), error=item.error)
+                    if item.error
+                    else self._read(item, step_aside, token)
+                )
                 task.terms, task.is_done, task.is_delivered = self._terms, self.is_done(page), False
             page = page._replace(row=item.row)
             if journal and not (token.ended and page.error):
@@ -126,54 +143,59 @@ class PageList(_PageJob):
         url_of = (lambda task: task.item.text) if self._is_online else None
         with closing(self._reader.scheduler(work, self._jobs, url_of).run(tasks, stop)) as pages:
             for task, page in pages:
-                if task.item.is_found and page.error and page.error.kind == "unsupported_content":
-                    self.summary.skipped["not_a_document"] += 1
-                else:
+                if not self._is_passed_over(task.item, page):
                     yield task, page
 
 
 class Site(_PageJob):
-    """A crawl, or a list that is saved to a folder. It keeps its own frontier or records, and finds its pages."""
+    """A list that is saved to a folder, or a crawl. `pages` keeps records of its own, and finds its pages."""
 
-    def __init__(
-        self,
-        pages: Callable[[Iterable[Item], Journal | None, CancelToken], Generator[Page]],
-        summary: Summary | None = None,
-    ) -> None:
-        """With a `summary`, the pages are already counted in that."""
+    def __init__(self, pages: Callable[[Iterable[Item], CancelToken], Generator[Page]]) -> None:
         super().__init__()
-        self._pages, self._is_counted, self.summary = pages, bool(summary), summary or self.summary
-        self.jobs = 1
+        self._pages, self.jobs = pages, 1
+        self._claimed: dict[str, tuple[Task, Page]] = {}  # by URL: what is in the journal before its turn
 
     def keys(self, item: Item) -> list[str]:
         return []
 
-    def count(self, result: Page) -> None:
-        if not self._is_counted:
-            super().count(result)
-
-    def run(self, tasks: Iterable[Task], journal: Journal | None, stop: CancelToken) -> Generator[tuple[Task, Page]]:
-        rows: dict[str, Any] = {}
+    def run(
+        self, tasks: Iterable[Task], journal: Journal | None, stop: CancelToken
+    ) -> Generator[tuple[Task, Page]]:
+        named: dict[str, Item] = {}
 
         def items() -> Generator[Item]:
-            for item in (task.item for task in tasks if not (task.item.error and task.item.error.kind == EMPTY)):
-                rows.update({self.name(item): item.row} if item.row else {})
+            for item in (task.item for task in tasks):
+                if item.error and item.error.kind == EMPTY:
+                    self.summary.skipped[EMPTY] += 1
+                    continue
+                if item.row or item.is_found:
+                    named[self.name(item)] = item
                 yield item
 
-        with closing(self._pages(items(), journal, stop)) as pages:
+        with closing(self._pages(items(), stop)) as pages:
             for position, page in enumerate(pages):
-                task, page = Task(Item(page.url), page.url, position), page._replace(row=rows.get(page.url))
-                if journal and journal.claim(task).record and task.is_done and page.status == "unchanged":
-                    task.is_saved_work = True
-                    page = from_record(task.record or {})  # the page itself has no content then
-                elif journal:
-                    task.is_done = self.is_done(page)
-                    journal.save(task, to_record(page))
+                item = named.get(page.url) or Item(page.url)
+                task, saved = self._claimed.pop(page.url, (Task(item, page.url, position), None))
+                page = page._replace(row=item.row) if item.row else page
+                if self._is_passed_over(item, page):
+                    continue
+                if journal:
+                    journal.move(task, position) if saved else journal.claim(task)
+                    if task.record and task.is_done and page.status == "unchanged":  # it has no content then
+                        task.is_saved_work, page = True, from_record(task.record)
+                    elif page != saved:
+                        self._save(task, page, journal)
                 yield task, page
 
+    def _save(self, task: Task, page: Page, journal: Journal) -> None:
+        task.is_done, task.record = self.is_done(page), None
+        journal.save(task, to_record(page))
 
-def reading_terms(options: Any) -> str:
+
+def reading_terms(options: Mapping[str, Any]) -> str:
     """Differs where options would give another content, so that a resumed run reads the page again."""
-    names = "find max_chars total_chars from_top offset outline selector extractor text no_links images"
-    chosen = {name: value for name in names.split() if (value := options.get(name))}
-    return hashlib.sha256(json.dumps(chosen).encode()).hexdigest()[:16]
+    shaped = shaping(options, "article", "page") | {
+        name: options.get(name) for name in ("total_chars", "from_top")
+    }
+    chosen = {name: value for name, value in shaped.items() if value}
+    return hashlib.sha256(json.dumps(chosen, sort_keys=True).encode()).hexdigest()[:16]

@@ -73,10 +73,14 @@ class Journal:
 
     def _open(self) -> None:
         with self._using():
-            self._db = db = sqlite3.connect(self._path or "", 0, check_same_thread=False, isolation_level=None)
+            self._db = db = sqlite3.connect(
+                self._path or "", 0, check_same_thread=False, isolation_level=None
+            )
             db.executescript("PRAGMA locking_mode = EXCLUSIVE; PRAGMA cache_size = -512")
             if self._path:
-                db.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; BEGIN EXCLUSIVE; COMMIT")
+                db.executescript(
+                    "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; BEGIN EXCLUSIVE; COMMIT"
+                )
             if not (version := db.execute("PRAGMA user_version").fetchone()[0]):
                 db.executescript(f"BEGIN; {_SCHEMA} PRAGMA user_version = {_VERSION}; COMMIT")
             elif version != _VERSION:
@@ -125,9 +129,13 @@ class Journal:
             if rows:
                 task.id, record, terms, task.is_done, task.is_delivered = rows[0]
                 task.record, task.terms = json.loads(record), json.loads(terms)
-                update = "UPDATE entries SET run = ?, position = ?, is_left_out = 0 WHERE id = ?"
-                self._execute(update, self._run, task.position, task.id)
+                self.move(task, task.position)
         return task
+
+    def move(self, task: Task, position: int | None) -> None:
+        task.position = position
+        update = "UPDATE entries SET run = ?, position = ?, is_left_out = 0 WHERE id = ?"
+        self._execute(update, self._run, position, task.id)
 
     @contextmanager
     def asking(self, question: str) -> Iterator[list[Json]]:
@@ -204,7 +212,10 @@ class Journal:
             assert self._db
             ordered = self._db.execute("SELECT id FROM entries WHERE place IS NOT NULL ORDER BY place")
             for (number,) in ordered:
-                yield number, json.loads(self._execute("SELECT record FROM entries WHERE id = ?", number)[0][0])
+                yield (
+                    number,
+                    json.loads(self._execute("SELECT record FROM entries WHERE id = ?", number)[0][0]),
+                )
 
     def put_in_order(self) -> None:
         """Gives each entry that is shown its place: the items of this run first, in the order of the input."""
@@ -217,7 +228,9 @@ class Journal:
 
     def drop_unclaimed(self, leaves_out: bool) -> int:
         """At the end of the input, failures of other items go. Returns how many answers are newly left out."""
-        self._execute("UPDATE entries SET is_replaced = 1 WHERE run < ? AND NOT is_done AND key != ''", self._run)
+        self._execute(
+            "UPDATE entries SET is_replaced = 1 WHERE run < ? AND NOT is_done AND key != ''", self._run
+        )
         unclaimed = f"WHERE {_SHOWN} AND run < {self._run} AND {int(leaves_out)}"
         count: int = self._execute(f"SELECT count(*) FROM entries {unclaimed}")[0][0]
         self._execute(f"UPDATE entries SET is_left_out = 1 {unclaimed}")
@@ -241,8 +254,12 @@ class Journal:
                 yield
             except sqlite3.OperationalError as error:
                 if error.sqlite_errorcode == sqlite3.SQLITE_BUSY:
-                    raise Busy("storage", "another vera process is using that output", "Try again later.") from None
-                raise VeraError("storage", f"cannot write {self._path or 'a temporary file'}: {error}") from None
+                    raise Busy(
+                        "storage", "another vera process is using that output", "Try again later."
+                    ) from None
+                raise VeraError(
+                    "storage", f"cannot write {self._path or 'a temporary file'}: {error}"
+                ) from None
             except sqlite3.DatabaseError:
                 raise damaged(self._path) from None
 

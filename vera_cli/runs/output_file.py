@@ -159,11 +159,17 @@ class OutputFile(Writer):
     def _check(self, before: Layout, layout: Layout) -> None:
         path, old, new = self._path, set(before.keys), set(layout.keys)
         if layout.is_sheet and (old or new) and not old & new:
-            raise _left_alone(f"{path} was written from an input with other columns", "Choose another --output.")
-        if self._digest() in (self.journal["digest"], self.journal["replaced"]) or self._is_as_written(before):
+            raise _left_alone(
+                f"{path} was written from an input with other columns", "Choose another --output."
+            )
+        if self._digest() in (self.journal["digest"], self.journal["replaced"]) or self._is_as_written(
+            before
+        ):
             if lost := [key for key in before.keys if layout.is_sheet and key not in new]:
                 copy = self._keep_copy()
-                self._notify(f"{path} has columns that the input lacks: {listed(lost)}. What it held is now in {copy}.")
+                self._notify(
+                    f"{path} has columns that the input lacks: {listed(lost)}. What it held is now in {copy}."
+                )
         elif before.format == "json":
             self._take_edits(before)
         elif before.is_sheet and not importer.has_header(path, before):

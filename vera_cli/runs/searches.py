@@ -6,7 +6,6 @@ from contextlib import closing
 from functools import partial
 from typing import Any
 
-from vera_cli.alerts.news import News
 from vera_cli.errors import EMPTY, VeraError
 from vera_cli.formats import Layout
 from vera_cli.options import FilterOptions, SearchManyOptions, declared
@@ -19,7 +18,7 @@ from vera_cli.runtime.scheduler import Scheduler
 from vera_cli.search.circuit_breaker import CircuitBreaker
 from vera_cli.search.failover import FailoverPolicy, ProviderState, Stopping
 from vera_cli.search.records import from_record, to_record
-from vera_cli.search.results import UNREAD, Attempt, Hit, SearchResult, no_provider_error, unread_warning
+from vera_cli.search.results import Attempt, Hit, SearchResult, no_provider_error, unread_warning
 from vera_cli.search.searcher import Searcher
 from vera_cli.search.throttle import Throttle
 from vera_cli.wording import option_name
@@ -39,11 +38,15 @@ class Batch(Job[SearchResult]):
         searcher: Searcher,
         options: SearchManyOptions,
         layout: Layout,
-        news: News[SearchResult] | None,
         notify: Callable[[str], object],
+        stop: CancelToken,
         abort: CancelToken,
     ) -> None:
-        super().__init__(news)
+        super().__init__()
+        if searcher.alert:
+            from vera_cli.alerts.hits import NewHits
+
+            self.news = NewHits(searcher.alert, False, options["exec"] is not None, searcher.plan.read, stop)
         self.jobs, self._searcher, self._notify, self._abort = options["jobs"], searcher, notify, abort
         self._page_fields = [name for name in layout.fields or ["page"] if name.partition(".")[0] == "page"]
         chosen = {name: value for name in _CHOOSING_HITS if (value := options.get(name))}
@@ -52,7 +55,8 @@ class Batch(Job[SearchResult]):
         if not any(configured.ready for configured in tried):
             raise no_provider_error([Attempt(one.id, "no_key", one.missing_setup) for one in tried])
         self._providers = {
-            name: ProviderState(session, Throttle(notify), CircuitBreaker()) for name, session in searcher.sessions()
+            name: ProviderState(session, Throttle(notify), CircuitBreaker())
+            for name, session in searcher.sessions()
         }
 
     def keys(self, item: Item) -> list[str]:
@@ -83,7 +87,11 @@ class Batch(Job[SearchResult]):
     ) -> Generator[tuple[Task, SearchResult]]:
         """After `stop`, requests under way get a moment, and every answer comes with the pages that it has."""
         assert journal
-        with self._abort.child() as over, stop.child() as begun, begun.on_set(partial(self._allow_grace, over)):
+        with (
+            self._abort.child() as over,
+            stop.child() as begun,
+            begun.on_set(partial(self._allow_grace, over)),
+        ):
             scheduler = Scheduler[Task, SearchResult](
                 lambda task, *_: self._work(task, journal, Stopping(begun, over)), self.jobs, size=_size
             )
@@ -113,7 +121,9 @@ class Batch(Job[SearchResult]):
             found: SearchResult = from_record(task.record)
             self._note_other_options(task.terms.get("bought"))
             task.is_saved_work = not self._read_owed_pages(found, task, stopping.begun)
-            return found if task.is_saved_work and (found.id, found.row) == (item.id, item.row) else save(found)
+            return (
+                found if task.is_saved_work and (found.id, found.row) == (item.id, item.row) else save(found)
+            )
         partial_answer = task.record and from_record(task.record)
         task.terms, task.is_delivered = dict(self._terms), False
         if not question:
@@ -123,7 +133,9 @@ class Batch(Job[SearchResult]):
                 found = self._search(task, stopping, save)
                 if found.error and stopping.begun.is_set():
                     return None
-                return save(partial_answer if found.error and partial_answer and partial_answer.results else found)
+                return save(
+                    partial_answer if found.error and partial_answer and partial_answer.results else found
+                )
         record, task.terms = earlier
         (found := from_record(record)).filters = item.filters.as_json()
         self._read_owed_pages(found, task, stopping.begun)
@@ -143,7 +155,9 @@ class Batch(Job[SearchResult]):
 
     def _note_other_options(self, bought: dict[str, Any] | None) -> None:
         now: Any = self._terms["bought"]
-        if other := [name for name in _CHOOSING_HITS if bought is not None and bought.get(name) != now.get(name)]:
+        if other := [
+            name for name in _CHOOSING_HITS if bought is not None and bought.get(name) != now.get(name)
+        ]:
             flags = ", ".join(sorted(option_name(name, "command") for name in other))
             self._notify(
                 f"the output keeps answers that were bought with another {flags}. "
@@ -161,10 +175,14 @@ class Batch(Job[SearchResult]):
                 owed[hit.rank] = needs_content
         if any(not hit.url and hit.rank in owed for hit in found.results):
             self._notify("some answers in the output have no URLs, so their pages stay unread")
-        fresh = SearchResult(found.query, [hit._replace(page=None) for hit in found.results if hit.url and hit.rank in owed])
+        fresh = SearchResult(
+            found.query, [hit._replace(page=None) for hit in found.results if hit.url and hit.rank in owed]
+        )
         if not fresh.results:
             return False
-        saved_chars = sum(len(hit.page.content or "") for hit in found.results if hit.page and hit.rank not in owed)
+        saved_chars = sum(
+            len(hit.page.content or "") for hit in found.results if hit.page and hit.rank not in owed
+        )
         with self._searcher.hit_reader(Clock(plan.deadline, stop)) as reader:
             reader.revisit(fresh, owed, plan, saved_chars)
         new = {hit.rank: hit for hit in fresh.results if hit.page}
@@ -184,7 +202,9 @@ class Batch(Job[SearchResult]):
             return "" if hit.read_error else "content" if is_read else "metadata"
         fields = hit.imported or {}
         shown = [name for name in fields if name.startswith("page.") and name not in _EVEN_WHEN_FAILED]
-        if fields.get("page.error") or not (any(map(fields.get, shown)) and fields.keys() >= {*self._page_fields}):
+        if fields.get("page.error") or not (
+            any(map(fields.get, shown)) and fields.keys() >= {*self._page_fields}
+        ):
             return ""
         return "content" if fields.get("page.content", "not shown") else "metadata"
 
@@ -193,7 +213,9 @@ class Batch(Job[SearchResult]):
         has_page = (hit.page and not hit.read_error) or (hit.imported or {}).get("page.content")
         if not new or (new.read_error and has_page and not is_stale):
             return hit
-        rest = hit.imported and {name: one for name, one in hit.imported.items() if not name.startswith(("page", "error"))}
+        rest = hit.imported and {
+            name: one for name, one in hit.imported.items() if not name.startswith(("page", "error"))
+        }
         return new._replace(imported=rest)
 
 

@@ -1,14 +1,14 @@
 """Writes and delivers one search. It has a deadline of its own, and no need of a scheduler or a journal."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from vera_cli.errors import VeraError
-from vera_cli.formats import Layout, rendered, search_layout
-from vera_cli.runs.writers import Writer, check_destination, format_for, new_file
+from vera_cli.formats import Layout, make_format, rendered, search_layout
+from vera_cli.runs.writers import check_destination, format_for, new_file
 from vera_cli.runtime.cancellation import CancelToken
 from vera_cli.runtime.output import Output
 from vera_cli.search.results import SearchResult
@@ -29,18 +29,26 @@ def delivered(
             path = Path(output)
             layout = layout._replace(format=format_for(path, options["format"], layout.format))
             check_destination(path, layout)
-            output = stack.enter_context(new_file(path, lambda: bool(found and not (found.error or layout.only_news))))
+            output = stack.enter_context(
+                new_file(path, lambda: bool(found and not (found.error or layout.only_news)))
+            )
         if options["new"] is None and options["exec"] is None:
             found = searcher.search(query, token)
         else:
             found = stack.enter_context(_handed_over(searcher, query, options, layout, token, stop))
-        Writer(layout, None if options["exec"] is not None else output).write(None, found)
+        if output and options["exec"] is None:
+            output.write(make_format(layout, output).render(found))
         yield found
 
 
 @contextmanager
 def _handed_over(
-    searcher: Searcher, query: str, options: Mapping[str, Any], layout: Layout, token: CancelToken, stop: CancelToken
+    searcher: Searcher,
+    query: str,
+    options: Mapping[str, Any],
+    layout: Layout,
+    token: CancelToken,
+    stop: CancelToken,
 ) -> Iterator[SearchResult]:
     from vera_cli.alerts.hits import NewHits
     from vera_cli.runs.outbox import Outbox

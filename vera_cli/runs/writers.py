@@ -16,7 +16,14 @@ if TYPE_CHECKING:
     from vera_cli.runs.inputs.items import Task
 
 WORKBOOK_SUFFIX = re.compile(r"\.(xls[xmb]?|xlt[xm]?|f?ods|ots|numbers)")
-_SUFFIXES = {".csv": "csv", ".tsv": "tsv", ".md": "markdown", ".json": "json", ".jsonl": "json", ".ndjson": "json"}
+_SUFFIXES = {
+    ".csv": "csv",
+    ".tsv": "tsv",
+    ".md": "markdown",
+    ".json": "json",
+    ".jsonl": "json",
+    ".ndjson": "json",
+}
 
 
 class Writer:
@@ -26,7 +33,7 @@ class Writer:
         self._format = make_format(layout, output or NO_TERMINAL)
         self._output = output or NO_TERMINAL
 
-    def write(self, task: Task | None, result: Any) -> None:
+    def write(self, task: Task, result: Any) -> None:
         if self._output is not NO_TERMINAL:
             self._output.write(self._format.render(result))
 
@@ -39,7 +46,9 @@ class Writer:
 def format_for(path: Path, stated: str | None, default: str) -> str:
     suffix = path.suffix.lower()
     if WORKBOOK_SUFFIX.fullmatch(suffix):
-        raise VeraError("usage", f"vera cannot write a workbook such as {path}", "Name it .csv, which opens as one.")
+        raise VeraError(
+            "usage", f"vera cannot write a workbook such as {path}", "Name it .csv, which opens as one."
+        )
     if stated == "tsv" and suffix == ".csv":  # text after a comma could run as a formula
         message = f"a spreadsheet would split {path} at commas, and tsv has tabs"
         raise VeraError("usage", message, "Name it .tsv, or pass --format csv.")

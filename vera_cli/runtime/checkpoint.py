@@ -1,13 +1,7 @@
 """Lets an alert or a mirror go on where `max_time` ended its last run."""
 
-import time
-from collections.abc import Callable, Generator, Iterable, Iterator
-from contextlib import closing
+from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
-
-from vera_cli.errors import VeraError
-from vera_cli.runtime.cancellation import CancelToken, Clock
-from vera_cli.wording import naming
 
 # An item that was under way at the end of one run is cut, and at the end of two, stuck.
 _DONE, _FAILED, _CUT, _STUCK = "+", "x", "-", "!"

@@ -1,6 +1,5 @@
 """Hands output to the command of `--exec`."""
 
-import json
 import os
 import re
 import shlex
@@ -14,7 +13,6 @@ from typing import Any, BinaryIO, NamedTuple
 from vera_cli.errors import VeraError
 from vera_cli.runtime.cancellation import CancelToken, Expired
 from vera_cli.runtime.programs import kill_family, split_command
-from vera_cli.text import printable
 from vera_cli.wording import allows_more, naming
 
 _FOR_A_SHELL = re.compile(r"[|&;]+|[\d&]?[<>].*")

@@ -9,11 +9,11 @@ from typing import NamedTuple
 from vera_cli.runtime.cancellation import CancelToken, Clock
 from vera_cli.sdk.types import Filters
 from vera_cli.search.circuit_breaker import CircuitBreaker
-from vera_cli.search.throttle import MOST_REFUSALS, Throttle
 from vera_cli.search.query import SearchPlan
 from vera_cli.search.race import race
 from vera_cli.search.results import Attempt
 from vera_cli.search.session import ProviderSession
+from vera_cli.search.throttle import MOST_REFUSALS, Throttle
 
 _MOST_ERRORS = 3  # of one query, for errors that say when to come back; the query may be their cause
 
@@ -91,7 +91,9 @@ class FailoverPolicy:
         attempt = self._attempts[name]
         most = MOST_REFUSALS if attempt.status == "rate_limited" else _MOST_ERRORS
         return (
-            attempt.asks_to_wait and self._refusals[name] < most and not self._providers[name].throttle.excuse()
+            attempt.asks_to_wait
+            and self._refusals[name] < most
+            and not self._providers[name].throttle.excuse()
         )
 
     def _call_if_well(self, name: str, query: str, token: CancelToken) -> Attempt:

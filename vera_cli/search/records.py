@@ -8,6 +8,7 @@ from vera_cli.extract.article import Entry
 from vera_cli.pages.page import Page, Section
 from vera_cli.passages.types import Passage
 from vera_cli.search.results import Attempt, Hit, SearchResult
+from vera_cli.wording import said_to
 
 Json = dict[str, Any]
 
@@ -21,7 +22,7 @@ def to_record(result: Page | SearchResult) -> Json:
         "results": list(map(hit_record, result.results)),
         "passed_over": list(map(hit_record, result.passed_over)),
         "attempts": [attempt.to_dict() for attempt in result.attempts],
-        "warnings": result.to_dict(["rank"])["warnings"],
+        "warnings": [said_to("command", warning) for warning in result.warnings],
         "error": result.error and result.error.to_dict(),
         "unread": result.unread and result.unread.to_dict(),
     }

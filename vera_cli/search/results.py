@@ -68,7 +68,11 @@ class Hit(NamedTuple):
         return error if error and error.kind != NO_MATCH else None
 
     def __repr__(self) -> str:
-        shown = (f"{name}={value!r}" for name, value in self._asdict().items() if name not in ("imported", "published_by"))
+        shown = (
+            f"{name}={value!r}"
+            for name, value in self._asdict().items()
+            if name not in ("imported", "published_by")
+        )
         return f"Hit({', '.join(shown)})"
 
     def to_dict(self, audience: Audience = "command") -> Json:
@@ -194,7 +198,9 @@ def numbered(hits: Sequence[Hit]) -> list[Hit]:
 def chosen_fields(result: Json, fields: Sequence[str]) -> Json:
     """These fields of a hit's JSON, where `page.NAME` is a field of its page."""
     page = result["page"] if isinstance(result.get("page"), dict) else {}
-    return {name: result.get(name, page.get(name[5:]) if name.startswith("page.") else None) for name in fields}
+    return {
+        name: result.get(name, page.get(name[5:]) if name.startswith("page.") else None) for name in fields
+    }
 
 
 def marked_fields(result: Json, fields: Sequence[str]) -> Json:

@@ -60,7 +60,9 @@ class Searcher:
         for configured in self.registry.chain(plan.providers, plan.hedge):
             yield configured.id, ProviderSession(configured, plan, state, self._network, wants_extra_hits)
 
-    def choose_hits(self, query: str, attempts: list[Attempt], filters: Filters) -> tuple[SearchResult, list[Hit]]:
+    def choose_hits(
+        self, query: str, attempts: list[Attempt], filters: Filters
+    ) -> tuple[SearchResult, list[Hit]]:
         """The result, and the further hits that may stand in for one that cannot be read."""
         plan, found = self.plan, SearchResult(query, attempts=attempts)
         answers = found.answers if plan.merge else found.answers[:1]

@@ -29,7 +29,9 @@ def crawl(url: str, as_list: bool, **given: Any) -> None:
       vera crawl example.com --depth 2 --list
     """
     if as_list and (given["as_json"] or given["format"]):
-        raise click.UsageError("--list is short for --format urls, so it cannot be given with --json or --format.")
+        raise click.UsageError(
+            "--list is short for --format urls, so it cannot be given with --json or --format."
+        )
     from vera_cli.cli.run import run
 
     given["format"] = "urls" if as_list else given["format"]

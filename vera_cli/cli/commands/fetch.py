@@ -33,10 +33,16 @@ def fetch(urls: tuple[str, ...], **given: Any) -> None:
       vera fetch example.com/prices --new prices
     """
     if bool(batch := batch_of(given, "url")) == bool(urls):
-        raise click.UsageError("Give URLs or --batch, not both." if urls else "Give a URL, - or --batch FILE.")
+        raise click.UsageError(
+            "Give URLs or --batch, not both." if urls else "Give a URL, - or --batch FILE."
+        )
     for url in urls:
         if url.endswith((".txt", ".csv", ".list")) and os.path.isfile(url):
-            raise VeraError("usage", f"{url} is a file", f"For a list or a table, run: vera fetch --batch {shlex.quote(url)}")
+            raise VeraError(
+                "usage",
+                f"{url} is a file",
+                f"For a list or a table, run: vera fetch --batch {shlex.quote(url)}",
+            )
     from vera_cli.cli.run import run
 
     settle_output(given, None if given["output_dir"] else "markdown")

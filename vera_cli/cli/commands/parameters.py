@@ -28,8 +28,12 @@ _BATCH_OPTIONS = (
         type=click.Path(readable=False),
         help="Take each line of a list, each row of a CSV table, or each JSON line.",
     ),
-    click.option("--list", "as_list", is_flag=True, help="Take each line of --batch, even if it looks like a table."),
-    click.option("--encoding", metavar="NAME", help="The encoding of --batch, such as cp1252, in place of a guess."),
+    click.option(
+        "--list", "as_list", is_flag=True, help="Take each line of --batch, even if it looks like a table."
+    ),
+    click.option(
+        "--encoding", metavar="NAME", help="The encoding of --batch, such as cp1252, in place of a guess."
+    ),
 )
 provider_argument = click.argument("provider_id", metavar="ID", type=PROVIDER_ID)
 
@@ -44,7 +48,10 @@ def batch_of(given: dict[str, Any], template: str) -> Any:
     """Takes the flags of `with_batch` out of `given`. `template` is the option that names a table's columns."""
     path, encoding, as_list = map(given.pop, ("batch", "encoding", "as_list"))
     for wrong, message in (
-        (given[template] is not None and path is None, f"--{template} is a template for the rows of --batch."),
+        (
+            given[template] is not None and path is None,
+            f"--{template} is a template for the rows of --batch.",
+        ),
         ((as_list or encoding) and path is None, "--list and --encoding say how to read --batch."),
         (as_list and given[template] is not None, f"Give --list or --{template}, not both."),
     ):

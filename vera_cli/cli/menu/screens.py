@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+from vera_cli.cli.lists import state_of
 from vera_cli.cli.menu.dialogs import Choice, Dialogs, Heading, Note
 from vera_cli.cli.menu.terminal import open_terminal
-from vera_cli.cli.lists import state_of
 from vera_cli.cli.session import open_registry, open_vera, registry_editor
 from vera_cli.errors import VeraError
 from vera_cli.registry.catalog import Registry

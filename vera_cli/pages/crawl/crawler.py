@@ -9,6 +9,7 @@ import queue
 from collections import deque
 from collections.abc import Callable, Generator, Iterator
 from contextlib import ExitStack, closing
+from functools import partial
 
 from vera_cli import limits
 from vera_cli.errors import VeraError
@@ -59,6 +60,8 @@ class Crawler:
         if not (given := typed_address(typed)):
             raise VeraError("usage", f"{shown_address(typed)[:200]!r} is not an http(s) address")
         self.summary = Summary()
+        # For a caller that remembers visits.
+        self.around_fetch: Callable[[CrawlVisit, Callable[[], Page]], Page] = lambda visit, fetch: fetch()
         self._reader, self._given, self._options, self._notify = reader, given, options, notify
         self._routes = is_rendering(reader.options)
         self._start = Lead(given_address(without_login(given)[0], self._routes), 0)
@@ -152,7 +155,7 @@ class Crawler:
         if self._mirror and (record := self._mirror.just_saved(visit.lead.url)):
             visit.record, visit.links = record, record.links
             return record.unchanged_page(visit.lead.url)
-        return visit.fetch(self._reader, step_aside, token)
+        return self.around_fetch(visit, partial(visit.fetch, self._reader, step_aside, token))
 
     def _take_finished(self) -> Iterator[Page]:
         while finished := next((one for one in self._finished if self._may_take(one[0].lead)), None):

@@ -15,7 +15,7 @@ from vera_cli.pages.record import PageRecord, is_dead, is_rendering
 from vera_cli.pages.saved import path_of
 from vera_cli.pages.spelling import given_address, link_key, page_key, possible_sessions, tidy_address
 from vera_cli.runtime.cancellation import CancelToken
-from vera_cli.runtime.scheduler import StepAside
+from vera_cli.runtime.scheduler import Scheduler, StepAside
 
 
 class _Job:
@@ -123,9 +123,12 @@ def save_extracted(
     token: CancelToken,
 ) -> Generator[Page]:
     root, address = str(options["output_dir"]), web_url(options["url"])
+    scheduler: Scheduler[Source, Page] = reader.scheduler(
+        lambda one, _, stop: reader.extract(one, address, stop, alone), options["jobs"]
+    )
     with open_mirror(options, reader, token) as mirror:
         left = mirror.left_of(sources, _name)
-        with closing(reader.extract_each(left, options["url"], alone, options["jobs"], token)) as pages:
+        with closing(scheduler.run(left, token)) as pages:
             for source, page in pages:
                 path = path_of(source)
                 if address and alone:

@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 from vera_cli import limits
 from vera_cli.errors import VeraError
-from vera_cli.runtime.lines import undecodable
 from vera_cli.runs.inputs.template import folded
+from vera_cli.runtime.lines import undecodable
 from vera_cli.text import has_undecoded_bytes
 
 SEP_LINE = r'"?sep=([^\r\n"])"?[,;\t]*(?:\r\n|\r|\n)'

@@ -65,7 +65,7 @@ class Input(NamedTuple):
     """All that a run works through."""
 
     items: Iterable[Item]
-    count: int | None = None  # if it is known beforehand
+    total: int | None = None  # if it is known beforehand
     heading: Heading | None = None  # of a table
     notices: Iterable[str] = ()
     is_named_tsv: bool = False
@@ -78,7 +78,11 @@ class Input(NamedTuple):
         names, keys, dialect = self.heading
         if for_terminal:
             dialect = type(dialect)(dialect.delimiter)
-        if dialect.delimiter == "\t" and layout.format == "csv" and (self.is_named_tsv or dialect.encoding == "utf-8"):
+        if (
+            dialect.delimiter == "\t"
+            and layout.format == "csv"
+            and (self.is_named_tsv or dialect.encoding == "utf-8")
+        ):
             # Only UTF-16 is split at tabs in a .csv. Elsewhere, text after a comma could run as a formula.
             dialect = dialect._replace(delimiter=",", encoding="utf-8", sep_line=False)
         return layout._replace(names=names, keys=keys, **dialect._asdict() if layout.is_sheet else {})
@@ -108,9 +112,17 @@ class ItemMaker:
         """For a string, or a mapping of columns. What is wrong with it is its `error`."""
         if isinstance(given, Mapping):
             row = {str(name): value for name, value in given.items()}
-            return self._item({}, row, self.used) if self.template or isinstance(given, TableRow) else self._object(row)
+            return (
+                self._item({}, row, self.used)
+                if self.template or isinstance(given, TableRow)
+                else self._object(row)
+            )
         if self.template:
-            return Item(one_line(str(given)), error=VeraError("query", f"it has no columns to make a {self.column} from"), row={})
+            return Item(
+                one_line(str(given)),
+                error=VeraError("query", f"it has no columns to make a {self.column} from"),
+                row={},
+            )
         return self._item({"query": given}, None, None) if self.column == "query" else Item(str(given))
 
     def from_line(self, number: int, line: str) -> Item:
@@ -122,7 +134,9 @@ class ItemMaker:
         if not item.error:
             return item
         numbered = item.error.reworded(lambda message: f"line {number}: {message}")
-        return item._replace(text=item.text or ("" if self.template and item.row else one_line(line)), error=numbered)
+        return item._replace(
+            text=item.text or ("" if self.template and item.row else one_line(line)), error=numbered
+        )
 
     def _as_they_come(self, given: Iterable[object]) -> Iterator[Item]:
         for position, row in enumerate(given):
@@ -131,7 +145,9 @@ class ItemMaker:
 
     def _check(self, rows: Sequence[object]) -> None:
         if rows and self.template:
-            self.template.check({name: 0 for row in rows if isinstance(row, Mapping) for name in row}, "the input")
+            self.template.check(
+                {name: 0 for row in rows if isinstance(row, Mapping) for name in row}, "the input"
+            )
 
     def _object(self, row: dict[str, Any]) -> Item:
         """A JSON line can have an ID and filters. With a template it is a table's row, whose keys are data."""

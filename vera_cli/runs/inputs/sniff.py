@@ -15,7 +15,9 @@ def is_table(top: list[str], column: str) -> bool:
     lines = [line[:_SAMPLE_CHARS] for line in top[:_SAMPLE_LINES]]
     if not lines or any(map(JSON_LINE.match, lines)):
         return False
-    return bool(re.match(SEP_LINE, f"{lines[0]}\n", re.I)) or any(_has_header(lines, mark, column) for mark in ",;\t")
+    return bool(re.match(SEP_LINE, f"{lines[0]}\n", re.I)) or any(
+        _has_header(lines, mark, column) for mark in ",;\t"
+    )
 
 
 def _has_header(lines: list[str], mark: str, column: str) -> bool:

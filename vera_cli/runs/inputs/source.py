@@ -4,24 +4,24 @@ import codecs
 import io
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from itertools import pairwise
 from pathlib import PurePath
-from typing import BinaryIO, NamedTuple
+from typing import BinaryIO
 
 from vera_cli import limits
 from vera_cli.errors import VeraError
 from vera_cli.extract.kinds import OLE, ZIP
-from vera_cli.runtime.lines import input_name, numbered_lines, reading
-from vera_cli.runtime.streams import open_input, put_back
 from vera_cli.runs.inputs.delimited import SAVE_AS_CSV, Delimited, too_large
 from vera_cli.runs.inputs.items import JSON_LINE, BatchFile, Input, Item, ItemMaker, json_object
-from vera_cli.runs.writers import WORKBOOK_SUFFIX
-from vera_cli.runs.inputs.sniff import is_table
 from vera_cli.runs.inputs.scratch import indexing, scratch_database
+from vera_cli.runs.inputs.sniff import is_table
 from vera_cli.runs.inputs.table import FENCE, Heading, Table
-from vera_cli.runs.inputs.template import Template, folded, listed
+from vera_cli.runs.inputs.template import folded, listed
+from vera_cli.runs.writers import WORKBOOK_SUFFIX
+from vera_cli.runtime.lines import input_name, numbered_lines, reading
+from vera_cli.runtime.streams import open_input, put_back
 from vera_cli.wording import by_audience, naming
 
 Lines = Iterator[tuple[int, str]]
@@ -58,7 +58,9 @@ def open_batch(batch: BatchFile, maker: ItemMaker, tell: Callable[[str], object]
     top, encoding = _top_lines(start, encoding), encoding and _encoding(start, encoding)
     lines = numbered_lines(file, name, encoding)
     has_comments = maker.column == "url"  # `#metoo` is a query
-    plain = _items((one for one in lines if not (FENCE.fullmatch(one[1]) or (has_comments and one[1][0] == "#"))), maker)
+    plain = _items(
+        (one for one in lines if not (FENCE.fullmatch(one[1]) or (has_comments and one[1][0] == "#"))), maker
+    )
     if batch.as_list:
         return Input(plain, _line_count(path))
     first = next((line for line in top if not (line.startswith("#") or _is_aside(line))), "")
@@ -165,7 +167,9 @@ def _is_json(line: str) -> bool:
 
 def _likeness_to_a_table(top: list[str], name: str, column: str) -> list[str]:
     if len(top) > 1 and any(all(re.search(rf"{mark}\S", line) for line in top[:5]) for mark in ",;\t"):
-        return [f"each line of {name} is {_verb(column)} whole. If it is a table, pass --{column} '{{COLUMN}}'."]
+        return [
+            f"each line of {name} is {_verb(column)} whole. If it is a table, pass --{column} '{{COLUMN}}'."
+        ]
     return []
 
 

@@ -73,7 +73,9 @@ class _Rows:
 
     def count_after(self, line: int) -> int:
         with indexing(self._name):
-            return int(self._database.execute("SELECT count(*) FROM rows WHERE line > ?", (line,)).fetchone()[0])
+            return int(
+                self._database.execute("SELECT count(*) FROM rows WHERE line > ?", (line,)).fetchone()[0]
+            )
 
     def after(self, line: int) -> Iterator[tuple[int, list[str]]]:
         with indexing(self._name):
