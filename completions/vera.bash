@@ -6,7 +6,7 @@ _vera_lookup() {
     case $1 in
         'vera:options') kind=words words='--version -h --help' ;;
         'vera:1') kind=words words='search fetch extract crawl providers keys extension seen cache mcp completions' ;;
-        'vera search:options') kind=words words='-n --count --type -p --provider --read --since --site --json --format --exclude-site --country --language --safe --metadata --find --max-chars --total-chars --from-top --no-links --images --render --allow-private --no-allow-private --max-age --no-cache --fields --no-header --output --batch --query --list --encoding --resume --jobs --new --baseline --exec --exec-timeout --hedge --merge --no-rank --deadline --provider-timeout --timeout --max-time -h --help' ;;
+        'vera search:options') kind=words words='-n --count --type -p --provider --read --since --site --json --format --exclude-site --country --language --safe --metadata --find --max-chars --total-chars --from-top --no-links --images --render --allow-private --no-allow-private --max-age --no-cache --fields --no-header --output --resume --batch --query --list --encoding --jobs --new --baseline --exec --exec-timeout --hedge --merge --no-rank --deadline --provider-timeout --timeout --max-time -h --help' ;;
         'vera search:-n' | 'vera search:--count') kind=text ;;
         'vera search:--type') kind=words words='web news images' ;;
         'vera search:-p' | 'vera search:--provider') kind=listed words=providers ;;
@@ -24,7 +24,7 @@ _vera_lookup() {
         'vera search:--render') kind=words words='never auto always' ;;
         'vera search:--max-age') kind=text ;;
         'vera search:--fields') kind=commas words='rank title url snippet published favicon providers page source published_at page_url width height thumbnail id query provider page.url page.final_url page.title page.favicon page.description page.image page.site page.author page.published page.language page.content page.truncated page.total_chars page.next_offset page.next_page page.passages page.error' ;;
-        'vera search:--output') kind=file ;;
+        'vera search:--output') kind=text ;;
         'vera search:--batch') kind=file ;;
         'vera search:--query') kind=text ;;
         'vera search:--encoding') kind=text ;;
@@ -38,7 +38,7 @@ _vera_lookup() {
         'vera search:--timeout') kind=text ;;
         'vera search:--max-time') kind=text ;;
         'vera search:'[0-9]*) kind=text ;;
-        'vera fetch:options') kind=words words='--find --max-chars --offset --json --output-dir --outline --selector --extractor --text --no-links --images --render -H --header --cookies --allow-private --no-allow-private --max-age --no-cache --prune --jobs --new --baseline --exec --exec-timeout --timeout --max-time -h --help' ;;
+        'vera fetch:options') kind=words words='--find --max-chars --offset --json --output-dir --outline --selector --extractor --text --no-links --images --render -H --header --cookies --allow-private --no-allow-private --max-age --no-cache --format --fields --no-header --output --resume --batch --url --list --encoding --prune --jobs --new --baseline --exec --exec-timeout --timeout --max-time -h --help' ;;
         'vera fetch:--find') kind=text ;;
         'vera fetch:--max-chars') kind=text ;;
         'vera fetch:--offset') kind=text ;;
@@ -49,6 +49,12 @@ _vera_lookup() {
         'vera fetch:-H' | 'vera fetch:--header') kind=text ;;
         'vera fetch:--cookies') kind=text ;;
         'vera fetch:--max-age') kind=text ;;
+        'vera fetch:--format') kind=words words='table json jsonl tsv csv urls markdown' ;;
+        'vera fetch:--fields') kind=commas words='url final_url title favicon description image site author published language content truncated total_chars next_offset next_page passages error outline entries notices path status changes row' ;;
+        'vera fetch:--output') kind=text ;;
+        'vera fetch:--batch') kind=file ;;
+        'vera fetch:--url') kind=text ;;
+        'vera fetch:--encoding') kind=text ;;
         'vera fetch:--jobs') kind=text ;;
         'vera fetch:--new') kind=listed words=alerts ;;
         'vera fetch:--exec') kind=text ;;
@@ -56,7 +62,7 @@ _vera_lookup() {
         'vera fetch:--timeout') kind=text ;;
         'vera fetch:--max-time') kind=text ;;
         'vera fetch:'[0-9]*) kind=text ;;
-        'vera extract:options') kind=words words='--url --find --max-chars --json --output-dir --offset --outline --selector --extractor --text --no-links --images --jobs --timeout --max-time -h --help' ;;
+        'vera extract:options') kind=words words='--url --find --max-chars --json --output-dir --offset --outline --selector --extractor --text --no-links --images --format --fields --no-header --output --resume --jobs --timeout --max-time -h --help' ;;
         'vera extract:--url') kind=text ;;
         'vera extract:--find') kind=text ;;
         'vera extract:--max-chars') kind=text ;;
@@ -64,11 +70,14 @@ _vera_lookup() {
         'vera extract:--offset') kind=text ;;
         'vera extract:--selector') kind=text ;;
         'vera extract:--extractor') kind=words words='auto readability' ;;
+        'vera extract:--format') kind=words words='table json jsonl tsv csv urls markdown' ;;
+        'vera extract:--fields') kind=commas words='url final_url title favicon description image site author published language content truncated total_chars next_offset next_page passages error outline entries notices path status changes row' ;;
+        'vera extract:--output') kind=text ;;
         'vera extract:--jobs') kind=text ;;
         'vera extract:--timeout') kind=text ;;
         'vera extract:--max-time') kind=text ;;
         'vera extract:'[0-9]*) kind=file ;;
-        'vera crawl:options') kind=words words='--output-dir --include --exclude --depth --max-pages --list --json --find --max-chars --selector --extractor --text --no-links --images --render -H --header --cookies --allow-private --no-allow-private --max-age --no-cache --prune --jobs --timeout --max-time -h --help' ;;
+        'vera crawl:options') kind=words words='--output-dir --include --exclude --depth --max-pages --list --json --find --max-chars --selector --extractor --text --no-links --images --render -H --header --cookies --allow-private --no-allow-private --max-age --no-cache --format --fields --no-header --output --resume --prune --jobs --timeout --max-time -h --help' ;;
         'vera crawl:--output-dir') kind=directory ;;
         'vera crawl:--include') kind=text ;;
         'vera crawl:--exclude') kind=text ;;
@@ -82,6 +91,9 @@ _vera_lookup() {
         'vera crawl:-H' | 'vera crawl:--header') kind=text ;;
         'vera crawl:--cookies') kind=text ;;
         'vera crawl:--max-age') kind=text ;;
+        'vera crawl:--format') kind=words words='table json jsonl tsv csv urls markdown' ;;
+        'vera crawl:--fields') kind=commas words='url final_url title favicon description image site author published language content truncated total_chars next_offset next_page passages error outline entries notices path status changes row' ;;
+        'vera crawl:--output') kind=text ;;
         'vera crawl:--jobs') kind=text ;;
         'vera crawl:--timeout') kind=text ;;
         'vera crawl:--max-time') kind=text ;;

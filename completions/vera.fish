@@ -74,6 +74,12 @@ set -g __vera_options_with_values \
     'vera fetch:--header' \
     'vera fetch:--cookies' \
     'vera fetch:--max-age' \
+    'vera fetch:--format' \
+    'vera fetch:--fields' \
+    'vera fetch:--output' \
+    'vera fetch:--batch' \
+    'vera fetch:--url' \
+    'vera fetch:--encoding' \
     'vera fetch:--jobs' \
     'vera fetch:--new' \
     'vera fetch:--exec' \
@@ -87,6 +93,9 @@ set -g __vera_options_with_values \
     'vera extract:--offset' \
     'vera extract:--selector' \
     'vera extract:--extractor' \
+    'vera extract:--format' \
+    'vera extract:--fields' \
+    'vera extract:--output' \
     'vera extract:--jobs' \
     'vera extract:--timeout' \
     'vera extract:--max-time' \
@@ -104,6 +113,9 @@ set -g __vera_options_with_values \
     'vera crawl:--header' \
     'vera crawl:--cookies' \
     'vera crawl:--max-age' \
+    'vera crawl:--format' \
+    'vera crawl:--fields' \
+    'vera crawl:--output' \
     'vera crawl:--jobs' \
     'vera crawl:--timeout' \
     'vera crawl:--max-time' \
@@ -171,7 +183,7 @@ complete -c vera -n "__vera_at 'vera search'" -l read -r -f -d 'Return the conte
 complete -c vera -n "__vera_at 'vera search'" -l since -r -f -a 'day week month year' -d 'Only from the last day, week, month, year, 2h, 3d or 2w, or from YYYY-MM-DD[THH:MM]'
 complete -c vera -n "__vera_at 'vera search'" -l site -r -f -d 'Only this domain; can be repeated'
 complete -c vera -n "__vera_at 'vera search'" -l json -d 'Print JSON'
-complete -c vera -n "__vera_at 'vera search'" -l format -r -f -a 'table json jsonl tsv csv urls markdown' -d 'By default, table on a terminal and json otherwise. A table\'s --output goes by .csv or .tsv'
+complete -c vera -n "__vera_at 'vera search'" -l format -r -f -a 'table json jsonl tsv csv urls markdown' -d 'How to write the results. An --output named .csv, .tsv or .md has that format'
 complete -c vera -n "__vera_at 'vera search'" -l exclude-site -r -f -d 'Not this domain; can be repeated'
 complete -c vera -n "__vera_at 'vera search'" -l country -r -f -d 'Results for this country, such as DE'
 complete -c vera -n "__vera_at 'vera search'" -l language -r -f -d 'Results in this language, such as de'
@@ -188,14 +200,14 @@ complete -c vera -n "__vera_at 'vera search'" -l allow-private -d 'Also read pag
 complete -c vera -n "__vera_at 'vera search'" -l no-allow-private -d 'Turn --allow-private off, whatever the settings say'
 complete -c vera -n "__vera_at 'vera search'" -l max-age -r -f -d 'Take a cached page up to this old without asking; 0 always asks'
 complete -c vera -n "__vera_at 'vera search'" -l no-cache -d 'Neither use nor fill the page cache'
-complete -c vera -n "__vera_at 'vera search'" -l fields -r -f -a '(__vera_commas rank title url snippet published favicon providers page source published_at page_url width height thumbnail id query provider page.url page.final_url page.title page.favicon page.description page.image page.site page.author page.published page.language page.content page.truncated page.total_chars page.next_offset page.next_page page.passages page.error)' -d 'The fields of each result to print, such as title,url'
+complete -c vera -n "__vera_at 'vera search'" -l fields -r -f -a '(__vera_commas rank title url snippet published favicon providers page source published_at page_url width height thumbnail id query provider page.url page.final_url page.title page.favicon page.description page.image page.site page.author page.published page.language page.content page.truncated page.total_chars page.next_offset page.next_page page.passages page.error)' -d 'The fields to write, such as title,url'
 complete -c vera -n "__vera_at 'vera search'" -l no-header -d 'Leave out the header row of tsv and csv'
-complete -c vera -n "__vera_at 'vera search'" -l output -r -F -d 'Write to this new file'
-complete -c vera -n "__vera_at 'vera search'" -l batch -r -F -d 'Search each line of a list, each row of a CSV table, or each JSON line'
+complete -c vera -n "__vera_at 'vera search'" -l output -r -f -d 'Write to this new file'
+complete -c vera -n "__vera_at 'vera search'" -l resume -d 'Do only what the file of --output still lacks'
+complete -c vera -n "__vera_at 'vera search'" -l batch -r -F -d 'Take each line of a list, each row of a CSV table, or each JSON line'
 complete -c vera -n "__vera_at 'vera search'" -l query -r -f -d 'Make each query of a batch from its row, as in \'{Company} official site\''
-complete -c vera -n "__vera_at 'vera search'" -l list -d 'Search each line of --batch, even if it looks like a table'
+complete -c vera -n "__vera_at 'vera search'" -l list -d 'Take each line of --batch, even if it looks like a table'
 complete -c vera -n "__vera_at 'vera search'" -l encoding -r -f -d 'The encoding of --batch, such as cp1252, in place of a guess'
-complete -c vera -n "__vera_at 'vera search'" -l resume -d 'Do only the searches and pages that a batch\'s --output still lacks'
 complete -c vera -n "__vera_at 'vera search'" -l jobs -r -f -d 'Searches at once'
 complete -c vera -n "__vera_at 'vera search'" -l new -r -f -a '(__vera_listed alerts)' -d 'Print only what is new since the last run under NAME'
 complete -c vera -n "__vera_at 'vera search'" -l baseline -d 'With --new, mark what is there now as seen, and print nothing'
@@ -207,7 +219,7 @@ complete -c vera -n "__vera_at 'vera search'" -l no-rank -d 'Keep the provider\'
 complete -c vera -n "__vera_at 'vera search'" -l deadline -r -f -d 'Time for the whole search'
 complete -c vera -n "__vera_at 'vera search'" -l provider-timeout -r -f -d 'Time for each provider'
 complete -c vera -n "__vera_at 'vera search'" -l timeout -r -f -d 'Time for each page\'s download, and again for reading it. By default 5 s, and 30 s for a large one'
-complete -c vera -n "__vera_at 'vera search'" -l max-time -r -f -d 'Time for the whole run, waits included. With --resume, --output-dir or --new, the next goes on'
+complete -c vera -n "__vera_at 'vera search'" -l max-time -r -f -d 'Time for the whole run, waits included. With --resume, the next run goes on'
 complete -c vera -n "__vera_at 'vera search'" -s h -l help -d 'Show this message and exit'
 
 complete -c vera -n "__vera_at 'vera fetch'" -l find -r -f -d 'Give only the passages that bear on TEXT. A page with none is the error no_match'
@@ -228,14 +240,23 @@ complete -c vera -n "__vera_at 'vera fetch'" -l allow-private -d 'Also read page
 complete -c vera -n "__vera_at 'vera fetch'" -l no-allow-private -d 'Turn --allow-private off, whatever the settings say'
 complete -c vera -n "__vera_at 'vera fetch'" -l max-age -r -f -d 'Take a cached page up to this old without asking; 0 always asks'
 complete -c vera -n "__vera_at 'vera fetch'" -l no-cache -d 'Neither use nor fill the page cache'
+complete -c vera -n "__vera_at 'vera fetch'" -l format -r -f -a 'table json jsonl tsv csv urls markdown' -d 'How to write the results. An --output named .csv, .tsv or .md has that format'
+complete -c vera -n "__vera_at 'vera fetch'" -l fields -r -f -a '(__vera_commas url final_url title favicon description image site author published language content truncated total_chars next_offset next_page passages error outline entries notices path status changes row)' -d 'The fields to write, such as title,url'
+complete -c vera -n "__vera_at 'vera fetch'" -l no-header -d 'Leave out the header row of tsv and csv'
+complete -c vera -n "__vera_at 'vera fetch'" -l output -r -f -d 'Write to this new file'
+complete -c vera -n "__vera_at 'vera fetch'" -l resume -d 'Do only what the file of --output still lacks'
+complete -c vera -n "__vera_at 'vera fetch'" -l batch -r -F -d 'Take each line of a list, each row of a CSV table, or each JSON line'
+complete -c vera -n "__vera_at 'vera fetch'" -l url -r -f -d 'Make each URL of a batch from its row, as in \'{Website}\''
+complete -c vera -n "__vera_at 'vera fetch'" -l list -d 'Take each line of --batch, even if it looks like a table'
+complete -c vera -n "__vera_at 'vera fetch'" -l encoding -r -f -d 'The encoding of --batch, such as cp1252, in place of a guess'
 complete -c vera -n "__vera_at 'vera fetch'" -l prune -d 'With --output-dir, remove the files of pages that are gone, unless you have edited them'
-complete -c vera -n "__vera_at 'vera fetch'" -l jobs -r -f -d 'Pages at once; by default enough for every core'
+complete -c vera -n "__vera_at 'vera fetch'" -l jobs -r -f -d 'Pages at once; by default up to 100'
 complete -c vera -n "__vera_at 'vera fetch'" -l new -r -f -a '(__vera_listed alerts)' -d 'Print only what is new since the last run under NAME'
 complete -c vera -n "__vera_at 'vera fetch'" -l baseline -d 'With --new, mark what is there now as seen, and print nothing'
 complete -c vera -n "__vera_at 'vera fetch'" -l exec -r -f -d 'Give any output to CMD on stdin, without a shell. With --new, it is seen only if CMD exits 0'
 complete -c vera -n "__vera_at 'vera fetch'" -l exec-timeout -r -f -d 'Time for the command of --exec'
 complete -c vera -n "__vera_at 'vera fetch'" -l timeout -r -f -d 'Time for each page\'s download, and again for reading it. By default 5 s, and 30 s for a large one'
-complete -c vera -n "__vera_at 'vera fetch'" -l max-time -r -f -d 'Time for the whole run, waits included. With --resume, --output-dir or --new, the next goes on'
+complete -c vera -n "__vera_at 'vera fetch'" -l max-time -r -f -d 'Time for the whole run, waits included. With --resume, the next run goes on'
 complete -c vera -n "__vera_at 'vera fetch'" -s h -l help -d 'Show this message and exit'
 
 complete -c vera -n "__vera_at 'vera extract'" -l url -r -f -d 'The page\'s address, which makes its links absolute'
@@ -250,9 +271,14 @@ complete -c vera -n "__vera_at 'vera extract'" -l extractor -r -f -a 'auto reada
 complete -c vera -n "__vera_at 'vera extract'" -l text -d 'Plain text instead of Markdown'
 complete -c vera -n "__vera_at 'vera extract'" -l no-links -d 'Keep the words of links, and drop their addresses'
 complete -c vera -n "__vera_at 'vera extract'" -l images -d 'Keep pictures, with their addresses, alt text and captions'
-complete -c vera -n "__vera_at 'vera extract'" -l jobs -r -f -d 'Pages at once; by default enough for every core'
+complete -c vera -n "__vera_at 'vera extract'" -l format -r -f -a 'table json jsonl tsv csv urls markdown' -d 'How to write the results. An --output named .csv, .tsv or .md has that format'
+complete -c vera -n "__vera_at 'vera extract'" -l fields -r -f -a '(__vera_commas url final_url title favicon description image site author published language content truncated total_chars next_offset next_page passages error outline entries notices path status changes row)' -d 'The fields to write, such as title,url'
+complete -c vera -n "__vera_at 'vera extract'" -l no-header -d 'Leave out the header row of tsv and csv'
+complete -c vera -n "__vera_at 'vera extract'" -l output -r -f -d 'Write to this new file'
+complete -c vera -n "__vera_at 'vera extract'" -l resume -d 'Do only what the file of --output still lacks'
+complete -c vera -n "__vera_at 'vera extract'" -l jobs -r -f -d 'Pages at once; by default up to 100'
 complete -c vera -n "__vera_at 'vera extract'" -l timeout -r -f -d 'Time for each page\'s download, and again for reading it. By default 5 s, and 30 s for a large one'
-complete -c vera -n "__vera_at 'vera extract'" -l max-time -r -f -d 'Time for the whole run, waits included. With --resume, --output-dir or --new, the next goes on'
+complete -c vera -n "__vera_at 'vera extract'" -l max-time -r -f -d 'Time for the whole run, waits included. With --resume, the next run goes on'
 complete -c vera -n "__vera_at 'vera extract'" -s h -l help -d 'Show this message and exit'
 complete -c vera -n "__vera_at 'vera extract'" -F
 
@@ -277,10 +303,15 @@ complete -c vera -n "__vera_at 'vera crawl'" -l allow-private -d 'Also read page
 complete -c vera -n "__vera_at 'vera crawl'" -l no-allow-private -d 'Turn --allow-private off, whatever the settings say'
 complete -c vera -n "__vera_at 'vera crawl'" -l max-age -r -f -d 'Take a cached page up to this old without asking; 0 always asks'
 complete -c vera -n "__vera_at 'vera crawl'" -l no-cache -d 'Neither use nor fill the page cache'
+complete -c vera -n "__vera_at 'vera crawl'" -l format -r -f -a 'table json jsonl tsv csv urls markdown' -d 'How to write the results. An --output named .csv, .tsv or .md has that format'
+complete -c vera -n "__vera_at 'vera crawl'" -l fields -r -f -a '(__vera_commas url final_url title favicon description image site author published language content truncated total_chars next_offset next_page passages error outline entries notices path status changes row)' -d 'The fields to write, such as title,url'
+complete -c vera -n "__vera_at 'vera crawl'" -l no-header -d 'Leave out the header row of tsv and csv'
+complete -c vera -n "__vera_at 'vera crawl'" -l output -r -f -d 'Write to this new file'
+complete -c vera -n "__vera_at 'vera crawl'" -l resume -d 'Do only what the file of --output still lacks'
 complete -c vera -n "__vera_at 'vera crawl'" -l prune -d 'With --output-dir, remove the files of pages that are gone, unless you have edited them'
-complete -c vera -n "__vera_at 'vera crawl'" -l jobs -r -f -d 'Pages at once; by default enough for every core'
+complete -c vera -n "__vera_at 'vera crawl'" -l jobs -r -f -d 'Pages at once; by default up to 100'
 complete -c vera -n "__vera_at 'vera crawl'" -l timeout -r -f -d 'Time for each page\'s download, and again for reading it. By default 5 s, and 30 s for a large one'
-complete -c vera -n "__vera_at 'vera crawl'" -l max-time -r -f -d 'Time for the whole run, waits included. With --resume, --output-dir or --new, the next goes on'
+complete -c vera -n "__vera_at 'vera crawl'" -l max-time -r -f -d 'Time for the whole run, waits included. With --resume, the next run goes on'
 complete -c vera -n "__vera_at 'vera crawl'" -s h -l help -d 'Show this message and exit'
 
 complete -c vera -n "__vera_at 'vera providers' 1" -a add -d 'Add a provider at the bottom of the list'

@@ -11,8 +11,8 @@ from runner import ROOT
 from servers import article, hits, reply
 
 from vera_cli.api import Hit, Page, SearchResult, Vera
-from vera_cli.cli.console import Output
-from vera_cli.formats import Formatter
+from vera_cli.formats import Layout
+from vera_cli.formats import rendered as written
 from vera_cli.formats.page_text import page_text
 from vera_cli.mcp.tools import web_fetch, web_search
 
@@ -57,13 +57,13 @@ def test_a_row_keeps_its_hit_and_a_resume_reads_only_the_page(vera, web):
 
 
 @pytest.mark.parametrize("fields", [[], ["--fields", "title,content"]])
-def test_a_receipt_goes_by_the_hits_own_ranks(vera, web, fields):
+def test_resuming_goes_by_the_hits_own_ranks(vera, web, fields):
     command = ("search", "--batch", "-", "-n", 2, "--output", "out", "--resume", *fields)
     vera(*command, "--read", 1, stdin="tides")
-    assert json.loads((vera.folder / "out").read_text())["receipt"]["read"] == [2]
     asked = len(web.requests)
     vera(*command, "--read", 2, stdin="tides")
-    assert json.loads((vera.folder / "out").read_text())["receipt"]["read"] == [2, 3]
+    results = json.loads((vera.folder / "out").read_text())["results"]
+    assert [bool(hit.get("page.content") or hit["page"]["content"]) for hit in results] == [True, True]
     assert [request.path for request in web.requests[asked:]] == ["/rates"]
 
 
@@ -73,7 +73,7 @@ def test_a_hit_without_a_match_is_done_and_no_failure(vera, web):
     assert [vera(*command, "--no-cache", stdin="tides").code for _ in range(2)] == [0, 0]
     line = json.loads((vera.folder / "out").read_text())
     assert [(hit["rank"], hit["page"]["error"]["kind"]) for hit in line["results"]] == [(1, "no_match")]
-    assert (line["receipt"], len(web.requests)) == ({"owed": None, "read": [1]}, 1)
+    assert len(web.requests) == 1
     vera.write("ports.csv", "Port,Country\nLeith,UK\n")
     assert vera(*TABLE, "--find", "dues").code == 0
     assert rows((vera.folder / "found.csv").read_text())[0]["error"].startswith("no_match: ")
@@ -135,8 +135,8 @@ def printed(content, name, **page):
     own = {"title": "Real", "snippet": "", "published": None, "favicon": ""}
     first = Hit(url="https://a.example/", rank=1, page=Page("a", content=content, **page), **own)
     second = Hit(url="https://b.example/", rank=2, page=Page("b", content="Ebb"), **own)
-    formatter = Formatter(name, [], ["page.content"], batch=False, header=True)
-    return formatter.render(SearchResult("q", [first, second]), Output(-1, "nowhere"))
+    layout = Layout(name, usual_fields=["rank", "title", "url", "snippet", "page.content"], is_list=False)
+    return written(layout, [SearchResult("q", [first, second])]).decode()
 
 
 FORGERIES = [

@@ -210,7 +210,10 @@ def test_a_refusal_with_a_damaged_body_is_still_retried(vera, serve):
 def test_in_a_batch_only_the_queue_for_a_host_is_off_the_deadline(vera, serve):
     vera.use(brave=(provider := serve(hits(*pages(serve(Slow(0.3)), 8)))))
     run = vera("search", "--batch", "-", "--read", "8", "--deadline", "2", stdin="a\nb\nc\nd\ne")
-    assert (run.code, [line["receipt"]["owed"] for line in run.lines]) == (0, [None] * 5)
+    assert (run.code, [all(hit["page"]["content"] for hit in line["results"]) for line in run.lines]) == (
+        0,
+        [True] * 5,
+    )
     provider.routes["*"] = hits(serve(endless(TEXT_HEAD)).url)
     run = vera("search", "--batch", "-", "--read", "1", "--deadline", "1", stdin="a")
     assert "deadline passed" in run.json["results"][0]["page"]["error"]["message"] and run.seconds < 4

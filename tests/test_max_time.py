@@ -95,8 +95,10 @@ def test_the_library_raises_after_the_last_page(vera, serve):
         assert next(pages).title == "Tide tables"
         with pytest.raises(VeraError, match=r"^max_time ended") as late:
             next(pages)
-        summary = library.crawl(f"{site.url}/stuck", max_time=0.5, allow_private=True).finish()
-    assert late.value.kind == "max_time" and summary.bounds == ["time"]
+        crawl = library.crawl(f"{site.url}/stuck", max_time=0.5, allow_private=True)
+        with pytest.raises(VeraError, match=r"^max_time ended"):
+            crawl.finish()
+    assert late.value.kind == "max_time" and crawl.summary.bounds == ["time"]
 
 
 @pytest.mark.parametrize("name", ["json", "csv"])

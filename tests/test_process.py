@@ -49,7 +49,7 @@ def test_the_process_ends_within_the_promise_of_its_deadline(vera, serve, stuck_
     # Timed from the first of the search's imports, which is made slow, as on a cold disk.
     stamp = (
         "import sys, time\nsys.addaudithook(lambda event, arguments: event == 'import' "
-        "and arguments[0] == 'vera_cli.cli.run.search' "
+        "and arguments[0] == 'vera_cli.cli.single_search' "
         "and (print(time.time(), file=sys.stderr), time.sleep(0.4)))\n"
     )
     vera.preload(stamp + HUNG_RESOLVER * (stuck_on == "a look-up"))

@@ -1,4 +1,4 @@
-"""A batch's record of what was bought: receipts, resuming, and signals."""
+"""A batch's record of what was bought: resuming, and signals."""
 
 import json
 import os
@@ -39,6 +39,7 @@ class Shop:
         (self.failure if re.search(self.down, handler.path) else page)(handler)
 
     def command(self, queries, options):
+        self.options = options
         listing = self.vera.write("in", "\n".join(queries))
         return ("search", "--batch", listing, "--output", "out", "--allow-private", *options.split())
 
@@ -60,7 +61,21 @@ class Shop:
 
     @property
     def owed(self):
-        return [line["receipt"]["owed"] for line in self.lines]
+        """For each line, `search` or the ranks of the hits whose pages the last command wanted and lacks."""
+        read = re.search(r"--read (\d)", self.options)
+
+        def lacks(at, hit):
+            page = hit.get("page") or {name[5:]: value for name, value in hit.items() if "page." in name}
+            if read and at < int(read[1]):
+                return not page or page.get("error") or not page.get("content", "not shown")
+            return "--metadata" in self.options and (not page or page.get("error"))
+
+        return [
+            "search"
+            if line["error"]
+            else [at + 1 for at, hit in enumerate(line["results"]) if lacks(at, hit)] or None
+            for line in self.lines
+        ]
 
 
 @pytest.fixture
@@ -91,7 +106,7 @@ def test_resuming_reads_only_the_pages_that_failed(shop, fields):
     assert (shop.run("abc", options).code, shop.bought, shop.visited) == (0, [], ["/a/1", "/a/2"])
     titles = [hit.get("page.title") or hit["page"]["title"] for line in shop.lines for hit in line["results"]]
     assert titles == [f"/{query}/{number}" for query in "abc" for number in (1, 2)]
-    assert not any(line["warnings"] or "replaces" in line for line in shop.lines)
+    assert not any(line["warnings"] for line in shop.lines)
     finished = shop.output.read_bytes()
     assert (shop.run("abc", options).code, shop.bought, shop.visited) == (0, [], [])
     assert shop.output.read_bytes() == finished
@@ -115,7 +130,8 @@ def test_pages_can_be_added_to_a_finished_file_and_only_improve_it(shop, fields)
 def test_a_hit_that_moves_up_is_described_too(vera, serve, shop):
     shop.provider.routes["*"], shop.down = hits(*shop.urls("a"), *shop.urls("b")), "/a/1"
     run = vera("search", "--batch", "-", "-n", 2, "--read", 1, "--metadata", "--allow-private", stdin="q")
-    assert run.json["receipt"] == {"owed": None, "read": [2], "described": [3]}
+    pages = [(hit["rank"], hit["page"]["title"], hit["page"]["content"]) for hit in run.json["results"]]
+    assert pages == [(2, "/a/2", "Text of /a/2."), (3, "/b/1", None)]
 
 
 def test_a_kill_before_tidying_leaves_each_repeat_of_a_query_its_own_answer(shop):
@@ -161,15 +177,21 @@ def test_an_answer_from_version_0_1_is_kept_whatever_filters_its_line_has(shop):
         assert (shop.run(lines, options).code, shop.bought, len(shop.lines)) == (0, [], 2)
 
 
-def test_a_page_that_the_fields_left_out_is_owed_when_they_ask_for_it(shop):
+def test_other_fields_come_from_the_journal_and_another_question_reads_the_pages_again(shop):
     shop.run("a", "--read 2 --fields title")
-    assert (shop.run("a", "--read 2 --fields title").code, shop.visited) == (0, [])
-    shop.run("a", "--read 2 --fields title,page.content")
+    assert (shop.run("a", "--read 2 --fields title,page.content").code, shop.visited) == (0, [])
     assert [hit["page.content"] for hit in shop.lines[0]["results"]] == ["Text of /a/1.", "Text of /a/2."]
-    shop.run("a", "--read 2", down="/1")
-    first, second = shop.lines[0]["results"]
-    assert (first["page.content"], second["page"]["content"]) == ("Text of /a/1.", "Text of /a/2.")
-    assert (shop.owed, shop.bought) == ([[1]], [])
+    for visited in (["/a/1", "/a/2"], []):
+        assert (shop.run("a", "--read 2 --find zebra").code, shop.bought, shop.visited) == (0, [], visited)
+        assert [hit["page"]["error"]["kind"] for hit in shop.lines[0]["results"]] == ["no_match"] * 2
+
+
+def test_a_copy_without_its_journal_keeps_its_answers_and_gains_the_pages_that_it_lacks(shop):
+    shop.run("a", "--read 2 --fields url,page.title")
+    (shop.vera.folder / ".out.journal").unlink()
+    assert (shop.run("a", "--read 2 --fields url,page.title").code, shop.bought, shop.visited) == (0, [], [])
+    shop.run("a", "--read 2 --fields url,page.content")
+    assert [hit["page.content"] for hit in shop.lines[0]["results"]] == ["Text of /a/1.", "Text of /a/2."]
 
 
 def test_a_state_file_that_fails_mid_batch_loses_no_answer(shop):

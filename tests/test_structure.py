@@ -16,7 +16,8 @@ LAYERS = (
     "cli",
     "mcp",
     "api",
-    "alerts",
+    "runs",
+    "formats alerts",
     "search",
     "registry pages",
     "providers extract passages store",
@@ -32,12 +33,6 @@ NOT_THE_WORK = {
     "pages.address",
     "pages.cache.names",
     "pages.workers.launch",
-    "search.batch.delimited",
-    "search.batch.items",
-    "search.batch.journal",
-    "search.batch.receipt",
-    "search.batch.source",
-    "search.batch.template",
     "search.results",
 }
 

@@ -3,20 +3,16 @@
 import json
 import random
 import signal
+import time
 
 import pytest
 from runner import wait_until
 from servers import hits, reply, stall
 from test_tables import answer, parsed, written
-from vera_cli.cli.output.sheet_journal import SheetJournal
-from vera_cli.search.batch.receipt import BatchLine, PagesWanted
 
-from vera_cli.api import Hit, SearchResult
-from vera_cli.formats.sheet import Sheet
-from vera_cli.runs.inputs.items import Item
+from vera_cli.api import Vera, read_table
 
 ROWS = [["No", "Company"], ["001", "a"], ["0\n2", "b"], ["0\n2", "b"], ["4", "none"], ["5", ""], ["6", "c"]]
-NO_PAGES = PagesWanted(0, False)
 
 
 class Job:
@@ -56,67 +52,42 @@ def test_300_rows_in_give_300_rows_out_through_a_kill_and_a_resume(job):
     job.provider.routes["*"] = lambda handler: (stall if handler.query == "firm 150" else answer)(handler)
     with job.vera.start(*job.command(rows, "-n", 1)) as process:
         wait_until(lambda: job.output.exists() and b"\n149," in job.output.read_bytes())
+        wait_until(lambda: len(job.provider.requests) == len(set(names) - {""}))  # the others go on behind it
+        time.sleep(0.5)
         process.kill()
     job.provider.routes["*"] = hits("https://a.example/")
     code, bought = job.run(rows, "-n", 1)
     failed = {name for name in names if "fail" in name}
-    assert (code, bought) == (0, sorted(set(names[150:]) - {"", "twin"} | failed))
+    assert (code, bought) == (0, sorted({"firm 150"} | failed))
     assert [row[:3] for row in job.rows] == rows
     assert [bool(row[-1]) for row in job.rows[1:]] == [not name for name in names]
     finished = job.output.read_bytes()
     assert (job.run(rows, "-n", 1), job.output.read_bytes(), job.copies) == ((0, []), finished, [])
 
 
-def result(query, row, line=True):
-    found = SearchResult(query, row=row, line=BatchLine(NO_PAGES, {}, None) if line else None)
-    found.settle([Hit(f"é {query}", f"https://{query}{rank}.example/", "", None, "") for rank in (1, 2)])
-    return found
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_a_file_that_is_torn_at_any_byte_is_mended_from_its_journal(job, encoding, long):
+    table = read_table(
+        job.vera.write("in.csv", written([["n", "query"], ['"a\n', "a"], ["é", "b"]]).encode(encoding))
+    )
+    job.vera.config.write_text(
+        f'[providers.brave]\nbase_url = "{job.provider.url}"\nkey_command = "echo key"'
+    )
+    with Vera(job.vera.home) as library:
+        library.search_many(table, output=job.output).finish()
+        whole = job.output.read_bytes()
+        for size in range(len(whole)) if long else random.Random(1).sample(range(len(whole)), 30):
+            job.output.write_bytes(whole[:size])
+            assert library.search_many(table, output=job.output, resume=True).finish().saved == 2
+            assert job.output.read_bytes() == whole
+    assert (len(job.provider.requests), job.copies) == (2, [])
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le"])
-def test_a_kill_at_any_byte_of_either_file_loses_only_the_answer_being_saved(tmp_path, encoding, long):
-    sheet = Sheet(["title", "url"], names=["n"], keys=["n"], encoding=encoding, bom=True)
-    output, journal = tmp_path / "out", tmp_path / ".out.journal"
-    items = [Item(query, row={"n": f'"{query}\n'}) for query in "ab"]
-
-    def finish():
-        """Returns what had to be bought."""
-        keeper = SheetJournal(output, sheet, pytest.fail)
-        index = keeper.resume(NO_PAGES, None)
-        with keeper.recording() as record:
-            for item in (todo := list(index.unfinished(items))):
-                record(found := result(item.query, item.row))
-                with output.open("ab") as file:
-                    top = "" if file.tell() else sheet.top()
-                    file.write(sheet.encoded(top + sheet.rows(found.to_dict())))
-            keeper.tidy(index)
-        return [item.query for item in todo]
-
-    assert finish() == ["a", "b"]
-    whole, lines = output.read_bytes(), journal.read_bytes()
-    first = whole[: whole.index('"""b'.encode(encoding))]
-    states = [(whole[:size], lines, []) for size in range(len(whole))]
-    states += [(first, lines[:size], ["b"]) for size in range(lines.rindex(b'{"query"'), len(lines))]
-    for torn, torn_lines, owed in states if long else random.Random(1).sample(states, 60):
-        output.write_bytes(torn)
-        journal.write_bytes(torn_lines)
-        assert (finish(), output.read_bytes()) == (owed, whole)
-
-
-def test_an_alerts_extra_results_stay_at_the_end(tmp_path):
-    sheet = Sheet(["rank"], names=["n"], keys=["n"], only_news=True)
-    output, items = tmp_path / "out", [Item("a", row={"n": "1"}), Item("b", row={"n": "2"})]
-    for some in (items[1:], items):
-        keeper = SheetJournal(output, sheet, pytest.fail)
-        index = keeper.resume(NO_PAGES, None)
-        with keeper.recording() as record:
-            (item,) = index.unfinished(some)
-            assert not item.saved
-            record(result(item.query, item.row))
-            record(result("a", None, line=False))
-            output.touch()
-            keeper.tidy(index)
-    assert [row[0] for row in parsed(output.read_text())] == ["n", "1", "1", "2", "2", "", "", "", ""]
+def test_an_alerts_stored_hits_stay_at_the_end(job):
+    job.vera("search", "old", "--new", "n", "-n", 1, "--exec", "false")
+    for rows in ([ROWS[0], ROWS[-1]], [ROWS[0], ROWS[1], ROWS[-1]]):
+        job.run(rows, "--new", "n", "-n", 1)
+    assert [row[1] for row in job.rows] == ["Company", "a", "c", ""] and "old" in job.rows[-1][4]
 
 
 def test_a_kill_between_the_two_renames_is_no_edit(job):
@@ -254,8 +225,8 @@ def test_a_json_file_follows_an_edited_row(job):
     for rows, bought in ((ROWS[:2], ["a"]), ([ROWS[0], ["1", "a"], ["2", "a"], ["3", ""]], [])):
         assert job.run(rows, "--format", "json") == (0, bought)
     lines = [json.loads(line) for line in job.output.read_text().splitlines()]
-    assert [(line["row"]["No"], len(line["results"]), line["receipt"]["owed"]) for line in lines] == [
-        ("1", 2, None),
-        ("2", 2, None),
-        ("3", 0, None),
+    assert [(line["row"]["No"], len(line["results"])) for line in lines] == [
+        ("1", 2),
+        ("2", 2),
+        ("3", 0),
     ]

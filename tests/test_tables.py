@@ -10,9 +10,11 @@ import pytest
 from runner import wait_until
 from servers import echo, hits, reply
 
-from vera_cli.api import Vera, VeraError
+from vera_cli.api import SearchResult, Vera, VeraError
+from vera_cli.formats import Layout
 from vera_cli.formats.sheet import Sheet
-from vera_cli.runs.inputs.source import open_source, read_table
+from vera_cli.runs.inputs.items import BatchFile, ItemMaker
+from vera_cli.runs.inputs.source import open_batch, read_table
 
 TEMPLATE = ("--query", "{ company } site")
 ROWS = [
@@ -57,8 +59,10 @@ def library(vera, provider, monkeypatch):
 
 
 def queries(vera, name, content, template=None, **options):
-    source = open_source(str(vera.write(name, content)), template, print, **options)
-    return [item.error.kind if item.error else item.query for item in source.items]
+    source = open_batch(
+        BatchFile(str(vera.write(name, content)), **options), ItemMaker("query", template), print
+    )
+    return [item.error.kind if item.error else item.text for item in source.items]
 
 
 @pytest.mark.parametrize("delimiter", ",;\t")
@@ -314,13 +318,13 @@ def test_a_search_that_was_cut_short_says_so_in_its_rows(vera, provider):
 @pytest.mark.parametrize(
     ("trouble", "cell"),
     [
-        ({"error": {"message": "=1+1"}}, "'=1+1"),
+        ({"error": VeraError("query", "=1+1")}, "'=1+1"),
         ({"warnings": ["x stopped at 8 of 9 results, after page 2: it has no further pages"]}, ""),
     ],
 )
 def test_the_error_cell_is_no_formula_and_no_false_alarm(trouble, cell):
-    record = {"results": [], "error": None, "row": {"n": "1"}} | trouble
-    assert Sheet(["url"], names=["n"], keys=["n"]).rows(record) == f"1,,{cell}\n"
+    sheet = Sheet(Layout("csv", fields=["url"], names=["n"], keys=["n"]))
+    assert sheet.search_rows(SearchResult("q", row={"n": "1"}, **trouble)) == f"1,,{cell}\n"
 
 
 @pytest.mark.parametrize(

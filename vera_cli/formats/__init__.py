@@ -91,6 +91,7 @@ class Format:
 
     def __init__(self, layout: Layout, terminal: Output = NO_TERMINAL) -> None:
         self.layout, self._terminal = layout, terminal
+        self.has_begun = False  # whether the output has its header
 
     def render(self, result: Page | SearchResult) -> bytes:
         if isinstance(result, SearchResult):
@@ -158,7 +159,6 @@ class _Sheet(Format):
 
         super().__init__(layout, terminal)
         self.sheet = Sheet(layout)
-        self._top = self.sheet.top()
 
     def end(self) -> bytes:
         is_due = (self.layout.names is not None or self.layout.kind == "page") and not self.layout.only_news
@@ -172,7 +172,7 @@ class _Sheet(Format):
         return self._headed(self.sheet.page_row(page))
 
     def _headed(self, rows: str) -> str:
-        text, self._top = self._top + rows, ""
+        text, self.has_begun = rows if self.has_begun else self.sheet.top() + rows, True
         return printable(text) if self._terminal.is_terminal else text
 
 

@@ -1,6 +1,7 @@
 """Where the results of a run go: a stream, or a file that its journal can write again at any time."""
 
 import hashlib
+import json
 import os
 import shutil
 from collections import defaultdict
@@ -152,19 +153,26 @@ class OutputFile(Writer):
                     self._import(() if is_empty else importer.read_output(path, layout, self._maker), {})
                     self.journal["layout"], self.journal["replaced"] = layout._asdict(), self._digest()
                     self._copy = self._keep_copy() if layout.format != "json" and not is_empty else None
-            elif not is_empty:
-                self._check(before, layout)
+            elif (
+                not is_empty
+                and self._check(before, layout)
+                and stored == json.loads(json.dumps(layout._asdict()))
+            ):
+                self.journal["digest"], self._format.has_begun = None, True
+                return
             self._rewrite()
 
-    def _check(self, before: Layout, layout: Layout) -> None:
+    def _check(self, before: Layout, layout: Layout) -> bool:
+        """Returns whether the file has all that the journal says, and nothing else."""
         path, old, new = self._path, set(before.keys), set(layout.keys)
         if layout.is_sheet and (old or new) and not old & new:
             raise _left_alone(
                 f"{path} was written from an input with other columns", "Choose another --output."
             )
-        if self._digest() in (self.journal["digest"], self.journal["replaced"]) or self._is_as_written(
-            before
-        ):
+        is_whole = (digest := self._digest()) == self.journal["digest"] or self._is_as_written(
+            before, whole=True
+        )
+        if is_whole or digest == self.journal["replaced"] or self._is_as_written(before, whole=False):
             if lost := [key for key in before.keys if layout.is_sheet and key not in new]:
                 copy = self._keep_copy()
                 self._notify(
@@ -177,14 +185,17 @@ class OutputFile(Writer):
             raise _left_alone(f"{path} has been replaced, or has other columns now", hint)
         else:
             self._keep_edited()
+        return is_whole
 
-    def _is_as_written(self, layout: Layout) -> bool:
-        writer = make_format(layout)
+    def _is_as_written(self, layout: Layout, whole: bool) -> bool:
+        """Unless it must be `whole`, it may be torn."""
+        writer, fits = make_format(layout), bytes.__eq__ if whole else bytes.startswith
         parts = (writer.render(from_record(record)) for _, record in self.journal.written())
         with self._path.open("rb") as file:
-            return all(part.startswith(file.read(len(part))) for part in parts) and writer.end().startswith(
-                file.read(1 << 20)
-            )
+            if not all(fits(part, file.read(len(part))) for part in parts):
+                return False
+            rest = file.read(1 << 20)
+            return not rest or (not whole and writer.end().startswith(rest))
 
     def _take_edits(self, layout: Layout) -> None:
         """JSON says all that vera needs, so the user's lines stand. One that was deleted is done again."""
