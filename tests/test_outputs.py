@@ -10,7 +10,7 @@ import threading
 import pytest
 from runner import wait_until
 from servers import article, echo, hits, reply, stall
-from terminal import on_terminal
+from terminal import Terminal
 
 from vera_cli.api import Vera, read_table
 
@@ -205,8 +205,9 @@ def test_like_notices_are_told_once_with_a_count(vera, site):
 
 
 def test_progress_has_the_total_and_the_time_left(vera, site):
-    shown = on_terminal(vera, *TABLE, "--output", "read.csv")
-    assert "Pages: 3 of 4 done, 1 failed" in shown and " s left" in shown
+    with Terminal(vera, "vera", *TABLE, "--output", "read.csv") as terminal:
+        terminal.wait_for_exit()
+    assert "Pages: 3 of 4 done, 1 failed" in terminal.output and " s left" in terminal.output
 
 
 def test_the_library_writes_and_resumes(vera, site):

@@ -29,7 +29,7 @@ class Job[R: (Page, SearchResult)](ABC):
     """One kind of run. The engine gives it its input, time limit, output, resuming, delivery and summary."""
 
     is_billed = False  # whether a result is paid for, and so must never be dropped or asked for twice
-    jobs: int  # how many items are under way at once
+    jobs: int  # how many items are sure to be under way at once
 
     def __init__(self, news: News[R] | None = None) -> None:
         self.news: News[R] | None = news
@@ -115,7 +115,7 @@ class PageList(_PageJob):
         super().__init__(news)
         self._reader, self._read, self._is_online = reader, read, is_online
         self._jobs = options["jobs"]
-        self.jobs = self._jobs or limits.DOWNLOAD_JOBS
+        self.jobs = self._jobs or limits.JOBS
         self._terms = {"read": reading_terms(reader.options)}
 
     def run(
