@@ -16,13 +16,13 @@ from vera_cli.extract.article import Area, Article, Line
 from vera_cli.net.urls import identity
 from vera_cli.options import WatchOptions
 from vera_cli.pages.address import typed_address
-from vera_cli.pages.allowance import reading_seconds
 from vera_cli.pages.document import Document
 from vera_cli.pages.excerpt import stretch
 from vera_cli.pages.page import Page
 from vera_cli.pages.reader import PageReader
 from vera_cli.pages.spelling import page_key, page_key_0_2, without_sessions
 from vera_cli.pages.steering import Steering
+from vera_cli.pages.timeouts import reading_seconds
 from vera_cli.runtime.cancellation import CancelToken, Expired
 from vera_cli.runtime.scheduler import StepAside
 from vera_cli.store.seen import Alert
