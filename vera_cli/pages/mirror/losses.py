@@ -28,18 +28,19 @@ class Evidence:
             return f"{len(self.missing)} saved pages have vanished at once"
         return None
 
-    def is_shared(self, phrases: set[int]) -> bool:
+    def is_shared(self, phrases: list[int]) -> bool:
         """Whether another page has turned into the same text."""
         return sum(self.phrases[one] > 1 for one in phrases) > _HALF * len(phrases)
 
 
-def new_phrases(new: PageFile, old: PageFile) -> set[int]:
+def new_phrases(new: PageFile, old: PageFile) -> list[int]:
     """What the page says now, if it has lost most of what it said. Otherwise empty."""
     words, old_words = _words(new), _words(old)
     if _is_other_part(new, old) or _share_within(old_words, words) >= _HALF:
-        return set()
-    now, before = ({hash(tuple(one[n : n + 6])) for n in range(len(one) - 5)} for one in (words, old_words))
-    return now - before
+        return []
+    now, before = ([hash(tuple(one[n : n + 6])) for n in range(len(one) - 5)] for one in (words, old_words))
+    known = set(before)
+    return [one for one in now if one not in known]
 
 
 def is_copy(old: PageFile, other: PageFile) -> bool:

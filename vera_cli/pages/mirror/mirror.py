@@ -165,7 +165,7 @@ class Mirror:
         if known and (old := page_file.parse(self._folder.read(known.path))):
             new = self._compose(page, subject)
             if new.version != old.version and (phrases := new_phrases(new, old)):
-                self._evidence(subject.name).phrases.update(phrases)
+                self._evidence(subject.name).phrases.update(set(phrases))
                 return partial(self.save_now, page, subject, memo, asked, phrases)
         return self.save_now(page, subject, memo, asked)
 
@@ -175,7 +175,7 @@ class Mirror:
         subject: Subject,
         memo: Memo | None,
         asked: tuple[str, str],
-        phrases: set[int] | None = None,
+        phrases: list[int] | None = None,
     ) -> Page:
         memo = memo and memo._replace(logged_in=self._has_login(page))
         evidence = self._evidence(subject.name)
