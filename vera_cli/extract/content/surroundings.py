@@ -132,7 +132,8 @@ class _Page:
         element = box.element
         zone = _declared(box.tag, element.attr("role"), element.attr("class"), element.attr("id"))
         share = self._kept(box) / (self._kept(self.boxes[0]) or 1)
-        if share > (_NEARLY_ALL if zone & _Zone.LANDMARK else 0.5):
+        is_only_footer = box.tag == "footer" and not element.select_one("h1, main, article")
+        if share > (_NEARLY_ALL if zone & _Zone.LANDMARK else 0.5) and not is_only_footer:
             return zone & _Zone.MAIN
         if box.tag == "footer" and element.closest("article, main"):
             zone &= ~_Zone.LANDMARK
