@@ -1,9 +1,12 @@
 """Reads the small files that vera keeps, and changes them without loss."""
 
 import os
+import stat
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
+from typing import BinaryIO
 
 from vera_cli import limits
 from vera_cli.errors import VeraError
@@ -62,15 +65,25 @@ def replacing(path: Path, private: bool = False) -> Iterator[Path]:
     """Yields an empty file that takes the place of `path` whole, or not at all. Hold the lock meanwhile."""
     path = path.resolve()  # a symlink stays one
     draft = path.with_name(f".{path.name}.new")
-    with writing(path):
-        try:
-            draft.unlink(missing_ok=True)
-            draft.touch(0o600, exist_ok=False)
-            yield draft
-            with draft.open("ab") as file:
-                os.fsync(file.fileno())
-            if path.exists() and not private:
-                draft.chmod(path.stat().st_mode)
-            os.replace(draft, path)
-        finally:
-            draft.unlink(missing_ok=True)
+    with writing(path), atomic_write(path, draft, keeps_mode=not private) as file:
+        yield draft
+        os.fsync(file.fileno())
+
+
+@contextmanager
+def atomic_write(
+    path: Path | str, draft: Path | str, mode: int = 0o600, keeps_mode: bool = True
+) -> Iterator[BinaryIO]:
+    """Yields the new file `draft`, and then renames it to `path`. It follows no symlink at either."""
+    try:
+        with suppress(FileNotFoundError):
+            os.unlink(draft)
+        with open(draft, "xb", opener=partial(os.open, mode=mode)) as file:
+            yield file
+        if keeps_mode and os.path.lexists(path):
+            os.chmod(draft, stat.S_IMODE(os.lstat(path).st_mode))
+        os.replace(draft, path)
+    except BaseException:
+        with suppress(OSError):
+            os.unlink(draft)
+        raise

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple, TypedDict
 
 from vera_cli.pages.cache.names import OWN_NAME
-from vera_cli.store.files import writing
+from vera_cli.store.files import atomic_write, writing
 
 # It grows by a byte for each block written, so its length tells any process when to make room.
 _TALLY = "vera-cache.tally"
@@ -100,15 +100,9 @@ class CacheFolder:
                     os.unlink(self._prefix + name)
 
     def _write(self, name: str, data: bytes) -> None:
-        draft = f"{name}.{os.urandom(8).hex()}.new"
-        try:
-            with open(self._prefix + draft, "xb", _BLOCK_BYTES, opener=_open_private) as file:
-                file.write(_checksum(name, data))
-                file.write(data)
-            os.replace(self._prefix + draft, self._prefix + name)
-        except OSError:
-            self.remove(draft)
-            raise
+        path = self._prefix + name
+        with atomic_write(path, f"{path}.{os.urandom(8).hex()}.new", keeps_mode=False) as file:
+            file.writelines((_checksum(name, data), data))
 
     def _add_to_tally(self, blocks: int) -> int:
         if not self.has(_TALLY):

@@ -11,7 +11,13 @@ from vera_cli.pages.crawl.robots import Robots
 from vera_cli.pages.hooks import FetchHooks
 from vera_cli.pages.reader import PageReader
 from vera_cli.pages.spelling import split_address
+<<<<<<< HEAD
 from vera_cli.runtime.cancellation import CancelToken
+=======
+from vera_cli.pages.steering import Steering
+from vera_cli.pages.timeouts import reading_seconds
+from vera_cli.runtime.cancellation import CancelToken, Expired
+>>>>>>> sched
 from vera_cli.text import one_line
 
 BEYOND_LIMIT = f"only the site's first {limits.SITEMAPS} sitemaps were read"
