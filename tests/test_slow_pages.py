@@ -7,7 +7,7 @@ import pytest
 from servers import reply
 from sites import library, page, shared_library, site  # noqa: F401
 
-from vera_cli.pages.crawl import crawler
+from vera_cli.sites.crawl import crawler
 
 WAIT = 20
 

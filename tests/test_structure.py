@@ -17,7 +17,7 @@ LAYERS = (
     "mcp",
     "api",
     "alerts",
-    "search",
+    "search sites",
     "registry pages",
     "providers extract passages store",
     "net",
@@ -65,7 +65,7 @@ def violations(source, module):
         used = name.partition(".")[0]
         upward = used != owner and LEVELS[used] <= LEVELS[owner]
         past_the_sdk = owner == "providers" and used not in ("sdk", "providers")
-        past_vera = LEVELS[owner] < LEVELS["api"] and used in ("search", "pages", "extract", "net")
+        past_vera = LEVELS[owner] < LEVELS["api"] and used in ("search", "sites", "pages", "extract", "net")
         if upward or past_the_sdk or (past_vera and name not in NOT_THE_WORK):
             yield f"{module} imports {name}"
 

@@ -35,7 +35,7 @@ class PageWork:
 
     def fetch_list(self, urls: Iterable[str], given: FetchManyOptions, marks_first: bool) -> Pages:
         if given.get("output_dir") is not None:
-            from vera_cli.pages.mirror.lists import save_fetched
+            from vera_cli.sites.mirror.lists import save_fetched
 
             reader, options = self.reader_of_whole_pages(FetchManyOptions, given)
             return in_time(partial(save_fetched, reader, urls, options), options["max_time"])(self._token)
@@ -52,7 +52,7 @@ class PageWork:
     def extract_list(self, sources: Iterable[Source], given: ExtractManyOptions) -> Pages:
         alone = isinstance(sources, Sized) and len(sources) == 1
         if given.get("output_dir") is not None:
-            from vera_cli.pages.mirror.lists import save_extracted
+            from vera_cli.sites.mirror.lists import save_extracted
 
             reader, options = self.reader_of_whole_pages(ExtractManyOptions, given)
             job = partial(save_extracted, reader, sources, alone, options)

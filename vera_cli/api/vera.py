@@ -171,7 +171,7 @@ class Vera:
     def crawl(self, url: str, **options: Unpack[CrawlOptions]) -> Crawl:
         """The pages of a site from `url` on, failures included. The work is done as the loop takes them."""
         from vera_cli.pages.address import shown_address
-        from vera_cli.pages.crawl.crawler import Crawler
+        from vera_cli.sites.crawl.crawler import Crawler
 
         logged_in = bool(options.get("header") or options.get("cookies") or "***" in shown_address(str(url)))
         reader, options = self._pages.reader_of_whole_pages(

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 
-from vera_cli.pages.mirror.page_file import PageFile
+from vera_cli.sites.mirror.page_file import PageFile
 
 # Links and pictures come and go with the options. Scripts without spaces count by the character.
 _ADDRESS_OR_WORD = re.compile(r"!\[[^\[\]]*+\]|\]\([^()\s]*+\)|([^\W\u0e00-\u0eff\u3040-\u9fff]++|\w)")

@@ -12,10 +12,10 @@ from typing import Any, NamedTuple
 from vera_cli import limits
 from vera_cli.errors import VeraError
 from vera_cli.extract.article import Links
-from vera_cli.pages.mirror.folder import OWN_FOLDER, Folder, in_the_way
-from vera_cli.pages.mirror.names import folded
 from vera_cli.pages.record import PageRecord
 from vera_cli.runtime.cancellation import CancelToken
+from vera_cli.sites.mirror.folder import OWN_FOLDER, Folder, in_the_way
+from vera_cli.sites.mirror.names import folded
 
 _PATH = f"{OWN_FOLDER}/records.sqlite3"
 _VERSION = 1

@@ -6,9 +6,6 @@ from typing import NamedTuple
 
 from vera_cli.errors import VeraError
 from vera_cli.extract.article import Links
-from vera_cli.pages.crawl.frontier import Frontier, Lead
-from vera_cli.pages.crawl.robots import Robots
-from vera_cli.pages.crawl.scope import Scope
 from vera_cli.pages.document import Document
 from vera_cli.pages.hooks import FetchHooks, SkipPage
 from vera_cli.pages.page import Page
@@ -17,6 +14,9 @@ from vera_cli.pages.record import PageRecord
 from vera_cli.pages.spelling import link_key, tidy_address
 from vera_cli.runtime.cancellation import CancelToken
 from vera_cli.runtime.scheduler import StepAside
+from vera_cli.sites.crawl.frontier import Frontier, Lead
+from vera_cli.sites.crawl.robots import Robots
+from vera_cli.sites.crawl.scope import Scope
 from vera_cli.wording import by_audience
 
 _CODE_OF_A_SITE = re.compile(r"\w+/(?:css|(?:x-)?javascript)\b", re.IGNORECASE)

@@ -7,7 +7,6 @@ from contextlib import suppress
 from itertools import islice
 
 from vera_cli.errors import VeraError
-from vera_cli.pages.crawl.visit import CrawlVisit, Rules
 from vera_cli.pages.hooks import FetchHooks, SkipPage
 from vera_cli.pages.page import Page
 from vera_cli.pages.reader import PageReader
@@ -20,6 +19,7 @@ from vera_cli.pages.spelling import (
     without_parameters,
 )
 from vera_cli.runtime.cancellation import CancelToken
+from vera_cli.sites.crawl.visit import CrawlVisit, Rules
 
 _PAGES_COMPARED = 3
 

@@ -12,21 +12,21 @@ from typing import Any
 from vera_cli.errors import VeraError
 from vera_cli.net.urls import web_url
 from vera_cli.pages.hosts import host_name
-from vera_cli.pages.mirror import page_file
-from vera_cli.pages.mirror.folder import OWN_FOLDER, Folder, in_the_way
-from vera_cli.pages.mirror.index import index_line, refuse_foreign_index, restore_records, write_index
-from vera_cli.pages.mirror.linking import Linker
-from vera_cli.pages.mirror.losses import Evidence, how_poorer, is_copy, new_phrases
-from vera_cli.pages.mirror.names import candidates
-from vera_cli.pages.mirror.page_file import PageFile
-from vera_cli.pages.mirror.records import Records, Saved
-from vera_cli.pages.mirror.subjects import Subject
 from vera_cli.pages.page import Page, Status
 from vera_cli.pages.reader import PageReader, job_count
 from vera_cli.pages.record import PageRecord, is_dead, is_rendering, options_hash
 from vera_cli.pages.spelling import link_key, page_key, page_key_0_2, possible_sessions, sessionless_key
 from vera_cli.runtime.cancellation import CancelToken
 from vera_cli.runtime.rounds import Round
+from vera_cli.sites.mirror import page_file
+from vera_cli.sites.mirror.folder import OWN_FOLDER, Folder, in_the_way
+from vera_cli.sites.mirror.index import index_line, refuse_foreign_index, restore_records, write_index
+from vera_cli.sites.mirror.linking import Linker
+from vera_cli.sites.mirror.losses import Evidence, how_poorer, is_copy, new_phrases
+from vera_cli.sites.mirror.names import candidates
+from vera_cli.sites.mirror.page_file import PageFile
+from vera_cli.sites.mirror.records import Records, Saved
+from vera_cli.sites.mirror.subjects import Subject
 
 Pending = Callable[[], Page]  # to be called once the run has seen all its other pages
 

@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 from vera_cli.errors import VeraError
 from vera_cli.options import CrawlOptions
-from vera_cli.pages.crawl.robots import Robots
-from vera_cli.pages.crawl.scope import Scope
-from vera_cli.pages.crawl.traps import Traps, family, is_endless
 from vera_cli.pages.spelling import link_key, tidy_address
 from vera_cli.pages.summary import Summary
+from vera_cli.sites.crawl.robots import Robots
+from vera_cli.sites.crawl.scope import Scope
+from vera_cli.sites.crawl.traps import Traps, family, is_endless
 
 _SPARE_PLACES = 2000
 _REMEMBERED_SPELLINGS = 20_000

@@ -16,15 +16,6 @@ from vera_cli.extract.article import Links
 from vera_cli.net.urls import web_url
 from vera_cli.options import CrawlOptions
 from vera_cli.pages.address import shown_address, typed_address, without_login
-from vera_cli.pages.crawl.frontier import Frontier, Lead
-from vera_cli.pages.crawl.results import Results
-from vera_cli.pages.crawl.robots import Robots
-from vera_cli.pages.crawl.scope import Scope
-from vera_cli.pages.crawl.sessions import Sessions
-from vera_cli.pages.crawl.sitemaps import BEYOND_LIMIT, Sitemaps
-from vera_cli.pages.crawl.traps import family, gist
-from vera_cli.pages.crawl.visit import CrawlVisit, Rules
-from vera_cli.pages.mirror.mirror import Mirror, open_mirror
 from vera_cli.pages.page import Page
 from vera_cli.pages.reader import PageReader, job_count
 from vera_cli.pages.record import PageRecord, is_rendering
@@ -32,6 +23,15 @@ from vera_cli.pages.spelling import given_address, link_key, tidy_address
 from vera_cli.pages.summary import Summary
 from vera_cli.runtime.cancellation import CancelToken
 from vera_cli.runtime.scheduler import StepAside
+from vera_cli.sites.crawl.frontier import Frontier, Lead
+from vera_cli.sites.crawl.results import Results
+from vera_cli.sites.crawl.robots import Robots
+from vera_cli.sites.crawl.scope import Scope
+from vera_cli.sites.crawl.sessions import Sessions
+from vera_cli.sites.crawl.sitemaps import BEYOND_LIMIT, Sitemaps
+from vera_cli.sites.crawl.traps import family, gist
+from vera_cli.sites.crawl.visit import CrawlVisit, Rules
+from vera_cli.sites.mirror.mirror import Mirror, open_mirror
 from vera_cli.wording import naming
 
 _AHEAD_FOR_EACH_JOB = 8

@@ -5,12 +5,12 @@ import os
 import re
 
 from vera_cli.net.urls import web_url
-from vera_cli.pages.mirror import page_file
-from vera_cli.pages.mirror.folder import Folder, in_the_way
-from vera_cli.pages.mirror.records import Records, Saved
-from vera_cli.pages.mirror.subjects import file_subject
 from vera_cli.pages.page import Page
 from vera_cli.pages.spelling import page_key, tidy_address
+from vera_cli.sites.mirror import page_file
+from vera_cli.sites.mirror.folder import Folder, in_the_way
+from vera_cli.sites.mirror.records import Records, Saved
+from vera_cli.sites.mirror.subjects import file_subject
 from vera_cli.text import printable
 
 _PATH = "index.jsonl"

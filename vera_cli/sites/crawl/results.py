@@ -4,13 +4,13 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from vera_cli.errors import VeraError
-from vera_cli.pages.crawl.visit import CrawlVisit, Rules
-from vera_cli.pages.mirror.mirror import Mirror, Pending
-from vera_cli.pages.mirror.subjects import web_subject
 from vera_cli.pages.page import Page
 from vera_cli.pages.record import PageRecord, is_dead
 from vera_cli.pages.spelling import key_stem, link_key, tidy_address
 from vera_cli.pages.summary import Summary
+from vera_cli.sites.crawl.visit import CrawlVisit, Rules
+from vera_cli.sites.mirror.mirror import Mirror, Pending
+from vera_cli.sites.mirror.subjects import web_subject
 
 # The errors that say only that a link led to nothing for the crawl, and the reason that each counts as.
 _NO_FAILURES = {

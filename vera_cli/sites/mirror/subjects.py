@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from typing import NamedTuple
 from urllib.parse import quote
 
-from vera_cli.pages.mirror.names import parts_of_address, parts_of_path
 from vera_cli.pages.page import Page
 from vera_cli.pages.record import digest
 from vera_cli.pages.spelling import given_address, page_key
+from vera_cli.sites.mirror.names import parts_of_address, parts_of_path
 from vera_cli.text import one_line
 
 FILE_KEY = "file:"  # starts the key of a page that was read from a file

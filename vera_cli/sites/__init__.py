@@ -1,0 +1,1 @@
+"""Whole sites: crawling them, and mirroring pages to a folder."""
