@@ -40,7 +40,7 @@ class PageWork:
         from vera_cli.runs.jobs import PageList, Site
 
         if is_saving:
-            from vera_cli.pages.mirror.lists import save_fetched
+            from vera_cli.sites.mirror.lists import save_fetched
 
             return Site(
                 lambda items, stop: save_fetched(reader, (one.text for one in items), options, stop)
@@ -63,7 +63,7 @@ class PageWork:
         source = documents_input(sources, (options["output"], options["output_dir"]))
         url, alone = stated_url(options["url"]), not source.is_list
         if is_saving:
-            from vera_cli.pages.mirror.lists import save_extracted
+            from vera_cli.sites.mirror.lists import save_extracted
 
             return (
                 Site(

@@ -4,8 +4,8 @@ from collections.abc import Callable, Generator, Iterable
 
 from vera_cli.extract.article import Links
 from vera_cli.options import CrawlOptions
-from vera_cli.pages.crawl.crawler import Crawler
-from vera_cli.pages.crawl.visit import CrawlVisit
+from vera_cli.sites.crawl.crawler import Crawler
+from vera_cli.sites.crawl.visit import CrawlVisit
 from vera_cli.pages.page import Page
 from vera_cli.pages.reader import PageReader
 from vera_cli.pages.record import PageRecord

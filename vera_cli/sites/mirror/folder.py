@@ -6,7 +6,7 @@ import stat
 from contextlib import suppress
 
 from vera_cli.errors import VeraError
-from vera_cli.store.files import writing
+from vera_cli.store.files import atomic_write, writing
 
 OWN_FOLDER = ".vera"
 _ABOUT_ONE_PATH = (errno.EACCES, errno.EPERM, errno.ENAMETOOLONG, errno.EILSEQ, errno.EINVAL, errno.EXDEV)
@@ -65,19 +65,11 @@ class Folder:
 
     def write(self, path: str, data: bytes | bytearray) -> None:
         """Only the holder of the folder's lock may call this."""
-        draft = self.full(f"{OWN_FOLDER}/draft")
         try:
             self._make_way(path)
-            with suppress(FileNotFoundError):
-                os.unlink(draft)
-            with open(draft, "xb") as file:
+            with atomic_write(self.full(path), self.full(f"{OWN_FOLDER}/draft"), 0o666) as file:
                 file.write(data)
-            if old := self._status(path):
-                os.chmod(draft, stat.S_IMODE(old.st_mode))
-            os.replace(draft, self.full(path))
         except OSError as error:
-            with suppress(OSError):
-                os.unlink(draft)
             kind = "file" if error.errno in _ABOUT_ONE_PATH else "storage"
             raise VeraError(kind, f"cannot write {self.shown(path)}: {error.strerror}") from None
 
