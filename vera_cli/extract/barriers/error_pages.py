@@ -148,7 +148,5 @@ def _has_number_and_way_home(screen: Screen) -> bool:
 
 def _explains(screen: Screen) -> bool:
     """In any language, an error page gives its number as a label, and an explanation in a long sentence."""
-    if mentions(r"\b(?:how|why|what)\b(?! you)|\bfix", screen.headline):
-        return True
     texts = [line.text for line in screen.having("text")]
     return any(mentions(_EXPLAINS, text) or ("404" in text[10:] and weight(text) > 70) for text in texts)

@@ -64,8 +64,6 @@ def is_shell(screen: Screen, content: str) -> bool:
     if _has_unshown_text(screen, content):
         return False
     if not scripted:
-        if screen.having("text") and not screen.headline:  # saved without its scripts
-            return any(line.text.endswith(_ELLIPSES) for line in screen.having("text"))
         return any(map(asks_for_scripts, _fallbacks(screen) + screen.names[:1])) and not screen.having("link")
     if screen.having("text") or _has_empty(screen, _MOUNT_POINTS):
         return True

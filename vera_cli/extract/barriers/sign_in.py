@@ -82,8 +82,6 @@ def is_sign_in(screen: Screen) -> bool:
         return not screen.document.select_one("article pre, pre code")
     if screen.has_story_without(password) or _has_text_before_box(screen):
         return False
-    if _is_form_under_headline(screen, form, buttons):
-        return True
     others = [line for line in screen.having("text") if not _is_about_signing_in(line, form, buttons)]
     if any(line.is_sentence or (screen.headline and line.holder.tag != "div") for line in others):
         return False
@@ -136,18 +134,6 @@ def _is_form_with_its_instructions(screen: Screen, form: Element | None) -> bool
         return False
     on_topic = sum(mentions(_ABOUT_ACCOUNTS, line.text) for line in screen.sentences)
     return 3 * on_topic > 2 * len(screen.sentences) and not screen.document.select_one("h1, h2, article")
-
-
-def _is_form_under_headline(screen: Screen, form: Element | None, buttons: tuple[str, ...]) -> bool:
-    """In a language that is not listed, the shape has to tell: one heading, a line or two, and the form."""
-    headings = screen.having("heading")
-    if form is None or len(headings) != 1 or screen.amount("text") > 200 or len(screen.sentences) > 2:
-        return False
-    if mentions(f"^(?:{_SIGN_IN})", screen.headline):
-        return True
-    is_listed = not buttons or any(mentions(f"{_SIGN_IN}|^(?:submit|go)$", button) for button in buttons)
-    holder = headings[0].holder.parent
-    return not is_listed and isinstance(holder, Element) and holder.tag != "body" and holder == form.parent
 
 
 def _has_text_before_box(screen: Screen) -> bool:

@@ -6,7 +6,7 @@ _BOILERPLATE = (
     "nav, footer, [role=navigation], [role=banner], [role=contentinfo], ul[class*=menu i], ul[class*=nav i]"
 )
 _POP_UPS = "dialog, [role=dialog], [role=alertdialog], [role=tooltip], [aria-modal=true], .modal"
-_SIGNS_OF_CONTENT = "h1, main, article, pre, [role=main]"
+SIGNS_OF_CONTENT = "h1, main, article, pre, [role=main]"
 _NOTES = "[class*=footnote i], [id*=footnote i], [id^=fn], [role^=doc-][role*=note]"
 
 
@@ -20,7 +20,7 @@ def remove_boilerplate(body: Element) -> None:
         # A restaurant's menu has no links, and an unclosed tag can swallow the content.
         if (
             element.select_one("a")
-            and not element.select_one(_SIGNS_OF_CONTENT)
+            and not element.select_one(SIGNS_OF_CONTENT)
             and 2 * len(element.select("p")) <= paragraphs
             and not (element.tag == "footer" and _is_part_of_the_text(element))
         ):

@@ -3,12 +3,9 @@
 from vera_cli.extract.content import gaps, indexes, manuals, prices, structures, trimming
 from vera_cli.extract.content.selection import Selection
 
-_RUNAWAY_DEPTH = 80
-
 
 def choose_blocks(page: Selection, manual_score: float) -> None:
     """Turns the model's likely blocks into the content."""
-    _keep_runaway_nesting(page)
     trimming.drop_footer(page)
     if any(page.kept) and manuals.is_manual(page, manual_score):
         manuals.keep_main_element(page)
@@ -35,13 +32,3 @@ def _choose_from_any_page(page: Selection) -> None:
     if not indexes.has_story(page):
         indexes.keep_index(page)
     prices.keep_price(page)
-
-
-def _keep_runaway_nesting(page: Selection) -> None:
-    """Unclosed tags put each paragraph inside the one before, deeper than any page that the model saw."""
-    depths = [0]
-    for box in page.boxes[1:]:
-        depths.append(depths[box.parent] + 1)
-    if max(depths) > _RUNAWAY_DEPTH:
-        for index, block in enumerate(page.blocks):
-            page.kept[index] |= depths[block.box] > _RUNAWAY_DEPTH / 8 and block.linked < 0.5

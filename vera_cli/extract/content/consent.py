@@ -8,6 +8,7 @@ from turbohtml import Element
 
 from vera_cli.extract.barriers.consent import AGREES, PRIVACY, TRACKING
 from vera_cli.extract.barriers.phrases import mentions, pattern
+from vera_cli.extract.content.boilerplate import SIGNS_OF_CONTENT
 from vera_cli.extract.plain.inventory import BUTTON, text_beside, words_of
 
 _TOPICS = TRACKING.replace("personali[sz]ed", "personali").split("|")
@@ -15,7 +16,6 @@ _NAMED = ":is(div, section, aside, form):is({})".format(
     ", ".join(f"[class*={name} i], [id*={name} i]" for name in ("cookie", "consent", "gdpr"))
 )
 _BUTTONS = f"button, [role=button], [{BUTTON}], [onclick], [class*=btn i], [class*=button i], a[href='#']"
-_SIGNS_OF_CONTENT = "h1, main, article, pre, [role=main]"
 _IN_CONTENT = "main, article, [role=main], .section, section[id]"
 _OVERLAY = r"banner|overlay|pop-?up|notice|modal|dialog|toast|\bcmp|\bcc-|onetrust|didomi|fixed|sticky"
 _OWN_USE = (
@@ -55,7 +55,7 @@ def _is_named_dialog(element: Element) -> bool:
     """A recipe for cookies or a manual's section on them has the name too, but it is in the content."""
     return bool(
         element.select_one(_BUTTONS)
-        and not element.select_one(_SIGNS_OF_CONTENT)
+        and not element.select_one(SIGNS_OF_CONTENT)
         and not element.closest(_IN_CONTENT)
         and re.search(
             r"(?i)accept|agree|allow|consent|privacy|partners|akzept|zustimm|\bok\b", element.text[:_LONGEST]
@@ -69,8 +69,8 @@ def _dialog_around(holder: Element) -> Element | None:
     for box in (holder, *islice(holder.ancestors, 4)):
         if (
             type(box) is not Element
-            or box.matches(f"body, {_SIGNS_OF_CONTENT}")
-            or box.select_one(_SIGNS_OF_CONTENT)
+            or box.matches(f"body, {SIGNS_OF_CONTENT}")
+            or box.select_one(SIGNS_OF_CONTENT)
         ):
             break
         if len(words := " ".join(box.stripped_strings)) > _LONGEST:

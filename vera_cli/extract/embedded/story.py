@@ -120,8 +120,6 @@ def _adds_to(screen: Screen, article: Article, words: str) -> bool:
     """Whether the page shows no more than a teaser of this story, and no story of its own."""
     summary = _letters(article.description or "")
     lines = [(_letters(line.text), line) for line in screen.having("text")]
-    if sum(len(letters) for letters, _ in lines) > 0.7 * len(words):
-        return False
     others = [
         weight(line.text)
         for letters, line in lines

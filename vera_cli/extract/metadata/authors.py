@@ -18,7 +18,7 @@ _AUTHOR_TAGS = (
     "article:author",
 )  # fmt: skip
 _MARKED = (
-    "[rel~=author], [itemprop~=author], [data-author], [class*=author i], [class*=byline i], "
+    "[rel~=author], [itemprop~=author], [class*=author i], [class*=byline i], "
     '[class*=username i], [class*=autor i], [class*=auteur i], a[href*="/author"]'
 )
 _CONTAINERS = frozenset({"html", "body", "main", "article", "form", "label"})
@@ -131,9 +131,7 @@ def _candidates(byline: Byline) -> Iterator[str | None]:
         if len(text) < 120 and (match := _BYLINE.search(text)):
             yield _shown_name(text[match.end() :] or "".join(texts[index + 1 : index + 2]))
     for element in byline.marked(_MARKED):
-        if name := element.attr("data-author"):
-            yield _name(name)
-        elif element.tag not in _CONTAINERS and not _OTHER_MEANING.search(_markers(element)):
+        if element.tag not in _CONTAINERS and not _OTHER_MEANING.search(_markers(element)):
             yield from map(_shown_name, first_texts(element, 3))
 
 

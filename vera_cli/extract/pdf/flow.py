@@ -67,8 +67,6 @@ def _is_continued(start: PdfBlock, block: PdfBlock, lower: bool) -> bool:
     if LEADER.search(text) or last.style.bold != first.style.bold:
         return False
     indented = len(block.lines) > 1 and first.left - block.lines[1].left > 0.5 * em
-    if text.endswith("\ufffe"):
-        return lower or not indented
     if indented:
         return False
     width = max(line.right - line.left for line in (*start.lines[-3:], *block.lines[:3]))

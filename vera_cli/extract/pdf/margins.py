@@ -56,7 +56,7 @@ def remove_running_text(sheets: Sequence[TextPlane], body_size: float) -> None:
     usual = Counter(_slot(row) for _, edge in edges for row in edge if id(row) in repeating and row.set_apart)
     steps = Counter(key for (key, _), pages in pages_with.items() for _ in pages if isinstance(key, int))
 
-    in_body = _body_test([edge for _, edge in edges], repeating, count)
+    in_body = _body_test([edge for _, edge in edges], repeating)
 
     filled_in = _changing_fields([row for _, edge in edges for row in edge])
 
@@ -124,9 +124,7 @@ def _without_folio(line: PdfLine) -> str:
     return " ".join(text for text in cells if not _FOLIO.match(text) or (text.isdecimal() and not is_alone))
 
 
-def _body_test(
-    edges: list[list[_MarginRow]], repeating: set[int], count: int
-) -> Callable[[_MarginRow], bool]:
+def _body_test(edges: list[list[_MarginRow]], repeating: set[int]) -> Callable[[_MarginRow], bool]:
     """Text that recurs where most pages have their own text is a coincidence, such as "Examples"."""
     repeats = Counter(row.place for edge in edges for row in edge if id(row) in repeating)
     owns = [next((row for row in edge if id(row) not in repeating), None) for edge in edges]
@@ -134,8 +132,6 @@ def _body_test(
 
     def in_body(row: _MarginRow) -> bool:
         near = sum(repeats[row.place + step] for step in (-1, 0, 1))
-        if row.inset > _SURE_MARGIN and near < 0.4 * count:
-            return True
         return near < 0.4 * bisect_right(depths[row.at_top], row.depth + 1)
 
     return in_body

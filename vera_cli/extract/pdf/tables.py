@@ -1,6 +1,5 @@
 """Finds tables: between rules, or where the gaps of several lines stand under one another."""
 
-import re
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
@@ -11,7 +10,6 @@ from vera_cli.extract.pdf.lines import merge_rows
 from vera_cli.extract.pdf.marks import CAPTION, LEADER, is_marker
 from vera_cli.extract.pdf.types import PdfLine, Rule, TextPlane, stand_in
 
-_EQUATION_NUMBER = re.compile(r"\(\d{1,2}(?:\.\d+)?[a-z]?\)$")
 _NARROWEST = 60.0
 _MOST_FRAMES = 30
 
@@ -93,7 +91,6 @@ def _frames(across: Sequence[Rule]) -> list[list[Rule]]:
 def _stretches(frame: list[Rule], lines: list[PdfLine], down: list[Rule]) -> Iterator[list[PdfLine]]:
     """The lines of each run of bands between the frame's rules that look like parts of a table."""
     run: list[PdfLine] = []
-    doubtful: list[PdfLine] = []  # single lines, which belong if more of the table follows
     places = [line.y - 0.2 * line.style.size for line in lines]
     for upper, lower in pairwise(frame):
         band = lines[bisect_left(places, upper.at) : bisect_left(places, lower.at)]
@@ -105,19 +102,10 @@ def _stretches(frame: list[Rule], lines: list[PdfLine], down: list[Rule]) -> Ite
         fits = all(line.left > upper.start - 6 and line.right < end and not line.rows for line in band)
         fits = fits and not CAPTION.match(rows[0].text) and not _is_running_text(band, rows)
         if fits and (is_walled or _has_cells(rows, upper)):
-            run += doubtful + band
-            doubtful = []
-        elif (
-            fits
-            and run
-            and len(rows) <= 2
-            and len(doubtful) < 3
-            and lower.at - upper.at < 3.2 * band[0].style.size
-        ):
-            doubtful += band
+            run += band
         elif run:
             yield run
-            run, doubtful = [], []
+            run = []
     if run:
         yield run
 
@@ -177,8 +165,6 @@ def _end_of_run(rows: list[PdfLine], start: int) -> int:
         if row.rows or row.y - rows[at - 1].y > 2.8 * em or at - end > 6:
             break
         if len(row.cells) > 1 and not LEADER.search(row.text):
-            if row.cells[0].right > rows[end - 1].cells[-1].left > row.cells[0].left + 20 * em:
-                break
             end, second = at + 1, row.cells[1].left
         elif row.left > second - em and row.y - rows[at - 1].y < 1.5 * em:
             end = at + 1 if end == at else end
@@ -193,8 +179,6 @@ def _are_aligned(rows: list[PdfLine], edges: list[float]) -> bool:
     has_header = not (rows[0].style.mono or (rows[0].opening and rows[0].opening.mono))
     is_code = not has_header and sum(row.style.mono for row in rows) > 0.7 * len(rows)
     if is_code or len(rows) + len(edges) < 4:
-        return False
-    if any(_EQUATION_NUMBER.match(row.cells[-1].text) for row in rows) and len(rows) < 4:
         return False
     crossing = sum(_crosses(row, edges) for row in rows)
     return crossing <= len(rows) / 4

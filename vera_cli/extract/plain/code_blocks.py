@@ -66,7 +66,6 @@ _TOOL = re.compile(
 _TOOL_LABEL = re.compile(
     r"copy(?: code| to clipboard)?|copied!?|(?:复制|複製)(?:代码)?|コピー|view raw", re.I
 )
-_ADVERTISEMENT = re.compile(r"\bcode-block-\d")  # as a WordPress plug-in names them
 _PROSE = "p, h1, h2, h3, h4, h5, h6, ul, ol, dl, table, blockquote"
 _LONGEST_TOOL_BAR = 120
 _MOST_BESIDE = 12
@@ -139,10 +138,6 @@ def _code_cells(table: Element) -> list[Element]:
     numbers = " ".join(text for row in rows for text in row[0].stripped_strings)
     if _GUTTER.search(class_of(gutter)) or "data-line-number" in gutter.attrs:
         is_gutter = not numbers or is_numbering(numbers)
-    elif _MAYBE_GUTTER.search(class_of(gutter)) and (
-        _CODE_CELL.search(class_of(code)) or code.select_one("pre")
-    ):
-        is_gutter = not numbers or (is_numbering(numbers) and numbers.split()[0] == "1")
     else:  # a list of numbered codes is a table
         is_gutter = (
             len(rows) == 1
@@ -182,8 +177,6 @@ def _is_sample(element: Element, keeps_spaces: bool) -> bool:
         return True
     if text_beside(element, after=False) or text_beside(element, after=True) or element.closest("td"):
         return len(element.select("br, div" if element.closest("td") else "code br")) > 1
-    if _ADVERTISEMENT.search(class_of(element)):
-        return False
     return element.select_one(_LINE_PARTS) is not None or (
         element.tag == "code" and not element.closest("p, td, li, dt, a, h2, h3, h4, h5")
     )

@@ -7,6 +7,7 @@ from turbohtml import Element
 
 from vera_cli.extract.plain.inventory import (
     HIDDEN,
+    POINTERS,
     WHOLE,
     Inventory,
     class_of,
@@ -16,7 +17,6 @@ from vera_cli.extract.plain.inventory import (
     words_of,
 )
 
-_POINTERS = ("aria-controls", "data-bs-target", "data-target", "href")
 _OPENS_NO_TEXT = (
     f"[aria-haspopup]:not([aria-haspopup=false]), [role=tab], [role=combobox], [role=menuitem], [{HIDDEN}]"
 )
@@ -36,7 +36,7 @@ _NEARBY = 8  # nodes
 def unfold(page: Inventory, hidden: list[Element]) -> None:
     controls: dict[Element, Element] = {}
     for control in page.with_attribute("aria-expanded") + page.with_role("collapse"):
-        name = next(filter(None, map(control.attr, _POINTERS)), "").removeprefix("#")
+        name = next(filter(None, map(control.attr, POINTERS)), "").removeprefix("#")
         if (
             name
             and not control.matches(_OPENS_NO_TEXT)
@@ -49,7 +49,7 @@ def unfold(page: Inventory, hidden: list[Element]) -> None:
             continue
         is_spoiler = all("spoiler" in class_of(part).lower() for part in (title, panel))
         is_closed = title.attr("aria-expanded") == "false" and not title.matches(_OPENS_NO_TEXT)
-        if is_spoiler or (is_closed and panel.tag == "div" and not any(map(title.attr, _POINTERS))):
+        if is_spoiler or (is_closed and panel.tag == "div" and not any(map(title.attr, POINTERS))):
             controls.setdefault(panel, title)
     for panel, control in controls.items():
         if (ends := _question_and_answer(control, panel)) and _is_an_answer(panel, control):

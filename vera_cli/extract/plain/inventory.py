@@ -10,6 +10,7 @@ from turbohtml import Element, Node, Text
 HIDDEN = "data-vera-hidden"  # a reader would not see this element
 UNREADABLE = f"[{HIDDEN}=unreadable]"  # nor would pointing at anything show it
 WHOLE = "data-vera-whole"  # this element makes sense only with all of its parts
+POINTERS = ("aria-controls", "data-bs-target", "data-target", "href")  # from a control to its panel
 BUTTON = "data-vera-button"  # a form's button with this label was here
 
 _TAGS = (

@@ -20,8 +20,6 @@ _NOTE_CLASS = re.compile(
 _ORDINAL = re.compile(
     r"\d(?:st|nd|rd|th|er|re|ère|ème|eme|es|º|ª|de|ste)|[IVX](?:e|er|ème)|M(?:me|lle|r|rs)|[Nn][o°]"
 )
-# `2e étage` and `1o lugar` go before a noun, and a power seldom does.
-_NOUN = re.compile(r" (?!(?:and|are|for|whe|wit|the|bit|byt|mod|tim|val|pos))[^\W\d]{3}")
 _TRADE_MARK = re.compile(r"TM|SM|MD|MC|\(R\)|\(TM\)")
 _ONE_TERM = re.compile(r"[+−–-]?(?:\d+(?:[.,]\d+)*|[^\W_]+)|\d*[+−-]|\([^()]*\)")
 _WHOLE_PRICE = re.compile(r"[$€£¥₹]\s?\d[\d,. ]*$")
@@ -78,8 +76,6 @@ def _signs(element: Element, words: str, before: str, after: str) -> tuple[str, 
     is_raised = element.tag == "sup"
     if is_raised:
         if _ORDINAL.fullmatch(before[-1:] + (words.lower() if len(words) == 2 else words)):
-            return "", ""
-        if words in ("e", "o") and before[-1:].isdigit() and _NOUN.match(after):
             return "", ""
         if _TRADE_MARK.fullmatch(words):
             return " ", ""

@@ -7,6 +7,7 @@ from turbohtml import Element, Node, Text
 
 from vera_cli.extract.plain.inventory import (
     HIDDEN,
+    POINTERS,
     WHOLE,
     Inventory,
     by_parent,
@@ -32,7 +33,6 @@ _STRIP_CLASSES = {
     "nav-tabs",
 }
 _SHOWN = re.compile(r"\b(?:active|selected|current)\b")
-_POINTERS = ("aria-controls", "data-bs-target", "data-target", "href")
 _OWN_LABELS = ("data-title", "data-label", "data-tab-title", "label", "aria-label", "title", "data-tab")
 _CONTROLS = (
     "button, a[href^='#'], a:not([href]), [role=tab], [class*=tab i], [data-tab], [class*=tab i] > *, "
@@ -64,7 +64,7 @@ def label_tabs(page: Inventory, hidden: list[Element]) -> None:
 
 
 def _panel_of(tab: Element, page: Inventory) -> Element | None:
-    name = next(filter(None, map(tab.attr, _POINTERS)), "").removeprefix("#")
+    name = next(filter(None, map(tab.attr, POINTERS)), "").removeprefix("#")
     panel = page.with_id(name) if name else None
     return panel if panel and panel not in tab.ancestors and panel != tab else None
 
@@ -127,8 +127,6 @@ def _lay_out(panels: list[Element], tabs: list[Element | None], page: Inventory)
         tabs = list(_strip_before(panels)) or [
             tab or _label_before(panel) for panel, tab in zip(panels, tabs, strict=True)
         ]
-    elif len(panels) == 1 and tabs[0] and _shares_its_panel(tabs[0]):
-        return
     whole = panels[0].wrap_siblings(Element("div", {WHOLE: ""}), until=panels[-1])
     for panel, tab in zip(panels, tabs, strict=True):
         panel.attrs.pop(HIDDEN, None)
@@ -150,13 +148,6 @@ def _stated_label(panel: Element, page: Inventory) -> Element | None:
         return None
     label.attrs[_TAKEN] = ""
     return None if label.attr("role") == "tabpanel" or label.select_one("[role=tabpanel]") else label
-
-
-def _shares_its_panel(tab: Element) -> bool:
-    """Several tabs for one panel are filters."""
-    name = tab.attr("aria-controls")
-    others = islice(tab.next_siblings, 4) if name else ()
-    return any(type(other) is Element and other.attr("aria-controls") == name for other in others)
 
 
 def _own_label(panel: Element) -> str:
