@@ -47,6 +47,8 @@ class ReadRequest(NamedTuple):
 
 
 class Kind(NamedTuple):
+    """How to tell and read one kind of document."""
+
     matches: Callable[[Opening], bool]
     read: Callable[[ReadRequest], Article]
     is_slow: bool = True  # it may be compressed, so that a small file can hold thousands of pages

@@ -19,7 +19,7 @@ _MAYBE_HIDDEN = (
 
 
 class Views(NamedTuple):
-    """Each is empty where the content will do."""
+    """The texts to look for an old reading in. Each is empty where the content will do."""
 
     everything: str = ""  # whatever any reader may have taken, seen or not
     searched: str = ""  # what it chose the content from

@@ -16,7 +16,7 @@ from vera_cli.sdk.replies import failure
 
 
 class Client:
-    """Bound to the attempt's deadline. It caps replies, and neither follows redirects nor retries."""
+    """Sends a provider's requests within its deadline. It caps responses, and never redirects or retries."""
 
     def __init__(self, network: Network, token: CancelToken, key: str | None) -> None:
         self._network = network

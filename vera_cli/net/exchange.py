@@ -15,7 +15,7 @@ _thread = threading.local()
 
 
 class Exchange:
-    """`target` replaces the path and query that requests and urllib3 would each escape again."""
+    """One request's terms and fate. `target` is its path and query, which nothing may escape again."""
 
     def __init__(
         self, token: CancelToken, public_only: bool = False, billed: bool = False, target: str | None = None

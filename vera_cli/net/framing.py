@@ -18,7 +18,7 @@ _SWITCHING_PROTOCOLS = 101
 
 
 class BadHead(http.client.HTTPException):
-    """Its message is fit to show."""
+    """A response whose status line or headers cannot be read. Its message is fit to show."""
 
 
 class FinalResponse(http.client.HTTPResponse):

@@ -9,7 +9,7 @@ _SPEED_UP = 0.85
 
 
 class Pace:
-    """There is no gap between requests at first. After a refusal it is the gap that the service accepted.
+    """Learns the gap to leave between requests: none at first, and after a refusal the accepted one.
 
     That may be too careful, so a streak of accepted requests tries a shorter gap. If that is refused, the gap
     goes back to the one before, and the next try needs a longer streak.

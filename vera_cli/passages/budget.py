@@ -21,7 +21,7 @@ _RANK_STEP = 0.05  # between equals, the page listed first wins
 
 
 class Budget:
-    """Drafts of some pages, each within `page_limit` characters and together within `total_limit`."""
+    """Shares characters out among pages: at most `page_limit` for each, and `total_limit` in all."""
 
     def __init__(self, pages: Sequence[Matches], page_limit: int, total_limit: int) -> None:
         self._pages = pages

@@ -13,7 +13,7 @@ from vera_cli.store.migrations import migrate, steps_to_take
 
 
 class State:
-    """Opens on first use. Any failure is a VeraError of kind `storage`."""
+    """Gives transactions on the state file, opened on first use. A failure is a `storage` error."""
 
     def __init__(self, path: Path, in_memory: bool = False) -> None:
         self.path = path

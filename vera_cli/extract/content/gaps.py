@@ -25,7 +25,7 @@ def fill_gaps(page: Selection) -> None:
 
 
 class _Gaps:
-    """A *gap* is an outermost box of which nothing is kept. A *flow* has kept paragraphs as its children."""
+    """Decides on each *gap*, an outermost box of which nothing is kept. A *flow* holds kept paragraphs."""
 
     def __init__(self, page: Selection) -> None:
         self.page = page

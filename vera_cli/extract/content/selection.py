@@ -18,7 +18,7 @@ def span(box: Box) -> range:
 
 
 class Selection:
-    """It starts with the blocks that the model finds likely."""
+    """Which blocks of a page are kept, as the rules refine what the model found likely."""
 
     def __init__(self, layout: Layout, chances: list[float], subject: PageSubject) -> None:
         self.blocks, self.boxes = layout

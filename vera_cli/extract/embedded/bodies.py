@@ -86,7 +86,7 @@ def _inline_html(text: str) -> str:
 
 
 class _Blocks:
-    """Editors differ in their names, but all nest typed blocks around pieces of text."""
+    """Writes an editor's blocks as HTML. Their names differ, but all nest typed blocks around text."""
 
     def __init__(self) -> None:
         self._nodes = 0

@@ -18,7 +18,7 @@ _KEYWORD_SAMPLE = 160  # characters
 
 
 class Totals:
-    """The sums of one page.
+    """Lets a feature sum up any stretch of a page's blocks in constant time.
 
     Each `x_before[index]` sums the blocks before that one, so a stretch is the difference of two entries.
 

@@ -27,7 +27,7 @@ class Overlay:
 
 @dataclass
 class Extras:
-    """Its texts may hold marks."""
+    """Gathers what a document says beside the text that anydoc reads. Its texts may hold marks."""
 
     notices: list[str] = field(default_factory=list)
     overlays: dict[str, Overlay] = field(default_factory=dict)  # by the name of the sheet

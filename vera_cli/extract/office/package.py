@@ -26,7 +26,7 @@ _ENCRYPTED_FLAG = 1
 
 
 class Package:
-    """Parts are unpacked when they are asked for, and only so much in all."""
+    """Gives the parts of a zipped document, unpacked on demand and only so much in all."""
 
     def __init__(self, body: bytes) -> None:
         try:

@@ -40,6 +40,8 @@ _NUMBERS = re.compile(r"[\d\W]|\b[ivxl]+\b")
 
 @dataclass
 class Pages:
+    """What has been read of a PDF's pages, and what was wrong with them."""
+
     sheets: list[TextPlane] = field(default_factory=list)
     plain: list[str] = field(default_factory=list)  # the text of the pages after those
     troubles: dict[Trouble, list[int]] = field(default_factory=lambda: defaultdict(list))

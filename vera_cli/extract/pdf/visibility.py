@@ -50,6 +50,8 @@ _contrast = lru_cache(maxsize=1024)(contrast)
 
 
 class Sight(NamedTuple):
+    """Which of a page's words a reader would not see, or only faintly."""
+
     unseen: set[Word]
     faint: set[int | None]  # the text objects that are as pale as a watermark
     has_text_layer: bool  # some of the words are a transcript of a picture

@@ -37,7 +37,7 @@ _NEARBY = 12  # nodes; a bound keeps a long run of empty elements from costing i
 
 
 class Inventory:
-    """The lists are as the page was at first, so an element in them may since have been taken out."""
+    """An index of a page's elements as it was at first, so one may since have been taken out."""
 
     def __init__(self, root: Element) -> None:
         self.root = root

@@ -40,7 +40,7 @@ def own_css(document: Document) -> str:
 
 
 class StyleSheet:
-    """Pages carry hundreds of kilobytes of style, so this parses only around the declarations sought."""
+    """Says which elements the page's own CSS styles so. For speed it parses only near what is sought."""
 
     def __init__(self, css: str, page: Inventory) -> None:
         self._css = css

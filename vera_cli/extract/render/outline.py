@@ -67,7 +67,7 @@ class _Level:
 
 
 class Outline:
-    """Nothing shows of an item or a quotation until a block is added to it."""
+    """Nests finished blocks in lists and quotations, each of which shows only once it has a block."""
 
     def __init__(self) -> None:
         self._parts: list[str] = []

@@ -26,7 +26,7 @@ _PARAGRAPH_BREAK = re.compile(f"{BREAK}(?: ?{BREAK})+")
 
 
 class Run:
-    """Spans that are open when a paragraph ends go on in the next."""
+    """Collects the inline content of a paragraph. Spans that are open at its end go on in the next."""
 
     def __init__(self, style: Style) -> None:
         self.style = style

@@ -12,7 +12,7 @@ _USUAL_LOAD_SECONDS = 0.2
 
 
 class Roster:
-    """Where a method takes `seconds`, None waits until loading has ended, which it does in bounded time."""
+    """Admits extensions as they load. `seconds=None` waits for loading to end, which takes bounded time."""
 
     def __init__(self, loads: list[Future[Extension]], taken: Iterable[str], notices: list[str]) -> None:
         self.loads = loads
