@@ -42,4 +42,4 @@ def test_a_page_and_a_text_are_decoded_alike(library, serve, label):
     kinds = ("text/html", "text/plain")
     server = serve({f"/{kind}": reply(GREEK, headers={"Content-Type": kind + label}) for kind in kinds})
     page, text = (library.fetch(f"{server.url}/{kind}", allow_private=True).content for kind in kinds)
-    assert page == text
+    assert page == text == GREEK

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 
 
 class Home:
-    """Locates the user's files: in one folder if given or in VERA_HOME, or else in the system's usual ones."""
+    """Locates the user's files: in a given folder, in VERA_HOME, or else in the system's usual folders."""
 
     def __init__(self, folder: str | os.PathLike[str] | None = None) -> None:
         named = os.fspath(folder or os.environ.get("VERA_HOME", "").strip())
