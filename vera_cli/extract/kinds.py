@@ -46,7 +46,7 @@ class ReadRequest(NamedTuple):
     timeout: float | None
 
 
-class Kind(NamedTuple):
+class DocumentKind(NamedTuple):
     """How to tell and read one kind of document."""
 
     matches: Callable[[Opening], bool]
@@ -136,8 +136,8 @@ def _read_pdf(asked: ReadRequest) -> Article:
 
 # The first that matches is taken. The cache and watches store these names.
 KINDS = {
-    "office": Kind(_is_office, _read_office),
-    "feed": Kind(lambda opening: listing_kind(opening.text) == "feed", _read_feed, is_slow=False),
-    "sitemap": Kind(_is_sitemap, _read_sitemap),
-    "pdf": Kind(_is_pdf, _read_pdf),
+    "office": DocumentKind(_is_office, _read_office),
+    "feed": DocumentKind(lambda opening: listing_kind(opening.text) == "feed", _read_feed, is_slow=False),
+    "sitemap": DocumentKind(_is_sitemap, _read_sitemap),
+    "pdf": DocumentKind(_is_pdf, _read_pdf),
 }

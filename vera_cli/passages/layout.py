@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 from vera_cli.passages.cutting import Span, cut_anywhere, cut_prose
 from vera_cli.passages.markup import blank_link_targets
 from vera_cli.passages.nesting import cut_nested, is_nested
-from vera_cli.passages.structure import MarkdownBlock, find_blocks
+from vera_cli.passages.structure import TextBlock, find_blocks
 from vera_cli.passages.types import PageText
 
 Kind = Literal["heading", "term", "frame", "prose", "item", "row", "code"]
@@ -123,9 +123,9 @@ class UnitLayout:
             index = self.units[index].owner
         return self.units[index] if index >= 0 else None
 
-    def _with_terms_joined(self, blocks: list[MarkdownBlock]) -> list[MarkdownBlock]:
+    def _with_terms_joined(self, blocks: list[TextBlock]) -> list[TextBlock]:
         """Terms in a row share the definition after them, so they become one block, up to half the budget."""
-        joined: list[MarkdownBlock] = []
+        joined: list[TextBlock] = []
         is_over_term = False
         for block in reversed(blocks):
             below = joined[-1] if joined and joined[-1].kind != "heading" else None
@@ -137,13 +137,13 @@ class UnitLayout:
                 and self._term_rank(block) == self._term_rank(below)
                 and below.end - block.start <= self._longest * 2 // 3
             ):
-                joined[-1] = MarkdownBlock("terms", block.start, below.end)
+                joined[-1] = TextBlock("terms", block.start, below.end)
             else:
                 joined.append(block._replace(kind="terms") if lines > 1 else block)
             is_over_term = bool(lines)
         return joined[::-1]
 
-    def _term_lines(self, block: MarkdownBlock) -> int:
+    def _term_lines(self, block: TextBlock) -> int:
         """How many lines a paragraph has, if each could be a term."""
         if block.kind != "paragraph" or block.end - block.start > min(_LONGEST_TERM, self._longest):
             return 0
@@ -153,10 +153,10 @@ class UnitLayout:
             return 0  # an example in plain text, which has no fences
         return len(lines) if all(_is_name(line) or _ONE_WORD.fullmatch(line) for line in lines) else 0
 
-    def _lines(self, block: MarkdownBlock) -> list[str]:
+    def _lines(self, block: TextBlock) -> list[str]:
         return [line.lstrip("> \t").rstrip() for line in self.words[block.start : block.end].split("\n")]
 
-    def _add_terms(self, block: MarkdownBlock) -> None:
+    def _add_terms(self, block: TextBlock) -> None:
         """Bare words may as well be buttons, so they label only the next block."""
         if any(map(_is_name, self._lines(block))):
             self._add_owner(block, "term", self._term_rank(block))
@@ -164,7 +164,7 @@ class UnitLayout:
             self._needs = (len(self.units),) if block.end - block.start <= _LONGEST_LABEL else ()
             self._add([(block.start, block.end)], "prose")
 
-    def _add_blocks(self, blocks: list[MarkdownBlock]) -> None:
+    def _add_blocks(self, blocks: list[TextBlock]) -> None:
         previous = None
         for block, following in zip(blocks, [*blocks[1:], None], strict=False):
             needs, self._needs = self._needs, ()
@@ -189,25 +189,23 @@ class UnitLayout:
         for start, end in spans:
             self.units.append(Unit(start, end, kind, block, owner, needs))
 
-    def _add_owner(self, block: MarkdownBlock, kind: Kind, rank: int) -> None:
+    def _add_owner(self, block: TextBlock, kind: Kind, rank: int) -> None:
         while self._owners[-1][0] >= rank:
             self._owners.pop()
         self._add([(block.start, block.end)], kind)
         self._owners.append((rank, len(self.units) - 1))
 
-    def _leave_nested_terms(self, block: MarkdownBlock) -> None:
+    def _leave_nested_terms(self, block: TextBlock) -> None:
         """A nested definition is quoted or indented, and ends where that does."""
         rank = self._term_rank(block)
         while self._owners[-1][0] > rank:
             self._owners.pop()
 
-    def _term_rank(self, block: MarkdownBlock) -> int:
+    def _term_rank(self, block: TextBlock) -> int:
         margin = self.words[block.start : block.start + 40]
         return _TERM_RANK + len(margin) - len(margin.lstrip("> \t"))
 
-    def _add_paragraph(
-        self, block: MarkdownBlock, following: MarkdownBlock | None, needs: tuple[int, ...]
-    ) -> None:
+    def _add_paragraph(self, block: TextBlock, following: TextBlock | None, needs: tuple[int, ...]) -> None:
         """Markdown has no definition lists: a term or a label is a short line with more after it."""
         line = self._short_line(block) if following and following.kind != "heading" else ""
         if line and not line.endswith(":") and _SIGNATURE.match(line):
@@ -220,7 +218,7 @@ class UnitLayout:
         else:
             self._add_text(block.start, block.end, needs)
 
-    def _add_definition(self, block: MarkdownBlock, head_end: int) -> None:
+    def _add_definition(self, block: TextBlock, head_end: int) -> None:
         """In source code, a function's first line owns all that is indented under it."""
         rank = self._term_rank(block)
         self._add_owner(block._replace(end=head_end), "term", rank)
@@ -240,7 +238,7 @@ class UnitLayout:
             if piece.opens:
                 owners.append(index)
 
-    def _short_line(self, block: MarkdownBlock) -> str:
+    def _short_line(self, block: TextBlock) -> str:
         """A paragraph's text if it is one short line and no sentence."""
         if block.end - block.start > min(_LONGEST_TERM, self._longest):
             return ""
@@ -249,9 +247,9 @@ class UnitLayout:
 
     def _add_row(
         self,
-        block: MarkdownBlock,
-        previous: MarkdownBlock | None,
-        following: MarkdownBlock | None,
+        block: TextBlock,
+        previous: TextBlock | None,
+        following: TextBlock | None,
         needs: tuple[int, ...],
     ) -> None:
         continues = previous is not None and previous.kind == "row" and previous.end + 1 == block.start
@@ -269,7 +267,7 @@ class UnitLayout:
         if following and (following.kind != "row" or following.start > block.end + 1):
             self._needs = ()
 
-    def _add_fence(self, block: MarkdownBlock, needs: tuple[int, ...]) -> None:
+    def _add_fence(self, block: TextBlock, needs: tuple[int, ...]) -> None:
         start, end = block.start, block.end
         if not block.closed:
             self.unclosed = (start, block.fence)
@@ -288,7 +286,7 @@ class UnitLayout:
         if block.closed:
             self._add([(last + 1, end)], "frame")
 
-    def _whole_if_it_fits(self, block: MarkdownBlock) -> list[Span]:
+    def _whole_if_it_fits(self, block: TextBlock) -> list[Span]:
         if block.end - block.start <= self._longest:
             return [(block.start, block.end)]
         return cut_prose(self.words, block.start, block.end, self._longest)

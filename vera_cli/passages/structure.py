@@ -22,7 +22,7 @@ _BLOCK_END = re.compile(
 _FRONT_MATTER = re.compile(r"---\r?\n\w[\w-]*:.{0,5000}?\n---(?=\r?\n)", re.DOTALL)
 
 
-class MarkdownBlock(NamedTuple):
+class TextBlock(NamedTuple):
     """Whole lines that belong together. A heading has its `level`, and a fence the mark that opens it."""
 
     kind: Literal["heading", "fence", "row", "item", "paragraph", "terms"]
@@ -42,7 +42,7 @@ def find_headings(content: str) -> list[Heading]:
     return [heading for heading in headings if heading.text]
 
 
-def find_blocks(text: PageText) -> Iterator[MarkdownBlock]:
+def find_blocks(text: PageText) -> Iterator[TextBlock]:
     """The blocks of a page in order. Only blank lines lie between them."""
     if text.headings is None:
         return _markdown_blocks(text.content)
@@ -59,25 +59,25 @@ def heading_text(source: str) -> str:
     return plain_words(line)
 
 
-def _markdown_blocks(content: str) -> Iterator[MarkdownBlock]:
+def _markdown_blocks(content: str) -> Iterator[TextBlock]:
     position = 0
     if front_matter := _FRONT_MATTER.match(content):
         position = front_matter.end()
-        yield MarkdownBlock("paragraph", 0, position)
+        yield TextBlock("paragraph", 0, position)
     while found := _BLOCK_START.search(content, position):
         start, kind = found.start(), found.lastgroup
         if kind == "fence":
             fence = fence_at(content, start, found["fence"])
-            block = MarkdownBlock("fence", start, fence.end, fence=fence.mark, closed=fence.closed)
+            block = TextBlock("fence", start, fence.end, fence=fence.mark, closed=fence.closed)
         elif kind == "heading" and (end := line_end(content, start)) - start <= _LONGEST_HEADING:
-            block = MarkdownBlock("heading", start, end, found[0].count("#"))
+            block = TextBlock("heading", start, end, found[0].count("#"))
         else:
             block = _running_text(content, found, len(content), setext=True)
         position = block.end
         yield block
 
 
-def _plain_blocks(content: str, headings: Sequence[Heading]) -> Iterator[MarkdownBlock]:
+def _plain_blocks(content: str, headings: Sequence[Heading]) -> Iterator[TextBlock]:
     position = 0
     for offset, level, _ in (*sorted(headings), Heading(len(content), 0, "")):
         if not position <= offset <= len(content):
@@ -91,20 +91,20 @@ def _plain_blocks(content: str, headings: Sequence[Heading]) -> Iterator[Markdow
         end = line_end(content, offset)
         if offset < end <= offset + _LONGEST_HEADING:
             position = end
-            yield MarkdownBlock("heading", offset, end, level)
+            yield TextBlock("heading", offset, end, level)
 
 
-def _running_text(content: str, found: re.Match[str], limit: int, setext: bool) -> MarkdownBlock:
+def _running_text(content: str, found: re.Match[str], limit: int, setext: bool) -> TextBlock:
     start, kind = found.start(), found.lastgroup
     if kind == "row":
-        return MarkdownBlock("row", start, line_end(content, start))
+        return TextBlock("row", start, line_end(content, start))
     after = _BLOCK_END.search(content, start, limit)
     end = after.start() if after else limit
     if kind == "item":
-        return MarkdownBlock("item", start, end)
+        return TextBlock("item", start, end)
     if setext and after and after.lastgroup and _can_be_underlined(content[start:end]):
-        return MarkdownBlock("heading", start, after.end(), 1 if "=" in after[0] else 2)
-    return MarkdownBlock("paragraph", start, end)
+        return TextBlock("heading", start, after.end(), 1 if "=" in after[0] else 2)
+    return TextBlock("paragraph", start, end)
 
 
 def _can_be_underlined(line: str) -> bool:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from vera_cli.extract.pdf.bidi import is_right_to_left
 from vera_cli.extract.pdf.marks import BULLETS, DENSE, LEADER, MARKER, ends_sentence
-from vera_cli.extract.pdf.types import Cell, PdfBlock, PdfLine, TextPlane, TextStyle
+from vera_cli.extract.pdf.types import Cell, PdfBlock, PdfLine, Plane, TextStyle
 
 _FIRST_WORD = re.compile(f"[{DENSE}]{{1,3}}|[^ {DENSE}]*")
 _ADDRESS_START = re.compile(r"(?:@|://|www)\S*\.$")
@@ -24,7 +24,7 @@ class Norms(NamedTuple):
     has_code: bool  # a fixed-width font stands out from the rest
 
 
-def find_norms(sheets: Sequence[TextPlane]) -> Norms:
+def find_norms(sheets: Sequence[Plane]) -> Norms:
     styles: Counter[TextStyle] = Counter()
     steps: dict[float, Counter[float]] = defaultdict(Counter)
     for sheet in sheets:

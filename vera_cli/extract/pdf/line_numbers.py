@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
 
-from vera_cli.extract.pdf.types import Cell, PdfLine, TextPlane
+from vera_cli.extract.pdf.types import Cell, PdfLine, Plane
 
 _Stack = list[tuple[PdfLine, Cell]]
 _MOST_LINES = 150  # on a page
 _FEWEST = {1: 12, 5: 4}  # by the step from one number to the next
 
 
-def remove_line_numbers(sheets: Sequence[TextPlane]) -> None:
+def remove_line_numbers(sheets: Sequence[Plane]) -> None:
     """Pages of prose show where the numbers stand, which finds them on pages of tables and lists too."""
     stacks = [(sheet, place, stack) for sheet in sheets for place, stack in _stacks(sheet).items()]
     # Years count up too, but from a number that so few pages could not have reached.
@@ -32,7 +32,7 @@ def remove_line_numbers(sheets: Sequence[TextPlane]) -> None:
             ]
 
 
-def _stacks(sheet: TextPlane) -> dict[int, _Stack]:
+def _stacks(sheet: Plane) -> dict[int, _Stack]:
     """The numbers at either end of a line, from the top down, by where they stand."""
     stacks = defaultdict(list)
     for line in sorted(sheet.lines, key=lambda line: line.y):

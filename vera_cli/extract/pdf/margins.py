@@ -8,7 +8,7 @@ from functools import partial
 from itertools import islice, takewhile
 from typing import NamedTuple
 
-from vera_cli.extract.pdf.types import Cell, PdfLine, TextPlane
+from vera_cli.extract.pdf.types import Cell, PdfLine, Plane
 
 _NUMBER = re.compile(r"(?<![\d^])\d{1,5}(?!\d)")
 _FOLIO = re.compile(r"(?i)[-–—\[( ]*(?:page )?(\d{1,5}|[ivx]{1,6})(?: ?(?:/|of) ?\d+)?[-–—\]) ]*$")
@@ -21,7 +21,7 @@ _SURE_MARGIN, _WIDEST_MARGIN = 0.11, 0.27  # shares of the page's height
 _FEW_PAGES = 3
 
 
-class _MarginRow(NamedTuple):
+class _EdgeRow(NamedTuple):
     """A row near the top or the bottom of a page."""
 
     lines: list[PdfLine]
@@ -37,7 +37,7 @@ class _MarginRow(NamedTuple):
         return self.place if self.at_top else -self.place
 
 
-def remove_running_text(sheets: Sequence[TextPlane], body_size: float) -> None:
+def remove_running_text(sheets: Sequence[Plane], body_size: float) -> None:
     """A number that changes from page to page is content, unless it keeps step with the pages."""
     count = len({sheet.page for sheet in sheets})
     edges = [(sheet, edge) for sheet in sheets for edge in _edges(sheet, body_size)]
@@ -47,7 +47,7 @@ def remove_running_text(sheets: Sequence[TextPlane], body_size: float) -> None:
             for key in row.keys:
                 pages_with[key, row.place].add(sheet.page)
 
-    def repeats(row: _MarginRow) -> bool:
+    def repeats(row: _EdgeRow) -> bool:
         places = (row.place - 1, row.place, row.place + 1)
         found = (sum(len(pages_with.get((key, place), ())) for place in places) for key in row.keys)
         return any(pages >= 2 for pages in found)
@@ -60,7 +60,7 @@ def remove_running_text(sheets: Sequence[TextPlane], body_size: float) -> None:
 
     filled_in = _changing_fields([row for _, edge in edges for row in edge])
 
-    def is_running(row: _MarginRow, sheet: TextPlane) -> bool:
+    def is_running(row: _EdgeRow, sheet: Plane) -> bool:
         if id(row) in filled_in:
             return False
         if id(row) in repeating and not in_body(row):
@@ -82,9 +82,9 @@ def remove_running_text(sheets: Sequence[TextPlane], body_size: float) -> None:
     _remove(running, sheets, count)
 
 
-def _changing_fields(rows: list[_MarginRow]) -> set[int]:
+def _changing_fields(rows: list[_EdgeRow]) -> set[int]:
     """The ids of rows with a label whose value is not the same on every page, nor the page's number."""
-    fields: dict[tuple[str, bool], list[tuple[str, _MarginRow]]] = defaultdict(list)
+    fields: dict[tuple[str, bool], list[tuple[str, _EdgeRow]]] = defaultdict(list)
     for row in rows:
         texts = [cell.text for cell in _cells(row.lines)]
         if len(texts) == 2 and not _FOLIO.match(texts[1]) and ":" not in texts[0][:-1] + texts[1]:
@@ -100,9 +100,7 @@ def _changing_fields(rows: list[_MarginRow]) -> set[int]:
     }
 
 
-def _remove(
-    running: list[tuple[TextPlane, list[_MarginRow]]], sheets: Sequence[TextPlane], count: int
-) -> None:
+def _remove(running: list[tuple[Plane, list[_EdgeRow]]], sheets: Sequence[Plane], count: int) -> None:
     """What may be more than a header, such as a letterhead or an invoice's bank details, is kept once."""
     length = sum(len(line.text) for _, rows in running for row in rows for line in row.lines)
     is_much = length > sum(len(line.text) for sheet in sheets for line in sheet.lines) / 3
@@ -124,24 +122,24 @@ def _without_folio(line: PdfLine) -> str:
     return " ".join(text for text in cells if not _FOLIO.match(text) or (text.isdecimal() and not is_alone))
 
 
-def _body_test(edges: list[list[_MarginRow]], repeating: set[int]) -> Callable[[_MarginRow], bool]:
+def _body_test(edges: list[list[_EdgeRow]], repeating: set[int]) -> Callable[[_EdgeRow], bool]:
     """Text that recurs where most pages have their own text is a coincidence, such as "Examples"."""
     repeats = Counter(row.place for edge in edges for row in edge if id(row) in repeating)
     owns = [next((row for row in edge if id(row) not in repeating), None) for edge in edges]
     depths = {top: sorted(row.depth for row in owns if row and row.at_top == top) for top in (True, False)}
 
-    def in_body(row: _MarginRow) -> bool:
+    def in_body(row: _EdgeRow) -> bool:
         near = sum(repeats[row.place + step] for step in (-1, 0, 1))
         return near < 0.4 * bisect_right(depths[row.at_top], row.depth + 1)
 
     return in_body
 
 
-def _slot(row: _MarginRow) -> tuple[int, float]:
+def _slot(row: _EdgeRow) -> tuple[int, float]:
     return row.place, row.lines[0].style.size
 
 
-def _edges(sheet: TextPlane, body_size: float) -> Iterator[list[_MarginRow]]:
+def _edges(sheet: Plane, body_size: float) -> Iterator[list[_EdgeRow]]:
     """The rows at the top from the top down, and those at the bottom from the bottom up."""
     rows: list[list[PdfLine]] = []
     for line in sorted(sheet.lines, key=lambda line: line.y):
@@ -165,7 +163,7 @@ def _edges(sheet: TextPlane, body_size: float) -> Iterator[list[_MarginRow]]:
                 set_apart = set_apart and not _is_table_row(inward[at : at + 3])
             elif not (set_apart := sheet.sideways or (at > 0 and bool(_FOLIO.match(lines[0].text)))):
                 break
-            edge.append(_MarginRow(lines, round(lines[0].y / 2), keys, set_apart, inward is rows, inset))
+            edge.append(_EdgeRow(lines, round(lines[0].y / 2), keys, set_apart, inward is rows, inset))
         yield edge
 
 

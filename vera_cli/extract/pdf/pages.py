@@ -22,7 +22,7 @@ from vera_cli.extract.pdf.runs import find_runs
 from vera_cli.extract.pdf.strikes import mark_strikes
 from vera_cli.extract.pdf.syllables import INDIC, with_whole_syllables
 from vera_cli.extract.pdf.troubles import Trouble
-from vera_cli.extract.pdf.types import TextPlane, Word
+from vera_cli.extract.pdf.types import Plane, Word
 from vera_cli.extract.pdf.visibility import can_switch_layers, look_at
 from vera_cli.extract.pdf.watermarks import take_watermarks
 from vera_cli.extract.pdf.words import letter_boxes, read_words, upright
@@ -42,7 +42,7 @@ _NUMBERS = re.compile(r"[\d\W]|\b[ivxl]+\b")
 class Pages:
     """What has been read of a PDF's pages, and what was wrong with them."""
 
-    sheets: list[TextPlane] = field(default_factory=list)
+    sheets: list[Plane] = field(default_factory=list)
     plain: list[str] = field(default_factory=list)  # the text of the pages after those
     troubles: dict[Trouble, list[int]] = field(default_factory=lambda: defaultdict(list))
     watermarks: dict[str, list[int]] = field(default_factory=dict)  # with the pages that have each
@@ -131,7 +131,7 @@ def _read_page(
             runs += [[entry] for entry in read_entries(page, page.formenv, direction, size)]
         if runs:
             box = upright((left, top, right, bottom), direction)
-            pages.sheets.append(TextPlane(index, make_lines(runs, down), across, down, box, sideways))
+            pages.sheets.append(Plane(index, make_lines(runs, down), across, down, box, sideways))
     shown = [word for own in words.values() for word in own]
     if not sight.has_text_layer and _is_scan(pages, index, page, drawings, shown):
         return "scanned"

@@ -8,13 +8,13 @@ from vera_cli.extract.pdf.columns import are_prose_columns
 from vera_cli.extract.pdf.grid import column_edges, is_figure, make_grid, staggered_rows
 from vera_cli.extract.pdf.lines import merge_rows
 from vera_cli.extract.pdf.marks import CAPTION, LEADER, is_marker
-from vera_cli.extract.pdf.types import PdfLine, Rule, TextPlane, stand_in
+from vera_cli.extract.pdf.types import PdfLine, Plane, Rule, stand_in
 
 _NARROWEST = 60.0
 _MOST_FRAMES = 30
 
 
-def with_ruled_tables(sheet: TextPlane) -> list[PdfLine]:
+def with_ruled_tables(sheet: Plane) -> list[PdfLine]:
     """The sheet's lines, with one in place of those of each table that has rules across it."""
     lines = sheet.lines
     taken: set[PdfLine] = set()

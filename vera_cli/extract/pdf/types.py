@@ -69,7 +69,7 @@ class PdfLine:
 
 
 @dataclass(slots=True, eq=False)
-class TextPlane:
+class Plane:
     """The text of a page that runs in one direction, turned upright."""
 
     page: int

@@ -14,20 +14,8 @@ _WORD = re.compile(r"\w")
 _LONGEST_SUBTITLE = 200
 _HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 _BOUNDS = ("li", "tr", "dd", "figure", "nav", "aside", "footer")  # an anchor in one is about no more than it
-_STRUCTURES = (
-    *_BOUNDS,
-    "section",
-    "article",
-    "main",
-    "details",
-    "table",
-    "ul",
-    "ol",
-    "dl",
-    "pre",
-    "blockquote",
-)
-_BLOCKS = ", ".join((*_STRUCTURES, *_HEADINGS, "p", "div"))
+_BOXES = (*_BOUNDS, "section", "article", "main", "details", "table", "ul", "ol", "dl", "pre", "blockquote")
+_BLOCKS = ", ".join((*_BOXES, *_HEADINGS, "p", "div"))
 
 
 def texts_from_anchor(root: Element, fragment: str) -> list[list[Text]]:
@@ -65,11 +53,11 @@ def _section_size(anchor: Element, texts: list[Text]) -> int:
         first = next((words[0] for heading in headings if (words := _worded(heading.descendants))), None)
         return len(texts) if first is None else texts.index(first)
 
-    is_box = anchor.tag in _STRUCTURES or (anchor.tag == "div" and anchor.select_one(_BLOCKS))
+    is_box = anchor.tag in _BOXES or (anchor.tag == "div" and anchor.select_one(_BLOCKS))
     own = within(anchor) if is_box else 0
     if heading := _around(texts[0], _HEADINGS):
         below = sum(len(node.data) for node in texts[within(heading) : own])
-        if below > (0 if anchor.tag in _STRUCTURES else _LONGEST_SUBTITLE):  # more than the heading's wrapper
+        if below > (0 if anchor.tag in _BOXES else _LONGEST_SUBTITLE):  # more than the heading's wrapper
             return own
         return max(own, up_to_heading(_HEADINGS[: int(heading.tag[1])], heading))
     if own:
