@@ -10,6 +10,7 @@ from turbohtml import Element, Node, Text
 HIDDEN = "data-vera-hidden"  # a reader would not see this element
 UNREADABLE = f"[{HIDDEN}=unreadable]"  # nor would pointing at anything show it
 WHOLE = "data-vera-whole"  # this element makes sense only with all of its parts
+POINTERS = ("aria-controls", "data-bs-target", "data-target", "href")  # from a control to its panel
 BUTTON = "data-vera-button"  # a form's button with this label was here
 
 _TAGS = (
@@ -36,7 +37,7 @@ _NEARBY = 12  # nodes; a bound keeps a long run of empty elements from costing i
 
 
 class Inventory:
-    """The lists are as the page was at first, so an element in them may since have been taken out."""
+    """An index of a page's elements as it was at first, so one may since have been taken out."""
 
     def __init__(self, root: Element) -> None:
         self.root = root
