@@ -4,8 +4,6 @@ from collections.abc import Callable, Generator, Iterable
 
 from vera_cli.extract.article import Links
 from vera_cli.options import CrawlOptions
-from vera_cli.sites.crawl.crawler import Crawler
-from vera_cli.sites.crawl.visit import CrawlVisit
 from vera_cli.pages.page import Page
 from vera_cli.pages.reader import PageReader
 from vera_cli.pages.record import PageRecord
@@ -14,6 +12,8 @@ from vera_cli.runs.jobs import Site, reading_terms
 from vera_cli.runs.journal import Journal
 from vera_cli.runtime.cancellation import CancelToken
 from vera_cli.search.records import from_record
+from vera_cli.sites.crawl.crawler import Crawler
+from vera_cli.sites.crawl.visit import CrawlVisit
 
 
 class CrawlJob(Site):

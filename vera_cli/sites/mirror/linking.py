@@ -8,11 +8,11 @@ from urllib.parse import quote, unquote, urljoin
 from vera_cli.errors import VeraError
 from vera_cli.markdown_syntax import link_spans
 from vera_cli.net.urls import web_url
+from vera_cli.pages.spelling import ROUTE_MARKS, link_key
 from vera_cli.sites.mirror import page_file
 from vera_cli.sites.mirror.folder import Folder
 from vera_cli.sites.mirror.records import Records
 from vera_cli.sites.mirror.subjects import FILE_KEY
-from vera_cli.pages.spelling import ROUTE_MARKS, link_key
 
 _RELATIVE = re.compile(r"[^/:?#][^:?#]*")
 _REMEMBERED = 8192

@@ -7,8 +7,6 @@ from vera_cli.net.urls import web_url
 from vera_cli.options import ExtractManyOptions, FetchManyOptions
 from vera_cli.pages.address import shown_address, typed_address, without_login
 from vera_cli.pages.hooks import FetchHooks
-from vera_cli.sites.mirror.mirror import Mirror, Pending, open_mirror
-from vera_cli.sites.mirror.subjects import Subject, file_subject, nameless_subject, web_subject
 from vera_cli.pages.page import Page, Source
 from vera_cli.pages.reader import PageReader
 from vera_cli.pages.record import PageRecord, is_dead, is_rendering
@@ -16,6 +14,8 @@ from vera_cli.pages.saved import path_of
 from vera_cli.pages.spelling import given_address, link_key, page_key, possible_sessions, tidy_address
 from vera_cli.runtime.cancellation import CancelToken
 from vera_cli.runtime.scheduler import Scheduler, StepAside
+from vera_cli.sites.mirror.mirror import Mirror, Pending, open_mirror
+from vera_cli.sites.mirror.subjects import Subject, file_subject, nameless_subject, web_subject
 
 
 class _Job:

@@ -12,6 +12,12 @@ from typing import Any
 from vera_cli.errors import VeraError
 from vera_cli.net.urls import web_url
 from vera_cli.pages.hosts import host_name
+from vera_cli.pages.page import Page, Status
+from vera_cli.pages.reader import PageReader, job_count
+from vera_cli.pages.record import PageRecord, is_dead, is_rendering, options_hash
+from vera_cli.pages.spelling import link_key, page_key, page_key_0_2, possible_sessions, sessionless_key
+from vera_cli.runtime.cancellation import CancelToken
+from vera_cli.runtime.checkpoint import Checkpoint
 from vera_cli.sites.mirror import page_file
 from vera_cli.sites.mirror.folder import OWN_FOLDER, Folder, in_the_way
 from vera_cli.sites.mirror.index import index_line, refuse_foreign_index, restore_records, write_index
@@ -21,12 +27,6 @@ from vera_cli.sites.mirror.names import candidates
 from vera_cli.sites.mirror.page_file import PageFile
 from vera_cli.sites.mirror.records import Records, Saved
 from vera_cli.sites.mirror.subjects import Subject
-from vera_cli.pages.page import Page, Status
-from vera_cli.pages.reader import PageReader, job_count
-from vera_cli.pages.record import PageRecord, is_dead, is_rendering, options_hash
-from vera_cli.pages.spelling import link_key, page_key, page_key_0_2, possible_sessions, sessionless_key
-from vera_cli.runtime.cancellation import CancelToken
-from vera_cli.runtime.checkpoint import Checkpoint
 
 Pending = Callable[[], Page]  # to be called once the run has seen all its other pages
 
