@@ -110,6 +110,13 @@ def test_nofollow(library, site, home, is_said):
     assert len(library.notices) == is_said
 
 
+def test_a_cached_page_keeps_its_nofollow(library, site):
+    headers = {"X-Robots-Tag": "nofollow", "Cache-Control": "max-age=600"}
+    web = site({"/": reply(page("Home", "a"), headers=headers), "*": named_after_path})
+    for _ in range(2):
+        assert web.paths(library.crawl(web.url)) == web.asked == ["/"]
+
+
 @pytest.mark.parametrize("base", ["http://127.0.0.1:port/", "http://[/", "{url}/x y/", "{login}/b/"])
 def test_a_strange_base_neither_ends_the_crawl_nor_brings_a_login(library, site, base):
     web = site({"*": named_after_path})

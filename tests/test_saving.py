@@ -103,6 +103,17 @@ def test_markup_that_differs_each_time_changes_nothing(library, site, out):
     assert library.crawl(web.url, output_dir=out).finish().unchanged == 1 and snapshot(out) == before
 
 
+def test_a_304_about_another_version_confirms_no_file(library, site, out):
+    def careless(handler):
+        status = 304 if "If-None-Match" in handler.headers else 200
+        return reply(page("New") if status == 200 else "", status, {"ETag": '"new"'})(handler)
+
+    web = site({"/": page("Old")})
+    assert [one.status for one in library.fetch_many([web.url], output_dir=out)] == ["new"]
+    web.pages["/"] = careless
+    assert [one.title for one in library.fetch_many([web.url], output_dir=out)] == ["New"]
+
+
 def test_other_options_or_another_vera_read_the_pages_again(library, web, out, monkeypatch):
     library.crawl(web.url, output_dir=out).finish()
     assert library.crawl(web.url, output_dir=out, text=True).finish().changed == 4

@@ -10,6 +10,8 @@ import pytest
 from runner import ROOT
 from servers import article, hits, reply
 
+from vera_cli.options import ReadingOptions, declared
+
 PACKAGE = ROOT / "vera_cli"
 LAYERS = (
     "__main__",
@@ -96,6 +98,11 @@ def test_importing_a_package_imports_nothing():
     for path in PACKAGE.rglob("__init__.py"):
         if path.parent.name not in ("api", "sdk"):
             assert "import " not in path.read_text(), path
+
+
+def test_each_option_for_reading_says_what_it_shapes():
+    """Or a mirror would take a file for current that another value had made."""
+    assert [name for name, option in declared(ReadingOptions).items() if not option.shapes] == ["timeout"]
 
 
 def test_a_new_page_option_needs_only_its_declaration_and_its_use(vera, serve):

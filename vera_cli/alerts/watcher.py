@@ -21,13 +21,7 @@ from vera_cli.pages.fetch import FetchResult
 from vera_cli.pages.page import Page
 from vera_cli.pages.reader import PageReader
 from vera_cli.pages.spelling import page_key, page_key_0_2, without_sessions
-<<<<<<< HEAD
 from vera_cli.runtime.cancellation import CancelToken
-=======
-from vera_cli.pages.steering import Steering
-from vera_cli.pages.timeouts import reading_seconds
-from vera_cli.runtime.cancellation import CancelToken, Expired
->>>>>>> sched
 from vera_cli.runtime.scheduler import StepAside
 from vera_cli.store.seen import Alert
 from vera_cli.store.watched import Snapshot, Source, WatchedPage

@@ -7,17 +7,11 @@ from vera_cli import limits
 from vera_cli.errors import VeraError
 from vera_cli.extract.addresses import address_to_name
 from vera_cli.extract.article import Links
-from vera_cli.sites.crawl.robots import Robots
 from vera_cli.pages.hooks import FetchHooks
 from vera_cli.pages.reader import PageReader
 from vera_cli.pages.spelling import split_address
-<<<<<<< HEAD
 from vera_cli.runtime.cancellation import CancelToken
-=======
-from vera_cli.pages.steering import Steering
-from vera_cli.pages.timeouts import reading_seconds
-from vera_cli.runtime.cancellation import CancelToken, Expired
->>>>>>> sched
+from vera_cli.sites.crawl.robots import Robots
 from vera_cli.text import one_line
 
 BEYOND_LIMIT = f"only the site's first {limits.SITEMAPS} sitemaps were read"
