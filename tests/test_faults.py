@@ -99,7 +99,9 @@ def test_a_storm_of_faults_leaks_nothing(vera, serve, long):
 KILLER = """
 import os, sys, threading
 left = int(os.environ.get("KILL_AT", 0))
-WRITERS = tuple(f"{name}.py" for name in "files config_edit keys state ledger seen journal output output_file".split())
+WRITERS = tuple(
+    f"{name}.py" for name in "files config_edit keys state ledger seen journal output output_file".split()
+)
 
 def step(frame, event, argument):
     global left

@@ -40,7 +40,8 @@ def test_fetch_gives_a_table_back_row_for_row_and_resumes_it(vera, site, has_jou
         ("3", "", "HTTP 404"),
         ("4", "Page b", ""),
     ]
-    assert stat.S_IMODE((journal := vera.folder / ".read.csv.journal").stat().st_mode) == 0o600
+    journal = vera.folder / ".read.csv.journal"
+    assert stat.S_IMODE(journal.stat().st_mode) == 0o600
     if not has_journal:
         journal.unlink()
     site.routes["/gone"], site.requests = reply(article("Back")), []

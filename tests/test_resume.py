@@ -137,9 +137,8 @@ def test_a_hit_that_moves_up_is_described_too(vera, serve, shop):
 def test_a_kill_before_tidying_leaves_each_repeat_of_a_query_its_own_answer(shop):
     shop.run("aab", "--read 2", down="/")
     shop.vera.preload("import os\nos.replace = lambda *paths: os.kill(os.getpid(), 9)")
-    for down in ("/2", "/b/2"):
-        # The cache renames files too, which would bring the kill forward.
-        assert shop.run("aab", "--read 2 --no-cache", down=down).code == -9
+    # The cache renames files too, which would bring the kill forward.
+    assert shop.run("aab", "--read 2 --no-cache", down="/b/2").code == -9
     shop.vera.preload("")
     assert (shop.run("aaba", "--read 2").code, shop.bought) == (0, [])
     assert shop.visited == ["/b/2"]

@@ -1,4 +1,4 @@
-"""One fault simulation for every kind of run: nothing is lost, and only what was under way is asked for twice."""
+"""One fault simulation for every kind of run: nothing is lost, and only requests under way are repeated."""
 
 import csv
 import json
@@ -61,7 +61,7 @@ class World:
         return [*words, "--resume", "--no-cache", "--jobs", JOBS]
 
     def names_written(self):
-        (path,) = self.vera.folder.glob("out.*")
+        (path,) = self.vera.folder.glob("out.*")  # a fault is no edit, so there is no copy
         with path.open() as file:
             rows = list(csv.DictReader(file) if path.suffix == ".csv" else map(json.loads, file))
         assert not any(row["error"] for row in rows)
@@ -83,7 +83,9 @@ def suffer(world, command, trouble, draw):
         if trouble not in ("outage", "full disk"):
             process.send_signal(signal.SIGKILL if trouble == "kill" else draw.choice([2, 15, 1]))
     for process in processes:
-        assert b"Traceback" not in process.communicate(timeout=60)[1]
+        said = process.communicate(timeout=60)[1].decode()
+        print(trouble, process.returncode, said)
+        assert "Traceback" not in said
     world.is_down = False
     return 0 if trouble == "outage" else JOBS + 1
 
@@ -98,7 +100,8 @@ def test_nothing_is_lost_or_asked_for_twice(vera, serve, kind, long):
         under_way = sum(
             suffer(world, command, trouble, draw) for trouble in draw.sample(TROUBLES, len(TROUBLES))
         )
-        assert vera(*command).code == 0
+        last = vera(*command)
+        assert last.code == 0, last.err
         assert world.names_written() == NAMES
         assert world.served.total() - len(NAMES) <= under_way
         asked = world.served.total()

@@ -26,7 +26,7 @@ LAYERS = (
     "net",
     "sdk options",
     "runtime values",
-    "errors dates text markdown_syntax",
+    "errors dates text markdown_syntax quoting",
     "wording limits __init__ __version__",
 )
 LEVELS = {name: level for level, names in enumerate(LAYERS) for name in names.split()}
@@ -91,7 +91,7 @@ def test_that_check_sees_every_form_of_import(module, source):
 
 def test_importing_a_package_imports_nothing():
     for path in PACKAGE.rglob("__init__.py"):
-        if path.parent.name not in ("api", "sdk"):
+        if path.parent.name not in ("api", "sdk", "formats"):
             assert "import " not in path.read_text(), path
 
 

@@ -13,6 +13,10 @@ from test_tables import answer, parsed, written
 from vera_cli.api import Vera, read_table
 
 ROWS = [["No", "Company"], ["001", "a"], ["0\n2", "b"], ["0\n2", "b"], ["4", "none"], ["5", ""], ["6", "c"]]
+KILL_AT_RENAME = (
+    "import os\nreplace = os.replace\n"
+    "os.replace = lambda a, b: os.kill(os.getpid(), 9) if str(b).endswith('csv') else replace(a, b)"
+)
 
 
 class Job:
@@ -87,15 +91,13 @@ def test_an_alerts_stored_hits_stay_at_the_end(job):
     job.vera("search", "old", "--new", "n", "-n", 1, "--exec", "false")
     for rows in ([ROWS[0], ROWS[-1]], [ROWS[0], ROWS[1], ROWS[-1]]):
         job.run(rows, "--new", "n", "-n", 1)
-    assert [row[1] for row in job.rows] == ["Company", "a", "c", ""] and "old" in job.rows[-1][4]
+    assert [row[1] for row in job.rows] == ["Company", "a", "c", ""], job.last.err
+    assert "old" in job.rows[-1][4]
 
 
-def test_a_kill_between_the_two_renames_is_no_edit(job):
+def test_a_kill_before_new_columns_are_written_is_no_edit(job):
     job.run(ROWS[:3])
-    job.vera.preload(
-        "import os\nreplace = os.replace\n"
-        "os.replace = lambda a, b: os.kill(os.getpid(), 9) if str(b).endswith('csv') else replace(a, b)"
-    )
+    job.vera.preload(KILL_AT_RENAME)
     wider = [[*row, "x"] for row in ROWS[:3]]
     assert job.run(wider)[0] == -signal.SIGKILL
     job.vera.preload("")
@@ -144,14 +146,7 @@ def test_without_a_journal_rank_1_begins_another_rows_answer(job):
 
 def test_a_kill_before_the_sheet_is_put_in_order_is_no_edit(job):
     job.run(ROWS[:3])
-    job.vera.preload(
-        "import os\nreplace, seen = os.replace, []\n"
-        "def second(a, b):\n"
-        "    if str(b).endswith('csv') and (seen.append(b) or seen[1:]):\n"
-        "        os.kill(os.getpid(), 9)\n"
-        "    replace(a, b)\n"
-        "os.replace = second"
-    )
+    job.vera.preload(KILL_AT_RENAME)
     assert job.run(turned := [ROWS[0], ROWS[2], ROWS[1]])[0] == -signal.SIGKILL
     job.vera.preload("")
     assert (job.run(turned), job.copies, job.rows[1][:2]) == ((0, []), [], ROWS[2])

@@ -139,7 +139,7 @@ class Vera:
             return _unless_failed(self._pages.reader(WatchOptions, options)[0].fetch(url, token))
 
     def fetch_many(self, urls: Iterable[Query], **options: Unpack[FetchManyOptions]) -> Run[Page]:
-        """Yield a page for each URL in input order, failures included. With the keyword `url`, each is a row."""
+        """Yield a page for each URL, or with `url` for each row, in input order and failures included."""
         return self._list(urls, options, marks_first=True)
 
     def fetching_many(self, urls: Iterable[Query], **options: Unpack[FetchManyOptions]) -> Run[Page]:

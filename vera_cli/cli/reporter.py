@@ -37,9 +37,8 @@ class Reporter:
                 others = (
                     f" Also: {', '.join(subjects)}{', …' * (count > len(subjects) + 1)}" if subjects else ""
                 )
-                tell(
-                    f"vera: {count} times: {one_line(message)}{'.' * bool(others and message[-1] != '.')}{others}"
-                )
+                stop = "." * bool(others and message[-1] != ".")
+                tell(f"vera: {count} times: {one_line(message)}{stop}{others}")
 
     def _report_page(self, page: Page) -> None:
         if page.status == "unchanged" or (page.error and page.error.kind == "empty"):

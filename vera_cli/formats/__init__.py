@@ -1,4 +1,4 @@
-"""Writes search results and pages in each `--format`. A new format is a class here, and an entry in `_FORMATS`."""
+"""Writes search results and pages in each `--format`. A new one is a class, and an entry in `_FORMATS`."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
@@ -87,7 +87,7 @@ def _parse_fields(text: str | None, known: Sequence[str], aliases: Mapping[str, 
 
 
 class Format:
-    """Turns the results of one output into bytes. `terminal` says how wide it is, and whether it has colour."""
+    """Turns the results of one output into bytes. `terminal` gives its width, and whether it has colour."""
 
     def __init__(self, layout: Layout, terminal: Output = NO_TERMINAL) -> None:
         self.layout, self._terminal = layout, terminal

@@ -73,7 +73,7 @@ class Sheet:
         return "" if is_silent else self._row(page.row, page_cells(page, self.result_columns))
 
     def _row(self, row: Json | None, cells: Sequence[str]) -> str:
-        """The input's cells are the user's, so they stay as they were, line breaks and leading signs included."""
+        """The input's cells are the user's, so they stay as they were, with line breaks and leading signs."""
         values = map((row or {}).get, self._layout.keys)
         own = (one if isinstance(one, str) else "" if one is None else _json(one) for one in values)
         return self._line([*own, *map(self._defused, cells)])

@@ -18,7 +18,8 @@ class Summary:
         self.bounds: list[str] = []  # those that kept a crawl from a page: max_pages, depth, sitemaps, time
 
     def __repr__(self) -> str:
-        return f"Summary({', '.join(f'{name}={value!r}' for name, value in vars(self).items() if name[0] != '_')})"
+        fields = (f"{name}={value!r}" for name, value in vars(self).items() if name[0] != "_")
+        return f"Summary({', '.join(fields)})"
 
     @property
     def pages(self) -> int:

@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 
 
 class Engine[R: (Page, SearchResult)]:
-    """Carries out one run. What is wrong with `given` or the options is raised at once, where that can be told.
+    """Carries out one run. A fault in `given` or the options is raised at once, where that can be told.
 
     With `marks_first`, news is seen before it is yielded, so that no lock outlives a loop.
     """

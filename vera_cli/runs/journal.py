@@ -74,7 +74,7 @@ class Journal:
     def _open(self) -> None:
         with self._using():
             self._db = db = sqlite3.connect(
-                self._path or "", 0, check_same_thread=False, isolation_level=None
+                self._path or "", timeout=0, check_same_thread=False, isolation_level=None
             )
             db.executescript("PRAGMA locking_mode = EXCLUSIVE; PRAGMA cache_size = -512")
             if self._path:
@@ -122,8 +122,10 @@ class Journal:
         keys = task.key, *other_keys
         with self._lock:
             rows = self.had_entries and self._execute(
-                "SELECT id, record, terms, is_done, is_delivered FROM entries WHERE NOT is_replaced AND run < ? "
-                f"AND key IN ({', '.join('?' * len(keys))}) ORDER BY NOT is_done, key != ?, id LIMIT 1",
+                "SELECT id, record, terms, is_done, is_delivered FROM entries "
+                "WHERE NOT is_replaced AND run < ? "
+                f"AND key IN ({', '.join('?' * len(keys))}) "
+                "ORDER BY NOT is_done, key != ?, is_left_out, id LIMIT 1",
                 *(self._run, *keys, task.key),
             )
             if rows:
@@ -139,7 +141,7 @@ class Journal:
 
     @contextmanager
     def asking(self, question: str) -> Iterator[list[Json]]:
-        """Gives the record and terms of any task that has asked the same. If there is none, the block is to buy it.
+        """Gives the record and terms of a task that has asked the same. If none has, the block is to buy it.
 
         A failure is shared only with the tasks that were waiting for it.
         """
@@ -152,7 +154,10 @@ class Journal:
             self._asked.add(hash(question))
         try:
             with turn.lock:
-                find = "SELECT record, terms FROM entries WHERE question = ? AND is_done AND id > ? ORDER BY id DESC LIMIT 1"
+                find = (
+                    "SELECT record, terms FROM entries "
+                    "WHERE question = ? AND is_done AND id > ? ORDER BY id DESC LIMIT 1"
+                )
                 rows = may_have and not turn.saved and self._execute(find, question, self._oldest_answer)
                 yield list(map(json.loads, rows[0] if rows else turn.saved or ()))
         finally:
@@ -218,7 +223,7 @@ class Journal:
                 )
 
     def put_in_order(self) -> None:
-        """Gives each entry that is shown its place: the items of this run first, in the order of the input."""
+        """Gives each entry that is shown its place: the items of this run first, in input order."""
         self._execute("DELETE FROM entries WHERE is_replaced")
         order = "run != ?, CASE run WHEN ? THEN position END, place IS NULL, place, id"
         shown = self._execute(f"SELECT id FROM entries WHERE {_SHOWN} ORDER BY {order}", self._run, self._run)
@@ -227,7 +232,7 @@ class Journal:
             self._execute("UPDATE entries SET place = ? WHERE id = ?", self._last_place, number)
 
     def drop_unclaimed(self, leaves_out: bool) -> int:
-        """At the end of the input, failures of other items go. Returns how many answers are newly left out."""
+        """At the end of the input, failures of other items go. Returns how many answers are now left out."""
         self._execute(
             "UPDATE entries SET is_replaced = 1 WHERE run < ? AND NOT is_done AND key != ''", self._run
         )

@@ -85,7 +85,7 @@ class Batch(Job[SearchResult]):
     def run(
         self, tasks: Iterable[Task], journal: Journal | None, stop: CancelToken
     ) -> Generator[tuple[Task, SearchResult]]:
-        """After `stop`, requests under way get a moment, and every answer comes with the pages that it has."""
+        """After `stop`, requests under way get a moment, and each answer comes with the pages it has."""
         assert journal
         with (
             self._abort.child() as over,

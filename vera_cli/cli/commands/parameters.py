@@ -45,7 +45,7 @@ def with_batch[F: Callable[..., Any]](command: F) -> F:
 
 
 def batch_of(given: dict[str, Any], template: str) -> Any:
-    """Takes the flags of `with_batch` out of `given`. `template` is the option that names a table's columns."""
+    """Takes the flags of `with_batch` out of `given`. The option `template` names a table's columns."""
     path, encoding, as_list = map(given.pop, ("batch", "encoding", "as_list"))
     for wrong, message in (
         (
@@ -65,7 +65,7 @@ def batch_of(given: dict[str, Any], template: str) -> Any:
 
 
 def settle_output(given: dict[str, Any], default: str | None) -> None:
-    """Turns --json into its format, and without --output names stdout. With no `default`, that may get nothing."""
+    """Turns --json into its format, and without --output names stdout, if there is a format."""
     from vera_cli.cli.console import STDOUT
 
     if given.pop("as_json"):

@@ -89,7 +89,7 @@ class Input(NamedTuple):
 
 
 class ItemMaker:
-    """Makes the items of a run from strings and rows. `column` is `query` or `url`, and names `template` too."""
+    """Makes a run's items from strings and rows. `column` is `query` or `url`, and names `template` too."""
 
     def __init__(self, column: str, template: str | None = None) -> None:
         self.column = column
@@ -150,7 +150,7 @@ class ItemMaker:
             )
 
     def _object(self, row: dict[str, Any]) -> Item:
-        """A JSON line can have an ID and filters. With a template it is a table's row, whose keys are data."""
+        """A JSON line can have an ID and filters. With a template it is a row, whose keys are data."""
         settings = {name.strip().lower().replace("-", "_"): value for name, value in row.items()}
         if self.template:
             return self._item({"id": settings.get("id")}, row, self.template)
