@@ -44,7 +44,7 @@ def find_story(screen: Screen, article: Article, url: str | None) -> EmbeddedSto
         if record.is_restricted or (root := _richest_body(record)) is None:
             continue
         words = _letters(root.text)
-        is_named = _is_titled(record, names) or _is_at(record, path) or _is_reworded(record, screen.headline)
+        is_named = _is_titled(record, names) or _is_at(record, path)
         goes_on = any(
             _letters(line.text)[:_SAMPLE] in words for line in screen.sentences if weight(line.text) > 60
         )
@@ -81,14 +81,6 @@ def _names(*titles: str) -> set[str]:
 
 def _is_titled(record: StoryRecord, names: set[str]) -> bool:
     return bool(record.title) and _letters(html.unescape(record.title)) in names
-
-
-def _is_reworded(record: StoryRecord, headline: str) -> bool:
-    """A story often has one title for search engines and another on the page."""
-    own, shown = (
-        {word[:5] for word in re.findall(r"\w{4,}", text.casefold())} for text in (record.title, headline)
-    )
-    return len(own & shown) >= max(2, min(len(own), len(shown)) * 0.6)
 
 
 def _is_at(record: StoryRecord, path: str) -> bool:
