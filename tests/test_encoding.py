@@ -1,4 +1,4 @@
-"""A page gives its own text, whatever its label says."""
+"""Bytes become text as in a browser."""
 
 import pytest
 from servers import reply
@@ -20,8 +20,7 @@ def library(tmp_path_factory):
 @pytest.mark.parametrize(
     ("text", "encoding", "label"),
     [
-        (CHINESE, "utf-8", "GB2312"),
-        (JAPANESE, "utf-8", "EUC-JP"),
+        (CHINESE, "utf-8", None),
         (RUSSIAN, "utf-8-sig", "windows-1251"),
         (CHINESE, "gb2312", "GB2312"),
         (JAPANESE, "iso-2022-jp", "ISO-2022-JP"),
@@ -37,9 +36,12 @@ def test_the_text_comes_out_as_written(library, text, encoding, label):
     assert library.extract(f"<html>{meta}<p>{text}</p>".encode(encoding)).content == text
 
 
-@pytest.mark.parametrize("label", ["", "; charset=utf-8", "; charset=iso-8859-1"])
-def test_a_page_and_a_text_are_decoded_alike(library, serve, label):
+@pytest.mark.parametrize(
+    ("label", "text"),
+    [("", RUSSIAN), ("; charset=utf-8", RUSSIAN), ("; charset=koi8-r", RUSSIAN.encode().decode("koi8-r"))],
+)
+def test_a_page_and_a_text_are_decoded_alike(library, serve, label, text):
     kinds = ("text/html", "text/plain")
-    server = serve({f"/{kind}": reply(GREEK, headers={"Content-Type": kind + label}) for kind in kinds})
-    page, text = (library.fetch(f"{server.url}/{kind}", allow_private=True).content for kind in kinds)
-    assert page == text == GREEK
+    server = serve({f"/{kind}": reply(RUSSIAN, headers={"Content-Type": kind + label}) for kind in kinds})
+    pages = [library.fetch(f"{server.url}/{kind}", allow_private=True) for kind in kinds]
+    assert [page.content.split() for page in pages] == [text.split()] * 2

@@ -190,6 +190,7 @@ def test_extract_takes_folders(vera):
     vera.write("saved/logo.png", b"\x89PNG\r\n\x1a\n\0\0")
     for _ in range(2):
         run = vera("extract", "saved", "--fields", "title", "--output", "saved/all.csv", "--resume")
+        print(rows(vera, "saved/all.csv"))
         assert (run.code, [row["title"] for row in rows(vera, "saved/all.csv")]) == (
             0,
             ["b.html", "a/c.html"],

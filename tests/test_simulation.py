@@ -17,6 +17,10 @@ JOBS = 3
 TROUBLES = ("kill", "signal", "full disk", "outage", "overlap")
 
 
+def page(title="Start"):
+    return article(title).replace("href=/about", "href=/")
+
+
 class World:
     """A provider and a site, which note each answer that they give."""
 
@@ -29,14 +33,14 @@ class World:
     def answer(self, handler):
         name = handler.query or handler.path[1:]
         if not name:
-            return reply(article().replace("</article>", "".join(f"<a href=/{n}>{n}</a>" for n in NAMES)))(
+            return reply(page().replace("</article>", "".join(f"<a href=/{n}>{n}</a>" for n in NAMES)))(
                 handler
             )
         if name not in NAMES or self.is_down:
             return reply("", 403 if name in NAMES else 404)(handler)
         time.sleep(random.Random(name).choice([0, 0.01, 0.03, 0.2]))
         self.served[name] += 1
-        (hits(f"https://{name}.example/") if handler.query else reply(article(name)))(handler)
+        (hits(f"https://{name}.example/") if handler.query else reply(page(name)))(handler)
 
     def command(self, kind):
         table = self.vera.write(

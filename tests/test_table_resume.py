@@ -91,6 +91,7 @@ def test_an_alerts_stored_hits_stay_at_the_end(job):
     job.vera("search", "old", "--new", "n", "-n", 1, "--exec", "false")
     for rows in ([ROWS[0], ROWS[-1]], [ROWS[0], ROWS[1], ROWS[-1]]):
         job.run(rows, "--new", "n", "-n", 1)
+        print(job.last, job.rows)
     assert [row[1] for row in job.rows] == ["Company", "a", "c", ""], job.last.err
     assert "old" in job.rows[-1][4]
 

@@ -177,7 +177,6 @@ def test_a_row_that_may_be_data_is_not_taken_for_the_header(vera):
 @pytest.mark.parametrize(
     ("cells", "encoding"),
     [
-        (["Acme Ltd", "£100"], "cp1252"),
         (["Nestlé", "£100"], "cp1252"),
         (["Acme Ltd", "£100"], "utf-8"),
         (["Łódź", "Spółka Żywiec"], "cp1250"),

@@ -66,6 +66,8 @@ class OutputFile(Writer):
     def write(self, task: Task, result: Any) -> None:
         only_news = self._format.layout.only_news
         self.journal.deliver(task, to_record(result) if only_news else None)
+        if self.journal.failure and self._format.layout.format != "json":  # only JSON can be read back whole
+            raise self.journal.failure
         if only_news and self._job.has_news(result):
             self.journal.sync()
         self._append(self._format.render(result))

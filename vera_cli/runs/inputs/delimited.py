@@ -19,8 +19,6 @@ SAVE_AS_CSV = "Save the sheet as CSV UTF-8."
 
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 _SAMPLE_LINES, _SAMPLE_CHARS = 100, 20_000
-# These would mislead the detector: a <meta> tag in a cell, and the sign in £100, which is Ł elsewhere.
-_NO_EVIDENCE = re.compile(rb"<|\xa3(?<![\x80-\xff].)(?= ?\d)")
 _CELL_BEYOND_ASCII = re.compile(r"(?<![^,;\t\r\n])[^,;\t\r\n\x80-\U0010ffff]*+[^,;\t\r\n]+")
 # A cell in a code page can be valid UTF-8 by chance, as SPÓŁKA is, but it does not then read like this.
 _SURELY_UTF_8 = re.compile(r"[a-z][À-ſ]|[À-ſ][a-z]|[‐-…€™]|[£°] ?\d|[^\0-\x7f]{5}")
@@ -105,13 +103,13 @@ def _decoded(data: bytes, name: str, codec: str | None, errors: str) -> tuple[st
     """The text, and the name of its encoding."""
     if codec:
         encoding = codecs.lookup(codec).name
-    elif _is_mixed(data):  # any one code page would garble the rest
+    elif _is_utf_8(data):
         encoding = codec = "utf-8"
     else:
         from turbohtml.detect import detect
 
-        found = detect(_NO_EVIDENCE.sub(b" ", data))
-        encoding = "utf-8" if data.isascii() else (found.encoding or "utf-8").lower().removesuffix("-sig")
+        found = detect(data)
+        encoding = (found.encoding or "utf-8").lower().removesuffix("-sig")
         codec = encoding if encoding.startswith("utf") else found.codec or encoding  # its own never raise
     try:
         text = data.decode(codec, errors)
@@ -123,15 +121,13 @@ def _decoded(data: bytes, name: str, codec: str | None, errors: str) -> tuple[st
     return text, encoding
 
 
-def _is_mixed(data: bytes) -> bool:
-    """Whether some cells are UTF-8 and others are not, as when a second program has added rows."""
+def _is_utf_8(data: bytes) -> bool:
+    """Also where a second program has added rows in a code page: a guess would then garble the rest."""
     text = data.decode("utf-8", "surrogateescape")
-    if (
-        "\0" in text
-        or data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-        or not has_undecoded_bytes(text)
-    ):
+    if "\0" in text or data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         return False
+    if not has_undecoded_bytes(text):
+        return True
     lead = 0
     for cell in _CELL_BEYOND_ASCII.finditer(text):
         if (is_sound := not has_undecoded_bytes(cell[0])) and _SURELY_UTF_8.search(cell[0]):
