@@ -187,10 +187,9 @@ def test_on_a_signal_a_list_prints_the_pages_behind_a_slow_one(vera, site):
 def test_extract_takes_folders(vera):
     for name in ("b.html", "a/c.html", ".hidden/d.html"):
         vera.write(f"saved/{name}", article(name))
-    vera.write("saved/logo.png", b"\x89PNG\r\n\x1a\n\0\0")
+    vera.write("saved/logo.png", b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR" + bytes(range(60)))
     for _ in range(2):
         run = vera("extract", "saved", "--fields", "title", "--output", "saved/all.csv", "--resume")
-        print(rows(vera, "saved/all.csv"))
         assert (run.code, [row["title"] for row in rows(vera, "saved/all.csv")]) == (
             0,
             ["b.html", "a/c.html"],

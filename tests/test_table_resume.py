@@ -88,11 +88,11 @@ def test_a_file_that_is_torn_at_any_byte_is_mended_from_its_journal(job, encodin
 
 
 def test_an_alerts_stored_hits_stay_at_the_end(job):
+    job.provider.routes["*"] = lambda handler: hits(f"https://{handler.query}.example/")(handler)
     job.vera("search", "old", "--new", "n", "-n", 1, "--exec", "false")
     for rows in ([ROWS[0], ROWS[-1]], [ROWS[0], ROWS[1], ROWS[-1]]):
         job.run(rows, "--new", "n", "-n", 1)
-        print(job.last, job.rows)
-    assert [row[1] for row in job.rows] == ["Company", "a", "c", ""], job.last.err
+    assert [row[1] for row in job.rows] == ["Company", "a", "c", ""]
     assert "old" in job.rows[-1][4]
 
 

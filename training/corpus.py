@@ -66,11 +66,13 @@ def load_corpus(*folders: Path) -> list[Page]:
 
 def _load_collection(folder: Path) -> list[Page]:
     pages = []
+    # Their makers converted these to UTF-8, and left each page's own label.
+    content_type = "text/html; charset=utf-8" if folder.name in ("mozilla", "wcxb", "daniel") else None
     with (folder / "truth.jsonl").open(encoding="utf-8") as lines:
         # Sorted, since the fitted weights depend on the order.
         for truth in sorted(map(json.loads, lines), key=itemgetter("id")):
             path = folder / "pages" / f"{truth['id']}.html"
             if path.exists():
                 data = path.read_bytes()
-                pages.append(Page(folder.name, decode(None, data), truth, short_digest(data)))
+                pages.append(Page(folder.name, decode(content_type, data), truth, short_digest(data)))
     return pages
