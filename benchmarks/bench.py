@@ -65,7 +65,7 @@ class Bench(ExitStack):
         return server.url
 
     def publish(self, files: dict[str, bytes]) -> list[str]:
-        """The addresses at which nginx serves these files, with gzip."""
+        """The URLs at which nginx serves these files, with gzip."""
         site = Path(tempfile.mkdtemp(dir=self.folder))
         for name, content in files.items():
             (site / name).write_bytes(content)

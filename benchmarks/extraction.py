@@ -61,7 +61,7 @@ def main() -> None:
         )
     extractors["Markdown"] = lambda page: read(page, {}, models[page.fold]).content or ""
     texts, times = run(extractors, pages)
-    del texts["Markdown"]  # its link addresses would count as words
+    del texts["Markdown"]  # its link URLs would count as words
     print(f"{len(pages)} pages, Python {platform.python_version()}, {platform.machine()}\n\n{METHOD}")
     print_quality(pages, texts)
     print_speed(pages, times)

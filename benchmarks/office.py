@@ -7,8 +7,8 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
+from vera_cli.extract.markdown.style import Style
 from vera_cli.extract.office.reader import read_office
-from vera_cli.extract.render.style import Style
 
 ROUNDS = 3
 

@@ -1,4 +1,4 @@
-"""Made-up replies of a realistic size, for the loopback servers that stand in for services and sites."""
+"""Made-up responses of a realistic size, for the loopback servers that stand in for services and sites."""
 
 # The test helpers have no annotations.
 # mypy: disable-error-code="no-untyped-call, no-any-return"

@@ -51,7 +51,7 @@ LIMITS = (
         ("search", "mcp"),
     ),
     Item("Domains", f"{limits.SITES} each for --site and --exclude-site.", ("search",)),
-    Item("Provider's reply", f"{limits.REPLY_BYTES // limits.MIB} MiB.", _SEARCHING),
+    Item("Provider's reply", f"{limits.RESPONSE_BYTES // limits.MIB} MiB.", _SEARCHING),
     Item(
         "Page",
         f"{limits.PAGE_BYTES // limits.MIB} MiB, or {limits.DOCUMENT_BYTES // limits.MIB} MiB "

@@ -23,7 +23,7 @@ def find_program(name):
 
 @contextmanager
 def running(start, site=None):
-    """`start` is one of the functions below. Yields the program's `http` and `https` addresses."""
+    """`start` is one of the functions below. Yields the program's `http` and `https` URLs."""
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         certificate = folder / "server.pem"

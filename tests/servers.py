@@ -1,4 +1,4 @@
-"""A loopback HTTP server whose replies each test scripts."""
+"""A loopback HTTP server whose responses each test scripts."""
 
 import json
 import ssl
@@ -108,7 +108,7 @@ def redirect(location, status=302):
 
 
 def hits(*urls, delay=0):
-    """A reply that brave, exa, tavily and searxng all accept. Each hit is a URL or a dict of fields."""
+    """A response that brave, exa, tavily and searxng all accept. Each hit is a URL or a dict of fields."""
     rows = [
         {"title": f"Title {rank}", "content": f"Snippet {rank}", "description": f"Snippet {rank}"}
         | (url if isinstance(url, dict) else {"url": url})

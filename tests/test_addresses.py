@@ -1,4 +1,4 @@
-"""Which addresses are one page, in a list of hits and for an alert."""
+"""Which URLs are one page, in a list of hits and for an alert."""
 
 import sqlite3
 from contextlib import closing

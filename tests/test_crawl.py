@@ -15,7 +15,7 @@ from sites import index, library, page, shared_library, site, text  # noqa: F401
 
 from vera_cli import limits
 from vera_cli.api import VeraError
-from vera_cli.pages.spelling import page_key, page_key_0_2
+from vera_cli.pages.canonical_url import page_key, page_key_0_2
 from vera_cli.runtime.cancellation import CancelToken
 
 
@@ -471,7 +471,7 @@ def test_a_deadline_ends_it_cleanly(library, site, tmp_path):
     assert "(index.md)" in (tmp_path / "out" / web.host / "a.md").read_text()
 
 
-@pytest.mark.parametrize(("url", "options"), [("no address", {}), ("a.example", {"include": " "})])
+@pytest.mark.parametrize(("url", "options"), [("no URL", {}), ("a.example", {"include": " "})])
 def test_bad_usage_is_raised_at_once(library, url, options):
     with pytest.raises(VeraError) as caught:
         library.crawl(url, **options)

@@ -1,4 +1,4 @@
-"""Feeds as lists of entries, and sitemaps as lists of addresses."""
+"""Feeds as lists of entries, and sitemaps as lists of URLs."""
 
 import gzip
 import json

@@ -1,4 +1,4 @@
-"""Odd replies, byte for byte. Where curl is installed, it is the judge of what a valid one holds."""
+"""Odd responses, byte for byte. Where curl is installed, it is the judge of what a valid one holds."""
 
 import gzip
 import json

@@ -283,7 +283,7 @@ async def test_bad_arguments_are_refused_before_any_request(vera, serve):
             ("web_search", {"query": " "}, "empty"),
             ("web_search", {"query": "x" * 601}, "limit is 600"),
             *(("web_search", {"query": "x", "count": n}, "from 1 to 10") for n in (0, 11, 2.5, "many", True)),
-            ("web_fetch", {"url": "file:///page.html"}, "not an http(s) address"),
+            ("web_fetch", {"url": "file:///page.html"}, "not an http(s) URL"),
             ("web_fetch", {"url": server.url, "offset": -1}, "0 or more"),
             ("web_fetch", {"url": server.url, "timeout": 60}, "no argument 'timeout'"),
         ]:

@@ -249,7 +249,7 @@ def test_connecting_enables_a_provider_that_was_disabled(open_menu):
 
 def test_connects_with_an_address_that_can_be_corrected(vera, open_menu):
     menu = open_menu()
-    menu.choose("Connect provider", "needs an address")
+    menu.choose("Connect provider", "needs a URL")
     menu.choose("searxng", "Base URL:")
     menu.press("ftp://127.0.0.1:88", ENTER)
     menu.wait_for("starts with http://")

@@ -166,7 +166,7 @@ def test_what_lies_on_a_sheet(library):
         "| [Go](https://b.example/) | [4](https://a.example/) |\n\nDraft \\<b>"
     )
     computed = cell('<f>HYPERLINK("https://a.example/"&amp;B1,"Go")</f><v>Go</v>', kind="str")
-    assert "addresses of links" in library.extract(computed).notices[1]
+    assert "URLs of links" in library.extract(computed).notices[1]
 
 
 def test_word_comments_and_headers(library):

@@ -12,7 +12,7 @@ from turbohtml import parse
 
 from vera_cli.extract.content.visibility import visible_body
 from vera_cli.extract.html import read_html
-from vera_cli.extract.render.writer import Style, render
+from vera_cli.extract.markdown.writer import Style, render
 
 LINES = ["if tide > 4:", "    warn(1)", "", "rest()"]
 CODE = "\n".join(LINES)

@@ -51,7 +51,7 @@ def as_body(reply):
 
 UNPACED = "".join(f'[providers.{name}]\nrate = "1000/s"\n' for name in ("arxiv", "hackernews", "keenable"))
 
-# id: (address, key header, the reply around the rows, one row)
+# id: (URL, key header, the response around the rows, one row)
 CONTRACTS = {
     "brave": (
         "https://api.search.brave.com/res/v1/web/search",
@@ -181,7 +181,7 @@ def test_contract(vera, serve, provider):
     empty = search(vera, server, provider)
     assert (empty.code, empty.json["provider"], empty.urls) == (0, provider, [])
 
-    # A batch meets each bad reply in one process.
+    # A batch meets each bad response in one process.
     bad = {
         "html": reply("<h1>Proxy</h1>"),
         "bare": reply({}),
@@ -203,7 +203,7 @@ def test_contract(vera, serve, provider):
 
 
 def ask(provider, monkeypatch, tmp_path, base_url=None, query="tides"):
-    """Calls the provider in this process, the only way to see a request to its real address."""
+    """Calls the provider in this process, the only way to see a request to its real URL."""
     monkeypatch.setenv(f"{provider.upper()}_API_KEY", KEY)
     monkeypatch.setenv(f"VERA_{provider.upper()}_BASE_URL", base_url or "")
     with Vera(tmp_path) as library:

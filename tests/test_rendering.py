@@ -31,7 +31,7 @@ OPEN_TO_ALL = {**PLAIN, "Access-Control-Allow-Origin": "*"}
 
 
 def app(script="show(TEXT)", headers=None, head="", status=200):
-    """A shell. Its script can `show` a paragraph, and `get` the text at an address."""
+    """A shell. Its script can `show` a paragraph, and `get` the text at a URL."""
     helpers = (
         f"const TEXT = {TEXT!r}, root = document.getElementById('root');"
         "const show = text => root.innerHTML = `<p>${text}</p>`;"

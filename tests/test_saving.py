@@ -385,7 +385,7 @@ def test_parallel_commands_take_turns(vera, web, out):
 def test_fetch_saves_whole_pages(vera, site, out):
     web = site({"/long": page("Long", text="<p id=x>A long sentence, of words.</p>" * 900)})
     command = ("fetch", "-", "--allow-private", "--output-dir", out)
-    run = vera(*command, stdin=f"{web.url}/long#x\n{web.url}/gone\nno address\n")
+    run = vera(*command, stdin=f"{web.url}/long#x\n{web.url}/gone\nno URL\n")
     assert (run.code, run.out) == (1, "") and run.err.endswith("1 new, 0 changed, 0 unchanged, 2 failed.\n")
     saved = (out / web.host / "long.md").read_text()
     assert len(saved) > 20_000 and "\n# Long\n\nParagraph 0" in saved and len(index(out)) == 3

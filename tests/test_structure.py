@@ -32,7 +32,7 @@ LAYERS = (
 LEVELS = {name: level for level, names in enumerate(LAYERS) for name in names.split()}
 # All that a front end may take from behind `Vera`: formats and start-up, and nothing that searches or reads.
 NOT_THE_WORK = {
-    "pages.address",
+    "pages.given_url",
     "pages.cache.names",
     "pages.workers.launch",
     "search.results",
@@ -125,3 +125,9 @@ pages = Vera().fetch(**asked).content, web_fetch(asked, Vera()).structured["cont
 print(json.dumps([*schemas, *(page.isupper() for page in pages)]))"""
     done = subprocess.run([sys.executable, "-c", program], env=vera.env, cwd=vera.folder, capture_output=True)
     assert json.loads(done.stdout) == ["boolean", "boolean", True, True], done.stderr
+
+
+def test_no_two_classes_share_a_name():
+    trees = (ast.parse(path.read_text()) for path in PACKAGE.rglob("*.py"))
+    names = [node.name.lstrip("_") for tree in trees for node in tree.body if isinstance(node, ast.ClassDef)]
+    assert [name for name in names if names.count(name) > 1] == []

@@ -1,4 +1,4 @@
-"""News and images. The replies are written from each service's documentation, not recorded."""
+"""News and images. The responses are written from each service's documentation, not recorded."""
 
 import json
 from datetime import UTC, datetime, timedelta
@@ -13,7 +13,7 @@ from vera_cli.api import Vera
 PAGE, IMAGE = "https://paper.example/tides", "https://cdn.example/tides.jpg"
 STORY, DAY = {"title": "Tides", "url": PAGE}, "2020-03-05"
 
-# id: (a part of the request, the reply around the rows, one row, its source)
+# id: (a part of the request, the response around the rows, one row, its source)
 NEWS = {
     "brave": (
         "/res/v1/news/search?",
@@ -41,7 +41,7 @@ NEWS = {
 }
 SIZE = {"width": 640, "height": 480}
 GOOGLES = {"imageUrl": IMAGE, "imageWidth": 640, "imageHeight": 480}
-# id: (a part of the request, the reply around the rows, one row)
+# id: (a part of the request, the response around the rows, one row)
 IMAGES = {
     "brave": (
         "/res/v1/images/search?",

@@ -160,7 +160,7 @@ REAL = {
     ),
     "partners": site("<h1>Partners</h1><p>Our partners run the ferry.</p><a href=/a>Acceptable use</a>"),
     "a reading": site("<h1>Humidity</h1><p>85%</p>"),
-    "an address and its map": site(
+    "a URL and its map": site(
         "<h1>Contact</h1><p>12 Mill Lane</p><iframe src=https://maps.example/embed height=450></iframe>"
     ),
     "a list of links": site("<main><h1>Boats</h1><a href=/a>Ketch</a> <a href=/b>Yawl</a></main>"),

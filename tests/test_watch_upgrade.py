@@ -25,7 +25,7 @@ PAGES = {
 
 @pytest.fixture
 def watch(vera, serve):
-    """Through a proxy, since the stored addresses have no port."""
+    """Through a proxy, since the stored URLs have no port."""
     shutil.copytree(ROOT / "tests/data/watch-0.2.0", vera.home, dirs_exist_ok=True)
     proxy = serve()
 

@@ -290,7 +290,7 @@ def shop(part="", header="", side="", data=""):
 
 @pytest.fixture
 def changes(vera, site):
-    """What the library reports of the second of two replies."""
+    """What the library reports of the second of two responses."""
 
     def between(before, after, **options):
         with Vera(vera.home) as library:
@@ -464,7 +464,7 @@ def test_an_entry_is_known_through_a_new_id_or_title(watch, before, after, new):
 def test_a_reader_that_has_changed_is_no_change(vera, watch):
     watch(page())
     vera.preload(
-        "from vera_cli.extract.render import inline\n"
+        "from vera_cli.extract.markdown import inline\n"
         "line = inline.escaped_line\n"
         "inline.escaped_line = lambda text: line(text).replace('harbour', 'HARBOUR')\n"
     )

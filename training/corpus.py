@@ -37,7 +37,7 @@ class Page(NamedTuple):
         labels = (urlsplit(self.url or "").hostname or "").split(".")[:-1]
         if len(labels) > 1 and labels[-1] in _SECOND_LEVELS:
             labels.pop()
-        # Pages without an address are named after their site, as in "daily-2".
+        # Pages without a URL are named after their site, as in "daily-2".
         return labels[-1] if labels else str(self.truth["id"]).partition("-")[0]
 
     @property

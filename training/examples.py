@@ -8,7 +8,7 @@ from typing import NamedTuple
 from training.corpus import Page
 from training.labels import Labels, label_blocks
 from vera_cli.extract.article import Article
-from vera_cli.extract.content.blocks import Layout, read_layout
+from vera_cli.extract.content.blocks import BlockTree, read_layout
 from vera_cli.extract.content.boilerplate import remove_boilerplate
 from vera_cli.extract.content.subject import PageSubject, find_subject
 from vera_cli.extract.content.visibility import body_to_search
@@ -27,7 +27,7 @@ class Example(NamedTuple):
 
     page: Page
     article: Article
-    layout: Layout
+    layout: BlockTree
     subject: PageSubject
     labels: Labels
 

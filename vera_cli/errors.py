@@ -78,7 +78,7 @@ class ProviderError(VeraError):
 
     def __init__(self, status: str, message: str, retry_after: float | None = None) -> None:
         super().__init__(str(status), str(message))  # an extension may pass anything
-        usable = isinstance(retry_after, int | float) and retry_after > 0  # it comes from a reply
+        usable = isinstance(retry_after, int | float) and retry_after > 0  # it comes from a response
         self.retry_after = min(retry_after or 0, limits.COOLDOWN_SECONDS) if usable else None
 
 

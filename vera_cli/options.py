@@ -73,9 +73,9 @@ class PageOptions(TypedDict, total=False):
         bool,
         Option(
             Switch(),
-            "Keep the words of links, and drop their addresses.",
+            "Keep the words of links, and drop their URLs.",
             default=False,
-            for_agents="Drop the addresses of links, to fit more text. Keep it the same when you read on.",
+            for_agents="Drop the URLs of links, to fit more text. Keep it the same when you read on.",
             shapes="article",
         ),
     ]
@@ -83,7 +83,7 @@ class PageOptions(TypedDict, total=False):
         bool,
         Option(
             Switch(),
-            "Keep pictures, with their addresses, alt text and captions.",
+            "Keep pictures, with their URLs, alt text and captions.",
             default=False,
             for_agents="Keep pictures as Markdown images, with captions. Keep it the same when you read on.",
             shapes="article",
@@ -133,7 +133,7 @@ class LoginOptions(TypedDict, total=False):
         str | Sequence[str],
         Option(
             Texts("HEADER"),
-            "Send 'Name: value', or the lines of @FILE, to the given addresses' origins; can be repeated.",
+            "Send 'Name: value', or the lines of @FILE, to the given URLs' origins; can be repeated.",
             (),
             short="H",
         ),
@@ -149,7 +149,7 @@ class _PlaceOptions(TypedDict, total=False):
         int | None,
         Option(
             Whole(0),
-            "Skip N characters. By default, an address's #fragment gives that section.",
+            "Skip N characters. By default, a URL's #fragment gives that section.",
             for_agents="Start here: a next_offset, or the offset of a passage or of a heading.",
             shapes="page",
         ),
@@ -213,7 +213,7 @@ def shaping(options: Mapping[str, object], *what: Literal["article", "page"]) ->
 class ExtractOptions(ReadingOptions, total=False):
     """The keywords of `Vera.extract`."""
 
-    url: Annotated[str | None, Option(Text("URL"), "The page's address, which makes its links absolute.")]
+    url: Annotated[str | None, Option(Text("URL"), "The page's URL, which makes its links absolute.")]
 
 
 class AlertOptions(TypedDict, total=False):
@@ -302,11 +302,11 @@ class ExtractManyOptions(ExtractOptions, _ListOptions, total=False):
 class _ReachOptions(TypedDict, total=False):
     include: Annotated[
         str | Sequence[str],
-        Option(Texts("PATTERN"), "Only addresses that match, such as 'api/*'; can be repeated.", ()),
+        Option(Texts("PATTERN"), "Only URLs that match, such as 'api/*'; can be repeated.", ()),
     ]
     exclude: Annotated[
         str | Sequence[str],
-        Option(Texts("PATTERN"), "No addresses that match, such as '*.pdf'; can be repeated.", ()),
+        Option(Texts("PATTERN"), "No URLs that match, such as '*.pdf'; can be repeated.", ()),
     ]
     depth: Annotated[
         int | None, Option(Whole(0), "Go at most N links from the start, and leave sitemaps out.")

@@ -46,7 +46,7 @@ def watch(bench: Bench) -> list[Row]:
 
 
 def _watch(bench: Bench, count: int) -> list[Row]:
-    """Each reply differs in a comment, as those of live sites do, so that both sides must read each page."""
+    """Each response differs in a comment, as those of live sites do, so both sides must read each page."""
     pages = {f"/{number}": page.html for number, page in enumerate(bench.real_articles(count))}
     site = bench.serve(lambda asked: services.html(f"{pages[asked.path]}<!--{time.time()}-->")(asked))
     urls, env = [site + path for path in pages], bench.env()

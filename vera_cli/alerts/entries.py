@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from vera_cli.alerts.noise import without_trackers
 from vera_cli.extract.article import Entry, entry_list
+from vera_cli.pages.canonical_url import without_sessions
 from vera_cli.pages.page import Page
-from vera_cli.pages.spelling import without_sessions
 
 
 class Marks(NamedTuple):

@@ -4,7 +4,7 @@ import re
 
 from vera_cli.markdown_syntax import UP_TO_URL_END
 from vera_cli.net.urls import TRACKING
-from vera_cli.pages.spelling import without_sessions
+from vera_cli.pages.canonical_url import without_sessions
 
 # A value ends where a cell of a table or a string of JSON would.
 _TRACKER = re.compile(

@@ -10,7 +10,7 @@ from vera_cli.alerts.noise import essence
 from vera_cli.extract.article import OFFER, Area, Line
 from vera_cli.markdown_syntax import URL
 from vera_cli.net.urls import TRACKING
-from vera_cli.pages.spelling import without_sessions
+from vera_cli.pages.canonical_url import without_sessions
 
 _TRACKER = re.compile(rf'[?&](?:{TRACKING.pattern}|(?:pk|mtm|hsa)_\w+|spm|trk)=[^\s&#<>()"]*', re.IGNORECASE)
 _TARGET = re.compile(rf"\]\(({URL})\)")
@@ -38,7 +38,7 @@ def _cut(key: str) -> str:
     return without_sessions(_TRACKER.sub("", key)).replace("&", "?") if "://" in key else key
 
 
-class _Text:
+class _LooseText:
     """What any reader makes of the same words. A number keeps its bounds, so that 12 is not found in 120."""
 
     def __init__(self, text: str) -> None:
@@ -53,11 +53,11 @@ class _Text:
     def count(self, letters: str) -> int:
         return max(self.letters.count(letters), self.with_asides.count(letters))
 
-    def has_more(self, letters: str, *others: _Text) -> bool:
+    def has_more(self, letters: str, *others: _LooseText) -> bool:
         count = self.count(letters)
         return bool(letters) and all(count > other.count(letters) for other in others)
 
-    def exceeds(self, line: _Text, *others: _Text) -> bool:
+    def exceeds(self, line: _LooseText, *others: _LooseText) -> bool:
         """Whether it has the line more often, and a word of it too: a reader may only have reordered them."""
         has_word = any(all(self.words[word] > other.words[word] for other in others) for word in line.words)
         return has_word and self.has_more(line.letters, *others)
@@ -70,27 +70,29 @@ def changes_since_0_2(stored: Sequence[str], lines: Sequence[Line], content: str
     """
     old = [Line(text) for text in map(str.rstrip, stored[0].split("\n")) if text]
     now = "\n".join(line.text for line in lines)
-    read, candidates, visible, taken = map(_Text, (*stored, now, content))
-    everything, searched, doubtful = map(_Text, views)
+    read, candidates, visible, taken = map(_LooseText, (*stored, now, content))
+    everything, searched, doubtful = map(_LooseText, views)
     targets = set(_targets(now))
-    lost_links = {_Text(line.text).letters for line in old if not targets.issuperset(_targets(line.text))}
-    relinked = lost_links & {_Text(line.text).letters for line in lines}
+    lost_links = {
+        _LooseText(line.text).letters for line in old if not targets.issuperset(_targets(line.text))
+    }
+    relinked = lost_links & {_LooseText(line.text).letters for line in lines}
 
-    def has_gone(line: _Text) -> bool:
+    def has_gone(line: _LooseText) -> bool:
         others = everything, searched, visible
         return candidates.has_more(line.with_asides, *others) if stored[1] else read.exceeds(line, *others)
 
-    def has_come(line: _Text) -> bool:
+    def has_come(line: _LooseText) -> bool:
         sights = (searched,) if stored[1] else (taken, everything) if everything.letters else (taken,)
         is_new = all(sight.exceeds(line, candidates, read) for sight in sights)
         return is_new and line.letters not in doubtful.letters
 
-    def judged(line: Line, surplus: Counter[str], is_borne_out: Callable[[_Text], bool]) -> Line:
+    def judged(line: Line, surplus: Counter[str], is_borne_out: Callable[[_LooseText], bool]) -> Line:
         if _key(line.text) not in surplus or not line.area:
             return Line(line.text, Area.ELSEWHERE)
         if len(gone) * len(visible.letters) > _MOST_SEARCHED_CHARS:  # no reader changes so much
             return line
-        text = _Text(line.text)
+        text = _LooseText(line.text)
         is_news = (
             line.text.startswith(OFFER) or (text.letters and text.letters in relinked) or is_borne_out(text)
         )
@@ -104,7 +106,7 @@ def changes_since_0_2(stored: Sequence[str], lines: Sequence[Line], content: str
 
 
 def _key(text: str) -> str:
-    return " ".join([_Text(text).with_asides, *_targets(text)])
+    return " ".join([_LooseText(text).with_asides, *_targets(text)])
 
 
 def _targets(text: str) -> list[str]:

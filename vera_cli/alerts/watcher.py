@@ -13,13 +13,13 @@ from vera_cli.errors import VeraError
 from vera_cli.extract.article import Area, Article, Line
 from vera_cli.net.urls import identity
 from vera_cli.options import WatchOptions, shaping
-from vera_cli.pages.address import typed_address
+from vera_cli.pages.canonical_url import page_key, page_key_0_2, without_sessions
 from vera_cli.pages.document import Document
 from vera_cli.pages.excerpt import stretch
 from vera_cli.pages.fetch import FetchResult
+from vera_cli.pages.given_url import typed_url
 from vera_cli.pages.page import Page
 from vera_cli.pages.reader import PageReader
-from vera_cli.pages.spelling import page_key, page_key_0_2, without_sessions
 from vera_cli.runtime.cancellation import CancelToken
 from vera_cli.runtime.scheduler import StepAside
 from vera_cli.search.records import page_record
@@ -126,15 +126,13 @@ class Watcher:
     ) -> tuple[Page | None, set[str]]:
         """The feed with only those, and the keys that are not yet stored."""
         marks = [Marks(*one) for one in article.entry_marks]
-        address = _key(feed.url, page_key) + _variant(self._reader, feed.url)
-        keys = known_by = [[f"{address} {key}" for key in own] for own in entry_keys(marks)]
+        url = _key(feed.url, page_key) + _variant(self._reader, feed.url)
+        keys = known_by = [[f"{url} {key}" for key in own] for own in entry_keys(marks)]
         if last and not last.url:
             from vera_cli.alerts.upgrade import entry_keys_0_2
 
-            address = _key(feed.url, page_key_0_2)
-            known_by = [
-                [*own, f"{address} {key}"] for own, key in zip(keys, entry_keys_0_2(marks), strict=True)
-            ]
+            url = _key(feed.url, page_key_0_2)
+            known_by = [[*own, f"{url} {key}"] for own, key in zip(keys, entry_keys_0_2(marks), strict=True)]
         unseen = stored.unseen(key for own in known_by for key in own)
         items = [item for own, item in zip(known_by, feed_items(feed), strict=True) if unseen.issuperset(own)]
         news = with_items(feed._replace(status="changed" if last else "new"), items) if items else None
@@ -147,11 +145,11 @@ def unchanged(page: Page) -> Page:
 
 
 def _key(shown_url: str, key_of: Callable[[str], str]) -> str:
-    return key_of(url) if (url := typed_address(shown_url)) else shown_url
+    return key_of(url) if (url := typed_url(shown_url)) else shown_url
 
 
 def _variant(reader: PageReader, shown_url: str) -> str:
-    """What else makes another page of an address, such as its language. A login does not: it gets renewed."""
+    """What else makes another page of a URL, such as its language. A login does not: it gets renewed."""
     asked = ["rendered"] * (reader.options.get("render") == "always")
     for name, raw in reader.credentials.headers.items() if reader.credentials else ():
         name, value = name.lower(), raw.decode("latin-1")
@@ -159,7 +157,7 @@ def _variant(reader: PageReader, shown_url: str) -> str:
             asked += _PREFERENCE_COOKIE.findall(value)
         elif name.startswith("accept") or not (_LOGIN_HEADER.search(name) or _SECRET_VALUE.fullmatch(value)):
             asked.append(f"{name}: {value}")
-    jar = reader.credentials and (url := typed_address(shown_url)) and reader.credentials.jar_as_read(url)
+    jar = reader.credentials and (url := typed_url(shown_url)) and reader.credentials.jar_as_read(url)
     asked += filter(_PREFERENCE_COOKIE.fullmatch, (f"{one.name}={one.value}" for one in jar or ()))
     return f" {json.dumps(sorted(asked))}" if asked else ""
 
@@ -180,7 +178,7 @@ def _place(url: str) -> str:
 def _redirect(page: Page, last_url: str, old: list[Line], new: list[Line], changes: str) -> str:
     """Where the two pages have little in common, a diff would only bury that."""
     url = page.final_url or page.url
-    is_back = _place(url) == _place(typed_address(page.url) or url)
+    is_back = _place(url) == _place(typed_url(page.url) or url)
     told = (
         f"@@ {'No longer redirects' if is_back else 'Redirects to another page'} @@\n- {last_url}\n+ {url}\n"
     )

@@ -37,15 +37,15 @@ class PageWork:
             return self._watch_job(given)
         is_saving = given.get("output_dir") is not None
         reader, options = (self.reader_of_whole_pages if is_saving else self.reader)(FetchManyOptions, given)
-        from vera_cli.runs.jobs import PageList, Site
+        from vera_cli.runs.jobs import PageListJob, SiteJob
 
         if is_saving:
             from vera_cli.sites.mirror.lists import save_fetched
 
-            return Site(
+            return SiteJob(
                 lambda items, stop: save_fetched(reader, (one.text for one in items), options, stop)
             ), options
-        return PageList(
+        return PageListJob(
             reader, lambda item, aside, stop: reader.fetch_in_list(item.text, stop, aside).page, options
         ), options
 
@@ -58,7 +58,7 @@ class PageWork:
         )
         from vera_cli.pages.reader import stated_url
         from vera_cli.runs.inputs.documents import documents_input
-        from vera_cli.runs.jobs import PageList, Site
+        from vera_cli.runs.jobs import PageListJob, SiteJob
 
         source = documents_input(sources, (options["output"], options["output_dir"]))
         url, alone = stated_url(options["url"]), not source.is_list
@@ -66,7 +66,7 @@ class PageWork:
             from vera_cli.sites.mirror.lists import save_extracted
 
             return (
-                Site(
+                SiteJob(
                     lambda items, stop: save_extracted(
                         reader, (one.document for one in items), alone, options, stop
                     )
@@ -74,7 +74,7 @@ class PageWork:
                 options,
                 source,
             )
-        job = PageList(
+        job = PageListJob(
             reader,
             lambda item, _, stop: reader.extract(item.document, url, stop, alone),
             options,
@@ -83,9 +83,9 @@ class PageWork:
         return job, options, source
 
     def crawl_job(self, url: str, given: CrawlOptions) -> tuple[Job[Page], Any]:
-        from vera_cli.pages.address import shown_address
+        from vera_cli.pages.given_url import shown_url
 
-        logged_in = bool(given.get("header") or given.get("cookies") or "***" in shown_address(url))
+        logged_in = bool(given.get("header") or given.get("cookies") or "***" in shown_url(url))
         reader, options = self.reader_of_whole_pages(
             CrawlOptions, given, with_links=True, logged_in=logged_in
         )
@@ -101,12 +101,12 @@ class PageWork:
         reader.config.refuse_if_readonly("fetch")
         from vera_cli.alerts.pages import NewPages
         from vera_cli.alerts.watcher import Watcher
-        from vera_cli.runs.jobs import PageList
+        from vera_cli.runs.jobs import PageListJob
         from vera_cli.store.seen import Alert
 
         watcher = Watcher(alert := Alert(self._resources.home.state, options["new"]), reader, options)
         news = NewPages(alert, watcher, options["exec"] is not None)
-        return PageList(
+        return PageListJob(
             reader, lambda item, aside, stop: watcher.visit(item.text, aside, stop), options, news=news
         ), options
 

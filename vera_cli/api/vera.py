@@ -235,9 +235,9 @@ class Vera:
         config = load_config(self.home)
         options = checked(SearchManyOptions, given, config)
         layout, searcher = search_layout(options), self._searcher(config, options, self._token)
-        from vera_cli.runs.searches import Batch
+        from vera_cli.runs.searches import BatchJob
 
-        job = Batch(searcher, options, layout, self._notify, self._token, self._resources.token)
+        job = BatchJob(searcher, options, layout, self._notify, self._token, self._resources.token)
         for notice in dict.fromkeys(searcher.registry.notices):
             self._notify(notice)
         return self._run(job, _several(queries), layout, options, marks_first, "query")

@@ -19,7 +19,7 @@ class Entry(NamedTuple):
 
 
 class Links(NamedTuple):
-    """Where a document leads, for a crawl. The addresses are absolute."""
+    """Where a document leads, for a crawl. The URLs are absolute."""
 
     pages: Sequence[str] = ()
     canonical: str | None = None
@@ -58,7 +58,7 @@ class Article(NamedTuple):
     next_page: str | None = None  # where the content goes on: the next page, or a frame
     notices: Sequence[str] = ()  # what a reader should know about the content, such as a page that is missing
     is_partial: bool = False  # for want of time or a request, or through damage: another try may give more
-    fragment_offset: int | None = None  # where in the content the address's fragment points
+    fragment_offset: int | None = None  # where in the content the URL's fragment points
     fragment_end: int | None = None  # and where the section there ends
     headings: Sequence[Sequence[Any]] | None = None  # offset, level and words; None if Markdown marks them
     entries: Sequence[Sequence[Any]] | None = None  # of a feed, each with the fields of an `Entry`

@@ -6,7 +6,7 @@ from itertools import accumulate
 from turbohtml import Element
 
 from vera_cli.extract.article import Article
-from vera_cli.extract.content.blocks import BLOCK_TAGS, Layout, read_layout
+from vera_cli.extract.content.blocks import BLOCK_TAGS, BlockTree, read_layout
 from vera_cli.extract.content.boilerplate import remove_boilerplate
 from vera_cli.extract.content.choice import choose_blocks
 from vera_cli.extract.content.pictures import choose_pictures
@@ -39,14 +39,16 @@ def keep_content(
     return True
 
 
-def _remove_unkept_around(pictures: set[Element], layout: Layout, kept: list[bool]) -> None:
+def _remove_unkept_around(pictures: set[Element], layout: BlockTree, kept: list[bool]) -> None:
     for picture in layout.boxes[0].element.select("img"):
         if picture not in pictures:
             picture.extract()
     remove_unkept(layout, kept, lambda element: element.select_one("img") is not None)
 
 
-def remove_unkept(layout: Layout, kept: list[bool], spares: Callable[[Element], bool] | None = None) -> None:
+def remove_unkept(
+    layout: BlockTree, kept: list[bool], spares: Callable[[Element], bool] | None = None
+) -> None:
     """Empties the blocks that are not kept, in the tree that `layout` was read from.
 
     An element that `spares` accepts loses only its text.

@@ -4,9 +4,9 @@ import re
 
 from turbohtml import Element
 
-from vera_cli.extract.addresses import address_to_name
 from vera_cli.extract.barriers.shells import only_waits
 from vera_cli.extract.screen import Screen
+from vera_cli.extract.urls import resolved_url
 
 _LONGEST_INTRODUCTION = 300
 _FEW_LINKS = 200
@@ -21,7 +21,7 @@ _PLAYER = r"/embed|player|video|/maps?\b"
 
 
 def only_frame(screen: Screen, base: str) -> str | None:
-    """The address of the frame, if the page has nothing of its own to say."""
+    """The URL of the frame, if the page has nothing of its own to say."""
     if frames := screen.document.select("frameset frame[src]")[:20]:
         return _best(frames, base)
     if not all(only_waits(line.text) for line in screen.having("text")) or screen.amount("link") > _FEW_LINKS:
@@ -30,7 +30,7 @@ def only_frame(screen: Screen, base: str) -> str | None:
 
 
 def main_frame(screen: Screen, base: str) -> str | None:
-    """The address of a large frame that the page only introduces."""
+    """The URL of a large frame that the page only introduces."""
     if screen.amount("text") > _LONGEST_INTRODUCTION:
         return None
     large = (frame for frame in _inline_frames(screen) if _height(frame) >= _LARGE_PIXELS)
@@ -52,8 +52,8 @@ def _best(frames: list[Element], base: str) -> str | None:
         label = _label(frame)
         return bool(re.search(_MAIN, label)) - bool(re.search(_SIDE, label)), _height(frame)
 
-    addresses = (address_to_name(_source(frame), base) for frame in sorted(frames, key=rank)[::-1])
-    return next(filter(None, addresses), None)
+    urls = (resolved_url(_source(frame), base) for frame in sorted(frames, key=rank)[::-1])
+    return next(filter(None, urls), None)
 
 
 def _source(frame: Element) -> str:

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING
 from turbohtml import Document, Element, SelectorSyntaxError, Text
 
 from vera_cli.errors import VeraError, in_a_frame
-from vera_cli.extract.addresses import base_url
 from vera_cli.extract.article import Article
 from vera_cli.extract.barriers.check import refuse_challenge, refuse_closed_page, refuse_unfilled_page
 from vera_cli.extract.barriers.shells import is_script_notice, only_waits, without_script_notices
@@ -19,21 +18,22 @@ from vera_cli.extract.content.subject import find_subject
 from vera_cli.extract.content.visibility import body_to_search, readable_copy, remove_hidden, visible_body
 from vera_cli.extract.engine import keep_content
 from vera_cli.extract.frames import main_frame, only_frame
-from vera_cli.extract.metadata.access import is_for_subscribers
-from vera_cli.extract.metadata.fields import read_metadata
-from vera_cli.extract.model.classifier import Model
-from vera_cli.extract.pagination import find_next_page
-from vera_cli.extract.parsing import parse_html
-from vera_cli.extract.plain.style_rules import own_css
-from vera_cli.extract.render.landmarks import (
+from vera_cli.extract.markdown.landmarks import (
     lines_of_section,
     offset_of_line,
     plain_headings,
     texts_from_anchor,
 )
-from vera_cli.extract.render.style import Style, chosen_style
-from vera_cli.extract.render.writer import render
+from vera_cli.extract.markdown.style import Style, chosen_style
+from vera_cli.extract.markdown.writer import render
+from vera_cli.extract.metadata.access import is_for_subscribers
+from vera_cli.extract.metadata.fields import read_metadata
+from vera_cli.extract.model.classifier import Model
+from vera_cli.extract.normalize.style_rules import own_css
+from vera_cli.extract.pagination import find_next_page
+from vera_cli.extract.parsing import parse_html
 from vera_cli.extract.screen import MOST_TEXT, read_screen, weight
+from vera_cli.extract.urls import base_url
 from vera_cli.markdown_syntax import LINK
 from vera_cli.net.urls import fragment_of
 

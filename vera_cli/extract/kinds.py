@@ -11,7 +11,7 @@ from vera_cli import limits
 
 if TYPE_CHECKING:
     from vera_cli.extract.article import Article
-    from vera_cli.extract.render.style import Style
+    from vera_cli.extract.markdown.style import Style
 
 ZIP, OLE, GZIP = b"PK\3\4", b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1", b"\x1f\x8b"
 

@@ -7,8 +7,8 @@ from itertools import islice
 from turbohtml import Document
 
 from vera_cli import limits
-from vera_cli.extract.addresses import address_to_name, base_url
 from vera_cli.extract.article import Links
+from vera_cli.extract.urls import base_url, resolved_url
 
 _LINKS = (
     "a[href]:not([rel~=nofollow i]), area[href]:not([rel~=nofollow i]), "
@@ -28,9 +28,9 @@ _PLAIN_NAME = re.compile(r"\w[\w.-]{0,200}", re.ASCII)
 
 def find_links(document: Document, url: str | None, with_logouts: bool = False) -> Links:
     """Call this before the page is read, which changes it. Of fragments, only routes like `#/a` stay."""
-    base = (address_to_name(base_url(document, url), "") or url or "").partition("#")[0]
+    base = (resolved_url(base_url(document, url), "") or url or "").partition("#")[0]
     named = document.select_one("head link[href][rel~=canonical i]")
-    canonical = None if named is None else address_to_name(named.attr("href"), base)
+    canonical = None if named is None else resolved_url(named.attr("href"), base)
     rules = document.select("meta[name=robots i], meta[name=vera i]")
     if any(_NO_FOLLOWING.search(rule.attr("content") or "") for rule in rules):
         return Links(canonical=canonical, are_withheld=True)
@@ -38,12 +38,12 @@ def find_links(document: Document, url: str | None, with_logouts: bool = False) 
     written += [frame.attr("src") or "" for frame in document.select("frame[src], iframe[src]")]
     references = dict.fromkeys(map(_without_place, written))
     folder = found[0] if (found := _FOLDER.match(base)) else ""
-    addresses = (_absolute(reference, base, folder) for reference in islice(references, limits.PAGE_LINKS))
+    urls = (_absolute(reference, base, folder) for reference in islice(references, limits.PAGE_LINKS))
     labelled = (
         (link for link in document.select("a[href]") if _LOGOUT.fullmatch(link.text)) if with_logouts else ()
     )
-    logouts = [address_to_name(_without_place(link.attr("href") or ""), base) for link in labelled]
-    return Links(list(dict.fromkeys(filter(None, addresses))), canonical, logouts=list(filter(None, logouts)))
+    logouts = [resolved_url(_without_place(link.attr("href") or ""), base) for link in labelled]
+    return Links(list(dict.fromkeys(filter(None, urls))), canonical, logouts=list(filter(None, logouts)))
 
 
 def _without_place(reference: str) -> str:
@@ -59,4 +59,4 @@ def _absolute(reference: str, base: str, folder: str) -> str | None:
     return _resolved(reference, folder if folder and reference[:1] not in "?#" else base)
 
 
-_resolved = lru_cache(maxsize=4096)(address_to_name)
+_resolved = lru_cache(maxsize=4096)(resolved_url)

@@ -1,6 +1,6 @@
 """Finds the next page of the same content.
 
-Sites also mark the next article or chapter as "next". So the address has to be this page's own, with its
+Sites also mark the next article or chapter as "next". So the URL has to be this page's own, with its
 page number one higher, unless the page counts its pages aloud.
 """
 
@@ -12,7 +12,7 @@ from urllib.parse import parse_qsl, unquote, urlsplit
 
 from turbohtml import Document, Element, Text
 
-from vera_cli.extract.addresses import address_to_name
+from vera_cli.extract.urls import resolved_url
 
 _MOST_LINKS = 60
 _PAGE = r"(?:paged?|pg|pagina|seite|strona|sayfa|page_?(?:no|num|number|index)|pn)"
@@ -44,20 +44,20 @@ _SERIES = r"(?:chapter|ch|chap|kapitel|lesson|step|section|episode|day|week|vol|
 
 
 class _Place(NamedTuple):
-    """One way to read an address: as page `number` of `content`, with `counter` before the number."""
+    """One way to read a URL: as page `number` of `content`, with `counter` before the number."""
 
     content: tuple[str, ...]
     number: int
-    counter: str  # "page", "offset", "cursor", a separator, or nothing where the address has no number
+    counter: str  # "page", "offset", "cursor", a separator, or nothing where the URL has no number
 
 
 def find_next_page(document: Document, url: str | None, base: str) -> str | None:
-    if not (own := url or _stated_address(document)):
+    if not (own := url or _stated_url(document)):
         return None
     here = list(_places(own))
     found: list[tuple[int, str]] = []
     for link in _links(document, here):
-        target = address_to_name(link.attr("href"), base or own)
+        target = resolved_url(link.attr("href"), base or own)
         if not target or link.closest(_COMMENT_PAGER):
             continue
         found += [
@@ -69,7 +69,7 @@ def find_next_page(document: Document, url: str | None, base: str) -> str | None
     if found:
         return min(found, key=lambda pair: pair[0])[1]
     for link, is_sure in _links_of_counted_pagers(document):
-        target = address_to_name(link.attr("href"), base or own) or own
+        target = resolved_url(link.attr("href"), base or own) or own
         there, start = urlsplit(target), urlsplit(own)
         if (
             there.hostname == start.hostname
@@ -81,9 +81,9 @@ def find_next_page(document: Document, url: str | None, base: str) -> str | None
     return None
 
 
-def _stated_address(document: Document) -> str | None:
+def _stated_url(document: Document) -> str | None:
     link = document.select_one("link[rel~=canonical i]")
-    return address_to_name(link.attr("href"), "") if link else None
+    return resolved_url(link.attr("href"), "") if link else None
 
 
 def _links(document: Document, here: list[_Place]) -> list[Element]:
@@ -95,7 +95,7 @@ def _links(document: Document, here: list[_Place]) -> list[Element]:
 
 
 def _stem(place: _Place) -> str:
-    """A part of the address that a link to another of its pages has too."""
+    """A part of the URL that a link to another of its pages has too."""
     words = re.findall("[A-Za-z]{2,}|[0-9]{4,}", place.content[1].rpartition("/")[2])
     return max(words, key=len, default="page")
 
@@ -106,9 +106,9 @@ def _has_pager_label(link: Element) -> bool:
 
 
 def _links_of_counted_pagers(document: Document) -> Iterator[tuple[Element, bool]]:
-    """A page that says "Page 1 of 3" goes on at the link beside that, however the address is made.
+    """A page that says "Page 1 of 3" goes on at the link beside that, however the URL is made.
 
-    A link that is not sure counts only if its address starts with the page's own.
+    A link that is not sure counts only if its URL starts with the page's own.
     """
     short = "\n".join(text for text in document.stripped_strings if len(text) < 60)
     if not re.search(_COUNT, short) and not re.search(f"\n{_BARE_COUNT}\n", short):
@@ -208,10 +208,10 @@ def _follows(here: _Place, there: _Place, link: Element) -> bool:
 
 
 def _first_page_is_bare(here: _Place, link: Element) -> bool:
-    """Page 2 leads back to an address without a number, as the second of numbered articles does not."""
+    """Page 2 leads back to a URL without a number, as the second of numbered articles does not."""
     document = list(link.ancestors)[-1]
     back = document.select_one("[rel~=prev i], link[rel~=canonical i]") if here.number > 1 else None
-    path = _bare(urlsplit(address_to_name(back.attr("href"), "https://host/") or "").path) if back else None
+    path = _bare(urlsplit(resolved_url(back.attr("href"), "https://host/") or "").path) if back else None
     return path == here.content[1]
 
 

@@ -8,9 +8,9 @@ from urllib.parse import urldefrag, urljoin
 
 from turbohtml import Document
 
-from vera_cli.extract.addresses import base_url
 from vera_cli.extract.barriers.challenges import is_challenge
 from vera_cli.extract.screen import shown_text
+from vera_cli.extract.urls import base_url
 
 _DIRECTIVE = re.compile(
     r"""\s*(\d{1,9})[\d.]*[\s;,]+(?:url\s*=\s*)?(?:"([^"]*)|'([^']*)|(.*))""", re.IGNORECASE | re.DOTALL
@@ -39,7 +39,7 @@ def find_forwarding(document: Document, url: str | None, header: str, can_follow
             _LONGEST_NOTICE_CHARS if for_everyone else _LONGEST_SHELL_CHARS
         )
         leaves = can_follow and for_everyone and target.startswith(("http:", "https:"))
-        # Without the page's own address, a slow refresh cannot be told from a reload.
+        # Without the page's own URL, a slow refresh cannot be told from a reload.
         longest = _LONGEST_NOTICE_SECONDS if is_notice and url else _AT_ONCE_SECONDS
         if (is_notice or leaves) and seconds <= longest and not is_challenge(document):
             return Forwarding(target, is_notice)
@@ -47,7 +47,7 @@ def find_forwarding(document: Document, url: str | None, header: str, can_follow
 
 
 def _directives(document: Document, url: str | None, header: str) -> Iterator[tuple[int, str, bool]]:
-    """The delay, the address and whether it applies with scripts on, for each that leads to another page."""
+    """The delay, the URL and whether it applies with scripts on, for each that leads to another page."""
     tags = document.select("meta[http-equiv=refresh i][content]:not(template *)")[:_MOST_DIRECTIVES]
     written = [(header, True), *((tag.attr("content") or "", not tag.closest("noscript")) for tag in tags)]
     for text, for_everyone in written:

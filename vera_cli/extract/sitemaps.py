@@ -9,41 +9,41 @@ from xml.parsers import expat
 
 from vera_cli import limits
 from vera_cli.errors import VeraError
-from vera_cli.extract.addresses import address_to_name
 from vera_cli.extract.article import Article
 from vera_cli.extract.decoding import decode
 from vera_cli.extract.kinds import GZIP, listing_kind
 from vera_cli.extract.loose_xml import mended
+from vera_cli.extract.urls import resolved_url
 
-# Nearly every address is like this, and is spared the cost of being taken apart.
-_PLAIN_ADDRESS = re.compile(r"https?://[\w.-]+(?:/[\w/.%+=&?#:,~@-]{0,2000})?", re.ASCII)
+# Nearly every URL is like this, and is spared the cost of being taken apart.
+_PLAIN_URL = re.compile(r"https?://[\w.-]+(?:/[\w/.%+=&?#:,~@-]{0,2000})?", re.ASCII)
 
 
 class Sitemap(NamedTuple):
-    """Absolute http(s) addresses, each once, in the file's order."""
+    """Absolute http(s) URLs, each once, in the file's order."""
 
     pages: list[str]
     sitemaps: list[str]
 
 
 def parse_sitemap(body: bytes, url: str | None = None) -> Sitemap:
-    """Raises VeraError if `body` is no sitemap, is damaged or unpacks to too much. `url` is its address."""
+    """Raises VeraError if `body` is no sitemap, is damaged or unpacks to too much. `url` is its URL."""
     text = decode(None, _unpacked(body) if body.startswith(GZIP) else body)
     if listing_kind(text) == "sitemap":
         pages, sitemaps = _locations(text)
-        return Sitemap(_addresses(pages, url), _addresses(sitemaps, url))
+        return Sitemap(_urls(pages, url), _urls(sitemaps, url))
     if not text.lstrip().lower().startswith(("http://", "https://")):
         raise VeraError("unsupported_content", "this is not a sitemap")
-    return Sitemap(_addresses(text.splitlines(), None), [])
+    return Sitemap(_urls(text.splitlines(), None), [])
 
 
 def read_sitemap(body: bytes, url: str | None, metadata_only: bool) -> Article:
-    """One address a line, and nothing else, so that the content can be given to `fetch -`."""
+    """One URL a line, and nothing else, so that the content can be given to `fetch -`."""
     if metadata_only:
         return Article()
     pages, sitemaps = parse_sitemap(body, url)
     if not pages and not sitemaps:
-        raise VeraError("no_content", "the sitemap lists no web address")
+        raise VeraError("no_content", "the sitemap lists no URL")
     notices = ("this is a sitemap index, which lists further sitemaps",) if sitemaps else ()
     content = "\n".join([*pages, *sitemaps]).replace("](", "%5D(")  # which Markdown would take for a link
     return Article(content=content, notices=notices, headings=())
@@ -90,9 +90,8 @@ def _locations(text: str) -> tuple[list[str], list[str]]:
     return found["url"], found["sitemap"]
 
 
-def _addresses(written: list[str], base: str | None) -> list[str]:
+def _urls(written: list[str], base: str | None) -> list[str]:
     found = (
-        one if _PLAIN_ADDRESS.fullmatch(one) else address_to_name(one, base or "")
-        for one in map(str.strip, written)
+        one if _PLAIN_URL.fullmatch(one) else resolved_url(one, base or "") for one in map(str.strip, written)
     )
     return list(dict.fromkeys(filter(None, found)))

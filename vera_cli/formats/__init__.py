@@ -116,7 +116,7 @@ class Format:
         raise NotImplementedError
 
 
-class _Json(Format):
+class _JsonFormat(Format):
     def _search(self, found: SearchResult) -> str:
         return self._terminal.json(found.to_dict(self.layout.fields), one_line=self.layout.is_list)
 
@@ -129,7 +129,7 @@ class _Json(Format):
         return self._terminal.json(data, one_line=self.layout.is_list or self.layout.format == "jsonl")
 
 
-class _JsonLines(_Json):
+class _JsonLinesFormat(_JsonFormat):
     """A hit a line."""
 
     def _search(self, found: SearchResult) -> str:
@@ -143,7 +143,7 @@ class _JsonLines(_Json):
         return "".join(self._terminal.json(origin | hit | ending, one_line=True) for hit in hits)
 
 
-class _Urls(Format):
+class _UrlsFormat(Format):
     def _search(self, found: SearchResult) -> str:
         return "".join(f"{hit.url}\n" for hit in found.results)
 
@@ -151,7 +151,7 @@ class _Urls(Format):
         return "" if page.error else f"{page.url}\n"
 
 
-class _Sheet(Format):
+class _SheetFormat(Format):
     """csv and tsv. The header comes with the first result that is no failure."""
 
     def __init__(self, layout: Layout, terminal: Output = NO_TERMINAL) -> None:
@@ -176,7 +176,7 @@ class _Sheet(Format):
         return printable(text) if self._terminal.is_terminal else text
 
 
-class _Markdown(Format):
+class _MarkdownFormat(Format):
     def _search(self, found: SearchResult) -> str:
         from vera_cli.formats.markdown import search_markdown
 
@@ -194,7 +194,7 @@ class _Markdown(Format):
         return page_text(page, self.layout.is_titled and not page.error, is_one_of_many=is_named)
 
 
-class _Table(Format):
+class _TableFormat(Format):
     """For a person at a terminal."""
 
     def _search(self, found: SearchResult) -> str:
@@ -209,9 +209,14 @@ class _Table(Format):
 
 
 _FORMATS: dict[str, type[Format]] = {
-    "table": _Table, "json": _Json, "jsonl": _JsonLines, "tsv": _Sheet, "csv": _Sheet, "urls": _Urls,
-    "markdown": _Markdown,
-}  # fmt: skip
+    "table": _TableFormat,
+    "json": _JsonFormat,
+    "jsonl": _JsonLinesFormat,
+    "tsv": _SheetFormat,
+    "csv": _SheetFormat,
+    "urls": _UrlsFormat,
+    "markdown": _MarkdownFormat,
+}
 
 
 def make_format(layout: Layout, terminal: Output = NO_TERMINAL) -> Format:

@@ -30,15 +30,15 @@ _WATCH_SECONDS = 0.5
 _RESCAN_SECONDS = 30.0  # for what changes none of vera's files, such as a newly installed package
 
 
-def serve(vera: Vera, replies: int, tell: Callable[[str], None]) -> None:
-    """Answer on the descriptor `replies` until stdin closes. `tell` is given what the user should know."""
+def serve(vera: Vera, responses: int, tell: Callable[[str], None]) -> None:
+    """Answer on the descriptor `responses` until stdin closes. `tell` is given what the user should know."""
     # The SDK would divert stdin too, but it gives it back on its way out, while extensions may still run.
     requests = _reserve_stdin()
     start_collecting()
     POOL.submit(vera.warm_up)
     try:
         # In the pool, since Ctrl-C raises in the main thread, and must not wait for the event loop to unwind.
-        POOL.submit(asyncio.run, _serve(vera, requests, replies, tell)).result()
+        POOL.submit(asyncio.run, _serve(vera, requests, responses, tell)).result()
     except* BrokenPipeError:
         raise BrokenPipeError from None
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from vera_cli import limits
 from vera_cli.api import Hit, Page, SearchResult, Vera, VeraError
 from vera_cli.options import FetchOptions, SearchOptions, declared
-from vera_cli.pages.address import shown_address
+from vera_cli.pages.given_url import shown_url
 from vera_cli.quoting import quoted_marks
 from vera_cli.store.config import load_config
 from vera_cli.text import one_line
@@ -34,7 +34,7 @@ class Offer(NamedTuple):
     max_results: int = limits.MAX_COUNT
 
 
-class Reply(NamedTuple):
+class ToolResult(NamedTuple):
     """A result for programs, whose parts join exactly, and for a model, in which each is whole Markdown."""
 
     structured: Json
@@ -64,7 +64,7 @@ _SEARCH_PARAMETERS: dict[str, Json] = {
     },
 }
 _FETCH_PARAMETERS: dict[str, Json] = {
-    "url": {"type": "string", "description": "An http or https address."},
+    "url": {"type": "string", "description": "An http or https URL."},
     **_offered(FetchOptions),
 }
 
@@ -93,7 +93,7 @@ def describe_tools(providers: Sequence[str], max_results: int = limits.MAX_COUNT
         "with its title, author and date. "
         "Do not page through a long one: give find to get the passages that answer a question, or outline to "
         "get its headings and then the offset of one. A #fragment in the URL gives that section. Where "
-        "next_page is set, the content goes on at that address. "
+        "next_page is set, the content goes on at that URL. "
         "JavaScript runs only if the user has allowed it.",
         _FETCH_PARAMETERS,
     )
@@ -108,7 +108,7 @@ def current_offer(vera: Vera) -> Offer:
     return Offer(ready_providers(vera), load_config(vera.home).max_results)
 
 
-def web_search(arguments: Json, vera: Vera) -> Reply:
+def web_search(arguments: Json, vera: Vera) -> ToolResult:
     options: Json = {}
     try:
         started = time.monotonic()
@@ -134,10 +134,10 @@ def web_search(arguments: Json, vera: Vera) -> Reply:
         _lean(result) | {"results": [_hit(hit, is_shown) for hit in found.results]}
         for is_shown in (False, True)
     )
-    return Reply(structured, shown)
+    return ToolResult(structured, shown)
 
 
-def web_fetch(arguments: Json, vera: Vera) -> Reply:
+def web_fetch(arguments: Json, vera: Vera) -> ToolResult:
     try:
         url, options = _split(arguments, _FETCH_PARAMETERS)
         if "max_chars" not in options and load_config(vera.home).max_chars is None:
@@ -145,9 +145,9 @@ def web_fetch(arguments: Json, vera: Vera) -> Reply:
         page = vera.fetch(url, **options)
         page = page._replace(notices=(*page.notices, *_offset_notices(options, page)))
     except VeraError as error:
-        refused = Page(shown_address(_echo(arguments.get("url"))), error=error)
+        refused = Page(shown_url(_echo(arguments.get("url"))), error=error)
         page = error.result if isinstance(error.result, Page) else refused
-    return Reply(_page(page, is_shown=False), _page(page, is_shown=True))
+    return ToolResult(_page(page, is_shown=False), _page(page, is_shown=True))
 
 
 def _check_counts(options: Json, vera: Vera) -> None:
@@ -224,7 +224,7 @@ def _lean(data: Json) -> Json:
     }
 
 
-TOOLS: dict[str, Callable[[Json, Vera], Reply]] = {"web_search": web_search, "web_fetch": web_fetch}
+TOOLS: dict[str, Callable[[Json, Vera], ToolResult]] = {"web_search": web_search, "web_fetch": web_fetch}
 
 
 def _describe(name: str, title: str, description: str, parameters: dict[str, Json]) -> Json:

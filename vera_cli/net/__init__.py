@@ -1,1 +1,1 @@
-"""HTTP, TLS and web addresses. Importing the package imports nothing."""
+"""HTTP, TLS and URLs. Importing the package imports nothing."""

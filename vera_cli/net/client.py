@@ -12,7 +12,7 @@ from vera_cli.net.exchange import Exchange
 from vera_cli.net.transport import Network, body_chunks, prepare
 from vera_cli.net.urls import host_of
 from vera_cli.runtime.cancellation import CancelToken
-from vera_cli.sdk.replies import failure
+from vera_cli.sdk.responses import failure
 
 
 class Client:
@@ -53,7 +53,7 @@ class Client:
             raise ProviderError("unsupported", f"a key is not sent over plain HTTP to {host}; use https")
         self._exchanges.append(exchange := Exchange(self._token, billed=True))
         with self._network.send(request, exchange) as response:
-            response._content = b"".join(body_chunks(response, limits.REPLY_BYTES))
+            response._content = b"".join(body_chunks(response, limits.RESPONSE_BYTES))
         if "charset" not in response.headers.get("Content-Type", "").lower():
             response.encoding = "utf-8-sig"
         return response

@@ -1,4 +1,4 @@
-"""Undoes a reply's compression. urllib3's own decoders take a cut gzip or brotli stream for a whole one."""
+"""Undoes a response's compression. urllib3's decoders take a cut gzip or brotli stream for a whole one."""
 
 import zlib
 from collections.abc import Callable, Iterator
@@ -73,17 +73,17 @@ def decompressed(chunks: Iterator[bytes], codings: list[str], limit: int) -> Ite
     As in a browser, a label that names no compression, such as `utf-8` or `none`, is ignored.
     """
     if refused := [name for name in codings if name in _CANNOT_UNDO]:
-        raise VeraError("network", f"the reply has the compression {refused[0]!r}, which vera cannot undo")
+        raise VeraError("network", f"the response has the compression {refused[0]!r}, which vera cannot undo")
     layers = [name for name in codings if name in _CODINGS]
     if len(layers) > _MOST_LAYERS:
-        raise VeraError("network", f"the reply is compressed more than {_MOST_LAYERS} times over")
+        raise VeraError("network", f"the response is compressed more than {_MOST_LAYERS} times over")
     for name in reversed(layers):
         chunks = _undo(name, _capped(chunks, limit), limit)
     return _capped(chunks, limit)
 
 
 def too_large(limit: int) -> VeraError:
-    return VeraError("too_large", f"the reply is over the limit of {limit // limits.MIB} MiB")
+    return VeraError("too_large", f"the response is over the limit of {limit // limits.MIB} MiB")
 
 
 def _capped(chunks: Iterator[bytes], limit: int) -> Iterator[bytes]:
@@ -105,8 +105,8 @@ def _undo(name: str, chunks: Iterator[bytes], limit: int) -> Iterator[bytes]:
             try:
                 output = decoder.decompress(chunk, limit + 1)
             except Exception:  # each library has its own
-                raise VeraError("network", f"the compressed reply ({name}) is damaged") from None
+                raise VeraError("network", f"the compressed response ({name}) is damaged") from None
             yield output
             chunk = decoder.unused_data if decoder.eof else b""
     if decoder and not decoder.eof:
-        raise VeraError("network", f"the compressed reply ({name}) is cut short")
+        raise VeraError("network", f"the compressed response ({name}) is cut short")

@@ -23,7 +23,7 @@ from vera_cli.runtime.cancellation import Expired
 _ROUND_TRIP_SECONDS = 0.4  # generous; a server that hangs up later than this was working on the request
 
 
-class _CheckedReply(FinalResponse):
+class _CheckedResponse(FinalResponse):
     """Notes when a kept-alive connection turns out to have been closed."""
 
     def __init__(self, sock: Any, *arguments: Any, **named: Any) -> None:
@@ -51,7 +51,7 @@ class _CheckedReply(FinalResponse):
 
 
 class _Connection(HTTPConnection):
-    response_class = _CheckedReply
+    response_class = _CheckedResponse
     idle_since = 0.0
 
     def _new_conn(self) -> socket.socket:

@@ -1,7 +1,7 @@
-"""Reads the head of a reply, and from it where the body ends (RFC 9112).
+"""Reads the head of a response, and from it where the body ends (RFC 9112).
 
-http.client takes an interim reply for the final one and a cut head for a whole one. It also refuses over 100
-fields, and drops every field after a malformed line, even those that frame the body. Both it and
+http.client takes an interim response for the final one and a cut head for a whole one. It also refuses over
+100 fields, and drops every field after a malformed line, even those that frame the body. Both it and
 urllib3 lose their place after a chunk that ends in a bare LF.
 """
 
@@ -22,13 +22,13 @@ class BadHead(http.client.HTTPException):
 
 
 class FinalResponse(http.client.HTTPResponse):
-    """The final reply to a request, with any interim ones skipped."""
+    """The final response to a request, with any interim ones skipped."""
 
     def begin(self) -> None:
         lines = self._head_lines()
         while True:
             if not (status_line := _STATUS_LINE.fullmatch(next(filter(None, lines)))):
-                raise BadHead("the reply is not HTTP")
+                raise BadHead("the response is not HTTP")
             self.code = self.status = int(status_line[2])
             self.headers = self.msg = _fields(lines)
             if self.status >= 200 or self.status == _SWITCHING_PROTOCOLS:
@@ -43,10 +43,10 @@ class FinalResponse(http.client.HTTPResponse):
             room -= len(line)
             yield line.decode("latin-1").rstrip("\r\n")
         if len(line) == room:
-            raise BadHead(f"the reply's headers are over the limit of {limits.HEAD_BYTES // 1024} KiB")
+            raise BadHead(f"the response's headers are over the limit of {limits.HEAD_BYTES // 1024} KiB")
         if line and room == limits.HEAD_BYTES and not b"HTTP/".startswith(line[:5]):
-            raise BadHead("the reply is not HTTP")
-        raise http.client.RemoteDisconnected("the connection closed before the reply's headers ended")
+            raise BadHead("the response is not HTTP")
+        raise http.client.RemoteDisconnected("the connection closed before the response's headers ended")
 
     def _frame_body(self) -> None:
         """Of the framing fields it leaves at most a plain length, since urllib3 reads them again."""
@@ -59,7 +59,7 @@ class FinalResponse(http.client.HTTPResponse):
             for coding in codings[:-1] if self.chunked else codings:
                 self.headers["Content-Encoding"] = coding
         elif len(lengths) > 1:
-            raise BadHead("the reply states two different lengths")
+            raise BadHead("the response states two different lengths")
         elif lengths and re.fullmatch("[0-9]{1,18}", length := min(lengths)):
             self.length = int(length)
             self.headers["Content-Length"] = length

@@ -41,7 +41,7 @@ def prepare(method: str, url: str, headers: Mapping[str, Any], **options: Any) -
     try:
         return requests.Request(method, url, {**_HEADERS, **headers}, **options).prepare()
     except requests.exceptions.InvalidURL, requests.exceptions.MissingSchema, UnicodeError:
-        raise VeraError("network", "the address is not valid") from None
+        raise VeraError("network", "the URL is not valid") from None
 
 
 class Network:
@@ -58,7 +58,7 @@ class Network:
 
     @contextmanager
     def send(self, request: requests.PreparedRequest, exchange: Exchange) -> Iterator[requests.Response]:
-        """The reply, with its body unread."""
+        """The response, with its body unread."""
         parts = urlsplit(request.url or "")
         host = host_of(request.url or "")
         direct = exchange.billed and is_loopback(host)
@@ -69,10 +69,12 @@ class Network:
                 check_behind_proxy(host)
             if exchange.token.ended:
                 raise Expired
-            with exchange.under_way(), closing(self._ask(request, exchange, proxies)) as reply:
-                yield reply
-                if reply.raw.length_remaining == 0:  # as after most redirects; the connection can serve again
-                    reply.raw.drain_conn()
+            with exchange.under_way(), closing(self._ask(request, exchange, proxies)) as response:
+                yield response
+                if (
+                    response.raw.length_remaining == 0
+                ):  # as after most redirects; the connection can serve again
+                    response.raw.drain_conn()
             if exchange.token.is_set():  # a cut body with no stated length looks complete
                 raise Expired
         except (OSError, UnicodeError, urllib3.exceptions.HTTPError) as error:
@@ -141,7 +143,7 @@ def _explain(cause: BaseException) -> str:
             problem += ": the server's chain is incomplete, lacking an intermediate, or its issuer is private"
         return f"{problem}; see REQUESTS_CA_BUNDLE"
     if isinstance(cause, ssl.SSLError) and cause.reason == "WRONG_VERSION_NUMBER":
-        return "it does not speak TLS; try the address with http://"
+        return "it does not speak TLS; try the URL with http://"
     if isinstance(cause, ssl.SSLError):
         return f"TLS failed ({(cause.reason or 'the connection closed').lower().replace('_', ' ')})"
     if isinstance(cause, OSError):
@@ -150,4 +152,4 @@ def _explain(cause: BaseException) -> str:
         return str(cause)
     if isinstance(cause, UnicodeError | urllib3.exceptions.LocationValueError):
         return "the host name is not valid"
-    return "the reply is cut short or damaged"
+    return "the response is cut short or damaged"

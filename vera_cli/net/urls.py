@@ -1,4 +1,4 @@
-"""Checks and comparisons of web addresses and domains."""
+"""Checks and comparisons of URLs and domains."""
 
 import re
 from urllib.parse import SplitResult, quote, unquote, urlsplit
@@ -15,7 +15,7 @@ _DOMAIN = re.compile(r"[a-z0-9_-]+(\.[a-z0-9_-]+)*")
 
 
 def web_url(value: object) -> str | None:
-    """`value` as an http(s) address that is safe to print on one line, or None."""
+    """`value` as an http(s) URL that is safe to print on one line, or None."""
     if not isinstance(value, str) or len(value) > limits.URL_CHARS:
         return None
     url = re.sub(r"\s", lambda space: quote(space[0]), printable(value).strip())
@@ -77,7 +77,7 @@ def within(host: str, domains: tuple[str, ...]) -> bool:
 
 
 def identity(url: str) -> str:
-    """Equal for addresses of the same page. Its hashes are stored, so a change needs a state migration."""
+    """Equal for URLs of the same page. Its hashes are stored, so a change needs a state migration."""
     parts = urlsplit(url)
     return _page_name(host_of(url), parts) + _route(parts.fragment)
 

@@ -1,1 +1,1 @@
-"""From an address or a file to a page."""
+"""From a URL or a file to a page."""

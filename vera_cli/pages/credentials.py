@@ -16,7 +16,7 @@ from vera_cli.wording import naming
 
 _HEADER = re.compile(r"([\w!#$%&'*+.^`|~-]+)[ \t]*:(.*)", re.ASCII | re.DOTALL)
 _NOT_IN_A_HEADER = re.compile("[\0-\x08\n-\x1f\x7f\ud800-\udfff]")
-# They describe the connection, or would make the reply something other than the whole page.
+# They describe the connection, or would make the response something other than the whole page.
 _VERAS_OWN = re.compile(
     "host|connection|keep-alive|content-length|transfer-encoding|te|trailer|upgrade|expect|range"
     "|proxy-(authorization|connection)|if-(match|none-match|range|(un)?modified-since)"
@@ -168,7 +168,7 @@ def _cookie(fields: re.Match[str]) -> Cookie:
 
 
 def _lines(path: str) -> Iterator[tuple[int, str]]:
-    """`-` is a file like any other here, since the addresses may be on stdin."""
+    """`-` is a file like any other here, since the URLs may be on stdin."""
     if not path or "\0" in path:
         raise VeraError("usage", "the name of the file of headers or cookies is empty or is not text")
     size = 0

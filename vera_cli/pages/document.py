@@ -49,7 +49,7 @@ class Document(NamedTuple):
     body: bytes
     url: str | None = None
     content_type: str | None = None
-    from_web: bool = False  # and so can send its reader on to another address
+    from_web: bool = False  # and so can send its reader on to another URL
     refresh: str = ""  # its Refresh header
     refusal: str = ""  # the HTTP error that it came with; then the only question is whether it is a challenge
     path: str = ""  # of a saved one
@@ -64,7 +64,7 @@ class NotModified:
 
 
 class Head(NamedTuple):
-    """The start of any reply."""
+    """The start of any response."""
 
     status: int
     headers: dict[str, str]  # by lower-case name
@@ -83,7 +83,7 @@ class NotFound(VeraError):
 
 
 def kind_of(content_type: str | None, name: str, start: bytes) -> str:
-    """Decides from a signature, the type, the name of the file or address, or the first bytes; or refuses."""
+    """Decides from a signature, the type, the name of the file or URL, or the first bytes; or refuses."""
     declared = _media_type(content_type or "")
     media = _TYPES_BY_SUFFIX.get(_suffix(name), "") if declared in _VAGUE_TYPES else declared
     wide = start.startswith((b"\xff\xfe", b"\xfe\xff")) or "utf-16" in (content_type or "").lower()
@@ -154,7 +154,7 @@ def _media_type(content_type: str) -> str:
 
 
 def _suffix(name: str) -> str:
-    """Of an address, only the path counts: `example.md` is a site in Moldova."""
+    """Of a URL, only the path counts: `example.md` is a site in Moldova."""
     path = re.sub(r"^[^/]*//[^/?#]*|[?#].*", "", name) if "://" in name else name
     return path.rpartition(".")[2].lower() if "." in path else ""
 

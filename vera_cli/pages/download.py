@@ -12,7 +12,7 @@ from vera_cli.errors import VeraError
 from vera_cli.net.transport import Interrupted, Network
 from vera_cli.pages.document import Document, Head, NotFound, NotModified, Redirect
 from vera_cli.pages.hosts import FIRST_PAUSE_SECONDS, Host, Hosts, RetryLimit
-from vera_cli.pages.request import NOT_FOUND, PageRequest, Refusal, Reply, has_cookies_for
+from vera_cli.pages.request import NOT_FOUND, PageRequest, PageResponse, Refusal, has_cookies_for
 from vera_cli.pages.timeouts import DownloadTimeout
 from vera_cli.runtime.cancellation import CancelToken, Expired
 from vera_cli.runtime.scheduler import StepAside
@@ -73,7 +73,7 @@ class Download:
         on_head: Callable[[Head], None],
         first_bytes: int = 0,
     ) -> Document | Redirect | NotModified:
-        """What one address answers, once any passing failures are over. `jar` stands in for its own."""
+        """What one URL answers, once any passing failures are over. `jar` stands in for its own."""
         cookies = self.cookies if jar is None else jar
         request = PageRequest(
             url,
@@ -96,41 +96,41 @@ class Download:
         try:
             with host.turn(self._token, self._retry_limit, self._step_aside):
                 sent_at = time.monotonic()
-                reply = self._timeout.run(partial(request.send, self._network), self._token)
-                worth_retrying = self._tell_host(host, reply, sent_at)  # before the next page has its turn
+                response = self._timeout.run(partial(request.send, self._network), self._token)
+                worth_retrying = self._tell_host(host, response, sent_at)  # before the next page has its turn
         except Interrupted:
             if self._retries < _RETRIES_AFTER_GLITCHES and self._pause():
                 return None
             raise
-        if not isinstance(reply, Refusal):
-            return reply
-        if reply.page and reply.status == NOT_FOUND:
-            raise NotFound(reply.page)
+        if not isinstance(response, Refusal):
+            return response
+        if response.page and response.status == NOT_FOUND:
+            raise NotFound(response.page)
         try:
-            if reply.page:
-                self._raise_if_challenge(reply.page)
-            if worth_retrying and (self._pause(reply.retry_after) or self._leaves_wait_to_host(reply)):
+            if response.page:
+                self._raise_if_challenge(response.page)
+            if worth_retrying and (self._pause(response.retry_after) or self._leaves_wait_to_host(response)):
                 return None
-            raise self._given_up(reply)
+            raise self._given_up(response)
         except VeraError:
-            if reply.status in _BUSY:
+            if response.status in _BUSY:
                 host.forget_pace()
             raise
 
-    def _tell_host(self, host: Host, reply: Reply, sent_at: float) -> bool:
-        """Lets the host learn from the reply, and says whether asking again may get a better one."""
-        if not isinstance(reply, Refusal) or reply.status not in _BUSY:
+    def _tell_host(self, host: Host, response: PageResponse, sent_at: float) -> bool:
+        """Lets the host learn from the response, and says whether asking again may get a better one."""
+        if not isinstance(response, Refusal) or response.status not in _BUSY:
             host.note_served(sent_at)
-            glitch = isinstance(reply, Refusal) and reply.status in _GLITCHES
+            glitch = isinstance(response, Refusal) and response.status in _GLITCHES
             return glitch and self._retries < _RETRIES_AFTER_GLITCHES
         self._refusals_of_its_own += host.last_served > self._refused_at  # others got through meanwhile
         self._refused_at = time.monotonic()
         if self._refusals_of_its_own >= _SIGNS_OF_A_BAD_PAGE:
             return True
-        asked_pause = reply.retry_after or (1.0 if reply.status == _TOO_MANY_REQUESTS else None)
+        asked_pause = response.retry_after or (1.0 if response.status == _TOO_MANY_REQUESTS else None)
         usual, if_serving = self._retry_limit
-        max_wait = if_serving if self._leaves_wait_to_host(reply) else usual
-        return host.note_refused(sent_at, reply.error.message, asked_pause, max_wait)
+        max_wait = if_serving if self._leaves_wait_to_host(response) else usual
+        return host.note_refused(sent_at, response.error.message, asked_pause, max_wait)
 
     def _pause(self, asked: float | None = None) -> bool:
         """Waits before a retry, or returns False if the time allowed does not leave room for one."""

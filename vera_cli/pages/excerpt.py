@@ -53,7 +53,7 @@ def _lacking(page: Page, fragment: str) -> Page:
 
 
 def opening(page: Page, size: int | None, is_budget: bool = False) -> Page:
-    """A stretch of a hit's whole page, from the section that its address names or else from its top."""
+    """A stretch of a hit's whole page, from the section that its URL names or else from its top."""
     fragment, start = fragment_of(page.final_url), page.fragment_end
     if size == 0 or _NAMES_NO_SECTION.fullmatch(fragment):
         return stretch(page, 0, size, is_budget)

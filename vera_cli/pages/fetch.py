@@ -15,9 +15,9 @@ from vera_cli.errors import ContentElsewhere, VeraError, describe
 from vera_cli.extract.article import Article, Links
 from vera_cli.net.urls import fallback_favicon, origin_of
 from vera_cli.options import ReaderOptions, shaping
-from vera_cli.pages.address import shown_address, typed_address, without_login
 from vera_cli.pages.document import Document, NotFound
 from vera_cli.pages.excerpt import excerpt
+from vera_cli.pages.given_url import shown_url, typed_url, without_login
 from vera_cli.pages.hooks import FetchHooks, SkipPage
 from vera_cli.pages.hosts import RetryLimit
 from vera_cli.pages.page import Page, Source
@@ -75,7 +75,7 @@ class PageFetch:
         self._links = Links()
 
     def fetch(self, typed: str, step_aside: StepAside) -> FetchResult:
-        name = shown_address(typed)
+        name = shown_url(typed)
         try:
             chain = self._start_chain(typed, step_aside)
         except Exception as failure:
@@ -100,9 +100,7 @@ class PageFetch:
     def extract(self, source: Source, url: str | None, alone: bool) -> Page:
         """One of several documents goes by its path, since they would all have the same URL."""
         path = path_of(source)
-        name = (
-            shown_address(url) if url and (alone or path is None) else one_line("-" if path is None else path)
-        )
+        name = shown_url(url) if url and (alone or path is None) else one_line("-" if path is None else path)
         try:
             return self._page(name, self._read(load_source(source, url and without_login(url)[0])))
         except Exception as failure:
@@ -243,9 +241,9 @@ class PageFetch:
 
     def _start_chain(self, typed: str, step_aside: StepAside) -> RedirectChain:
         self._config.refuse_if_readonly("fetch")
-        if not (url := typed_address(typed)):
+        if not (url := typed_url(typed)):
             hint = by_audience("For a saved page, use vera extract.", "For a saved page, use extract().", "")
-            raise VeraError("usage", "not an http(s) address", hint)
+            raise VeraError("usage", "not an http(s) URL", hint)
         if self._render == "always":
             self._warm_up_browser()
         elif self._config.cache_bytes and not (self._options["no_cache"] or self._credentials):

@@ -1,4 +1,4 @@
-"""From an address or a saved document to a Page. A failure is part of the Page, not an exception."""
+"""From a URL or a saved document to a Page. A failure is part of the Page, not an exception."""
 
 import math
 from collections.abc import Callable
@@ -10,9 +10,9 @@ from vera_cli.errors import VeraError, describe
 from vera_cli.extract.article import Article
 from vera_cli.net.urls import web_url
 from vera_cli.options import FetchOptions, ReaderOptions
-from vera_cli.pages.address import typed_address
 from vera_cli.pages.document import Document
 from vera_cli.pages.fetch import FetchResult, PageFetch
+from vera_cli.pages.given_url import typed_url
 from vera_cli.pages.hooks import FetchHooks
 from vera_cli.pages.hosts import Hosts, host_name
 from vera_cli.pages.page import Page, Source
@@ -97,7 +97,7 @@ class PageReader:
         return Scheduler(
             work,
             (jobs or limits.DOWNLOAD_JOBS) if url_of else job_count(jobs),
-            (lambda item: host_name(typed_address(url_of(item)) or "")) if url_of else None,
+            (lambda item: host_name(typed_url(url_of(item)) or "")) if url_of else None,
             lambda page: _PAGE_OVERHEAD_BYTES + len(page.content or ""),
             overtake_after,
         )
@@ -117,10 +117,10 @@ def _credentials(options: FetchOptions) -> Credentials | None:
 
 
 def stated_url(url: str | None) -> str | None:
-    address = web_url(url)
-    if url is not None and not address:
+    checked = web_url(url)
+    if url is not None and not checked:
         raise VeraError("usage", naming("url", after=" must start with http:// or https://"))
-    return address
+    return checked
 
 
 def job_count(given: int | None) -> int:

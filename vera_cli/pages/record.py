@@ -9,9 +9,9 @@ from vera_cli import __version__
 from vera_cli.extract.article import Links
 from vera_cli.options import FetchOptions, shaping
 from vera_cli.pages.cache import freshness
+from vera_cli.pages.canonical_url import with_bare_links
 from vera_cli.pages.document import Document
 from vera_cli.pages.page import Page
-from vera_cli.pages.spelling import with_bare_links
 
 _DETAILS = ("title", "favicon", "description", "image", "site", "author", "published", "language")
 

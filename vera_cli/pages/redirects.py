@@ -9,9 +9,9 @@ from urllib.parse import urlsplit
 from vera_cli import limits
 from vera_cli.errors import VeraError
 from vera_cli.net.urls import origin_of
-from vera_cli.pages.address import Login, redirected, without_login
 from vera_cli.pages.cache.freshness import confirms
 from vera_cli.pages.document import Document, Head, NotModified, Redirect
+from vera_cli.pages.given_url import Login, redirected, without_login
 from vera_cli.pages.hooks import FetchHooks
 from vera_cli.pages.hosts import host_name
 from vera_cli.pages.workers.pool import WorkerPool
@@ -128,9 +128,9 @@ class RedirectChain:
         if not self._credentials or not self._has_asked:
             return
         if self._credentials.headers and origin_of(self.url) != origin_of(self._given):
-            yield "the headers were not sent, since this page's origin is not that of the address given"
+            yield "the headers were not sent, since this page's origin is not that of the URL given"
         if self._credentials.lacks_cookies_for(self.url):
-            yield "the cookie file has no current cookie for this page's address, so none was sent"
+            yield "the cookie file has no current cookie for this page's URL, so none was sent"
 
     def cookies(self) -> list[Cookie]:
         """For a browser that takes over here: those set on the way, and the user's for this site alone."""

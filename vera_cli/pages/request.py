@@ -1,4 +1,4 @@
-"""One request for a page, and what its reply amounts to: a document, a redirect or a refusal."""
+"""One request for a page, and what its response amounts to: a document, a redirect or a refusal."""
 
 from collections.abc import Callable, Mapping
 from contextlib import suppress
@@ -15,7 +15,6 @@ from vera_cli.errors import VeraError
 from vera_cli.net.compression import too_large
 from vera_cli.net.exchange import Exchange
 from vera_cli.net.transport import Network, body_chunks, prepare
-from vera_cli.pages.address import header_address, request_target
 from vera_cli.pages.document import (
     SNIFF_BYTES,
     Document,
@@ -27,6 +26,7 @@ from vera_cli.pages.document import (
     one_content_type,
     size_limit,
 )
+from vera_cli.pages.given_url import header_url, request_target
 from vera_cli.runtime.cancellation import CancelToken
 
 USER_AGENT = f"Mozilla/5.0 (compatible; vera/{__version__})"
@@ -47,7 +47,7 @@ class Refusal(NamedTuple):
     page: Document | None  # its body, where that may be a bot challenge or an application
 
 
-Reply = Document | Redirect | NotModified | Refusal
+PageResponse = Document | Redirect | NotModified | Refusal
 
 
 def has_cookies_for(url: str, cookies: CookieJar) -> bool:
@@ -66,7 +66,7 @@ def add_user_headers(request: PreparedRequest, headers: Mapping[str, bytes]) -> 
 
 
 class PageRequest(NamedTuple):
-    """`on_head` is told how the reply starts, and `on_arrival` the size of each piece of its body."""
+    """`on_head` is told how the response starts, and `on_arrival` the size of each piece of its body."""
 
     url: str
     headers: Mapping[str, bytes]  # the user's
@@ -78,7 +78,7 @@ class PageRequest(NamedTuple):
     reads_not_found: bool = False  # since a static host serves an application's routes with a 404
     first_bytes: int = 0  # as in FetchHooks
 
-    def send(self, network: Network, token: CancelToken) -> Reply:
+    def send(self, network: Network, token: CancelToken) -> PageResponse:
         request = prepare("GET", self.url, {**_HEADERS, **self.conditions}, cookies=self.cookies)
         add_user_headers(request, self.headers)
         exchange = Exchange(token, public_only=not self.allow_private, target=request_target(self.url))
@@ -87,7 +87,7 @@ class PageRequest(NamedTuple):
             status, headers = response.status_code, response.raw.headers
             self.on_head(head := _head(response))
             if status in _REDIRECTS and "Location" in headers:
-                return Redirect(header_address(headers.getlist("Location")[0]))
+                return Redirect(header_url(headers.getlist("Location")[0]))
             if headers.get("cf-mitigated") == "challenge" or "x-amzn-waf-action" in headers:
                 raise challenge(f"HTTP {status}")
             if head.is_not_modified and self.conditions:
@@ -118,14 +118,14 @@ class PageRequest(NamedTuple):
                 if len(body) + (response.raw.length_remaining or 0) > size_limit(kind):
                     raise too_large(size_limit(kind))
         kind = kind or kind_of(content_type, self.url, bytes(body))
-        refresh = header_address(headers.get("Refresh", ""))
+        refresh = header_url(headers.get("Refresh", ""))
         return Document(kind, bytes(body), self.url, content_type, from_web=True, refresh=refresh)
 
 
 def _head(response: Response) -> Head:
     headers = {name.lower(): value for name, value in response.headers.items()}
     if "refresh" in headers:
-        headers["refresh"] = header_address(headers["refresh"])
+        headers["refresh"] = header_url(headers["refresh"])
     return Head(response.status_code, headers)
 
 

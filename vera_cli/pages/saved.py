@@ -11,7 +11,7 @@ from vera_cli.pages.page import Source
 from vera_cli.runtime.streams import open_input
 from vera_cli.wording import by_audience
 
-_USE_FETCH = by_audience("For an address, use vera fetch.", "For an address, use fetch().", "")
+_USE_FETCH = by_audience("For a URL, use vera fetch.", "For a URL, use fetch().", "")
 
 
 def path_of(source: Source) -> str | None:

@@ -13,8 +13,8 @@ class Summary:
         self.done = self.saved = 0  # results so far, and those of them that an earlier run had finished
         self.total: int | None = None  # where it is known
         self._exit_codes: set[int] = set()
-        self.scope = ""  # the address of the folder that a crawl kept to
-        self.skipped: Counter[str] = Counter()  # addresses that a crawl passed over, by the reason
+        self.scope = ""  # the URL of the folder that a crawl kept to
+        self.skipped: Counter[str] = Counter()  # URLs that a crawl passed over, by the reason
         self.bounds: list[str] = []  # those that kept a crawl from a page: max_pages, depth, sitemaps, time
 
     def __repr__(self) -> str:

@@ -9,7 +9,7 @@ _REACH = 5000  # a link that is longer than this may be cut
 
 
 def clean_end(content: str, start: int, end: int, is_markdown: bool) -> int:
-    """`end`, moved back out of a link, an address or a line of code, or on past it if nothing is left."""
+    """`end`, moved back out of a link, a URL or a line of code, or on past it if nothing is left."""
     if not start < end < len(content):
         return end
     if is_markdown and (fence := _fence_around(content, end)):
@@ -67,7 +67,7 @@ def _line_after(content: str, position: int) -> int:
 
 
 def _unit_around(content: str, position: int, is_markdown: bool) -> tuple[int, int]:
-    """The link, address, code span or escape that `position` is strictly inside, or an empty span there."""
+    """The link, URL, code span or escape that `position` is strictly inside, or an empty span there."""
     start = max(0, position - _REACH)
     start = max(start, content.rfind("\n\n", start, position))
     stop = content.find("\n\n", position, position + _REACH)

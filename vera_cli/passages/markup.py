@@ -8,7 +8,7 @@ from vera_cli.markdown_syntax import LABEL, LINK, TARGET
 _LINK = re.compile(rf"!?(?<!\\)\[({LABEL}){TARGET}")
 _LITERAL = re.compile(r"(?<!`)(`+)(?!`)(.+?)(?<!`)\1(?!`)|\\([!-/:-@\[-`{-~])")
 _EMPHASIS = re.compile(r"(\*{1,3}|~~)(?=[^\s*])(.+?)(?<=[^\s*])\1|(?<!\w)(_{1,3})(?=[^\s_])(.+?)\3(?!\w)")
-_BARE_ADDRESS = r"<?(?:https?|ftp)://[^\s\0<>\u3000-\u303f\uff00-\uffef]{1,2500}>?"
+_BARE_URL = r"<?(?:https?|ftp)://[^\s\0<>\u3000-\u303f\uff00-\uffef]{1,2500}>?"
 _TAG = re.compile(r"</?(?:em|strong|b|i)>")
 _MARKS = re.compile(r"[\[\\`*_~<]")
 # Marks that stand for themselves wait as Unicode's noncharacters while the others are removed.
@@ -28,9 +28,9 @@ def plain_words(line: str) -> str:
 
 
 def unbreakable(text: str, start: int, end: int, is_markdown: bool = True) -> Iterator[tuple[int, int]]:
-    """The spans that a cut would spoil: addresses and, in Markdown, links, code and escapes."""
+    """The spans that a cut would spoil: URLs and, in Markdown, links, code and escapes."""
     marked = rf"\\.|(?<!`)(`++)[^\n]{{1,200}}?(?<!`)\1(?!`)|{LINK}|"
-    for found in re.compile(marked * is_markdown + _BARE_ADDRESS).finditer(text, start, end):
+    for found in re.compile(marked * is_markdown + _BARE_URL).finditer(text, start, end):
         yield found.span()
 
 

@@ -36,7 +36,7 @@ class Piece(NamedTuple):
     opens: bool = False
 
 
-class _Line(NamedTuple):
+class _IndentedLine(NamedTuple):
     start: int
     end: int
     indent: int
@@ -88,18 +88,18 @@ def _is_flat_json(text: str, start: int, end: int) -> bool:
     return bool(_OPENS_JSON.match(text, start, end)) and text.find("\n", start, end) < 0
 
 
-def _lines(text: str, start: int, end: int) -> Iterator[_Line]:
+def _lines(text: str, start: int, end: int) -> Iterator[_IndentedLine]:
     for found in _LINE.finditer(text, start, end):
-        yield _Line(*found.span(), len(found[1]), text[found.end(1)] in "}])")
+        yield _IndentedLine(*found.span(), len(found[1]), text[found.end(1)] in "}])")
 
 
-def _json_lines(text: str, start: int, end: int) -> Iterator[_Line]:
+def _json_lines(text: str, start: int, end: int) -> Iterator[_IndentedLine]:
     """The lines that JSON on one line would have if it were indented."""
     depth = 0
     for found in _JSON_LINE.finditer(text, start, end):
         closes = text[found.start()] in "}]"
         depth -= closes
-        yield _Line(*found.span(), depth, closes)
+        yield _IndentedLine(*found.span(), depth, closes)
         depth += not closes and text[found.end() - 1] in "{["
 
 
@@ -107,7 +107,7 @@ def _joins(piece: Piece, stop: int, is_block: bool, room: int) -> bool:
     return stop - piece.start <= room and not (piece.opens and is_block)
 
 
-def _last_lines(lines: list[_Line]) -> list[int]:
+def _last_lines(lines: list[_IndentedLine]) -> list[int]:
     """For each line, the last of the block that it opens, a closing bracket included."""
     last_lines = [len(lines) - 1] * len(lines)
     unclosed: list[int] = []

@@ -40,7 +40,7 @@ class Signals[T](NamedTuple):
     trail: T  # matches further back, fading with distance
     approach: T  # and further on
     early: T
-    links: T  # the share of it that is addresses
+    links: T  # the share of it that is URLs
     code: T
     item: T
     label: T  # it only names what follows

@@ -91,7 +91,7 @@ def entries(response: Response) -> list[Element]:
     if feed is None or feed.tag != f"{ATOM}feed":
         if response.text.startswith("Rate exceeded"):  # under several statuses
             raise failure(response, "rate_limited")
-        raise failure(response, message="the reply is not an Atom feed" if response.ok else None)
+        raise failure(response, message="the response is not an Atom feed" if response.ok else None)
     found = feed.findall(f"{ATOM}entry")
     for entry in found:
         if "/api/errors" in entry.findtext(f"{ATOM}id", ""):
@@ -104,11 +104,11 @@ def entries(response: Response) -> list[Element]:
 
 
 def paper(entry: Element) -> Result:
-    """Its address has no version, so that a revision is not a new hit."""
-    title, address, summary, published = (
+    """Its URL has no version, so that a revision is not a new hit."""
+    title, href, summary, published = (
         entry.findtext(ATOM + name, "").strip() for name in ("title", "id", "summary", "published")
     )
-    url = re.sub(r"^https?(://arxiv\.org/abs/.+?)(?:v\d+)?$", r"https\1", address)
+    url = re.sub(r"^https?(://arxiv\.org/abs/.+?)(?:v\d+)?$", r"https\1", href)
     return Result(title, url, summary, published)
 
 

@@ -22,7 +22,7 @@ def search(request: Request) -> list[Result]:
             mode=request.settings["engine"] or ("realtime" if request.key else "pro"),  # that needs a key
             max_results=request.count,
             snippet_max_length=500,
-            disable_cards=True,  # a card's address expires after a day
+            disable_cards=True,  # a card's URL expires after a day
             site=filters.site[0] if len(filters.site) == 1 else None,
             exclude_domains=filters.exclude_site,
             published_after=start

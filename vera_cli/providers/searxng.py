@@ -76,8 +76,8 @@ def image(row: dict[str, Any]) -> Result:
     )
 
 
-def with_scheme(address: Any) -> Any:
-    return f"https:{address}" if str(address).startswith("//") else address
+def with_scheme(url: Any) -> Any:
+    return f"https:{url}" if str(url).startswith("//") else url
 
 
 def locale(request: Request) -> str | None:

@@ -69,7 +69,7 @@ class ConfiguredProvider(NamedTuple):
         return self.provider.requires_key and not self.key_source
 
     @property
-    def lacks_address(self) -> bool:
+    def lacks_base_url(self) -> bool:
         return self.provider.requires_base_url and not self.base_url
 
     @property
@@ -78,8 +78,8 @@ class ConfiguredProvider(NamedTuple):
         if self.lacks_key:
             export = "".join(f", or export {name}" for name in self.key_variables[:1])
             return f"no key; run `vera keys set {self.id}`{export}"
-        if self.lacks_address:
-            return f"no address; run `vera providers add {self.id} --base-url URL`"
+        if self.lacks_base_url:
+            return f"no URL; run `vera providers add {self.id} --base-url URL`"
         return None
 
     @property

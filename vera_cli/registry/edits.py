@@ -38,10 +38,10 @@ class RegistryEditor:
             if command is not None:
                 _check_free(registry, provider_id)
                 editor.set_for_provider(provider_id, "command", pin_paths(command))
-            elif registry.get(provider_id).lacks_address and not base_url:
+            elif registry.get(provider_id).lacks_base_url and not base_url:
                 raise VeraError(
                     "usage",
-                    f"{provider_id} needs an address: vera providers add {provider_id} --base-url URL",
+                    f"{provider_id} needs a URL: vera providers add {provider_id} --base-url URL",
                 )
             if base_url is not None:
                 try:

@@ -8,7 +8,7 @@ from vera_cli.pages.page import Page
 from vera_cli.pages.reader import PageReader
 from vera_cli.pages.record import PageRecord
 from vera_cli.runs.inputs.items import Item, Task
-from vera_cli.runs.jobs import Site, reading_terms
+from vera_cli.runs.jobs import SiteJob, reading_terms
 from vera_cli.runs.journal import Journal
 from vera_cli.runtime.cancellation import CancelToken
 from vera_cli.search.records import from_record
@@ -16,7 +16,7 @@ from vera_cli.sites.crawl.crawler import Crawler
 from vera_cli.sites.crawl.visit import CrawlVisit
 
 
-class CrawlJob(Site):
+class CrawlJob(SiteJob):
     def __init__(
         self, reader: PageReader, url: str, options: CrawlOptions, notify: Callable[[str], object]
     ) -> None:

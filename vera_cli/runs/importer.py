@@ -20,7 +20,7 @@ from vera_cli.pages.page import Page
 from vera_cli.runs.inputs.delimited import BrokenRow, Delimited
 from vera_cli.runs.inputs.items import JSON_LINE, ItemMaker
 from vera_cli.runs.journal import damaged
-from vera_cli.sdk.replies import dig
+from vera_cli.sdk.responses import dig
 from vera_cli.search.records import from_record, page_from
 from vera_cli.search.results import Attempt, Hit, SearchResult
 

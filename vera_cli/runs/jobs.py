@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from vera_cli import limits
 from vera_cli.errors import EMPTY, NO_MATCH, VeraError
 from vera_cli.options import shaping
-from vera_cli.pages.address import shown_address
+from vera_cli.pages.given_url import shown_url
 from vera_cli.pages.page import Page
 from vera_cli.pages.summary import Summary
 from vera_cli.runs.inputs.items import Item, Task
@@ -79,10 +79,10 @@ class _PageJob(Job[Page]):
         return [item.text if item.document is not None else self.name(item)]
 
     def identify(self, result: Page) -> tuple[str, None]:
-        return shown_address(result.url), None
+        return shown_url(result.url), None
 
     def name(self, item: Item) -> str:
-        return shown_address(item.text)
+        return shown_url(item.text)
 
     def has_news(self, result: Page) -> bool:
         return not result.error and result.status != "unchanged"
@@ -101,7 +101,7 @@ class _PageJob(Job[Page]):
         return is_no_document
 
 
-class PageList(_PageJob):
+class PageListJob(_PageJob):
     """`fetch`, `extract` or a watch. `read` gives an item's page."""
 
     def __init__(
@@ -147,7 +147,7 @@ class PageList(_PageJob):
                     yield task, page
 
 
-class Site(_PageJob):
+class SiteJob(_PageJob):
     """A list that is saved to a folder, or a crawl. `pages` keeps records of its own, and finds its pages."""
 
     def __init__(self, pages: Callable[[Iterable[Item], CancelToken], Generator[Page]]) -> None:

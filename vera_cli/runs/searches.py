@@ -28,7 +28,7 @@ _CHOOSING_HITS = ("count", "type", *declared(FilterOptions))
 _EVEN_WHEN_FAILED = ("page.url", "page.final_url", "page.favicon")
 
 
-class Batch(Job[SearchResult]):
+class BatchJob(Job[SearchResult]):
     """`notify` is told of a long wait, from any thread. Setting `abort` ends everything at once."""
 
     is_billed = True

@@ -1,4 +1,4 @@
-"""Reads lists that users keep in files: one query or address a line."""
+"""Reads lists that users keep in files: one query or URL a line."""
 
 import io
 from collections.abc import Iterator

@@ -59,10 +59,12 @@ def run_program(command: str, stdin: bytes, token: CancelToken) -> Finished:
     assert process.stdin and process.stdout and process.stderr
 
     def read_output(stream: IO[bytes]) -> bytes:
-        output = stream.read(limits.REPLY_BYTES + 1)
-        if len(output) > limits.REPLY_BYTES:
+        output = stream.read(limits.RESPONSE_BYTES + 1)
+        if len(output) > limits.RESPONSE_BYTES:
             kill_family(process)
-            raise VeraError("program", f"{words[0]} printed more than {limits.REPLY_BYTES // limits.MIB} MiB")
+            raise VeraError(
+                "program", f"{words[0]} printed more than {limits.RESPONSE_BYTES // limits.MIB} MiB"
+            )
         return output
 
     with process, token.on_set(lambda: kill_family(process)):

@@ -28,7 +28,7 @@ _FIRST_WIDTH = 8
 type _Finished[T, R] = tuple[T, Callable[[], R | None]]
 
 
-class _Group[T]:
+class _WaitQueue[T]:
     """Items that wait for the same thing. More may be under way only as long as none has to step aside."""
 
     def __init__(self, name: str, width: int) -> None:
@@ -61,8 +61,8 @@ class Scheduler[T, R]:
         self._input_wanted = threading.Condition(self._lock)
         self._job_freed = threading.Condition(self._lock)
         self._wakeups: queue.SimpleQueue[object] = queue.SimpleQueue()  # safe in a signal handler
-        self._groups: dict[str, _Group[T]] = {}
-        self._startable: list[tuple[int, _Group[T]]] = []  # a heap of each group's first place
+        self._groups: dict[str, _WaitQueue[T]] = {}
+        self._startable: list[tuple[int, _WaitQueue[T]]] = []  # a heap of each group's first place
         self._returning = 0  # items that stepped aside and want a job again
         self._finished: dict[int, _Finished[T, R]] = {}
         self._late: deque[_Finished[T, R]] = deque()
@@ -116,7 +116,7 @@ class Scheduler[T, R]:
             name = self._group(item) if self._group else ""
             with self._lock:
                 if not (group := self._groups.get(name)):
-                    group = self._groups[name] = _Group(name, _FIRST_WIDTH if self._group else self._jobs)
+                    group = self._groups[name] = _WaitQueue(name, _FIRST_WIDTH if self._group else self._jobs)
                 group.unstarted.append((self._read, item))
                 self._read += 1
                 self._offer(group)
@@ -138,7 +138,7 @@ class Scheduler[T, R]:
         is_untaken = not self._consumer_waits and len(self._finished) >= _UNTAKEN_PER_JOB * self._jobs
         return is_untaken or self._spool.is_full or self._started - self._ended >= self._jobs + _MOST_ASIDE
 
-    def _offer(self, group: _Group[T]) -> None:
+    def _offer(self, group: _WaitQueue[T]) -> None:
         if group.unstarted and not group.is_offered and group.under_way < min(group.width, self._jobs):
             group.is_offered = True
             heapq.heappush(self._startable, (group.unstarted[0][0], group))
@@ -157,7 +157,7 @@ class Scheduler[T, R]:
         if self._wants_input():
             self._input_wanted.notify()
 
-    def _run_item(self, group: _Group[T], place: int, item: T) -> None:
+    def _run_item(self, group: _WaitQueue[T], place: int, item: T) -> None:
         outcome: Callable[[], R | None]
         try:
             result = self._work(item, partial(self._step_aside, group), self._token)
@@ -175,7 +175,7 @@ class Scheduler[T, R]:
             if self._consumer_waits and (place <= self._next_place or self._token.ended):
                 self._wakeups.put(None)
 
-    def _leave(self, group: _Group[T]) -> None:
+    def _leave(self, group: _WaitQueue[T]) -> None:
         group.under_way -= 1
         if self._group:
             group.width = max(_FIRST_WIDTH, min(group.width + (-1 if group.aside else 1), self._jobs))
@@ -189,7 +189,7 @@ class Scheduler[T, R]:
         self._start_items()
 
     @contextmanager
-    def _step_aside(self, group: _Group[T]) -> Iterator[None]:
+    def _step_aside(self, group: _WaitQueue[T]) -> Iterator[None]:
         with self._lock:
             group.aside += 1
             self._free_job()

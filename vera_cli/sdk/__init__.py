@@ -1,7 +1,7 @@
 """The names that a provider may import. Nothing else in vera is public."""
 
 from vera_cli.errors import ProviderError
-from vera_cli.sdk.replies import compact, dig, failure, read_json, rows
+from vera_cli.sdk.responses import compact, dig, failure, read_json, rows
 from vera_cli.sdk.types import Filters, Provider, Rate, Request, Result
 
 API = 1

@@ -95,7 +95,7 @@ class Request:
         self.warnings.append(str(message))
 
     def warn_of(self, notes: object) -> None:
-        """`warn` for each of a reply's notes: a list of texts, or of objects with a `message`."""
+        """`warn` for each of a response's notes: a list of texts, or of objects with a `message`."""
         for note in notes if isinstance(notes, list) else [notes]:
             text = note.get("message") or note.get("code") if isinstance(note, dict) else note
             if text and isinstance(text, str):

@@ -1,4 +1,4 @@
-"""Turns what a provider returned into hits that are plain text, have web addresses and are not repeated."""
+"""Turns what a provider returned into hits that are plain text, have URLs and are not repeated."""
 
 import re
 from collections.abc import Iterable, Mapping
@@ -36,7 +36,7 @@ def clean_results(results: Iterable[object], markup: str, request: Request) -> t
         if (url := web_url(result.url)) and (name := identity(url)) not in hits:
             hits[name] = _hit(result, url, markup, request)
     if given and not hits:
-        raise ProviderError("service_error", "none of the results has an http(s) address")
+        raise ProviderError("service_error", "none of the results has an http(s) URL")
     return tuple(hits.values())
 
 

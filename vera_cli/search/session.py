@@ -175,7 +175,7 @@ class ProviderSession:
         return attempt._replace(elapsed_ms=round((time.monotonic() - started) * 1000), sent=bool(request))
 
     def _account(self) -> str:
-        """Stands for the address and key, so that a cooldown ends when either changes."""
+        """Stands for the URL and key, so that a cooldown ends when either changes."""
         return hashlib.sha256(f"{self._configured.base_url} {self._key.value}".encode()).hexdigest()[:16]
 
     def _safe(self, message: str) -> str:

@@ -355,5 +355,5 @@ def _some_of(choices: tuple[str, ...], value: object) -> tuple[str, ...]:
 def parse_base_url(value: object) -> str:
     url = web_url(_text(value))
     if not url or "?" in url or "#" in url:
-        raise ValueError("an address that starts with http:// or https://, with no ? or # part")
+        raise ValueError("a URL that starts with http:// or https://, with no ? or # part")
     return url.rstrip("/")

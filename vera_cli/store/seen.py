@@ -75,7 +75,7 @@ class Alert:
             db.executemany("DELETE FROM held WHERE id = ?", [(held.id,) for held in delivered])
 
     def hold_hits(self, query: str, reports: Mapping[str, object]) -> None:
-        """Stores the report of each address that is neither seen nor held."""
+        """Stores the report of each URL that is neither seen nor held."""
         with self.state.transaction() as db:
             for url, report in reports.items():
                 if not (self._has_seen(db, url) or self.held_under(db, "key = ?", _hash(url))):

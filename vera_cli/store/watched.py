@@ -26,7 +26,7 @@ class Source(NamedTuple):
 
 
 class WatchedPage:
-    """One page under one alert. `name` stands for its address and for how it is read."""
+    """One page under one alert. `name` stands for its URL and for how it is read."""
 
     def __init__(self, alert: Alert, name: str) -> None:
         self._alert = alert

@@ -58,7 +58,7 @@ def read_rows(page: Element) -> list[Result]:
 
 
 def unwrap(href: str) -> str | None:
-    """The address behind DuckDuckGo's redirect, or None for an ad."""
+    """The URL behind DuckDuckGo's redirect, or None for an ad."""
     try:
         parts = urlsplit(urljoin(SITE, href))
     except ValueError:

@@ -14,12 +14,12 @@ from vera_cli.options import CrawlOptions
 )
 @click.argument("url", metavar="URL")
 @flags_for(CrawlOptions)
-@click.option("--list", "as_list", is_flag=True, help="Print only the pages' addresses.")
+@click.option("--list", "as_list", is_flag=True, help="Print only the pages' URLs.")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON lines, also with --output-dir.")
 def crawl(url: str, as_list: bool, **given: Any) -> None:
     """Read a whole site, into a folder or as JSON lines.
 
-    Follows links and sitemaps within the address's host and folder, and obeys robots.txt. Pages are whole.
+    Follows links and sitemaps within the URL's host and folder, and obeys robots.txt. Pages are whole.
     In a pattern, * is any text, and a leading / is the start of the path.
 
     \b

@@ -21,7 +21,7 @@ def fetch(urls: tuple[str, ...], **given: Any) -> None:
     """Print the main content of web pages as Markdown.
 
     Reads HTML, PDF, office files, EPUB, feeds, sitemaps and any text.
-    With -, takes one address a line from stdin. With --new, prints only what has changed.
+    With -, takes one URL a line from stdin. With --new, prints only what has changed.
 
     \b
     Examples:

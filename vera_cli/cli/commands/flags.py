@@ -39,7 +39,7 @@ def _parsing(kind: values.Kind) -> dict[str, Any]:
         case values.Whole():
             return {"type": click.IntRange(kind.least, kind.most), "metavar": "N"}
         case values.Seconds():
-            return {"type": _Seconds(kind)}
+            return {"type": _SecondsParameter(kind)}
         case values.Choice():
             return {"type": click.Choice(kind.words, case_sensitive=False)}
         case values.ProviderIds():
@@ -51,7 +51,7 @@ def _parsing(kind: values.Kind) -> dict[str, Any]:
     raise TypeError(f"{type(kind).__name__} has no flag")
 
 
-class _Seconds(click.FloatRange):
+class _SecondsParameter(click.FloatRange):
     name = "seconds"
 
     def __init__(self, kind: values.Seconds) -> None:

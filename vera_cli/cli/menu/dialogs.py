@@ -40,7 +40,7 @@ _GAP = "  "
 _BLANK = ("", "")
 
 
-class Choice(NamedTuple):
+class MenuEntry(NamedTuple):
     value: str
     label: str
     details: tuple[str, ...] = ()  # further columns; a narrow window drops the last ones
@@ -51,7 +51,7 @@ class Note(NamedTuple):
     colour: str | None = None
 
 
-class Heading(NamedTuple):
+class MenuHeading(NamedTuple):
     title: str
     subtitle: str = ""
 
@@ -64,7 +64,11 @@ class Dialogs:
         self.note = Note()
 
     def pick(
-        self, heading: Heading, groups: Sequence[Sequence[Choice]], start: str | None, escape: str = "back"
+        self,
+        heading: MenuHeading,
+        groups: Sequence[Sequence[MenuEntry]],
+        start: str | None,
+        escape: str = "back",
     ) -> str | None:
         """The chosen value, or None for Escape. Dashed lines part the groups."""
         rows = [row for group in groups if group for row in (None, *group)][1:]
@@ -90,7 +94,7 @@ class Dialogs:
         self.note = Note()
         return chosen
 
-    def ask(self, heading: Heading, label: str, text: str = "", masked: bool = False) -> str | None:
+    def ask(self, heading: MenuHeading, label: str, text: str = "", masked: bool = False) -> str | None:
         """The line that was typed, or None for Escape."""
         buffer = Buffer(document=Document(text), history=DummyHistory(), multiline=False)
         answer: Future[str | None] = Future()
@@ -109,7 +113,7 @@ class Dialogs:
             self._terminal.discard_input()  # a paste's later lines would work the next screen
         return typed
 
-    def wait_for(self, heading: Heading, doing: str, work: Future[Any]) -> bool:
+    def wait_for(self, heading: MenuHeading, doing: str, work: Future[Any]) -> bool:
         """False if Escape came first."""
         started = time.monotonic()
         answer: Future[bool | None] = Future()
@@ -146,7 +150,7 @@ def _settle[T](answer: Future[T], value: T) -> None:
 
 
 def _layout(
-    heading: Heading,
+    heading: MenuHeading,
     body: Container,
     note: Note,
     hints: Sequence[str],
@@ -206,7 +210,7 @@ def _note_lines(note: Note, columns: int, most: int) -> list[Line]:
     return [(f"ansi{note.colour or 'default'}", line) for line in lines]
 
 
-def _list_lines(rows: Sequence[Choice | None], chosen: str) -> list[Line]:
+def _list_lines(rows: Sequence[MenuEntry | None], chosen: str) -> list[Line]:
     cells = {row: [one_line(cell) for cell in (row.label, *row.details)] for row in rows if row}
     tabular = [texts for texts in cells.values() if len(texts) > 1]
     widths = [max(map(width, column)) for column in zip_longest(*tabular, fillvalue="")]

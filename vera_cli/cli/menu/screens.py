@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from vera_cli.cli.lists import state_of
-from vera_cli.cli.menu.dialogs import Choice, Dialogs, Heading, Note
+from vera_cli.cli.menu.dialogs import Dialogs, MenuEntry, MenuHeading, Note
 from vera_cli.cli.menu.terminal import open_terminal
 from vera_cli.cli.session import open_registry, open_vera, registry_editor
 from vera_cli.errors import VeraError
@@ -47,17 +47,17 @@ class _Menu:
             with self._showing_errors():
                 registry = open_registry()
                 listed = [
-                    Choice(name, f"{place}. {name}", _describe(registry.find(name)))
+                    MenuEntry(name, f"{place}. {name}", _describe(registry.find(name)))
                     for place, name in enumerate(registry.listed_ids(), 1)
                 ]
                 if not self._dialogs.note.text:
                     problems = (*registry.notices, *registry.load_failures().values())
                     self._dialogs.note = Note("\n".join(map(str, problems)), "yellow")
-                heading = Heading("Search providers", _how_searches_go(registry, bool(listed)))
-                groups = [listed, [Choice(_CONNECT, "Connect provider")]]
+                heading = MenuHeading("Search providers", _how_searches_go(registry, bool(listed)))
+                groups = [listed, [MenuEntry(_CONNECT, "Connect provider")]]
                 return self._dialogs.pick(heading, groups, start, escape="quit")
-            retry = [[Choice("retry", "Try again")]]
-            if not self._dialogs.pick(Heading("Search providers"), retry, None, escape="quit"):
+            retry = [[MenuEntry("retry", "Try again")]]
+            if not self._dialogs.pick(MenuHeading("Search providers"), retry, None, escape="quit"):
                 return None
 
     def _offer_actions(self, provider_id: str) -> None:
@@ -65,20 +65,20 @@ class _Menu:
         while provider_id in (order := list((registry := open_registry()).listed_ids())):
             provider = registry.find(provider_id)
             facts = (f"Number {order.index(provider_id) + 1} of {len(order)}", *_describe(provider)[:2])
-            heading = Heading(provider.label if provider else provider_id, ", ".join(filter(None, facts)))
+            heading = MenuHeading(provider.label if provider else provider_id, ", ".join(filter(None, facts)))
             if not (action := self._dialogs.pick(heading, _actions(provider), action)):
                 return
             with self._showing_errors():
                 self._act(action, provider_id, heading)
 
-    def _act(self, action: str, provider_id: str, heading: Heading) -> None:
+    def _act(self, action: str, provider_id: str, heading: MenuHeading) -> None:
         match action:
             case "set key":
                 self._ask_key(open_registry().get(provider_id))
             case "remove key":
                 self._report(self._editor.remove_key(provider_id))
-            case "set address":
-                self._ask_address(open_registry().get(provider_id))
+            case "set URL":
+                self._ask_url(open_registry().get(provider_id))
             case "verify":
                 self._verify(provider_id, heading)
             case "up" | "down":
@@ -100,9 +100,9 @@ class _Menu:
                 self._dialogs.note = Note("Every known provider is in the list already.")
                 return None
             choices = [
-                Choice(provider.id, provider.id, (_needs(provider), provider.label)) for provider in others
+                MenuEntry(provider.id, provider.id, (_needs(provider), provider.label)) for provider in others
             ]
-            if not (chosen := self._dialogs.pick(Heading("Connect provider"), [choices], chosen)):
+            if not (chosen := self._dialogs.pick(MenuHeading("Connect provider"), [choices], chosen)):
                 return None
             with self._showing_errors():
                 if self._supply_and_add(registry.get(chosen)):
@@ -111,8 +111,8 @@ class _Menu:
     def _supply_and_add(self, provider: ConfiguredProvider) -> bool:
         if provider.lacks_key and not self._ask_key(provider):
             return False
-        if provider.lacks_address:
-            return self._ask_address(provider)
+        if provider.lacks_base_url:
+            return self._ask_url(provider)
         if not (
             provider.lacks_key and provider.settings.enabled
         ):  # a saved key connects, but does not enable
@@ -120,14 +120,14 @@ class _Menu:
         return True
 
     def _ask_key(self, provider: ConfiguredProvider) -> bool:
-        heading = Heading(f"Key for {provider.label}", "Type or paste it. It is never shown.")
+        heading = MenuHeading(f"Key for {provider.label}", "Type or paste it. It is never shown.")
         return self._ask_until_saved(
             lambda _: self._dialogs.ask(heading, "Key", masked=True),
             lambda key: self._editor.set_key(provider.id, key, attended=True),
         )
 
-    def _ask_address(self, provider: ConfiguredProvider) -> bool:
-        heading = Heading(f"Address of {provider.label}", "Such as http://127.0.0.1:8888")
+    def _ask_url(self, provider: ConfiguredProvider) -> bool:
+        heading = MenuHeading(f"URL of {provider.label}", "Such as http://127.0.0.1:8888")
         return self._ask_until_saved(
             lambda refused: self._dialogs.ask(heading, "Base URL", refused or provider.base_url),
             lambda url: self._editor.add_provider(provider.id, url),
@@ -142,7 +142,7 @@ class _Menu:
                 return True
         return False
 
-    def _verify(self, provider_id: str, heading: Heading) -> None:
+    def _verify(self, provider_id: str, heading: MenuHeading) -> None:
         with open_vera().cancellable() as vera:  # leaving the block closes the request's socket
             work = POOL.submit(vera.verify, provider_id)
             if not self._dialogs.wait_for(heading, "Verifying", work):
@@ -163,23 +163,23 @@ class _Menu:
             self._dialogs.note = Note(f"Error: {error.text}", "red")
 
 
-def _actions(provider: ConfiguredProvider | None) -> list[list[Choice]]:
-    remove = Choice("remove", "Remove")
+def _actions(provider: ConfiguredProvider | None) -> list[list[MenuEntry]]:
+    remove = MenuEntry("remove", "Remove")
     if not provider:
         return [[remove]]
     access = (
-        (Choice("set key", "Set key"), provider.takes_key),
+        (MenuEntry("set key", "Set key"), provider.takes_key),
         (
-            Choice("remove key", "Remove saved key"),
+            MenuEntry("remove key", "Remove saved key"),
             provider.takes_key and provider.id in provider.saved_keys,
         ),
-        (Choice("set address", "Set address"), provider.provider.requires_base_url),
-        (Choice("verify", "Verify (one search, which can be billed)"), True),
+        (MenuEntry("set URL", "Set URL"), provider.provider.requires_base_url),
+        (MenuEntry("verify", "Verify (one search, which can be billed)"), True),
     )
     return [
         [choice for choice, applies in access if applies],
-        [Choice("up", "Move up"), Choice("down", "Move down")],
-        [Choice("switch", "Disable" if provider.settings.enabled else "Enable"), remove],
+        [MenuEntry("up", "Move up"), MenuEntry("down", "Move down")],
+        [MenuEntry("switch", "Disable" if provider.settings.enabled else "Enable"), remove],
     ]
 
 
@@ -198,8 +198,8 @@ def _describe(provider: ConfiguredProvider | None) -> tuple[str, ...]:
 def _needs(provider: ConfiguredProvider) -> str:
     if provider.lacks_key:
         return "needs a key"
-    if provider.lacks_address:
-        return "needs an address"
+    if provider.lacks_base_url:
+        return "needs a URL"
     return _KEY_SOURCES.get(
         provider.key_source or "", "key optional" if provider.takes_key else "no key needed"
     )

@@ -42,7 +42,7 @@ class Block(NamedTuple):
     nodes: list[Text]
 
 
-class Layout(NamedTuple):
+class BlockTree(NamedTuple):
     """A page as a row of blocks, and the tree of boxes around them.
 
     Boxes come after their parents. The first is the root, and is its own parent.
@@ -57,7 +57,7 @@ def text_size(text: str) -> int:
     return len(text) if text.isascii() else len(text) + 2 * sum(map(len, _DENSE_SCRIPT.findall(text)))
 
 
-def read_layout(root: Element) -> Layout:
+def read_layout(root: Element) -> BlockTree:
     """Cuts the text under `root` into blocks."""
     return _Walk(root).run()
 
@@ -92,7 +92,7 @@ class _Walk:
         self.blocks: list[Block] = []
         self.boxes = [Box(root, "body", 0, 0)]
 
-    def run(self) -> Layout:
+    def run(self) -> BlockTree:
         """Collects the blocks and boxes in one pass.
 
         It visits every node of the page, so it keeps its state in locals and makes few calls.
@@ -169,7 +169,7 @@ class _Walk:
             parent = self.boxes[box.parent]
             if box.end > parent.end:
                 parent.end = box.end
-        return Layout(self.blocks, self.boxes)
+        return BlockTree(self.blocks, self.boxes)
 
     def _add_block(
         self, pieces: list[str], nodes: list[Text], linked: int, first: _OpenElement, last: _OpenElement

@@ -9,7 +9,7 @@ from turbohtml import Element
 from vera_cli.extract.barriers.consent import AGREES, PRIVACY, TRACKING
 from vera_cli.extract.barriers.phrases import mentions, pattern
 from vera_cli.extract.content.boilerplate import SIGNS_OF_CONTENT
-from vera_cli.extract.plain.inventory import BUTTON, text_beside, words_of
+from vera_cli.extract.normalize.inventory import BUTTON, text_beside, words_of
 
 _TOPICS = TRACKING.replace("personali[sz]ed", "personali").split("|")
 _NAMED = ":is(div, section, aside, form):is({})".format(

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from itertools import accumulate, compress
 from operator import mul
 
-from vera_cli.extract.content.blocks import HEADINGS, Box, Layout
+from vera_cli.extract.content.blocks import HEADINGS, BlockTree, Box
 from vera_cli.extract.content.subject import PageSubject
 
 RUNNING_TEXT = HEADINGS | {"p", "pre", "li", "dt", "dd", "tr", "td", "th", "blockquote", "caption", "summary"}
@@ -20,7 +20,7 @@ def span(box: Box) -> range:
 class Selection:
     """Which blocks of a page are kept, as the rules refine what the model found likely."""
 
-    def __init__(self, layout: Layout, chances: list[float], subject: PageSubject) -> None:
+    def __init__(self, layout: BlockTree, chances: list[float], subject: PageSubject) -> None:
         self.blocks, self.boxes = layout
         self.chances = chances
         self._quotations = 0

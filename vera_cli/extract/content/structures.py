@@ -8,8 +8,8 @@ from turbohtml import Element, Text
 
 from vera_cli.extract.content.blocks import Box
 from vera_cli.extract.content.selection import RUNNING_TEXT, Selection, span
-from vera_cli.extract.plain.inventory import WHOLE
-from vera_cli.extract.render.tables import data_rows
+from vera_cli.extract.markdown.tables import data_rows
+from vera_cli.extract.normalize.inventory import WHOLE
 
 _LISTS = {"dl", "ol", "ul"}
 _ALWAYS_WHOLE = {"blockquote", "details", "figure", "pre"}

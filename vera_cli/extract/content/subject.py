@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from vera_cli.extract.article import Article
-from vera_cli.extract.content.blocks import HEADINGS, Block, Box, Layout
+from vera_cli.extract.content.blocks import HEADINGS, Block, BlockTree, Box
 
 _WORD = re.compile(r"[\u2e80-\u9fff]|[^\W\u2e80-\u9fff]+")
 _LONGEST = 300
@@ -23,7 +23,7 @@ class PageSubject(NamedTuple):
     is_title: bool = False  # whether the headline says no more than the title, and so can be left out
 
 
-def find_subject(layout: Layout, article: Article) -> PageSubject:
+def find_subject(layout: BlockTree, article: Article) -> PageSubject:
     """Locates the page's metadata among its blocks."""
     blocks = layout.blocks
     title, description = article.title or "", article.description or ""
@@ -51,7 +51,7 @@ def repeats_title(heading: str, title: str) -> bool:
     return 2 * len(words.intersection(_WORD.findall(title.lower()))) >= len(words)
 
 
-def _find_comments(layout: Layout, headline: int) -> list[bool]:
+def _find_comments(layout: BlockTree, headline: int) -> list[bool]:
     named = set(layout.boxes[0].element.select("[class*=comment i], [id*=comment i]"))
     comments = [False] * len(layout.blocks)
     for box in layout.boxes if named else ():

@@ -11,7 +11,7 @@ from functools import lru_cache
 from itertools import accumulate
 
 from vera_cli.extract.article import Area
-from vera_cli.extract.content.blocks import HEADINGS, Block, Box, Layout
+from vera_cli.extract.content.blocks import HEADINGS, Block, BlockTree, Box
 from vera_cli.extract.content.furniture import name_words
 from vera_cli.extract.content.prices import PRICE
 
@@ -51,12 +51,12 @@ _NAMES = {
 }
 
 
-def find_areas(layout: Layout, kept: list[bool]) -> list[Area]:
+def find_areas(layout: BlockTree, kept: list[bool]) -> list[Area]:
     """Where each block stands. `kept` says which of them the reader took for the content."""
-    return list(map(_Page(layout, kept).area_of, layout.blocks, kept))
+    return list(map(_Surroundings(layout, kept).area_of, layout.blocks, kept))
 
 
-class _Totals:
+class _BoxSums:
     """A sum over the blocks of any box."""
 
     def __init__(self, values: Iterable[int]) -> None:
@@ -66,13 +66,13 @@ class _Totals:
         return self.before[box.end] - self.before[box.start]
 
 
-class _Page:
-    def __init__(self, layout: Layout, kept: list[bool]) -> None:
+class _Surroundings:
+    def __init__(self, layout: BlockTree, kept: list[bool]) -> None:
         self.blocks, self.boxes = blocks, boxes = layout
         pairs = list(zip(blocks, kept, strict=True))
-        self._kept = _Totals(block.size * (keep and block.size > _BUTTON) for block, keep in pairs)
-        self._kept_prose = _Totals(keep and _is_prose(block) for block, keep in pairs)
-        self._links = _Totals(map(_is_link, blocks))
+        self._kept = _BoxSums(block.size * (keep and block.size > _BUTTON) for block, keep in pairs)
+        self._kept_prose = _BoxSums(keep and _is_prose(block) for block, keep in pairs)
+        self._links = _BoxSums(map(_is_link, blocks))
         cards = [(_shape(box), box) for box in boxes if self._may_be_card(box)]
         alike = Counter((shape, box.parent) for shape, box in cards)
         self._cards = {box: shape for shape, box in cards if alike[shape, box.parent] > 1}

@@ -7,9 +7,9 @@ from itertools import accumulate
 from turbohtml import Document, Element
 
 from vera_cli.extract.content.consent import remove_consent_dialogs
-from vera_cli.extract.plain.form import make_plain
-from vera_cli.extract.plain.inventory import HIDDEN
-from vera_cli.extract.plain.style_rules import own_css
+from vera_cli.extract.normalize.form import make_plain
+from vera_cli.extract.normalize.inventory import HIDDEN
+from vera_cli.extract.normalize.style_rules import own_css
 
 _TELLING = ("p", "pre")
 _MOST = 0.6

@@ -26,7 +26,7 @@ _BODY_KEYS = tuple(
 )
 _BODY_RANKS = {key: rank for rank, key in enumerate(_BODY_KEYS)}
 _TITLE_KEYS = ("headline", "title", "headlines", "name")
-_ADDRESS_KEYS = (
+_URL_KEYS = (
     "slug",
     "url",
     "canonicalUrl",
@@ -56,7 +56,7 @@ _WORK = "Article|Posting|Report|CreativeWork"
 class StoryRecord(NamedTuple):
     bodies: list[object]  # the same story in several forms, the richest first
     title: str
-    addresses: list[str]
+    urls: list[str]
     is_singled_out: bool  # it is "the article" of its data, and not one of a list
     is_restricted: bool
 
@@ -108,12 +108,12 @@ def _record(node: dict[str, Any], outer: StoryRecord, in_list: bool) -> StoryRec
         and (rank := _BODY_RANKS.get(key.replace("_", "").lower())) is not None
     ]
     title = _title(node) or _title(node.get("frontmatter")) or _title(node.get("meta"))
-    addresses = [text for key in _ADDRESS_KEYS if key in node and (text := _text(node[key]))]
+    urls = [text for key in _URL_KEYS if key in node and (text := _text(node[key]))]
     is_work = "@type" in node and not in_list and re.search(_WORK, str(node["@type"])[:200])
     return StoryRecord(
         [value for _, value in sorted(ranked, key=lambda pair: pair[0])],
         title or outer.title,
-        addresses or outer.addresses,
+        urls or outer.urls,
         bool(is_work) or outer.is_singled_out,
         outer.is_restricted or node.get("isAccessibleForFree") in (False, "false", "False"),
     )

@@ -70,7 +70,7 @@ def find_story(screen: Screen, article: Article, url: str | None) -> EmbeddedSto
 def _may_be_own(record: StoryRecord, names: set[str], path: str) -> bool:
     if _is_at(record, path) or _is_titled(record, names):
         return True
-    return record.is_singled_out and not (path and record.addresses)
+    return record.is_singled_out and not (path and record.urls)
 
 
 def _names(*titles: str) -> set[str]:
@@ -84,13 +84,13 @@ def _is_titled(record: StoryRecord, names: set[str]) -> bool:
 
 
 def _is_at(record: StoryRecord, path: str) -> bool:
-    ends = filter(None, map(_path, record.addresses))
+    ends = filter(None, map(_path, record.urls))
     return any(f"/{path}".endswith(f"/{end}") for end in ends)
 
 
-def _path(address: str) -> str:
+def _path(url: str) -> str:
     """With the query, where that names the story."""
-    bare = re.sub(r"^\w+://[^/?#]*|#.*|\?utm_.*", "", address)
+    bare = re.sub(r"^\w+://[^/?#]*|#.*|\?utm_.*", "", url)
     return unquote(bare).strip("/").removesuffix(".html")
 
 

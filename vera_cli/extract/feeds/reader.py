@@ -6,13 +6,13 @@ import re
 
 from vera_cli import limits
 from vera_cli.dates import parse_hit_date
-from vera_cli.extract.addresses import address_to_name
 from vera_cli.extract.article import Article, Entry, entry_list
 from vera_cli.extract.decoding import decode
 from vera_cli.extract.feeds.written import Feed, FeedItem
-from vera_cli.extract.render import inline
-from vera_cli.extract.render.addresses import link_address
-from vera_cli.extract.render.style import Style
+from vera_cli.extract.markdown import inline
+from vera_cli.extract.markdown.style import Style
+from vera_cli.extract.markdown.urls import link_url
+from vera_cli.extract.urls import resolved_url
 from vera_cli.text import one_line, printable, shorten
 
 _CUT_SHORT = "the feed is cut short, so entries may be missing"
@@ -38,7 +38,7 @@ def read_feed(body: bytes, content_type: str | None, style: Style, metadata_only
     )
     if metadata_only:
         return article
-    pairs = _entries(feed, style.base or address_to_name(feed.home, "") or "")
+    pairs = _entries(feed, style.base or resolved_url(feed.home, "") or "")
     entries = [entry for entry, _ in pairs]
     content, spans = entry_list([_listed(entry, style) for entry in entries])
     return article._replace(
@@ -58,7 +58,7 @@ def _entries(feed: Feed, base: str) -> list[tuple[Entry, FeedItem]]:
         entry = Entry(
             _id(item),
             _line(item.title, limits.TITLE_CHARS),
-            address_to_name(item.link, base),
+            resolved_url(item.link, base),
             next(filter(None, map(_day, item.dates)), None),
             _line(item.author or feed.author, limits.TITLE_CHARS),
             _line(item.summary, limits.SNIPPET_CHARS),
@@ -71,7 +71,7 @@ def _entries(feed: Feed, base: str) -> list[tuple[Entry, FeedItem]]:
 
 
 def _id(item: FeedItem) -> str:
-    """From the entry as it is written, so neither its place nor the feed's address changes it."""
+    """From the entry as it is written, so neither its place nor the feed's URL changes it."""
     own = one_line(item.id or item.link)
     if own and len(own) <= limits.TITLE_CHARS and not re.search(r"//[^/]*@", own):
         return own
@@ -94,15 +94,15 @@ def _listed(entry: Entry, style: Style) -> str:
     def words(text: str) -> str:
         return text if style.as_text else inline.escaped_line(inline.escaped(text))
 
-    address = entry.url if style.links else None
+    url = entry.url if style.links else None
     heading = entry.title or "Untitled"
     if style.as_text:
-        lines = [heading, address]
-    elif address:
+        lines = [heading, url]
+    elif url:
         label = re.sub(
             r"\\.|([\[\]])", lambda found: f"\\{found[1]}" if found[1] else found[0], inline.escaped(heading)
         )
-        lines = [f"[{label}]({link_address(address, '')})"]
+        lines = [f"[{label}]({link_url(url, '')})"]
     else:
         lines = [words(heading)]
     details = ", ".join(filter(None, (entry.published, entry.author)))

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 from turbohtml import Text
 
+from vera_cli.extract.normalize.inventory import Inventory
+from vera_cli.extract.normalize.raised import write_raised_text
+from vera_cli.extract.normalize.style_rules import StyleSheet
 from vera_cli.extract.parsing import parse_html
-from vera_cli.extract.plain.inventory import Inventory
-from vera_cli.extract.plain.raised import write_raised_text
-from vera_cli.extract.plain.style_rules import StyleSheet
 
 _MOST_HTML = 50_000  # only the start of an entry's text is given
 

@@ -11,7 +11,7 @@ from vera_cli.extract.feeds.written import Feed, FeedItem, text_of_html
 from vera_cli.extract.loose_xml import CDATA, mended
 
 _END = re.compile(r"</(?:[\w.-]+:)?(?:rss|feed|RDF|channel)\s*>")
-_NAME_AND_ADDRESS = re.compile(r"[^\s@]+@\S+ \((.+)\)|(.+) [(<][^\s@]+@\S+[)>]")
+_NAME_AND_URL = re.compile(r"[^\s@]+@\S+ \((.+)\)|(.+) [(<][^\s@]+@\S+[)>]")
 _LAST_ENTRY = re.compile(r"(?s).*</(?:[\w.-]+:)?(?:item|entry)\s*>")
 
 
@@ -21,7 +21,7 @@ def read_xml_feed(text: str) -> Feed:
         if not (whole := _LAST_ENTRY.match(text)):
             raise VeraError("unreadable", "the feed is damaged or cut short")
         text = whole[0]
-    # A stream, since feedparser takes a string or bytes for an address or a path to open.
+    # A stream, since feedparser takes a string or bytes for a URL or a path to open.
     parsed = feedparser.parse(
         io.BytesIO(text.encode()),
         response_headers={"content-type": "application/xml; charset=utf-8"},
@@ -45,7 +45,7 @@ def read_xml_feed(text: str) -> Feed:
 def _item(entry: Any) -> FeedItem:
     link = entry.get("link") or ""
     if entry.get("guidislink") and link == entry.get("id") and not link.startswith(("http", "/")):
-        link = ""  # feedparser takes any id for an address
+        link = ""  # feedparser takes any id for a URL
     enclosures = (one.get("href") for one in entry.get("enclosures", ()))
     summaries = map(_text, [entry.get("summary_detail"), *entry.get("content", ())])
     return FeedItem(
@@ -63,9 +63,9 @@ def _authors(holder: Any) -> str:
     if len(people) > 1:
         names = dict.fromkeys(one.get("name") or one.get("email") for one in people)
         return text_of_html(", ".join(filter(None, names)))
-    # feedparser's own parting of name and address leaves the end of a long domain in the name.
+    # feedparser's own parting of name and URL leaves the end of a long domain in the name.
     written = (holder.get("author") or "")[:1000]
-    found = _NAME_AND_ADDRESS.fullmatch(written)
+    found = _NAME_AND_URL.fullmatch(written)
     return text_of_html((found[1] or found[2]) if found else written)
 
 

@@ -50,9 +50,9 @@ def read_metadata(document: Document, url: str | None) -> Article:
             if relation in (link.attr("rel") or "").lower().split()
         ]
 
-    address = _first_url([url or "", *links("canonical"), *tagged("og:url")], None)
-    # Not `addresses.base_url`, which would escape and normalise the addresses that are reported here.
-    base = _first_url((base.attr("href") or "" for base in elements["base"][:1]), address) or address
+    page_url = _first_url([url or "", *links("canonical"), *tagged("og:url")], None)
+    # Not `URLs.base_url`, which would escape and normalise the URLs that are reported here.
+    base = _first_url((base.attr("href") or "" for base in elements["base"][:1]), page_url) or page_url
     site_names = tagged("og:site_name") + linked.site_names() + tagged("application-name")
     headings = [(h1, first_texts(h1, 12)) for h1 in elements["h1"][:8] or document.select("h2")[:8]]
     social_titles = tagged("og:title", "twitter:title")
@@ -63,9 +63,9 @@ def read_metadata(document: Document, url: str | None) -> Article:
         if logos:
             shown += [own.text for own in document.select("h2")[:8]]
         sites = site_names + [" ".join(first_texts(logo, 12)) for logo in logos]
-        title = _trim_title(title, shown + social_titles + linked.values("headline"), sites, address)
+        title = _trim_title(title, shown + social_titles + linked.values("headline"), sites, page_url)
         if elements["title"]:
-            title = _as_shown(title, [h1 for h1 in elements["h1"][:4] if h1 not in logos], sites, address)
+            title = _as_shown(title, [h1 for h1 in elements["h1"][:4] if h1 not in logos], sites, page_url)
     root_language = document.root.attr("lang") if document.root else None
     language = _language(
         [root_language or "", *tagged("content-language", "og:locale", "dc.language", "language")]
@@ -80,7 +80,7 @@ def read_metadata(document: Document, url: str | None) -> Article:
         image=_first_url(images + linked.values("image", "url"), base),
         site=_first_line(site_names, 200),
         author=_first_line([find_author(byline, site_names) or ""], 300),
-        published=find_published(byline, address, language),
+        published=find_published(byline, page_url, language),
         language=language,
     )
 
@@ -111,10 +111,10 @@ def _headline(headings: list[tuple[Element, list[str]]], title: str | None) -> E
     return headings[shared.index(max(shared))][0] if headings else None
 
 
-def _as_shown(title: str, headings: list[Element], sites: list[str], address: str | None) -> str:
+def _as_shown(title: str, headings: list[Element], sites: list[str], url: str | None) -> str:
     """The title as a heading shows it, if one is plainly the same. Sites reword it for search engines."""
     words = set(_WORD.findall(title.casefold()))
-    is_shared = _comparable(title) in map(_comparable, sites) and not _HOME.fullmatch(address or "/")
+    is_shared = _comparable(title) in map(_comparable, sites) and not _HOME.fullmatch(url or "/")
     is_shared &= all(_comparable(heading.text) != _comparable(title) for heading in headings)
     for heading in headings:
         shown = one_line(heading.text[:2000]).rstrip("¶#§\uf0c1 ")
@@ -126,13 +126,13 @@ def _as_shown(title: str, headings: list[Element], sites: list[str], address: st
     return title
 
 
-def _trim_title(title: str, headlines: list[str], site_names: list[str], address: str | None) -> str:
+def _trim_title(title: str, headlines: list[str], site_names: list[str], page_url: str | None) -> str:
     """Cuts the title at its separators, where the page confirms which part is the headline or the site."""
     pieces = _SEPARATOR.split(title, maxsplit=12)
     if len(pieces) == 1:
         return title
     parts, separators = [_comparable(part) for part in pieces[::2]], pieces[1::2]
-    url = urlsplit(address or "")
+    url = urlsplit(page_url or "")
     labels = (url.hostname or "").removeprefix("www.").split(".")
     hosts = ["".join(labels), "".join(labels[-2:]), *labels[:-1]]
     sites = set(filter(None, map(_comparable, site_names + hosts)))

@@ -6,7 +6,7 @@ from functools import cache
 from itertools import zip_longest
 from typing import Any, NamedTuple
 
-from vera_cli.extract.content.blocks import Layout
+from vera_cli.extract.content.blocks import BlockTree
 from vera_cli.extract.content.subject import PageSubject
 from vera_cli.extract.model.features import Features, feature_names
 from vera_cli.extract.model.forest import Forest, build_forest
@@ -40,7 +40,7 @@ class Model(NamedTuple):
                 )
         return cls(Linear(**data["linear"]), build_forest(**data["forest"]))
 
-    def judge(self, layout: Layout, subject: PageSubject) -> Verdict:
+    def judge(self, layout: BlockTree, subject: PageSubject) -> Verdict:
         features = Features(layout, self.linear.guess(layout), subject)
         leaders = _leaders(features)
         features.candidates = [index for index, leader in leaders.items() if index == leader]

@@ -15,7 +15,7 @@ from operator import sub
 
 from turbohtml import Element
 
-from vera_cli.extract.content.blocks import HEADINGS, Block, Box, Layout
+from vera_cli.extract.content.blocks import HEADINGS, Block, BlockTree, Box
 from vera_cli.extract.content.subject import PageSubject
 from vera_cli.extract.model.forest import Part
 from vera_cli.extract.model.linear import Guess, Linear
@@ -39,7 +39,7 @@ def feature_names() -> list[str]:
 
     They are read off the description of a one-block page, so there is no second list to keep in step.
     """
-    layout = Layout([Block("x", 1, 0.0, 0, "p", False, [])], [Box(Element("body"), "body", 0, 0)])
+    layout = BlockTree([Block("x", 1, 0.0, 0, "p", False, [])], [Box(Element("body"), "body", 0, 0)])
     layout.boxes[0].end = 1
     subject = PageSubject(None, None, frozenset(), False, False, [False])
     parts = Features(layout, Linear.blank().guess(layout), subject).parts()
@@ -49,7 +49,7 @@ def feature_names() -> list[str]:
 class Features:
     """The features of one page's blocks. Only those of `candidates` are worked out."""
 
-    def __init__(self, layout: Layout, guess: Guess, subject: PageSubject) -> None:
+    def __init__(self, layout: BlockTree, guess: Guess, subject: PageSubject) -> None:
         self.blocks, self.boxes = layout
         self.guess = guess
         self.subject = subject

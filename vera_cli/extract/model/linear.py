@@ -4,7 +4,7 @@ from itertools import repeat
 from math import exp, sqrt
 from typing import NamedTuple
 
-from vera_cli.extract.content.blocks import Layout
+from vera_cli.extract.content.blocks import BlockTree
 from vera_cli.extract.model.clues import box_names, markup_clues, shape_clue, text_clues
 
 NEAR_DECAY = 0.6  # of the "near" weights, with each step from a block up to the root
@@ -40,7 +40,7 @@ class Linear(NamedTuple):
         """A model that knows no clue, and so gives every block an even chance."""
         return cls({}, {}, {}, {name: {} for name in PAGE_TYPES})
 
-    def guess(self, layout: Layout) -> Guess:
+    def guess(self, layout: BlockTree) -> Guess:
         """Scores every block, and the page as a whole."""
         names = box_names(layout.boxes)
         scores, page_clues = self._score_names(set(names))

@@ -8,10 +8,10 @@ from turbohtml import Document, Element
 from vera_cli.errors import VeraError
 from vera_cli.extract.content.visibility import readable_copy, remove_hidden
 from vera_cli.extract.decoding import decode
+from vera_cli.extract.normalize.style_rules import own_css
 from vera_cli.extract.office.contents import add_headings, read_contents
 from vera_cli.extract.office.package import Package, attribute, damaged, part_named
 from vera_cli.extract.parsing import parse_html
-from vera_cli.extract.plain.style_rules import own_css
 from vera_cli.text import one_line, shorten
 
 CONTAINER = "META-INF/container.xml"
@@ -106,9 +106,9 @@ def _chapter(package: Package, name: str, page: Document, body: Element) -> Elem
     chapter = readable_copy(body, css + own_css(page))
     remove_hidden(chapter)
     for element in chapter.select("a[href], img[src]"):
-        address = element.attr(key := "href" if element.tag == "a" else "src") or ""
-        if address.startswith("#") and not re.search(r"\w", element.text):
+        url = element.attr(key := "href" if element.tag == "a" else "src") or ""
+        if url.startswith("#") and not re.search(r"\w", element.text):
             continue  # a permalink, which the writer drops
-        if address.startswith("#") or _WITHIN_THE_BOOK.match(address):
+        if url.startswith("#") or _WITHIN_THE_BOOK.match(url):
             del element.attrs[key]
     return chapter

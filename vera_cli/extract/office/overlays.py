@@ -9,7 +9,7 @@ from vera_cli.extract.office.drawings import mark_runs, words
 from vera_cli.extract.office.extras import EMBEDDED, Extras, Overlay, Place, comment, named_chart
 from vera_cli.extract.office.package import Package, Xml, attribute, parsed
 
-COMPUTED_LINKS = "the addresses of links that a formula puts together are left out"
+COMPUTED_LINKS = "the URLs of links that a formula puts together are left out"
 
 _CELLS = re.compile(rb"(?s)<((?:\w+:)?sheetData)>.*</\1>")
 _LINK_FORMULA = re.compile(rb'<(?:\w+:)?c [^<>]*?\br="(\w+)"[^<>]*+>\s*<(?:\w+:)?f\b[^<>]*+>([^<]*+)')

@@ -8,6 +8,11 @@ from turbohtml import Element
 from vera_cli.errors import VeraError
 from vera_cli.extract.article import Article
 from vera_cli.extract.kinds import OLE
+from vera_cli.extract.markdown.landmarks import plain_headings
+from vera_cli.extract.markdown.writer import Style, render
+from vera_cli.extract.normalize.inventory import Inventory
+from vera_cli.extract.normalize.raised import write_raised_text
+from vera_cli.extract.normalize.style_rules import StyleSheet
 from vera_cli.extract.office import epub
 from vera_cli.extract.office.extras import Extras
 from vera_cli.extract.office.markup import as_html
@@ -19,11 +24,6 @@ from vera_cli.extract.office.sheets import prepare_sheets
 from vera_cli.extract.office.slides import prepare_slides
 from vera_cli.extract.office.word import prepare_word
 from vera_cli.extract.parsing import parse_html
-from vera_cli.extract.plain.inventory import Inventory
-from vera_cli.extract.plain.raised import write_raised_text
-from vera_cli.extract.plain.style_rules import StyleSheet
-from vera_cli.extract.render.landmarks import plain_headings
-from vera_cli.extract.render.writer import Style, render
 
 _MANIFEST = "META-INF/manifest.xml"
 # By the parts that mark a format: what prepares it for anydoc.

@@ -12,7 +12,7 @@ from vera_cli.extract.pdf.marks import BULLETS, DENSE, LEADER, MARKER, ends_sent
 from vera_cli.extract.pdf.types import Cell, PdfBlock, PdfLine, Plane, TextStyle
 
 _FIRST_WORD = re.compile(f"[{DENSE}]{{1,3}}|[^ {DENSE}]*")
-_ADDRESS_START = re.compile(r"(?:@|://|www)\S*\.$")
+_URL_START = re.compile(r"(?:@|://|www)\S*\.$")
 _SHORTEST_MEASURE = 12  # in ems; narrower text is taken to be broken by hand
 
 
@@ -96,7 +96,7 @@ def _is_apart(above: PdfLine, row: PdfLine, run: list[PdfLine], norms: Norms) ->
         # A line of a paragraph may happen to be all code.
         if lower.mono:
             return (
-                (ends_sentence(above.text) and not _cuts_address(above, row))
+                (ends_sentence(above.text) and not _cuts_url(above, row))
                 or len(above.text) < 40
                 or row.left > above.left + size
             )
@@ -127,8 +127,8 @@ def _runs_on(above: PdfLine, row: PdfLine) -> bool:
     return -2 * em < row.left - above.left < 1 and above.right > row.right - 3 * em
 
 
-def _cuts_address(above: PdfLine, row: PdfLine) -> bool:
-    return bool(_ADDRESS_START.search(above.text[-80:])) and row.cells[0].text[0].islower()
+def _cuts_url(above: PdfLine, row: PdfLine) -> bool:
+    return bool(_URL_START.search(above.text[-80:])) and row.cells[0].text[0].islower()
 
 
 def _divided(run: list[PdfLine], page: int, norms: Norms, margin: float) -> Iterator[PdfBlock]:
@@ -211,7 +211,7 @@ def _begins_block(block: PdfBlock, row: PdfLine, following: PdfLine | None, afte
             or (ended and (shift > 0.5 or before[-1] == ":"))
         ):
             return True
-    if before.endswith("\ufffe") or (_is_centred(above, row) and not ended) or _cuts_address(above, row):
+    if before.endswith("\ufffe") or (_is_centred(above, row) and not ended) or _cuts_url(above, row):
         return False
     if len(above.cells) > 1 and shift > 0.5 and above.cells[-1].left - above.cells[-2].right > 2 * em:
         return row.left < above.cells[-1].left - em  # as under a signature with a label at the margin

@@ -53,7 +53,7 @@ def find_damaged_pages(document: Any, data: bytes) -> list[int]:
     # pdfium's copy has what it could find, decrypted, unpacked and spelt one way.
     copy = BytesIO()
     document.save(copy, flags=raw.FPDF_REMOVE_SECURITY)
-    file = _File(dict(_objects(copy.getvalue())), broken)
+    file = _ObjectTable(dict(_objects(copy.getvalue())), broken)
     pages = zip(range(len(document)), file.pages(), strict=False)
     damaged = [index for index, (page, resources) in pages if file.is_damaged(page, resources)]
     return list(range(len(document))) if may_be_stale and not damaged else damaged
@@ -150,7 +150,7 @@ def _references(head: bytes) -> Iterator[tuple[bytes, int]]:
             yield key, int(number)
 
 
-class _File:
+class _ObjectTable:
     def __init__(self, objects: dict[int, _Object], broken: set[int]) -> None:
         self._objects, self._broken = objects, broken
         self._names: dict[int, set[bytes] | None] = {}

@@ -66,13 +66,13 @@ class Drawings:
 
 def read_drawings(page: Any) -> Drawings:
     drawings = Drawings()
-    addresses = map(calls.page_object, repeat(calls.handle(page)), range(raw.FPDFPage_CountObjects(page)))
-    _gather(drawings, addresses, None, Clips(), 0)
+    urls = map(calls.page_object, repeat(calls.handle(page)), range(raw.FPDFPage_CountObjects(page)))
+    _gather(drawings, urls, None, Clips(), 0)
     return drawings
 
 
-def _gather(found: Drawings, addresses: Iterator[int], form: Form | None, clips: Clips, depth: int) -> None:
-    items = list(map(c_void_p, islice(addresses, found.room)))
+def _gather(found: Drawings, urls: Iterator[int], form: Form | None, clips: Clips, depth: int) -> None:
+    items = list(map(c_void_p, islice(urls, found.room)))
     found.room -= len(items)
     texts, matrix = found.texts, form and form.matrix
     filled, stroked = c_int(), byref(c_int())

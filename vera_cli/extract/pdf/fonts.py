@@ -36,8 +36,8 @@ SYMBOL_FONT = {
 Face = tuple[str, bool, bool, bool]  # the name, and whether it is bold, italic and of fixed width
 
 
-def face_of(address: int | None) -> Face:
-    font = cast(c_void_p(address), raw.FPDF_FONT)
+def face_of(url: int | None) -> Face:
+    font = cast(c_void_p(url), raw.FPDF_FONT)
     name = create_string_buffer(256)
     raw.FPDFFont_GetBaseFontName(font, name, len(name))
     return _face(name.value.decode("latin-1"), max(raw.FPDFFont_GetFlags(font), 0))

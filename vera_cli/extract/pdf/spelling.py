@@ -12,7 +12,7 @@ from vera_cli.text import printable
 _HYPHENS = "-\u2010\ufffe"  # the last is pdfium's sign for one at the end of a line
 _PUNCTUATION = ".,;:!?()[]\"'“”‘’«»"
 _DENSE = re.compile(f"[{DENSE}]")
-_ADDRESS = re.compile(r"(?:https?:|www\.)\S*$")
+_URL = re.compile(r"(?:https?:|www\.)\S*$")
 # Ligatures, the shapes of Arabic letters and vertical punctuation, and radicals that stand for Han.
 _SHAPED = re.compile("[\ufb00-\ufdff\ufe10-\ufe19\ufe30-\ufe48\ufe70-\ufefc\u2f00-\u2fd5]+")
 # English words that are far more often a part of a compound than a syllable of a longer word.
@@ -87,13 +87,11 @@ class Speller:
             and (last != "/" or "/" in line[-40:-1] or line[-2].isalpha())
         ):
             return (
-                line
-                if not _ADDRESS.search(line[-200:]) or re.match(r"\S*[/.#=_-]\w", following)
-                else f"{line} "
+                line if not _URL.search(line[-200:]) or re.match(r"\S*[/.#=_-]\w", following) else f"{line} "
             )
         if (
             last in ".:_"
-            and _ADDRESS.search(line[-200:])
+            and _URL.search(line[-200:])
             and re.match(r"[a-z/]\S*[/.]\w|(?:html?|pdf|org|com|net)\b", following)
         ):
             return line
@@ -102,7 +100,7 @@ class Speller:
     def _keeps_hyphen(self, word: str, rest: str) -> bool:
         head = re.split(r"[\W\d_]", word[-40:])[-1]
         tail = re.split(r"[\W\d_]", rest[:40])[0]
-        if not head or not tail or _ADDRESS.search(word[-200:]) or (tail[0].isupper() and not head.isupper()):
+        if not head or not tail or _URL.search(word[-200:]) or (tail[0].isupper() and not head.isupper()):
             return True
         if head.isupper() and len(head) > 1 and tail.islower():
             return True

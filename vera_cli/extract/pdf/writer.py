@@ -4,10 +4,10 @@ import re
 from collections.abc import Sequence
 from statistics import median
 
+from vera_cli.extract.markdown.inline import STRUCK, as_markdown, escaped, escaped_line, fence_for
 from vera_cli.extract.pdf.marks import BULLETS, DASHES, LEADER, STROKE, TICKS
 from vera_cli.extract.pdf.spelling import Speller, clean
 from vera_cli.extract.pdf.types import PdfBlock, PdfLine
-from vera_cli.extract.render.inline import STRUCK, as_markdown, escaped, escaped_line, fence_for
 
 Heading = tuple[int, int, str]  # offset, level and words
 

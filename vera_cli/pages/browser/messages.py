@@ -10,7 +10,7 @@ class Launch:
 
 
 class Open(NamedTuple):
-    """Show this document in a new tab, and send a `Snapshot` once its text has settled."""
+    """Show this document in a new tab, and send a `DomSnapshot` once its text has settled."""
 
     url: str
     body: bytes
@@ -21,7 +21,7 @@ class Open(NamedTuple):
 
 
 class Answer(NamedTuple):
-    """To a `Request`. Without a status, the request has failed."""
+    """To a `BrowserRequest`. Without a status, the request has failed."""
 
     request_id: str
     status: int = 0
@@ -30,7 +30,7 @@ class Answer(NamedTuple):
 
 
 class KeepWaiting:
-    """The last `Snapshot` had nothing to read. Send another if the text changes, or else `Unchanged`."""
+    """The last `DomSnapshot` had nothing to read. Send another if the text changes, or else `Unchanged`."""
 
 
 class Close:
@@ -47,7 +47,7 @@ class ProcessGroup(NamedTuple):
     id: int
 
 
-class Request(NamedTuple):
+class BrowserRequest(NamedTuple):
     id: str
     method: str
     url: str
@@ -56,7 +56,7 @@ class Request(NamedTuple):
     is_for_content: bool  # the text may depend on it, as it does not on a style sheet
 
 
-class Snapshot(NamedTuple):
+class DomSnapshot(NamedTuple):
     url: str
     html: bytes
     is_settled: bool
@@ -70,10 +70,10 @@ class Unchanged(NamedTuple):
 
 
 class Departure(NamedTuple):
-    """The page wants to go to another address. The browser stays where it is."""
+    """The page wants to go to another URL. The browser stays where it is."""
 
     url: str
 
 
 Order = Launch | Open | Answer | KeepWaiting | Close
-Report = Request | Snapshot | Unchanged | Departure | VeraError
+Report = BrowserRequest | DomSnapshot | Unchanged | Departure | VeraError

@@ -31,7 +31,7 @@ _INHERITED = re.compile(
 _CLOSING_SECONDS = 5.0
 
 
-class _Driver:
+class _DriverProcess:
     """One process, and the threads that talk to it, so that nobody else ever waits on its pipes."""
 
     def __init__(self, program: str) -> None:
@@ -94,10 +94,10 @@ class _Driver:
             inbox.put(report)
 
 
-class Line:
+class TabChannel:
     """The way to one tab."""
 
-    def __init__(self, driver: _Driver, number: int) -> None:
+    def __init__(self, driver: _DriverProcess, number: int) -> None:
         self._driver, self._number = driver, number
         self.inbox: queue.SimpleQueue[Report | None] = queue.SimpleQueue()
 
@@ -116,7 +116,7 @@ class Browser:
 
     def __init__(self, token: CancelToken) -> None:
         self._token = token
-        self._drivers: list[_Driver] = []
+        self._drivers: list[_DriverProcess] = []
         self._numbers = itertools.count(1)
         self._slots = threading.Semaphore(limits.RENDER_PAGES)
         self._used_at = 0.0
@@ -129,7 +129,7 @@ class Browser:
             with suppress(TimeoutError):
                 driver.gone.result(_CLOSING_SECONDS)
 
-    def warm_up(self, setting: str | None) -> _Driver:
+    def warm_up(self, setting: str | None) -> _DriverProcess:
         """Starts Playwright, which takes as long as the browser does, but not yet the browser."""
         program = find_browser(setting)
         with self._lock:
@@ -138,21 +138,21 @@ class Browser:
             for driver in self._drivers:
                 if driver.program == program and not driver.ended.is_set():
                     return driver
-            self._drivers.append(driver := _Driver(program))
+            self._drivers.append(driver := _DriverProcess(program))
         POOL.submit(self._stop_when_idle, driver)
         if self._token.is_set():
             driver.stop()
         return driver
 
     @contextmanager
-    def tab(self, setting: str | None, token: CancelToken) -> Iterator[Line]:
+    def tab(self, setting: str | None, token: CancelToken) -> Iterator[TabChannel]:
         """Waits for a place, and for the browser to start."""
         while not self._slots.acquire(timeout=min(0.05, token.remaining)):
             if token.ended:
                 raise Expired
         try:
             driver, number = self.warm_up(setting), next(self._numbers)
-            line = Line(driver, number)
+            line = TabChannel(driver, number)
             driver.inboxes[number] = line.inbox
             try:
                 line.send(Launch())
@@ -165,7 +165,7 @@ class Browser:
         finally:
             self._slots.release()
 
-    def _wait_for_start(self, driver: _Driver, token: CancelToken) -> None:
+    def _wait_for_start(self, driver: _DriverProcess, token: CancelToken) -> None:
         try:
             with token.child(limits.BROWSER_START_SECONDS) as starting:
                 starting.result(driver.started)
@@ -178,7 +178,7 @@ class Browser:
         if driver.ended.is_set():
             raise _stopped()
 
-    def _stop_when_idle(self, driver: _Driver) -> None:
+    def _stop_when_idle(self, driver: _DriverProcess) -> None:
         while not driver.ended.wait(limits.BROWSER_IDLE_SECONDS / 4):
             with self._lock:
                 if not driver.inboxes and time.monotonic() - self._used_at > limits.BROWSER_IDLE_SECONDS:

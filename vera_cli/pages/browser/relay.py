@@ -12,8 +12,8 @@ from vera_cli.errors import VeraError
 from vera_cli.net.exchange import Exchange
 from vera_cli.net.transport import Network, body_chunks, prepare
 from vera_cli.net.urls import web_url
-from vera_cli.pages.address import request_target, without_login
-from vera_cli.pages.browser.messages import Answer, Request
+from vera_cli.pages.browser.messages import Answer, BrowserRequest
+from vera_cli.pages.given_url import request_target, without_login
 from vera_cli.pages.hosts import Hosts, RetryLimit, host_name
 from vera_cli.pages.request import add_user_headers
 from vera_cli.runtime.cancellation import CancelToken, Expired
@@ -33,7 +33,7 @@ class Trouble(NamedTuple):
 
 
 class Relay:
-    """`headers_for` gives the user's headers for an address. The browser follows redirects, hop by hop."""
+    """`headers_for` gives the user's headers for a URL. The browser follows redirects, hop by hop."""
 
     def __init__(
         self,
@@ -49,14 +49,14 @@ class Relay:
         self._requests = self._bytes = 0
         self._lock = threading.Lock()
 
-    def admits(self, request: Request) -> bool:
+    def admits(self, request: BrowserRequest) -> bool:
         self._requests += 1
         if self._requests == limits.RENDER_REQUESTS + 1:
             message = f"the page makes more than {limits.RENDER_REQUESTS} requests"
             self.troubles.append(Trouble(VeraError("too_complex", message)))
         return self._requests <= limits.RENDER_REQUESTS
 
-    def answer(self, request: Request, token: CancelToken) -> Answer:
+    def answer(self, request: BrowserRequest, token: CancelToken) -> Answer:
         try:
             answer = self._ask(request, token)
             if answer.status >= 400:
@@ -69,13 +69,13 @@ class Relay:
             pass
         return Answer(request.id)
 
-    def _note(self, request: Request, trouble: Trouble) -> None:
+    def _note(self, request: BrowserRequest, trouble: Trouble) -> None:
         if request.is_for_content:
             self.troubles.append(trouble)
 
-    def _ask(self, request: Request, token: CancelToken) -> Answer:
+    def _ask(self, request: BrowserRequest, token: CancelToken) -> Answer:
         if not (url := web_url(request.url)):
-            raise VeraError("http_error", "the address is too long, or is not an http(s) address")
+            raise VeraError("http_error", "the URL is too long, or is not an http(s) URL")
         if request.method not in _METHODS:
             raise VeraError("http_error", f"vera sends no {request.method[:20]} request")
         url, login = without_login(url)

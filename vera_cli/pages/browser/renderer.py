@@ -11,8 +11,16 @@ from vera_cli.errors import VeraError
 from vera_cli.extract.article import Article
 from vera_cli.net.urls import host_of, origin_of, web_url
 from vera_cli.options import FetchOptions
-from vera_cli.pages.browser.messages import Answer, Departure, KeepWaiting, Open, Request, Snapshot, Unchanged
-from vera_cli.pages.browser.process import Browser, Line
+from vera_cli.pages.browser.messages import (
+    Answer,
+    BrowserRequest,
+    Departure,
+    DomSnapshot,
+    KeepWaiting,
+    Open,
+    Unchanged,
+)
+from vera_cli.pages.browser.process import Browser, TabChannel
 from vera_cli.pages.browser.relay import Relay, Trouble
 from vera_cli.pages.document import Document
 from vera_cli.pages.request import USER_AGENT
@@ -62,17 +70,17 @@ class Renderer:
             message = f"the page kept the browser busy for over {self._granted:.3g} s"
             raise VeraError("timeout", message, allows_more("timeout")) from None
 
-    def _follow(self, line: Line, relay: Relay, read: Read, url: str, token: CancelToken) -> Article:
+    def _follow(self, line: TabChannel, relay: Relay, read: Read, url: str, token: CancelToken) -> Article:
         emptiness = None
         while True:
             match report := line.receive(token):
-                case Request() if relay.admits(report):
+                case BrowserRequest() if relay.admits(report):
                     POOL.submit(lambda request: line.send(relay.answer(request, token)), report)
-                case Request():
+                case BrowserRequest():
                     line.send(Answer(report.id))
                 case Departure():
                     return Article(forwards_to=report.url)
-                case Snapshot():
+                case DomSnapshot():
                     try:
                         return self._article_of(report, read, url, relay.troubles)
                     except VeraError as error:
@@ -85,8 +93,8 @@ class Renderer:
                 case VeraError():
                     raise report
 
-    def _article_of(self, snapshot: Snapshot, read: Read, url: str, troubles: list[Trouble]) -> Article:
-        shown_at = web_url(snapshot.url)  # a router changes the address without leaving the page
+    def _article_of(self, snapshot: DomSnapshot, read: Read, url: str, troubles: list[Trouble]) -> Article:
+        shown_at = web_url(snapshot.url)  # a router changes the URL without leaving the page
         if shown_at and origin_of(shown_at) == origin_of(url):
             url = shown_at
         notices = (

@@ -12,7 +12,15 @@ from playwright.async_api import Browser, BrowserContext, CDPSession, Error
 
 from vera_cli import limits
 from vera_cli.errors import VeraError
-from vera_cli.pages.browser.messages import Answer, Departure, Open, Report, Request, Snapshot, Unchanged
+from vera_cli.pages.browser.messages import (
+    Answer,
+    BrowserRequest,
+    Departure,
+    DomSnapshot,
+    Open,
+    Report,
+    Unchanged,
+)
 from vera_cli.pages.browser.settling import Settling
 
 _WATCH = Path(__file__).with_name("watch.js").read_text("utf-8")
@@ -95,7 +103,7 @@ class Tab:
         if html is None or len(body := html.encode(errors="replace")) > limits.PAGE_BYTES:
             size = limits.PAGE_BYTES // limits.MIB
             raise VeraError("too_large", f"the rendered page is over the limit of {size} MiB")
-        self._report(Snapshot(str(url), body, is_settled, self._wanted_stream))
+        self._report(DomSnapshot(str(url), body, is_settled, self._wanted_stream))
 
     async def _show_if_changed(self) -> None:
         if await self._settling.wait_for_change():
@@ -136,7 +144,7 @@ class Tab:
             body = b"".join(base64.b64decode(part.get("bytes", "")) for part in parts)
             self._settling.note_request(number)
             method, url, sent = request["method"], request["url"], request["headers"]
-            self._report(Request(number, method, url, sent, body, kind in _FOR_CONTENT))
+            self._report(BrowserRequest(number, method, url, sent, body, kind in _FOR_CONTENT))
 
     async def _fulfil(self, answer: Answer) -> None:
         request = {"requestId": answer.request_id}

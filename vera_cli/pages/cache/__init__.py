@@ -1,1 +1,1 @@
-"""The page cache: replies, bodies and articles, kept by the rules of HTTP for a private cache."""
+"""The page cache: responses, bodies and articles, kept by the rules of HTTP for a private cache."""

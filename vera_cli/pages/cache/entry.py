@@ -11,7 +11,7 @@ from vera_cli import limits
 from vera_cli.options import FetchOptions
 from vera_cli.pages.cache import freshness
 from vera_cli.pages.cache.folder import CacheFolder
-from vera_cli.pages.cache.names import record_name, reply_name
+from vera_cli.pages.cache.names import record_name, response_name
 from vera_cli.pages.document import Document, Head, NotModified, Redirect
 
 _WHOLE_AND_FINAL = (200, 203)
@@ -44,7 +44,7 @@ class CacheEntry:
     """Loads, renews and stores one URL's `response`, which may be stale until `update` has been called."""
 
     def __init__(self, url: str, folder: CacheFolder, options: FetchOptions, limit_bytes: int) -> None:
-        self.name = reply_name(url)
+        self.name = response_name(url)
         self.response: Document | Redirect | None = None
         self._url, self._folder, self._options, self._limit_bytes = url, folder, options, limit_bytes
         self._copy: _Copy | None = None

@@ -31,7 +31,7 @@ class CacheInfo(TypedDict):
     limit_bytes: int
 
 
-class Record(NamedTuple):
+class CacheFile(NamedTuple):
     data: bytes
     used_at: float
 
@@ -51,13 +51,13 @@ class CacheFolder:
     def has(self, name: str) -> bool:
         return os.path.exists(self._prefix + name)
 
-    def load(self, name: str) -> Record | None:
+    def load(self, name: str) -> CacheFile | None:
         """None unless it is there, undamaged and the user's own."""
         with suppress(OSError), open(self._prefix + name, "rb", buffering=0, opener=_open_private) as file:
             status = os.fstat(file.fileno())
             if status.st_size and (os.name != "posix" or status.st_uid == os.geteuid()):
                 checksum, data = file.read(_CHECKSUM_BYTES), file.read()
-                return Record(data, status.st_mtime) if checksum == _checksum(name, data) else None
+                return CacheFile(data, status.st_mtime) if checksum == _checksum(name, data) else None
         return None
 
     def save(self, records: Mapping[str, bytes], limit_bytes: int) -> None:

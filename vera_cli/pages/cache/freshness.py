@@ -1,4 +1,4 @@
-"""What a reply's headers allow a private cache to do with it (RFC 9111). Nothing is guessed."""
+"""What a response's headers allow a private cache to do with it (RFC 9111). Nothing is guessed."""
 
 import re
 from collections.abc import Mapping
@@ -16,7 +16,7 @@ _LONGEST_SECONDS = 2**31
 
 
 def lasting(headers: Headers) -> dict[str, str]:
-    """Those that stay in force until a 304 replaces them. Date and Age describe one reply only."""
+    """Those that stay in force until a 304 replaces them. Date and Age describe one response only."""
     return {name: headers[name] for name in _LASTING if name in headers}
 
 
@@ -25,7 +25,7 @@ def may_store(headers: Headers) -> bool:
 
 
 def fresh_seconds(headers: Headers, asked_at: float) -> float:
-    """For how long after `asked_at` the reply may be used without asking again."""
+    """For how long after `asked_at` the response may be used without asking again."""
     directives = _DIRECTIVE.findall(headers.get("cache-control", "").lower())
     no_cache = any(name == "no-cache" for name, _, _ in directives)
     if no_cache or "no-cache" in headers.get("pragma", "").lower() or _never_matches(headers):
@@ -38,7 +38,7 @@ def fresh_seconds(headers: Headers, asked_at: float) -> float:
 
 
 def conditions(headers: Headers) -> dict[str, str]:
-    """The request headers that ask whether this reply still holds, as far as a 304 could be believed."""
+    """The request headers that ask whether this response still holds, as far as a 304 could be believed."""
     if _never_matches(headers):
         return {}
     found = {"If-None-Match": headers.get("etag", "")}

@@ -17,28 +17,28 @@ _OBJECTS_BETWEEN_COLLECTIONS = 50_000  # few pages make so many, so most are col
 
 
 def main() -> None:
-    jobs, replies = sys.stdin.buffer, os.fdopen(os.dup(1), "wb")
-    os.dup2(2, 1)  # a library that prints must not corrupt the replies
+    jobs, responses = sys.stdin.buffer, os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)  # a library that prints must not corrupt the responses
     _cap_memory()
     shipped_model()
     gc.freeze()
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     gc.enable()
-    reply: object = "ready"
+    response: object = "ready"
     while True:
-        pickle.dump(reply, replies)
-        replies.flush()
+        pickle.dump(response, responses)
+        responses.flush()
         gc.collect(1)  # a cycle can hold a whole tree, whose size the collector does not see
         job, seconds = pickle.load(jobs)  # raises when the parent has gone
         _die_after(math.ceil(seconds) + 1)
         try:
-            reply = read_document(*job)
+            response = read_document(*job)
         except VeraError as error:
-            reply = error.with_traceback(None)
+            response = error.with_traceback(None)
         except MemoryError:
             return
         except Exception as error:
-            reply = VeraError("unreadable", f"the page could not be read ({describe(error)[:200]})")
+            response = VeraError("unreadable", f"the page could not be read ({describe(error)[:200]})")
         _die_after(0)
 
 

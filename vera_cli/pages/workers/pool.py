@@ -31,7 +31,7 @@ class _Worker:
         self.process = launch()
 
     def ask(self, job: object = None) -> object:
-        """The next reply, or None if the process has died."""
+        """The next response, or None if the process has died."""
         assert self.process.stdin and self.process.stdout
         try:
             if job:
@@ -79,20 +79,20 @@ class WorkerPool:
         """The article that a worker makes of `job`. `seconds` starts once a worker is free."""
         self._grow(+1)
         try:
-            worker, reply = self._take(token, len(job[0].body)), None
+            worker, response = self._take(token, len(job[0].body)), None
             try:
                 with token.child(seconds) as limited, limited.on_set(worker.process.kill):
-                    reply = limited.run(lambda: worker.ask((job, seconds)))
-                    if reply is None and limited.ended:
+                    response = limited.run(lambda: worker.ask((job, seconds)))
+                    if response is None and limited.ended:
                         raise Expired
             finally:
-                self._give_back(worker, healthy=reply is not None and not token.is_set())
+                self._give_back(worker, healthy=response is not None and not token.is_set())
         finally:
             self._grow(-1)
-        if isinstance(reply, Article):
-            return reply
-        if isinstance(reply, VeraError):
-            raise reply
+        if isinstance(response, Article):
+            return response
+        if isinstance(response, VeraError):
+            raise response
         if not worker.started:
             raise VeraError("unreadable", "the reader cannot start", f"To see why, run: python -m {MODULE}")
         cap = limits.READER_MEMORY_BYTES // limits.MIB

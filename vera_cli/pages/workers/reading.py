@@ -6,15 +6,15 @@ from turbohtml import Document as Tree
 
 from vera_cli import limits
 from vera_cli.errors import VeraError
-from vera_cli.extract.addresses import address_to_name
 from vera_cli.extract.article import Article, Links
 from vera_cli.extract.barriers.challenges import is_challenge
 from vera_cli.extract.decoding import decode
 from vera_cli.extract.html import read_html
 from vera_cli.extract.kinds import KINDS, ReadRequest, listing_kind
+from vera_cli.extract.markdown.style import chosen_style
 from vera_cli.extract.parsing import parse_html
 from vera_cli.extract.refresh import find_forwarding
-from vera_cli.extract.render.style import chosen_style
+from vera_cli.extract.urls import resolved_url
 from vera_cli.markdown_syntax import link_spans, without_links
 from vera_cli.pages.document import Document, challenge, may_be_markdown
 from vera_cli.text import printable
@@ -44,7 +44,7 @@ def read_document(document: Document, options: ReaderOptions, metadata_only: boo
 def _written_links(article: Article, url: str | None) -> Links:
     markdown = (article.content or "") if article.headings is None else ""
     written = [markdown[start:end] for start, end in link_spans(markdown)][: limits.PAGE_LINKS]
-    return Links(list(filter(None, (address_to_name(one, url or "") for one in dict.fromkeys(written)))))
+    return Links(list(filter(None, (resolved_url(one, url or "") for one in dict.fromkeys(written)))))
 
 
 def _read(document: Document, options: ReaderOptions, metadata_only: bool) -> Article:

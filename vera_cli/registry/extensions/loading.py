@@ -26,7 +26,7 @@ from vera_cli.registry.extensions.plain_imports import plain_imports
 from vera_cli.runtime.cancellation import CancelToken, Expired
 from vera_cli.runtime.debugging import show_traceback
 from vera_cli.runtime.pool import POOL
-from vera_cli.sdk.replies import dig
+from vera_cli.sdk.responses import dig
 from vera_cli.sdk.types import TYPES, Provider, Rate
 
 Settings = Mapping[str, dict[str, Any]]

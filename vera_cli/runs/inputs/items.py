@@ -14,7 +14,7 @@ from vera_cli.sdk.types import Filters
 from vera_cli.text import one_line
 
 if TYPE_CHECKING:
-    from vera_cli.runs.inputs.table import Heading
+    from vera_cli.runs.inputs.table import TableHeader
 
 JSON_LINE = re.compile(r'\{\s*["}]')  # `{{ name }} in jinja` is a query
 
@@ -66,7 +66,7 @@ class Input(NamedTuple):
 
     items: Iterable[Item]
     total: int | None = None  # if it is known beforehand
-    heading: Heading | None = None  # of a table
+    heading: TableHeader | None = None  # of a table
     notices: Iterable[str] = ()
     is_named_tsv: bool = False
     is_list: bool = True

@@ -17,7 +17,7 @@ from vera_cli.runs.inputs.delimited import SAVE_AS_CSV, Delimited, too_large
 from vera_cli.runs.inputs.items import JSON_LINE, BatchFile, Input, Item, ItemMaker, json_object
 from vera_cli.runs.inputs.scratch import indexing, scratch_database
 from vera_cli.runs.inputs.sniff import is_table
-from vera_cli.runs.inputs.table import FENCE, Heading, Table
+from vera_cli.runs.inputs.table import FENCE, Table, TableHeader
 from vera_cli.runs.inputs.template import folded, listed
 from vera_cli.runs.writers import WORKBOOK_SUFFIX
 from vera_cli.runtime.lines import input_name, numbered_lines, reading
@@ -260,4 +260,4 @@ def _json_table(lines: Lines, maker: ItemMaker, name: str) -> Input:
     kept = _KeptLines(lines, name)
     keys = list(kept.keys)
     maker.used.check({folded(key): key for key in keys}.values(), name)  # lines may differ in letter case
-    return Input(_items(iter(kept), maker), heading=Heading(keys, keys))
+    return Input(_items(iter(kept), maker), heading=TableHeader(keys, keys))

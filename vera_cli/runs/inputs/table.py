@@ -21,7 +21,7 @@ _HEADER_WITHIN = 30  # rows that are not blank
 _WORDS = re.compile(r"\D*[^\W\d_]{2}\D*")  # unlike `17` or `AB-17`
 
 
-class Heading(NamedTuple):
+class TableHeader(NamedTuple):
     """What the output needs, to begin each row as the input did."""
 
     names: Sequence[str]  # as the input had them
@@ -180,7 +180,7 @@ class Table:
         self._header = header
         width = 1 if len(header.cells) == 1 else self._rows.widest(header.line)[0]
         names = (header.cells + [""] * width)[:width]
-        self.heading = Heading(names, column_keys(names), self._dialect)
+        self.heading = TableHeader(names, column_keys(names), self._dialect)
 
     def _cells_after(self, line: int) -> Iterator[tuple[int, list[str]]]:
         # Where Excel parts cells with semicolons, it leaves a comma bare, and one column shows no semicolon.

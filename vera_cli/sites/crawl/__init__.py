@@ -1,1 +1,1 @@
-"""A crawl: which addresses of a site are visited, and in what order."""
+"""A crawl: which URLs of a site are visited, and in what order."""

@@ -16,11 +16,11 @@ from vera_cli.errors import VeraError
 from vera_cli.extract.article import Links
 from vera_cli.net.urls import web_url
 from vera_cli.options import CrawlOptions
-from vera_cli.pages.address import shown_address, typed_address, without_login
+from vera_cli.pages.canonical_url import given_url, link_key, tidy_url
+from vera_cli.pages.given_url import shown_url, typed_url, without_login
 from vera_cli.pages.page import Page
 from vera_cli.pages.reader import PageReader, job_count
 from vera_cli.pages.record import PageRecord, is_rendering
-from vera_cli.pages.spelling import given_address, link_key, tidy_address
 from vera_cli.pages.summary import Summary
 from vera_cli.runtime.cancellation import CancelToken
 from vera_cli.runtime.scheduler import StepAside
@@ -51,20 +51,20 @@ _TRAPPED = VeraError(
 
 
 class Crawler:
-    """One crawl. What is wrong with the address or the options is raised here, and the rest as it runs."""
+    """One crawl. What is wrong with the URL or the options is raised here, and the rest as it runs."""
 
     def __init__(
         self, reader: PageReader, typed: str, options: CrawlOptions, notify: Callable[[str], object]
     ) -> None:
         reader.config.refuse_if_readonly("crawl")
-        if not (given := typed_address(typed)):
-            raise VeraError("usage", f"{shown_address(typed)[:200]!r} is not an http(s) address")
+        if not (given := typed_url(typed)):
+            raise VeraError("usage", f"{shown_url(typed)[:200]!r} is not an http(s) URL")
         self.summary = Summary()
         # For a caller that remembers visits.
         self.around_fetch: Callable[[CrawlVisit, Callable[[], Page]], Page] = lambda visit, fetch: fetch()
         self._reader, self._given, self._options, self._notify = reader, given, options, notify
         self._routes = is_rendering(reader.options)
-        self._start = Lead(given_address(without_login(given)[0], self._routes), 0)
+        self._start = Lead(given_url(without_login(given)[0], self._routes), 0)
         logged_in = bool(reader.options.get("logged_in"))
         self._scope = Scope(self._start.url, options["include"], options["exclude"], logged_in)
         self._most_pages = options["max_pages"] or math.inf
@@ -102,7 +102,7 @@ class Crawler:
         self._sitemaps = Sitemaps(self._reader, self._given, robots, self._notify)
         self._frontier.claim(self._start.url)
         self._frontier.queue.append(self._start)
-        self.summary.scope = self._scope.address
+        self.summary.scope = self._scope.url
         if not recall(self._start.url):
             self._reader.services.workers.warm_up(min(self._jobs, 2))
 
@@ -211,7 +211,7 @@ class Crawler:
         if self._last:
             page, gaps = self._last.pop(), list(self._sitemaps.unread.values())
             if count := self.summary.skipped["trap"]:
-                gaps.append(f"addresses that look like an endless series were not read: {count}")
+                gaps.append(f"URLs that look like an endless series were not read: {count}")
             yield page if self._mirror else page._replace(notices=(*page.notices, *gaps))
 
     def _with_default_bound(self, page: Page) -> Page:
@@ -229,13 +229,13 @@ class Crawler:
         return visit.links
 
     def _settle_scope(self, landing: str, links: Links) -> None:
-        if self._scope.settle(tidy_address(landing, self._routes), links.pages):
-            self._notify(f"the address leads to {landing}, so the crawl keeps to {self._scope.address}")
+        if self._scope.settle(tidy_url(landing, self._routes), links.pages):
+            self._notify(f"the URL leads to {landing}, so the crawl keeps to {self._scope.url}")
         if links.are_withheld:
             self._notify(f"{landing} asks crawlers not to follow its links (nofollow)")
-        self.summary.scope = self._scope.address
+        self.summary.scope = self._scope.url
         if self._options["depth"] is None:
-            self._sitemaps.look_around(self._scope.address)
+            self._sitemaps.look_around(self._scope.url)
         if self._mirror:
             self._saved = self._mirror.saved_pages()
 

@@ -1,4 +1,4 @@
-"""The addresses that a crawl has met, and the queue of those still to visit, nearest to the start first."""
+"""The URLs that a crawl has met, and the queue of those still to visit, nearest to the start first."""
 
 import math
 import threading
@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from vera_cli.errors import VeraError
 from vera_cli.options import CrawlOptions
-from vera_cli.pages.spelling import link_key, tidy_address
+from vera_cli.pages.canonical_url import link_key, tidy_url
 from vera_cli.pages.summary import Summary
 from vera_cli.sites.crawl.robots import Robots
 from vera_cli.sites.crawl.scope import Scope
@@ -24,7 +24,7 @@ class Lead(NamedTuple):
     depth: int
     found_on: str | None = None  # the family of the page that linked to it
     referrer: str | None = None  # that page
-    is_linked: bool = True  # or only named as another page's canonical address, or saved by an earlier run
+    is_linked: bool = True  # or only named as another page's canonical URL, or saved by an earlier run
 
 
 class Frontier:
@@ -58,9 +58,9 @@ class Frontier:
         return link_key(url, self._routes) in self._claimed
 
     def add_links(self, source: Lead, links: Iterable[str], gist: str | None = None) -> None:
-        """`gist` is that of the page that has the links, if its address could be part of a trap.
+        """`gist` is that of the page that has the links, if its URL could be part of a trap.
 
-        It is None for the addresses of a sitemap.
+        It is None for the URLs of a sitemap.
         """
         adds_nothing = bool(gist and self._traps.is_repeat(gist))
         new = [url for link in links if link not in self._settled and (url := self._if_new(link))]
@@ -91,7 +91,7 @@ class Frontier:
             self._add(Lead(url, depth, is_linked=False))
 
     def trapped(self) -> list[str]:
-        """The first address of each series that was left as endless."""
+        """The first URL of each series that was left as endless."""
         firsts = (
             next((url for url in waiting if not self.has(url)), None) for waiting in self._set_aside.values()
         )
@@ -124,9 +124,9 @@ class Frontier:
             self._add_doubtful(waiting.pop(next(iter(waiting))))
 
     def _if_new(self, link: str) -> str | None:
-        """The address to ask for, if it belongs to the crawl and has not been taken."""
+        """The URL to ask for, if it belongs to the crawl and has not been taken."""
         if self._scope.is_on_site(link):
-            url = self._scope.at_home(tidy_address(link, self._routes))
+            url = self._scope.at_home(tidy_url(link, self._routes))
             if not self.has(url):
                 if not (reason := self._refusal(url)):
                     return url

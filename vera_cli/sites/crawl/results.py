@@ -1,12 +1,12 @@
-"""What becomes of each visit of a crawl: a page that is given and saved, a failure, or an address skipped."""
+"""What becomes of each visit of a crawl: a page that is given and saved, a failure, or a URL skipped."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from vera_cli.errors import VeraError
+from vera_cli.pages.canonical_url import key_stem, link_key, tidy_url
 from vera_cli.pages.page import Page
 from vera_cli.pages.record import PageRecord, is_dead
-from vera_cli.pages.spelling import key_stem, link_key, tidy_address
 from vera_cli.pages.summary import Summary
 from vera_cli.sites.crawl.visit import CrawlVisit, Rules
 from vera_cli.sites.mirror.mirror import Mirror, Pending
@@ -31,7 +31,7 @@ class _Read(NamedTuple):
 
 
 class Results:
-    """A page is a copy of another if it has the same content, and a like address or names it as canonical.
+    """A page is a copy of another if it has the same content, and a like URL or names it as canonical.
 
     `rel=canonical` is not believed by itself: sites point it at their home page, or at a list's first page.
     """
@@ -41,7 +41,7 @@ class Results:
         self._originals: dict[int, str] = {}  # the key of the first page with each stem and content
         self._done: set[str] = set()
         self._held: dict[str, list[_Read]] = {}  # by the key of the canonical page that they wait for
-        self._joined: dict[str, str] = {}  # by the key of an address, that of the visit that it led to
+        self._joined: dict[str, str] = {}  # by the key of a URL, that of the visit that it led to
         self.pending: list[Pending] = []
         self.held_count = 0
         self.skipped_visits = 0
@@ -86,7 +86,7 @@ class Results:
         return None if record and link_key(record.url) == own else self._mirror.turned_away(own, landing)
 
     def _closes_circle(self, way: dict[str, str], target: str) -> bool:
-        """Each visit of a circle stops at the next one's address, so none of them sees it."""
+        """Each visit of a circle stops at the next one's URL, so none of them sees it."""
         while target in self._joined:
             target = self._joined[target]
         if target not in way:
@@ -106,7 +106,7 @@ class Results:
 
     def _success(self, read: _Read) -> Iterator[Page]:
         page, record, way = read
-        url = tidy_address(record.url, self._rules.routes)
+        url = tidy_url(record.url, self._rules.routes)
         key = link_key(url, self._rules.routes)
         names = (
             [link_key(record.links.canonical, self._rules.routes), key] if record.links.canonical else [key]

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING
 
 from vera_cli import limits
 from vera_cli.errors import VeraError
+from vera_cli.pages.canonical_url import split_url
 from vera_cli.pages.document import Head
 from vera_cli.pages.hooks import FetchHooks
 from vera_cli.pages.reader import PageReader
-from vera_cli.pages.spelling import split_address
 from vera_cli.runtime.cancellation import CancelToken
 
 if TYPE_CHECKING:
@@ -52,7 +52,7 @@ class Robots(ExitStack):
         return list(rules.sitemaps) if rules else []
 
     def _rules(self, url: str) -> Protego | None:
-        origin = split_address(url)[0].lower()
+        origin = split_url(url)[0].lower()
         if origin not in self._known:
             with self._loading:
                 if origin not in self._known:

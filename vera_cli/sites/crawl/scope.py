@@ -1,4 +1,4 @@
-"""Which addresses belong to a crawl: those of its host and folder that the patterns let through."""
+"""Which URLs belong to a crawl: those of its host and folder that the patterns let through."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -6,8 +6,8 @@ from functools import lru_cache
 from urllib.parse import unquote
 
 from vera_cli.errors import VeraError
+from vera_cli.pages.canonical_url import link_key, split_url
 from vera_cli.pages.hosts import host_name
-from vera_cli.pages.spelling import link_key, split_address
 from vera_cli.wording import naming
 
 _NOT_DOCUMENTS = re.compile(
@@ -29,24 +29,24 @@ class Scope:
         self._include, self._exclude = _compiled(include, "include"), _compiled(exclude, "exclude")
         self._beyond_folder = _compiled([one for one in include if _is_absolute(one.strip())], "include")
         self._logged_in = logged_in
-        self._logouts: set[str] = set()  # the keys of addresses whose links say so
-        self._origin, self._start_path, _, _ = split_address(start)
+        self._logouts: set[str] = set()  # the keys of URLs whose links say so
+        self._origin, self._start_path, _, _ = split_url(start)
         self._folder = _parent(self._start_path)
 
     @property
-    def address(self) -> str:
+    def url(self) -> str:
         return self._origin + self._folder
 
     def settle(self, landing: str, links: Iterable[str]) -> bool:
         """Fixes the folder, once the start has been read. Returns whether it led out of the one it named."""
-        origin, path, _, _ = split_address(landing)
+        origin, path, _, _ = split_url(landing)
         has_moved = _site(origin) != _site(self._origin) or not self._holds(path)
         if has_moved:
             self._start_path, self._folder = path, _parent(path)
         self._origin = origin
         if not self._start_path.endswith("/"):  # `/docs` is a page, or a folder if there are pages under it
             below = unquote(f"{self._start_path}/")
-            inside = (split_address(url)[1] for url in (landing, *links) if self.is_on_site(url))
+            inside = (split_url(url)[1] for url in (landing, *links) if self.is_on_site(url))
             if any(unquote(path).startswith(below) for path in inside):
                 self._folder = f"{self._start_path}/"
         return has_moved
@@ -55,17 +55,17 @@ class Scope:
         self._logouts.update(map(link_key, urls))
 
     def is_on_site(self, url: str) -> bool:
-        return _site(split_address(url)[0]) == _site(self._origin)
+        return _site(split_url(url)[0]) == _site(self._origin)
 
     def at_home(self, url: str) -> str:
-        """An address of the site as the start spells its origin, but never taken down from https to http."""
-        origin = split_address(url)[0]
+        """A URL of the site as the start spells its origin, but never taken down from https to http."""
+        origin = split_url(url)[0]
         is_safer = origin.lower().startswith("https:") and not self._origin.lower().startswith("https:")
         return url if is_safer else self._origin + url[len(origin) :]
 
     def refusal(self, url: str) -> str | None:
-        """Why the address is no part of the crawl, or None."""
-        origin, path, _, _ = split_address(url)
+        """Why the URL is no part of the crawl, or None."""
+        origin, path, _, _ = split_url(url)
         if _site(origin) != _site(self._origin):
             return "outside"
         if not self._holds(path) and not _matches(self._beyond_folder, url):
@@ -113,5 +113,5 @@ def _compiled(patterns: Sequence[str], option: str) -> list[re.Pattern[str]]:
 
 
 def _matches(patterns: list[re.Pattern[str]], url: str) -> bool:
-    target = unquote(url[len(split_address(url)[0]) :]) if patterns else ""
+    target = unquote(url[len(split_url(url)[0]) :]) if patterns else ""
     return any(pattern.search(target) for pattern in patterns)

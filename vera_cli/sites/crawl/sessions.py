@@ -7,17 +7,17 @@ from contextlib import suppress
 from itertools import islice
 
 from vera_cli.errors import VeraError
-from vera_cli.pages.hooks import FetchHooks, SkipPage
-from vera_cli.pages.page import Page
-from vera_cli.pages.reader import PageReader
-from vera_cli.pages.spelling import (
+from vera_cli.pages.canonical_url import (
     link_key,
     possible_sessions,
     sessionless_key,
-    tidy_address,
+    tidy_url,
     with_bare_links,
     without_parameters,
 )
+from vera_cli.pages.hooks import FetchHooks, SkipPage
+from vera_cli.pages.page import Page
+from vera_cli.pages.reader import PageReader
 from vera_cli.runtime.cancellation import CancelToken
 from vera_cli.sites.crawl.visit import CrawlVisit, Rules
 
@@ -39,14 +39,14 @@ class Sessions:
         self._readings: set[int] = set()
 
     def strip(self, visit: CrawlVisit, page: Page) -> Page:
-        """Takes the sessions out of the visit's addresses and links, and gives the page without them."""
+        """Takes the sessions out of the visit's URLs and links, and gives the page without them."""
         if self._is_repeat(visit):
             visit.links = visit.links._replace(
                 pages=[one for one in visit.links.pages if not possible_sessions(one)]
             )
         by_name: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
         for written in filter(possible_sessions, (page.final_url or "", *visit.links.pages)):
-            for pair in possible_sessions(link := tidy_address(written, self._rules.routes)):
+            for pair in possible_sessions(link := tidy_url(written, self._rules.routes)):
                 if pair not in self._judged and not self._rules.scope.refusal(link):
                     by_name[pair.partition("=")[0]][pair].append(link)
         for name, links in by_name.items():

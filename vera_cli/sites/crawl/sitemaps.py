@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterable, Sequence
 
 from vera_cli import limits
 from vera_cli.errors import VeraError
-from vera_cli.extract.addresses import address_to_name
 from vera_cli.extract.article import Links
+from vera_cli.extract.urls import resolved_url
+from vera_cli.pages.canonical_url import split_url
 from vera_cli.pages.hooks import FetchHooks
 from vera_cli.pages.reader import PageReader
-from vera_cli.pages.spelling import split_address
 from vera_cli.runtime.cancellation import CancelToken
 from vera_cli.sites.crawl.robots import Robots
 from vera_cli.text import one_line
@@ -35,14 +35,14 @@ class Sitemaps:
         return bool(self._waiting)
 
     def look_around(self, folder: str) -> None:
-        """`folder` is the address of the crawl's."""
-        named = list(filter(None, (address_to_name(one, folder) for one in self._robots.sitemaps(folder))))
+        """`folder` is the URL of the crawl's."""
+        named = list(filter(None, (resolved_url(one, folder) for one in self._robots.sitemaps(folder))))
         self.add(named)
-        at_root = [] if named else [f"{split_address(folder)[0]}/sitemap.xml"]
+        at_root = [] if named else [f"{split_url(folder)[0]}/sitemap.xml"]
         self.add([f"{folder}sitemap.xml", *at_root], is_guess=True)
         if not named:
             self._last_resort = [
-                f"{split_address(folder)[0]}/sitemap_index.xml",
+                f"{split_url(folder)[0]}/sitemap_index.xml",
                 f"{folder}sitemap_index.xml",
             ]
 

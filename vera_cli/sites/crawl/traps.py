@@ -1,4 +1,4 @@
-"""Tells the addresses that a site can make without end: calendars, filters and folders that repeat."""
+"""Tells the URLs that a site can make without end: calendars, filters and folders that repeat."""
 
 import re
 from collections import Counter
@@ -6,10 +6,10 @@ from urllib.parse import parse_qsl
 
 from vera_cli import limits
 from vera_cli.markdown_syntax import LINK, TARGET
+from vera_cli.pages.canonical_url import split_url
 from vera_cli.pages.record import digest
-from vera_cli.pages.spelling import split_address
 
-_LONGEST_ADDRESS = 2000
+_LONGEST_URL = 2000
 _MOST_SEGMENTS = 25
 _MOST_REPEATS = 3
 _PARAMETERS_OF_A_PLAIN_PAGE = 2
@@ -30,23 +30,23 @@ _LETTERS = re.compile(r"[^\W\d_]+")
 
 
 def is_endless(url: str) -> bool:
-    """By the address alone. A wrong relative link on a page that answers to any path makes these."""
-    segments = split_address(url)[1].split("/")
-    if len(url) > _LONGEST_ADDRESS or len(segments) > _MOST_SEGMENTS:
+    """By the URL alone. A wrong relative link on a page that answers to any path makes these."""
+    segments = split_url(url)[1].split("/")
+    if len(url) > _LONGEST_URL or len(segments) > _MOST_SEGMENTS:
         return True
     names = [one for one in segments if one and not one.isdigit()]
     return len(names) - len(set(names)) >= _MOST_REPEATS and max(Counter(names).values()) > _MOST_REPEATS
 
 
 def family(url: str) -> str | None:
-    """What the addresses of one trap would have in common. None for one with no parameters or date."""
-    _, path, query, route = split_address(url)
+    """What the URLs of one trap would have in common. None for one with no parameters or date."""
+    _, path, query, route = split_url(url)
     return re.sub(r"\d+", "0", path) if query or route or _DATE.search(path) else None
 
 
 def gist(url: str, content: str) -> str:
     """Equal for pages that differ only in dates, a few numbers, links and echoes of their parameters."""
-    echoes = set(_LETTERS.findall(" ".join(map(" ".join, parse_qsl(split_address(url)[2])))))
+    echoes = set(_LETTERS.findall(" ".join(map(" ".join, parse_qsl(split_url(url)[2])))))
     words = _LETTERS.findall(_VARYING.sub(" ", content))
     figures = set(filter(_FIGURE.fullmatch, _LINK_OR_NUMBER.findall(content)))
     if len(figures) >= _FIGURES_OF_A_TABLE:
@@ -87,13 +87,13 @@ class Traps:
 
 
 def _parameters(url: str) -> list[int]:
-    _, path, query, _ = split_address(url)
+    _, path, query, _ = split_url(url)
     return [hash((path, pair)) for pair in query.split("&") if pair]
 
 
 def _narrows_down(url: str, link: str) -> bool:
-    _, path, query, _ = split_address(url)
-    _, link_path, link_query, _ = split_address(link)
+    _, path, query, _ = split_url(url)
+    _, link_path, link_query, _ = split_url(link)
     if not (query and path == link_path and link_query.count("&") >= _PARAMETERS_OF_A_PLAIN_PAGE):
         return False
     # A page of a long thread or list differs from the last in a number alone.

@@ -1,4 +1,4 @@
-"""A crawl's visit to one address, which follows a redirect only to where a link could have led."""
+"""A crawl's visit to one URL, which follows a redirect only to where a link could have led."""
 
 import re
 from collections.abc import Callable
@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 from vera_cli.errors import VeraError
 from vera_cli.extract.article import Links
+from vera_cli.pages.canonical_url import link_key, tidy_url
 from vera_cli.pages.document import Document
 from vera_cli.pages.hooks import FetchHooks, SkipPage
 from vera_cli.pages.page import Page
 from vera_cli.pages.reader import PageReader
 from vera_cli.pages.record import PageRecord
-from vera_cli.pages.spelling import link_key, tidy_address
 from vera_cli.runtime.cancellation import CancelToken
 from vera_cli.runtime.scheduler import StepAside
 from vera_cli.sites.crawl.frontier import Frontier, Lead
@@ -42,7 +42,7 @@ class CrawlVisit:
 
     def __init__(self, lead: Lead, rules: Rules) -> None:
         self.lead = lead
-        self.way = {link_key(lead.url, rules.routes): lead.url}  # the addresses that this visit has claimed
+        self.way = {link_key(lead.url, rules.routes): lead.url}  # the URLs that this visit has claimed
         self.joins: str | None = None  # the key of the page that it led to, if another visit has that
         self.links = Links()
         self.whole_content = ""
@@ -61,7 +61,7 @@ class CrawlVisit:
 
     def ask_robots(self, url: str) -> None:
         if not self._rules.robots.allows(url):
-            where = "this address" if url == self.lead.url else f"{url[:200]}, to which this address leads"
+            where = "this URL" if url == self.lead.url else f"{url[:200]}, to which this URL leads"
             raise VeraError("robots", f"robots.txt forbids crawling {where}", _READ_ONE)
 
     def approve(self, url: str) -> None:
@@ -74,7 +74,7 @@ class CrawlVisit:
         if key not in self.way and not self._rules.frontier.claim(url):
             self.joins = key
             raise SkipPage("duplicate", "it leads to another page of the crawl")
-        self.way[key] = tidy_address(url, self._rules.routes)
+        self.way[key] = tidy_url(url, self._rules.routes)
 
     def _refuse_code(self, document: Document) -> None:
         if self.lead.depth and _CODE_OF_A_SITE.match(document.content_type or ""):

@@ -12,7 +12,7 @@ OWN_FOLDER = ".vera"
 _ABOUT_ONE_PATH = (errno.EACCES, errno.EPERM, errno.ENAMETOOLONG, errno.EILSEQ, errno.EINVAL, errno.EXDEV)
 
 
-class Folder:
+class MirrorFolder:
     """Paths are relative to it, with `/`. A `file` error is about one path, and `storage` about them all."""
 
     def __init__(self, root: str) -> None:

@@ -5,10 +5,10 @@ import os
 import re
 
 from vera_cli.net.urls import web_url
+from vera_cli.pages.canonical_url import page_key, tidy_url
 from vera_cli.pages.page import Page
-from vera_cli.pages.spelling import page_key, tidy_address
 from vera_cli.sites.mirror import page_file
-from vera_cli.sites.mirror.folder import Folder, in_the_way
+from vera_cli.sites.mirror.folder import MirrorFolder, in_the_way
 from vera_cli.sites.mirror.records import Records, Saved
 from vera_cli.sites.mirror.subjects import file_subject
 from vera_cli.text import printable
@@ -20,9 +20,7 @@ _FIELDS = ("url", "final_url", "path", "title", "published", "fetched", "error",
 def index_line(url: str, page: Page, saved: Saved | None) -> str:
     """A failure keeps the details of the file that an earlier run saved."""
     told = saved.record.details if page.error and saved and saved.record else page._asdict()
-    final_url = page.final_url and (
-        saved.url if saved and not page.error else tidy_address(page.final_url, True)
-    )
+    final_url = page.final_url and (saved.url if saved and not page.error else tidy_url(page.final_url, True))
     values = (
         *(url, final_url, saved and saved.path, told.get("title"), told.get("published")),
         *(
@@ -35,7 +33,7 @@ def index_line(url: str, page: Page, saved: Saved | None) -> str:
     return printable(json.dumps(fields, ensure_ascii=False, separators=(",", ":")))
 
 
-def refuse_foreign_index(folder: Folder) -> None:
+def refuse_foreign_index(folder: MirrorFolder) -> None:
     if not folder.is_taken(_PATH) or folder.is_empty_file(_PATH):
         return
     lines = folder.read(_PATH).splitlines()
@@ -43,7 +41,7 @@ def refuse_foreign_index(folder: Folder) -> None:
         raise in_the_way(folder.shown(_PATH), "not as vera wrote it")
 
 
-def restore_records(folder: Folder, records: Records) -> None:
+def restore_records(folder: MirrorFolder, records: Records) -> None:
     """For a folder that was copied without them. A line is believed only if its file agrees."""
     for line in filter(bytes.strip, folder.read(_PATH).splitlines()):
         fields = json.loads(line)
@@ -58,11 +56,11 @@ def restore_records(folder: Folder, records: Records) -> None:
             if file_key := next((one for one in keys if page_file.owner_mark(one) == file.owner), None):
                 records.note_file(file_key, Saved(path, final or name, file.fetched, None), True, True)
         if file_key or (url and not path):
-            records.note_address(key, file_key, printable(line.decode("utf-8-sig", "replace")))
+            records.note_url(key, file_key, printable(line.decode("utf-8-sig", "replace")))
     records.commit()
 
 
-def write_index(folder: Folder, records: Records) -> None:
+def write_index(folder: MirrorFolder, records: Records) -> None:
     """Leaves the file alone if it is right."""
     data = bytearray()
     for line in records.lines():

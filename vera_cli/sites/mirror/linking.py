@@ -8,9 +8,9 @@ from urllib.parse import quote, unquote, urljoin
 from vera_cli.errors import VeraError
 from vera_cli.markdown_syntax import link_spans
 from vera_cli.net.urls import web_url
-from vera_cli.pages.spelling import ROUTE_MARKS, link_key
+from vera_cli.pages.canonical_url import ROUTE_MARKS, link_key
 from vera_cli.sites.mirror import page_file
-from vera_cli.sites.mirror.folder import Folder
+from vera_cli.sites.mirror.folder import MirrorFolder
 from vera_cli.sites.mirror.records import Records
 from vera_cli.sites.mirror.subjects import FILE_KEY
 
@@ -23,7 +23,7 @@ _PREPARED_CHARS = 8_000_000
 class Linker:
     """For one pass over the files, once all pages are saved. It can be repeated after any crash."""
 
-    def __init__(self, folder: Folder, records: Records) -> None:
+    def __init__(self, folder: MirrorFolder, records: Records) -> None:
         self._folder, self._records = folder, records
         self._path_for = lru_cache(_REMEMBERED_PATHS)(self._path_of_file)
         self._prepared: dict[str, list[str]] = {}  # by the version of the file
@@ -33,17 +33,17 @@ class Linker:
         """Finds a new file's links while other pages are being read, since the pass has only one core."""
         self._prepared_chars += len(file.body)
         if self._prepared_chars <= _PREPARED_CHARS:
-            self._prepared[file.version] = _split_at_addresses(file.body)
+            self._prepared[file.version] = _split_at_urls(file.body)
 
     def link(self, key: str, path: str) -> None:
         file = page_file.parse(self._folder.read(path))
         if not file or file.is_edited or file.owner != page_file.owner_mark(key):
             return
         targets: set[str] = set()
-        pieces = self._prepared.pop(file.version, None) or _split_at_addresses(file.body)
-        addresses = pieces[1::2]
-        new_addresses = {one: self._rewritten(one, key, path, targets) for one in set(addresses)}
-        pieces[1::2] = map(new_addresses.__getitem__, addresses)
+        pieces = self._prepared.pop(file.version, None) or _split_at_urls(file.body)
+        urls = pieces[1::2]
+        new_urls = {one: self._rewritten(one, key, path, targets) for one in set(urls)}
+        pieces[1::2] = map(new_urls.__getitem__, urls)
         if (linked := "".join(pieces)) != file.body:
             try:
                 self._folder.write(path, file._replace(body=linked).encoded())
@@ -54,34 +54,34 @@ class Linker:
         self._records.note_linked(key, targets)
 
     def _rewritten(self, written: str, own_key: str, own_path: str, targets: set[str]) -> str:
-        """The key of the address's page joins `targets`."""
-        address, mark = (written[:-1], "#") if written.endswith("#") else (written, "")
-        key = _key_of_link(address)
-        if not key and _RELATIVE.fullmatch(address):
-            path = _beside(own_path, address)
+        """The key of the URL's page joins `targets`."""
+        href, mark = (written[:-1], "#") if written.endswith("#") else (written, "")
+        key = _key_of_link(href)
+        if not key and _RELATIVE.fullmatch(href):
+            path = _beside(own_path, href)
             if url := self._records.page_at(path):  # an earlier pass made it
                 key = _key_of_link(url)
                 if self._folder.has(path):  # a redirect may pass, and the link could not be led back
                     targets.update([key] if key else ())
                     return written
-                address = url
+                href = url
             elif own_key.startswith(FILE_KEY):
-                key = FILE_KEY + _beside(own_key.removeprefix(FILE_KEY), quote(unquote(address)))
-        if not key and address:  # a page that was written in Markdown has its links as its author left them
-            key = _key_of_link(address, self._records.page_at(own_path) or "")
+                key = FILE_KEY + _beside(own_key.removeprefix(FILE_KEY), quote(unquote(href)))
+        if not key and href:  # a page that was written in Markdown has its links as its author left them
+            key = _key_of_link(href, self._records.page_at(own_path) or "")
         if key:
             targets.add(key)
             if path := self._path_for(key) or "":
-                address = "" if mark and path == own_path else _relative(path, own_path.rpartition("/")[0])
-        return address + mark
+                href = "" if mark and path == own_path else _relative(path, own_path.rpartition("/")[0])
+        return href + mark
 
     def _path_of_file(self, key: str) -> str | None:
         found = self._records.file_for(key)
         return found[1] if found and self._folder.has(found[1]) else None
 
 
-def _split_at_addresses(body: str) -> list[str]:
-    """Text and addresses in turn. An address that names a place on its page ends with the `#`."""
+def _split_at_urls(body: str) -> list[str]:
+    """Text and URLs in turn. A URL that names a place on its page ends with the `#`."""
     pieces: list[str] = []
     position = 0
     for start, end in link_spans(body):
@@ -93,9 +93,9 @@ def _split_at_addresses(body: str) -> list[str]:
 
 
 @lru_cache(_REMEMBERED)
-def _key_of_link(address: str, base: str = "") -> str | None:
+def _key_of_link(href: str, base: str = "") -> str | None:
     try:
-        url = web_url(urljoin(base, address.replace("\\&", "&")))
+        url = web_url(urljoin(base, href.replace("\\&", "&")))
     except ValueError:
         return None
     return url and link_key(url)

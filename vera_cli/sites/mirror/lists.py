@@ -5,20 +5,20 @@ from contextlib import closing
 
 from vera_cli.net.urls import web_url
 from vera_cli.options import ExtractManyOptions, FetchManyOptions
-from vera_cli.pages.address import shown_address, typed_address, without_login
+from vera_cli.pages.canonical_url import given_url, link_key, page_key, possible_sessions, tidy_url
+from vera_cli.pages.given_url import shown_url, typed_url, without_login
 from vera_cli.pages.hooks import FetchHooks
 from vera_cli.pages.page import Page, Source
 from vera_cli.pages.reader import PageReader
 from vera_cli.pages.record import PageRecord, is_dead, is_rendering
 from vera_cli.pages.saved import path_of
-from vera_cli.pages.spelling import given_address, link_key, page_key, possible_sessions, tidy_address
 from vera_cli.runtime.cancellation import CancelToken
 from vera_cli.runtime.scheduler import Scheduler, StepAside
 from vera_cli.sites.mirror.mirror import Mirror, Pending, open_mirror
 from vera_cli.sites.mirror.subjects import Subject, file_subject, nameless_subject, web_subject
 
 
-class _Job:
+class _ListEntry:
     """Carries a page's record past the scheduler, which gives back only the page."""
 
     def __init__(self, url: str) -> None:
@@ -36,13 +36,13 @@ def save_fetched(
     waiting: list[tuple[str, Page | Pending]] = []  # from the first that is pending, to keep the order
 
     def names(typed: str) -> tuple[str, str]:
-        """The key and the name under which the index lists an address."""
-        if url := typed_address(typed):
-            return page_key(url, routes), given_address(without_login(url)[0], routes)
-        return f"?{shown_address(typed)}", shown_address(typed)
+        """The key and the name under which the index lists a URL."""
+        if url := typed_url(typed):
+            return page_key(url, routes), given_url(without_login(url)[0], routes)
+        return f"?{shown_url(typed)}", shown_url(typed)
 
-    def visit(job: _Job, step_aside: StepAside, token: CancelToken) -> Page:
-        hooks = FetchHooks(typed_address(job.url), recall=mirror.recall)
+    def visit(job: _ListEntry, step_aside: StepAside, token: CancelToken) -> Page:
+        hooks = FetchHooks(typed_url(job.url), recall=mirror.recall)
         result = first = reader.fetch_in_list(job.url, token, step_aside, hooks)
         saved = _is_missing(first.page) and mirror.saved(mirror.file_key(names(job.url)[0]))
         if saved and link_key(saved.url) not in map(link_key, first.answered):  # only a redirect may be gone
@@ -53,7 +53,7 @@ def save_fetched(
     listing = reader.scheduler(visit, options["jobs"], lambda job: job.url)
     with (
         open_mirror(options, reader, token) as mirror,
-        closing(listing.run(map(_Job, mirror.left_of(map(str, urls), str)), token)) as pages,
+        closing(listing.run(map(_ListEntry, mirror.left_of(map(str, urls), str)), token)) as pages,
     ):
         for job, page in pages:
             typed, record, (key, name) = job.url, job.record, names(job.url)
@@ -88,10 +88,10 @@ def _is_missing(page: Page) -> bool:
 
 
 def _landing(given: str, final: str, routes: bool) -> str:
-    """The address to file a page under. One that a redirect gave a session may differ each time."""
-    if given_address(final, routes) == given:
+    """The URL to file a page under. One that a redirect gave a session may differ each time."""
+    if given_url(final, routes) == given:
         return given
-    tidy = tidy_address(final, routes)
+    tidy = tidy_url(final, routes)
     return tidy if possible_sessions(tidy) == possible_sessions(given) else given
 
 
@@ -108,9 +108,7 @@ def _save(
             return mirror.save(page, subject, record, asked)
         if other.record and other.record.content == record.content and mirror.recall(other.record.url):
             return mirror.note_twin(page, subject.key, (name, name))
-        if not is_taken and (
-            not other.record or tidy_address(other.url, True) == tidy_address(subject.name, True)
-        ):
+        if not is_taken and (not other.record or tidy_url(other.url, True) == tidy_url(subject.name, True)):
             return mirror.save(page, subject, record, asked)
     return mirror.save(page, subject._replace(key=subject.name), record, (name, name))
 
@@ -122,17 +120,17 @@ def save_extracted(
     options: ExtractManyOptions,
     token: CancelToken,
 ) -> Generator[Page]:
-    root, address = str(options["output_dir"]), web_url(options["url"])
+    root, url = str(options["output_dir"]), web_url(options["url"])
     scheduler: Scheduler[Source, Page] = reader.scheduler(
-        lambda one, _, stop: reader.extract(one, address, stop, alone), options["jobs"]
+        lambda one, _, stop: reader.extract(one, url, stop, alone), options["jobs"]
     )
     with open_mirror(options, reader, token) as mirror:
         left = mirror.left_of(sources, _name)
         with closing(scheduler.run(left, token)) as pages:
             for source, page in pages:
                 path = path_of(source)
-                if address and alone:
-                    subject = web_subject(without_login(address)[0], True)
+                if url and alone:
+                    subject = web_subject(without_login(url)[0], True)
                 else:
                     subject = file_subject(path, root) if path and path != "-" else nameless_subject(page)
                 asked = subject.key, subject.name

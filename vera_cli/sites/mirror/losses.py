@@ -7,7 +7,7 @@ from vera_cli.markdown_syntax import TARGET
 from vera_cli.sites.mirror.page_file import PageFile
 
 # Links and pictures come and go with the options. Scripts without spaces count by the character.
-_ADDRESS_OR_WORD = re.compile(rf"!\[[^\[\]]*+\]|{TARGET}|([^\W\u0e00-\u0eff\u3040-\u9fff]++|\w)")
+_URL_OR_WORD = re.compile(rf"!\[[^\[\]]*+\]|{TARGET}|([^\W\u0e00-\u0eff\u3040-\u9fff]++|\w)")
 _FEW_WORDS = 10
 _MOST, _HALF, _LITTLE = 0.9, 0.5, 0.2
 
@@ -77,7 +77,7 @@ def _is_other_part(new: PageFile, old: PageFile) -> bool:
 
 
 def _words(file: PageFile) -> list[str]:
-    return list(filter(None, _ADDRESS_OR_WORD.findall(file.body)))
+    return list(filter(None, _URL_OR_WORD.findall(file.body)))
 
 
 def _share_within(words: list[str], others: list[str]) -> float:

@@ -11,15 +11,15 @@ from typing import Any
 
 from vera_cli.errors import VeraError
 from vera_cli.net.urls import web_url
+from vera_cli.pages.canonical_url import link_key, page_key, page_key_0_2, possible_sessions, sessionless_key
 from vera_cli.pages.hosts import host_name
 from vera_cli.pages.page import Page, Status
 from vera_cli.pages.reader import PageReader, job_count
 from vera_cli.pages.record import PageRecord, is_dead, is_rendering, options_hash
-from vera_cli.pages.spelling import link_key, page_key, page_key_0_2, possible_sessions, sessionless_key
 from vera_cli.runtime.cancellation import CancelToken
 from vera_cli.runtime.checkpoint import Checkpoint
 from vera_cli.sites.mirror import page_file
-from vera_cli.sites.mirror.folder import OWN_FOLDER, Folder, in_the_way
+from vera_cli.sites.mirror.folder import OWN_FOLDER, MirrorFolder, in_the_way
 from vera_cli.sites.mirror.index import index_line, refuse_foreign_index, restore_records, write_index
 from vera_cli.sites.mirror.linking import Linker
 from vera_cli.sites.mirror.losses import Evidence, how_poorer, is_copy, new_phrases
@@ -38,7 +38,7 @@ _LINKING_SECONDS_AFTER_STOP = 0.5
 @contextmanager
 def open_mirror(options: Mapping[str, object], reader: PageReader, token: CancelToken) -> Iterator[Mirror]:
     """However the block ends, the index and the links are then brought up to date."""
-    folder = Folder(str(options["output_dir"]))
+    folder = MirrorFolder(str(options["output_dir"]))
     refuse_foreign_index(folder)
     folder.create()
     with closing(Records(folder, token)) as records:
@@ -63,7 +63,7 @@ class Mirror:
     """`recall` and `just_saved` may be called from any thread, and the rest from one."""
 
     def __init__(
-        self, folder: Folder, records: Records, reader: PageReader, options: Mapping[str, Any]
+        self, folder: MirrorFolder, records: Records, reader: PageReader, options: Mapping[str, Any]
     ) -> None:
         self._options_hash = options_hash(reader.options, logged_in=bool(reader.credentials))
         self._folder, self._records = folder, records
@@ -123,11 +123,11 @@ class Mirror:
         return bool(self.saved(key))
 
     def file_key(self, key: str) -> str:
-        """That of the file which an address led to last time, or else its own."""
+        """That of the file which a URL led to last time, or else its own."""
         return (self._records.file_for(key) or (key,))[0]
 
     def saved_pages(self) -> list[tuple[str, int]]:
-        """The address of each that a crawl would file where it is, and how deep one found it."""
+        """The URL of each that a crawl would file where it is, and how deep one found it."""
         return [
             (url, saved.record.depth if saved.record else 0)
             for key, url in self._records.files()
@@ -148,7 +148,7 @@ class Mirror:
         return VeraError("moved", f"it now leads to another page, so {path} stays as it is", _TO_TAKE_IT)
 
     def under_other_session(self, url: str, record: PageRecord) -> str | None:
-        """Where an earlier run found this very content, if the addresses differ only by a session."""
+        """Where an earlier run found this very content, if the URLs differ only by a session."""
         if not possible_sessions(url) or self.has_file(page_key(url, self._routes)):
             return None
         return self._with_sessions.get((sessionless_key(url), record.content))
@@ -193,25 +193,25 @@ class Mirror:
             return self.note_failure(page._replace(error=error, content=None), *asked)
         if status != "new" and not phrases and page.final_url not in self._not_asked:
             evidence.answering.add(subject.key)
-        self._records.note_address(asked[0], subject.key, index_line(asked[1], page, saved))
+        self._records.note_url(asked[0], subject.key, index_line(asked[1], page, saved))
         self._settle()
         return page._replace(path=saved.path, status=status)
 
     def note_twin(self, page: Page, file_key: str, asked: tuple[str, str]) -> Page:
         """Lists another spelling of a page that this run has saved."""
         saved = self._records.saved(file_key)
-        self._records.note_address(asked[0], file_key, index_line(asked[1], page, saved))
+        self._records.note_url(asked[0], file_key, index_line(asked[1], page, saved))
         self._settle()
         return page._replace(path=saved and saved.path, status="unchanged")
 
     def note_missing(self, page: Page, key: str, name: str, file_key: str) -> Pending:
-        """The server says that there is no page at the address of the file that has `file_key`."""
+        """The server says that there is no page at the URL of the file that has `file_key`."""
         if not self._was_gone(key):
             self._evidence(name).missing.add(file_key)
         return partial(self._judge_missing, page, key, name, file_key)
 
     def note_dead(self, page: Page, key: str, name: str) -> Page:
-        """The same of an address that has no file."""
+        """The same of a URL that has no file."""
         return self.note_failure(page, key, name, "gone" if self._was_gone(key) else "failed")
 
     def prune_copies(self) -> Iterator[Page]:
@@ -225,7 +225,7 @@ class Mirror:
                 notice = self._prune(key, saved.path)
                 if not self.has_file(key):
                     self._records.note_loss(key)
-                    self._records.note_address(key, target, None)
+                    self._records.note_url(key, target, None)
                 error = VeraError("moved", f"it is now {other.url}")
                 yield Page(saved.url, error=error, notices=(notice,), status="gone")
 
@@ -242,36 +242,36 @@ class Mirror:
         if self._prunes:
             page = page._replace(notices=(self._prune(file_key, saved.path),))
         if file_key != key:
-            self._records.note_address(key, file_key, None)
+            self._records.note_url(key, file_key, None)
             if self._records.line(file_key):
                 self.note_failure(page, file_key, saved.url, "gone")
         return self.note_failure(page, key, name, "gone")
 
     def note_failure(self, page: Page, key: str, name: str, status: Status = "failed") -> Page:
-        """Any file that the address has stays as it is."""
+        """Any file that the URL has stays as it is."""
         self._has_login(page)
         page, file_key = page._replace(status=status), self.file_key(key)
         if (saved := self._records.saved(file_key)) and not self._folder.has(saved.path):
             self._records.note_loss(file_key)
             saved = None
-        self._records.note_address(key, saved and file_key, index_line(name, page, saved))
+        self._records.note_url(key, saved and file_key, index_line(name, page, saved))
         self._settle()
         return page._replace(path=saved and saved.path)
 
     def note_alias(self, key: str, url: str, other_key: str) -> None:
-        """The address leads to another page. It is in the index only if it has a file from before."""
+        """The URL leads to another page. It is in the index only if it has a file from before."""
         line = None
         if (saved := self._records.saved(key)) and self._folder.has(saved.path):
             self._moved.add(key)
             moved = VeraError("moved", "it now leads to another page, so its file is no longer refreshed")
             line = index_line(url, Page(url, error=moved), saved)
-        self._records.note_address(key, other_key, line)
+        self._records.note_url(key, other_key, line)
         self._settle()
 
     def forget_failures(self, is_outdated: Callable[[str], bool]) -> None:
-        for key, line in self._records.addresses_without_file():
+        for key, line in self._records.urls_without_file():
             if is_outdated(json.loads(line)["url"]):
-                self._records.forget_address(key)
+                self._records.forget_url(key)
 
     def finish(self, token: CancelToken) -> None:
         """After a stop it does not take long, and the next run does the rest."""

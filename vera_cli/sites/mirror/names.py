@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from urllib.parse import unquote
 
 from vera_cli.net.urls import host_of
+from vera_cli.pages.canonical_url import split_url
 from vera_cli.pages.record import digest
-from vera_cli.pages.spelling import split_address
 
 _NAME_BYTES = 80
 _FOLDERS_BYTES = 110  # with a name and a short output folder, within the 260 characters of Windows
@@ -16,9 +16,9 @@ _DEVICE = re.compile(r"^(con|prn|aux|nul|(?:com|lpt)[\d¹²³])(?=\.|$)", re.IGN
 _UNUSUAL = re.compile(r"[^A-Za-z0-9_.,=+@-]")
 
 
-def parts_of_address(url: str, key: str) -> list[str]:
+def parts_of_url(url: str, key: str) -> list[str]:
     """The host, the folders and the name. The query and the route are those of `key`, which are in order."""
-    origin, path, _, _ = split_address(url)
+    origin, path, _, _ = split_url(url)
     port = re.search(r":(?!80$|443$)(\d+)$", origin)
     query, _, route = key.partition("?")[2].partition("#")
     route, _, route_query = route.lstrip("!").partition("?")

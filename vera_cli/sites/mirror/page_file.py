@@ -6,9 +6,9 @@ from collections.abc import Mapping
 from datetime import UTC, datetime
 from typing import NamedTuple
 
+from vera_cli.pages.canonical_url import without_sessions
 from vera_cli.pages.page import Page
 from vera_cli.pages.record import digest
-from vera_cli.pages.spelling import without_sessions
 from vera_cli.passages.headline import headline
 
 _DETAILS = ("published", "author", "site", "language", "description", "next_page", "truncated", "notices")
@@ -46,7 +46,7 @@ def owner_mark(key: str) -> str:
 def compose(
     page: Page, key: str, origin: dict[str, str], as_text: bool, choice: Mapping[str, object] | None = None
 ) -> PageFile:
-    """`origin` is the first field: the page's address, or the path of its source.
+    """`origin` is the first field: the page's URL, or the path of its source.
 
     `choice` has the options that took only a part of it.
     """

@@ -14,7 +14,7 @@ from vera_cli.errors import VeraError
 from vera_cli.extract.article import Links
 from vera_cli.pages.record import PageRecord
 from vera_cli.runtime.cancellation import CancelToken
-from vera_cli.sites.mirror.folder import OWN_FOLDER, Folder, in_the_way
+from vera_cli.sites.mirror.folder import OWN_FOLDER, MirrorFolder, in_the_way
 from vera_cli.sites.mirror.names import folded
 
 _PATH = f"{OWN_FOLDER}/records.sqlite3"
@@ -23,7 +23,7 @@ _TABLES = (
     # `is_news` until the links to it are relative. `targets` is null until its own are.
     """CREATE TABLE files (key TEXT PRIMARY KEY, path TEXT, folded TEXT UNIQUE, url TEXT, fetched TEXT,
         is_news INTEGER, targets TEXT, memo BLOB)""",
-    # Each address that was asked for, the file that it led to, and its line of the index.
+    # Each URL that was asked for, the file that it led to, and its line of the index.
     "CREATE TABLE addresses (key TEXT PRIMARY KEY, file TEXT, is_news INTEGER, line TEXT)",
     # What was done by runs that ran out of time.
     "CREATE TABLE rounds (recipe TEXT PRIMARY KEY, done TEXT)",
@@ -41,7 +41,7 @@ class Saved(NamedTuple):
 class Records:
     """Any thread may use it. While it is open, no other run can use the folder."""
 
-    def __init__(self, folder: Folder, token: CancelToken) -> None:
+    def __init__(self, folder: MirrorFolder, token: CancelToken) -> None:
         self._folder = folder
         self._lock = threading.Lock()
         if os.path.islink(folder.full(_PATH)):
@@ -81,21 +81,21 @@ class Records:
         return None
 
     def files(self) -> Iterator[tuple[str, str]]:
-        """The key and the address of each."""
+        """The key and the URL of each."""
         return self._in_order("url FROM files WHERE true")
 
     def line(self, key: str) -> str | None:
         return next((line for (line,) in self._ask("SELECT line FROM addresses WHERE key = ?", key)), None)
 
     def page_at(self, path: str) -> str | None:
-        """The address of the page that has this path, in any letter case."""
+        """The URL of the page that has this path, in any letter case."""
         return next(
             (url for (url,) in self._ask("SELECT url FROM files WHERE folded = ?", folded(path))), None
         )
 
     def file_for(self, key: str) -> tuple[str, str] | None:
-        """The key and the path of the file that an address leads to."""
-        for _ in range(limits.REDIRECTS):  # a crawl notes one that leads to another address of its own
+        """The key and the path of the file that a URL leads to."""
+        for _ in range(limits.REDIRECTS):  # a crawl notes one that leads to another URL of its own
             ((target, path),) = self._ask(
                 """SELECT target, path FROM (SELECT coalesce((SELECT file FROM addresses WHERE key = ?1), ?1)
                 AS target) LEFT JOIN files ON key = target""",
@@ -129,7 +129,7 @@ class Records:
         self._change("UPDATE files SET key = ?, is_news = 1 WHERE key = ?", new, old)
         self._change("DELETE FROM addresses WHERE file = ?", old)
 
-    def note_address(self, key: str, file: str | None, line: str | None) -> None:
+    def note_url(self, key: str, file: str | None, line: str | None) -> None:
         known = self._ask("SELECT file, is_news, line FROM addresses WHERE key = ?", key)
         old_file, is_news, old_line = known[0] if known else (None, False, None)
         if (old_file, old_line) != (file, line):
@@ -145,10 +145,10 @@ class Records:
         if done != self.round(options_hash):
             self._change("INSERT OR REPLACE INTO rounds VALUES (?, ?)", options_hash, done)
 
-    def forget_address(self, key: str) -> None:
+    def forget_url(self, key: str) -> None:
         self._change("DELETE FROM addresses WHERE key = ?", key)
 
-    def addresses_without_file(self) -> list[tuple[str, str]]:
+    def urls_without_file(self) -> list[tuple[str, str]]:
         return self._ask("SELECT key, line FROM addresses WHERE file IS NULL AND line IS NOT NULL")
 
     def lines(self) -> Iterator[str]:

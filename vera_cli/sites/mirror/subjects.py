@@ -1,14 +1,14 @@
-"""What a file in an output folder is of: an address, a file that was read, or a document in hand."""
+"""What a file in an output folder is of: a URL, a file that was read, or a document in hand."""
 
 import os
 from collections.abc import Sequence
 from typing import NamedTuple
 from urllib.parse import quote
 
+from vera_cli.pages.canonical_url import given_url, page_key
 from vera_cli.pages.page import Page
 from vera_cli.pages.record import digest
-from vera_cli.pages.spelling import given_address, page_key
-from vera_cli.sites.mirror.names import parts_of_address, parts_of_path
+from vera_cli.sites.mirror.names import parts_of_path, parts_of_url
 from vera_cli.text import one_line
 
 FILE_KEY = "file:"  # starts the key of a page that was read from a file
@@ -17,13 +17,13 @@ FILE_KEY = "file:"  # starts the key of a page that was read from a file
 class Subject(NamedTuple):
     key: str
     field: str  # of the front matter, which holds `name`
-    name: str  # an address without its login, or the path of a source
+    name: str  # a URL without its login, or the path of a source
     parts: Sequence[str]  # that its path is made of
 
 
 def web_subject(url: str, routes: bool) -> Subject:
-    key, url = page_key(url, routes), given_address(url, routes)
-    return Subject(key, "url", url, parts_of_address(url, key))
+    key, url = page_key(url, routes), given_url(url, routes)
+    return Subject(key, "url", url, parts_of_url(url, key))
 
 
 def file_subject(path: str, root: str) -> Subject:
