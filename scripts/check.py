@@ -15,8 +15,20 @@ ROOT = Path(__file__).resolve().parent.parent
 
 
 QUICK_TESTS = (
-    "addresses barriers dates docs features library metadata old_sqlite pdf properties "
-    "redaction stored structure terminal_output"
+    "api/test_library.py",
+    "cli/test_terminal_output.py",
+    "extract/test_challenges_and_shells.py",
+    "extract/test_metadata.py",
+    "extract/test_model_features.py",
+    "extract/test_pdf.py",
+    "net/test_url_identity.py",
+    "search/test_dates.py",
+    "search/test_redaction.py",
+    "store/test_old_sqlite.py",
+    "test_docs.py",
+    "test_properties.py",
+    "test_stored_files.py",
+    "test_structure.py",
 )
 
 
@@ -48,7 +60,7 @@ def main() -> int:
             run("ruff", "format", "--check")
         if not (lowest or quick):
             run("mypy")
-        files = [f"tests/test_{name}.py" for name in QUICK_TESTS.split() if quick]
+        files = [f"tests/{name}" for name in QUICK_TESTS if quick]
         others = [word for word in sys.argv[1:] if word not in ("--lowest", "--quick")]
         run("pytest", "-q", "-n", "auto", "--dist", "worksteal", *files, *others)
     except subprocess.CalledProcessError as failed:

@@ -7,10 +7,10 @@ from urllib.parse import urlsplit
 
 import filelock
 import pytest
-from programs import find_program
-from runner import ROOT
-from servers import reply
 
+from tests.programs import find_program
+from tests.runner import ROOT
+from tests.servers import reply
 from vera_cli.errors import VeraError
 from vera_cli.pages.browser.finding import find_browser
 

@@ -3,8 +3,9 @@ import signal
 
 import pytest
 from hypothesis import HealthCheck, settings
-from runner import LAUNCHER, Vera
-from servers import Server
+
+from tests.runner import LAUNCHER, Vera
+from tests.servers import Server
 
 
 @pytest.fixture

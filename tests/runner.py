@@ -7,7 +7,7 @@ import sys
 import time
 from pathlib import Path
 
-from launcher import Launcher
+from tests.launcher import Launcher
 
 ROOT = Path(__file__).parent.parent
 SHARED = ROOT.parent / "shared"

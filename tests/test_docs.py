@@ -6,8 +6,9 @@ import subprocess
 import sys
 
 import pytest
-from runner import KEY, ROOT
-from servers import article, hits, reply
+
+from tests.runner import KEY, ROOT
+from tests.servers import article, hits, reply
 
 
 def blocks(page, heading=""):

@@ -8,8 +8,8 @@ import responses
 import tomlkit
 from hypothesis import given
 from hypothesis import strategies as st
-from test_providers import CONTRACTS, UNPACED, as_body
 
+from tests.providers.test_contract import CONTRACTS, UNPACED, as_body
 from vera_cli.api import Vera
 from vera_cli.errors import VeraError
 from vera_cli.net.client import as_failure

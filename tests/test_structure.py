@@ -7,9 +7,9 @@ import subprocess
 import sys
 
 import pytest
-from runner import ROOT
-from servers import article, hits, reply
 
+from tests.runner import ROOT
+from tests.servers import article, hits, reply
 from vera_cli.options import ReadingOptions, declared
 
 PACKAGE = ROOT / "vera_cli"
