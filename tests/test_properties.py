@@ -15,7 +15,7 @@ from vera_cli.errors import VeraError
 from vera_cli.net.client import as_failure
 from vera_cli.net.urls import identity, web_url
 from vera_cli.registry.catalog import BUILT_IN
-from vera_cli.runs.inputs.items import parse_item
+from vera_cli.runs.inputs.items import ItemMaker
 from vera_cli.search import session
 from vera_cli.search.results import FAILURES
 from vera_cli.store.config import parse_config
@@ -105,11 +105,11 @@ def test_any_config_loads_or_is_named(text):
     any_text | st.fixed_dictionaries({}, optional={"query": json_values, "id": json_values}).map(json.dumps)
 )
 def test_any_batch_line_gives_a_query_or_an_error(line):
-    item = parse_item(7, line)
+    item = ItemMaker("query").from_line(7, line)
     assert (
         "line 7" in item.error.message
         if item.error
-        else item.query.encode() and item.query == one_line(item.query)
+        else item.text.encode() and item.text == one_line(item.text)
     )
     json.dumps(item.id, allow_nan=False)
 
