@@ -98,6 +98,7 @@ def test_ci(vera, recipe):
             r"private_address\n127.0.0.1 is a private address\nTo read it, pass allow_private=True.\n",
         ),
         ("Lists", r"Page 1\nPage 1\nusage\n"),
+        ("Output files", r"2 0 0\n2 0 2\n"),
         ("Crawls", r"Page 4\nPage\nPage about\n3 0 0 0 \[\]\n"),
         ("Alerts", r"new: Title 1\n"),
         ("In a larger program", r"ebb 4\nflood 4\n"),
@@ -105,7 +106,7 @@ def test_ci(vera, recipe):
 )
 def test_the_librarys_examples(vera, recipe, heading, printed):
     ((_, code),) = blocks("library.md", heading)
-    assert len(blocks("library.md")) == 6
+    assert len(blocks("library.md")) == 7
     command = [sys.executable, "-c", code]
     done = subprocess.run(command, env=vera.env, cwd=vera.folder, capture_output=True, text=True)
     assert done.stderr == "" and re.fullmatch(printed, done.stdout), done.stdout

@@ -120,7 +120,7 @@ def test_web_text_reaches_only_stdin(vera, service):
         (["--exec", "jq . | curl x"], "sh -c"),
         (["--exec", "cat >out"], "sh -c"),
         (["--exec", " "], "empty"),
-        (["--exec", "cat", "--output", "f"], "not both"),
+        (["--exec", "cat", "--output", "f"], "cannot be given with --output"),
         (["--baseline"], "--new"),
     ],
 )

@@ -273,7 +273,7 @@ def test_a_changed_row_comes_under_its_tables_header_and_a_scrambled_email_is_no
 
 def test_a_file_of_addresses_gets_the_way_to_read_it(vera):
     vera.write("urls.txt", "")
-    assert "vera fetch - < urls.txt" in vera("fetch", "urls.txt").err
+    assert "vera fetch --batch urls.txt" in vera("fetch", "urls.txt").err
 
 
 PLAN = "<div class='plan popular'><h3>Pro</h3><p>${}</p><a href=/buy>Buy now</a></div>"

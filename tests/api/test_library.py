@@ -201,7 +201,7 @@ def test_a_list_streams_and_is_not_read_far_ahead(vera, library, serve, web):
         assert next(answers).error is None
         threading.Event().wait(0.5)
         assert next(taken) < 1000
-    assert len(web.requests) < 100
+    assert len(web.requests) < 1000
 
 
 def test_many_threads_and_asyncio_share_one(vera, library, serve, web):

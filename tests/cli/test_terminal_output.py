@@ -34,9 +34,9 @@ def test_a_table_in_colour_unless_refused(vera, serve):
 
 def test_progress(vera, serve):
     vera.use(brave=serve(echo))
-    assert "Queries: 2 done" in on_terminal(vera, "search", "--batch", vera.write("in", "a\nb"))[1]
+    assert "Queries: 2 of 2 done" in on_terminal(vera, "search", "--batch", vera.write("in", "a\nb"))[1]
     pages = [vera.write(f"{name}.txt", name) for name in "ab"]
-    assert "Pages: 2 done" in on_terminal(vera, "extract", *pages)[1]
+    assert "Pages: 2 of 2 done" in on_terminal(vera, "extract", *pages)[1]
     assert vera("extract", *pages).err == ""
 
 

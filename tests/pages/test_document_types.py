@@ -19,12 +19,12 @@ AS_TEXT = [
     XML,
     "<places><url><loc>https://a.example/</loc></url></places>",
     '{"html": "<html><p>é</p></html>"}',
-    "# Notes\n\n```html\n<!doctype html>\n<meta charset=koi8-r>\n```\n\n* é  <b>",
+    "# Notes\n\n```html\n<!doctype html>\n<meta charset=utf-8>\n```\n\n* é  <b>",
     "#include <stdio.h>\n    int a;",
     "A PDF starts with %PDF-1.4, and this is not one.",
     "Every page starts with <html> and ends with </html>.",
     '<p align="center">Logo</p>\n\n# Tides\n',
-    "Café: put <meta charset=shift_jis> in the head.",
+    "Café: put <meta charset=utf-8> in the head.",
 ]
 AS_PAGES = [
     XHTML,

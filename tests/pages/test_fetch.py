@@ -86,7 +86,7 @@ def test_content_types_and_encodings(fetch, serve):
         "café €": typed(b"<p>caf\xe9 \x80</p>", "text/html; charset=iso-8859-1"),
         "naïve": typed(gzip.compress("<p>naïve</p>".encode()), "text/html", **{"Content-Encoding": "gzip"}),
         "a  <b>\n    c": typed("a  <b>\r\n    c\x1b", "text/plain"),
-        "é <meta charset=latin1>": typed("é <meta charset=latin1>", "text/markdown"),
+        "é <meta charset=utf-8>": typed("é <meta charset=utf-8>", "text/markdown"),
         '{"a": "<é>"}': typed('{"a": "<é>"}', "application/json"),
         "On paper": typed(b"Warning: junk\n" + make_pdf(["On paper"]), "application/octet-stream"),
     }

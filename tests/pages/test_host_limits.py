@@ -170,7 +170,7 @@ def test_a_list_sits_out_a_longer_wait_at_a_host_that_serves_it(vera, serve):
     assert server.requests[2].at - server.requests[1].at >= 5
     never_serves = serve(reply("", 429, {"Retry-After": "15"}))
     run = vera("fetch", *pages(never_serves, 6))
-    assert run.err.count("429") == 6 and run.seconds < 10
+    assert run.out.count("429") == 6 and run.seconds < 10
 
 
 def test_idle_time_is_not_taken_for_a_limit(vera, serve):

@@ -104,7 +104,7 @@ def test_resume_repeats_only_what_is_missing_or_failed(vera, serve):
 
     server.routes["*"], server.requests = echo, []
     assert vera(*command, "--resume").code == vera(*command, "--resume").code == 0
-    assert sorted(request.query for request in server.requests) == ["b", "d"]
+    assert sorted(request.query for request in server.requests) == ["b"]  # the journal has the torn line
     assert [json.loads(line)["results"][0]["title"] for line in output.read_text().splitlines()] == list(
         "abacd"
     )
@@ -259,7 +259,7 @@ def test_the_advice_about_an_existing_file_works(vera, serve):
     for options in (("--new", "a"), ("--format", "csv")):
         run = vera(*batch, *options)
         assert run.code == 2 and "another name" in run.err and "--resume" not in run.err
-    assert "nothing was searched" in vera(*batch, "--new", "a", "--resume").err
+    assert "nothing was asked for" in vera(*batch, "--new", "a", "--resume").err
 
 
 @pytest.mark.parametrize(("failures", "lost", "runs"), [(1, 1, 2), (999, 30, 3)])

@@ -177,6 +177,7 @@ def test_a_row_that_may_be_data_is_not_taken_for_the_header(vera):
 @pytest.mark.parametrize(
     ("cells", "encoding"),
     [
+        (["Acme Ltd", "£100"], "cp1252"),
         (["Nestlé", "£100"], "cp1252"),
         (["Acme Ltd", "£100"], "utf-8"),
         (["Łódź", "Spółka Żywiec"], "cp1250"),
@@ -301,9 +302,9 @@ def test_the_name_of_a_tables_output_gives_its_format(vera, provider):
     run = vera("search", "--batch", "-", "--output", "a.xlsx", stdin=table)
     assert (run.code, provider.requests, list(vera.folder.glob("*xlsx*"))) == (2, [], [])
     assert (begins(table, "a.csv"), begins(table, "a.TSV")) == ("n,query,", "n\tquery\t")
-    assert begins(table, "b.csv", "--json") == begins("a", "c.csv") == '{"query"'
-    run = vera("search", "--batch", "-", "--output", "b.csv", "--resume", stdin=table)
-    assert run.code == 2 and "holds JSON" in run.err
+    assert (begins("a", "c.csv"), begins("a", "c.jsonl")) == ("id,query", '{"query"')
+    assert begins(table, "b.csv", "--json") == begins(table + "2,b\n", "b.csv", "--resume") == '{"query"'
+    assert (vera.folder / "b.csv").read_text().count("\n") == 2
 
 
 def test_a_search_that_was_cut_short_says_so_in_its_rows(vera, provider):

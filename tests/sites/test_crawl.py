@@ -16,7 +16,6 @@ from tests.websites import index, library, page, shared_library, site, text  # n
 from vera_cli import limits
 from vera_cli.api import VeraError
 from vera_cli.pages.canonical_url import page_key, page_key_0_2
-from vera_cli.runtime.cancellation import CancelToken
 
 
 def sitemap(*urls, tag="url"):
@@ -464,9 +463,10 @@ def test_pages_are_whole_and_cached_pages_still_lead_on(library, site):
 def test_a_deadline_ends_it_cleanly(library, site, tmp_path):
     web = site({"/": page("Home", "a", "slow"), "/a": page("A", "/"), "/slow": stall})
     library.fetch(web.url)
-    limited = library.cancellable()
-    limited._branch = limited._branch._replace(token=CancelToken(2))
-    summary = limited.crawl(web.url, output_dir=tmp_path / "out", timeout=30).finish()
+    crawl = library.crawl(web.url, output_dir=tmp_path / "out", timeout=30, max_time=2)
+    with pytest.raises(VeraError, match="max_time"):
+        crawl.finish()
+    summary = crawl.summary
     assert (summary.new, summary.failed, summary.bounds) == (2, 0, ["time"])
     assert "(index.md)" in (tmp_path / "out" / web.host / "a.md").read_text()
 

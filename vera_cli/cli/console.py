@@ -101,7 +101,7 @@ class Progress:
             total, fresh = summary.total and max(summary.total, summary.done), summary.done - summary.saved
             line = f"{self._noun}: {summary.done}{f' of {total}' if total else ''} done"
             line += f", {summary.failed} failed" * bool(summary.failed) + f", {_duration(seconds)}"
-            if total and fresh:
+            if fresh and total and total > summary.done:
                 line += f", about {_duration(seconds / fresh * (total - summary.done))} left"
             with suppress(OSError):  # a terminal that has gone has no width
                 self._line = line[: STDERR.width - 1]

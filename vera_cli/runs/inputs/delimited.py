@@ -19,6 +19,7 @@ SAVE_AS_CSV = "Save the sheet as CSV UTF-8."
 
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 _SAMPLE_LINES, _SAMPLE_CHARS = 100, 20_000
+_POUND_SIGN = re.compile(rb"\xa3(?<![\x80-\xff].)(?= ?\d)")  # in £100, which the guess would take for Ł100
 _CELL_BEYOND_ASCII = re.compile(r"(?<![^,;\t\r\n])[^,;\t\r\n\x80-\U0010ffff]*+[^,;\t\r\n]+")
 # A cell in a code page can be valid UTF-8 by chance, as SPÓŁKA is, but it does not then read like this.
 _SURELY_UTF_8 = re.compile(r"[a-z][À-ſ]|[À-ſ][a-z]|[‐-…€™]|[£°] ?\d|[^\0-\x7f]{5}")
@@ -108,7 +109,7 @@ def _decoded(data: bytes, name: str, codec: str | None, errors: str) -> tuple[st
     else:
         from turbohtml.detect import detect
 
-        found = detect(data)
+        found = detect(_POUND_SIGN.sub(b" ", data))
         encoding = (found.encoding or "utf-8").lower().removesuffix("-sig")
         codec = encoding if encoding.startswith("utf") else found.codec or encoding  # its own never raise
     try:
