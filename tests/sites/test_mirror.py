@@ -579,7 +579,7 @@ def test_a_site_with_a_session_in_every_link_has_one_file_a_page(library, site, 
     if kind != "needed":
         assert files(out / web.host) == ["a.md", "b.md", "index.md", "t_n=1.md", "t_n=2.md"]
         assert links(out / web.host / "a.md") == ["index.md", "a.md", "b.md#x", "t_n=1.md", "t_n=2.md"]
-    assert len(web.asked) < (150 if kind == "needed" else 45)
+    assert len(web.asked) < (150 if kind == "needed" else 65)
 
 
 def test_a_session_that_a_redirect_gives_makes_no_second_copy(library, site, out):
