@@ -12,7 +12,7 @@ from tests.programs import find_program
 from tests.runner import ROOT
 from tests.servers import reply
 from vera_cli.errors import VeraError
-from vera_cli.pages.browser.finding import find_browser
+from vera_cli.pages.browser.process import find_browser
 
 PACKAGES = ("docsify@4.13.1", "react@18.3.1", "react-dom@18.3.1", "swagger-ui-dist@5.36.0")
 _DOWNLOADS = ROOT / "build" / "npm"

@@ -9,8 +9,16 @@ from numpy.typing import NDArray
 from scipy import optimize, sparse, special
 
 from training.examples import Example
-from vera_cli.extract.model.clues import box_names, markup_clues, shape_clue, text_clues
-from vera_cli.extract.model.linear import NEAR_DECAY, PAGE_TYPES, Linear, Weights
+from vera_cli.extract.model.linear import (
+    NEAR_DECAY,
+    PAGE_TYPES,
+    Linear,
+    Weights,
+    box_names,
+    markup_clues,
+    shape_clue,
+    text_clues,
+)
 
 Vector = NDArray[np.float64]
 

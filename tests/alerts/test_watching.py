@@ -11,7 +11,7 @@ from tests.alerting import Mailbox
 from tests.runner import wait_until
 from tests.servers import article, reply
 from vera_cli.alerts.changes import changes_between
-from vera_cli.alerts.readings import text_lines
+from vera_cli.alerts.watcher import text_lines
 from vera_cli.api import Vera, VeraError
 from vera_cli.extract.article import Area, Line
 

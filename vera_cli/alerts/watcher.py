@@ -3,12 +3,12 @@
 import json
 import re
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from decimal import Decimal
 
 from vera_cli.alerts.changes import changes_between
 from vera_cli.alerts.entries import Marks, entry_keys, feed_items, with_items
-from vera_cli.alerts.readings import lines_of, text_lines
 from vera_cli.errors import VeraError
 from vera_cli.extract.article import Area, Article, Line
 from vera_cli.net.urls import identity
@@ -20,17 +20,20 @@ from vera_cli.pages.fetch import FetchResult
 from vera_cli.pages.given_url import typed_url
 from vera_cli.pages.page import Page
 from vera_cli.pages.reader import PageReader
+from vera_cli.passages.headline import headline
 from vera_cli.runtime.cancellation import CancelToken
 from vera_cli.runtime.scheduler import StepAside
 from vera_cli.search.records import page_record
 from vera_cli.store.seen import Alert
 from vera_cli.store.watched import Snapshot, Source, WatchedPage
+from vera_cli.text import printable
 
 # The order in which stored keys list the options that shape an article. A newer one counts only if it is set.
 _KEY_ORDER = ("selector", "extractor", "text", "no_links", "images")
 _LOGIN_HEADER = re.compile("auth|cookie|cred|csrf|jwt|key|login|pass|secret|sess|sign|token|xsrf")
 _SECRET_VALUE = re.compile(r"(?=.*\d)[\w.+/=-]{20,}")
 _PREFERENCE_COOKIE = re.compile(r"[\w-]*(?:lang|locale|currency|country|region)[\w-]*=[^;]*", re.IGNORECASE)
+_RECORD_CHARS = 200  # a value up to this long stays on one line, where its keys say what has changed
 
 
 class Watcher:
@@ -184,3 +187,42 @@ def _redirect(page: Page, last_url: str, old: list[Line], new: list[Line], chang
     )
     before, after = ({text for text, area in lines if area == Area.CONTENT} for lines in (old, new))
     return told + (changes if 2 * len(before & after) >= len(before) else changes_between(old[:1], new[:1]))
+
+
+def lines_of(article: Article, with_title: bool) -> list[Line]:
+    lines = [Line(*line) for line in article.lines] or text_lines(article.content or "")
+    return [Line(headline(article.title, "").rstrip()), *lines] if with_title and article.title else lines
+
+
+def text_lines(content: str) -> list[Line]:
+    """JSON, also a value a line, is written anew with its keys in order."""
+    texts = [text for text in map(str.rstrip, content.split("\n")) if text]
+    if content.lstrip().startswith(("{", "[")):
+        texts = _json_lines(content) or [line for text in texts for line in _json_lines(text) or [text]]
+    return list(map(Line, texts))
+
+
+def _json_lines(text: str) -> list[str]:
+    try:
+        return list(map(printable, _written(json.loads(text, parse_float=Decimal), "", "")))
+    except ValueError, RecursionError:
+        return []
+
+
+def _written(value: object, label: str, indent: str) -> Iterator[str]:
+    if isinstance(value, dict):
+        brackets, parts = "{}", [(f"{_scalar(key)}: ", value[key]) for key in sorted(value)]
+    elif isinstance(value, list):
+        brackets, parts = "[]", [("", one) for one in value]
+    else:
+        yield f"{indent}{label}{_scalar(value)}"
+        return
+    lines = [line for key, one in parts for line in _written(one, key, f"{indent}  ")]
+    if len(lines) == len(parts) and len(record := ", ".join(map(str.lstrip, lines))) <= _RECORD_CHARS:
+        yield f"{indent}{label}{record.join(brackets)}"
+    else:
+        yield from (f"{indent}{label}{brackets[0]}", *lines, f"{indent}{brackets[1]}")
+
+
+def _scalar(value: object) -> str:
+    return str(value) if isinstance(value, Decimal) else json.dumps(value, ensure_ascii=False)

@@ -26,8 +26,8 @@ from vera_cli.extract.markdown.landmarks import (
 )
 from vera_cli.extract.markdown.style import Style, chosen_style
 from vera_cli.extract.markdown.writer import render
-from vera_cli.extract.metadata.access import is_for_subscribers
 from vera_cli.extract.metadata.fields import read_metadata
+from vera_cli.extract.metadata.linked_data import is_for_subscribers
 from vera_cli.extract.model.classifier import Model
 from vera_cli.extract.normalize.style_rules import own_css
 from vera_cli.extract.pagination import find_next_page

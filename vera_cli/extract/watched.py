@@ -11,7 +11,7 @@ from vera_cli.extract.content.blocks import read_layout
 from vera_cli.extract.content.surroundings import find_areas
 from vera_cli.extract.content.visibility import readable_copy, visible_body
 from vera_cli.extract.markdown.writer import Style, render
-from vera_cli.extract.metadata.offers import stated_offers
+from vera_cli.extract.metadata.linked_data import stated_offers
 from vera_cli.markdown_syntax import TARGET
 
 _MARKS = "\ufdd0\ufdd1\ufdd2"  # noncharacters, which carry a block's area through the writer

@@ -167,7 +167,7 @@ class PageFetch:
         return self._read_in_browser(document, chain)
 
     def _render_not_found(self, not_found: NotFound, chain: RedirectChain) -> Article | PageRecord | None:
-        from vera_cli.pages.browser.not_found import carries_path, shows_page
+        from vera_cli.pages.browser.guessing import carries_path, shows_page
 
         def read(shown: Document) -> Article:
             if not shows_page(url, shown.url or "", self.read_in_worker(shown, {"text": True})):

@@ -7,8 +7,7 @@ from vera_cli import limits
 from vera_cli.errors import VeraError
 from vera_cli.registry.catalog import DEFAULT_ORDER, RESERVED, Registry, load_registry
 from vera_cli.registry.configured import ConfiguredProvider
-from vera_cli.registry.extensions.folders import remove_folder
-from vera_cli.registry.extensions.manifest import ID_RULE, is_id
+from vera_cli.registry.extensions.folders import ID_RULE, is_id, remove_folder
 from vera_cli.runtime.programs import pin_paths
 from vera_cli.store import keys
 from vera_cli.store.config import parse_base_url, parse_filter_names, parse_types

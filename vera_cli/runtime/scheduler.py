@@ -2,6 +2,7 @@
 
 import heapq
 import math
+import pickle
 import queue
 import threading
 import time
@@ -10,10 +11,11 @@ from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future
 from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from functools import partial
+from typing import IO
 
+from vera_cli import limits
 from vera_cli.runtime.cancellation import CancelToken
 from vera_cli.runtime.pool import POOL
-from vera_cli.runtime.spool import Spool
 
 # Entered for the length of a wait, so that the waiting item's job can go to another group.
 StepAside = Callable[[], AbstractContextManager[object]]
@@ -26,6 +28,7 @@ _MOST_ASIDE = 256  # each keeps its thread
 _FIRST_WIDTH = 8
 
 type _Finished[T, R] = tuple[T, Callable[[], R | None]]
+_MEMORY_BYTES = 8 * limits.MIB
 
 
 class _WaitQueue[T]:
@@ -207,3 +210,56 @@ class Scheduler[T, R]:
 
 def _raise(error: BaseException) -> None:
     raise error
+
+
+class Spool[R]:
+    """Any thread may use it. Without `size`, everything stays in memory."""
+
+    def __init__(self, size: Callable[[R], int] | None) -> None:
+        self._size = size
+        self._bytes_in_memory = self._on_disk = 0
+        self._file: IO[bytes] | None = None
+        self._lock = threading.Lock()
+
+    @property
+    def is_full(self) -> bool:
+        """Only if the disk would not take a result."""
+        return self._bytes_in_memory > _MEMORY_BYTES
+
+    def keep(self, result: R) -> Callable[[], R]:
+        """Returns the function that takes it out again, once."""
+        size = self._size(result) if self._size else 0
+        with self._lock:
+            if self._bytes_in_memory + size > _MEMORY_BYTES:
+                with suppress(OSError):
+                    return self._write(pickle.dumps(result))
+            self._bytes_in_memory += size
+        return partial(self._release, result, size)
+
+    def close(self) -> None:
+        if self._file:
+            self._file.close()
+
+    def _release(self, result: R, size: int) -> R:
+        with self._lock:
+            self._bytes_in_memory -= size
+        return result
+
+    def _write(self, data: bytes) -> Callable[[], R]:
+        import tempfile
+
+        file = self._file = self._file or tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
+        offset = file.seek(0, 2)
+        if file.write(data) != len(data):
+            raise OSError("the disk is full")
+        self._on_disk += 1
+        return partial(self._load, file, offset, len(data))
+
+    def _load(self, file: IO[bytes], offset: int, length: int) -> R:
+        with self._lock:
+            file.seek(offset)
+            result: R = pickle.loads(file.read(length))
+            self._on_disk -= 1
+            if not self._on_disk:
+                file.truncate(0)
+        return result

@@ -1,12 +1,11 @@
 """The types that pass between vera and a search provider. A new field goes last, with a default."""
 
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime, time
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 
 from vera_cli import __version__
-from vera_cli.sdk.record import Record
 
 if TYPE_CHECKING:
     from vera_cli.net.client import Client
@@ -16,6 +15,37 @@ PERIOD_DAYS = {"day": 1, "week": 7, "month": 31, "year": 366}
 TYPES = ("web", "news", "images")
 FILTERS = ("site", "exclude_site", "since", "country", "language", "safe")
 _FORMS_OF_SINCE = ("period", "hours", "since_time")
+
+
+class Record:
+    """Reads like a named tuple, but unpacks only its first fields, as `os.stat_result` does."""
+
+    _fields: ClassVar[tuple[str, ...]]
+    _unpacked: ClassVar[tuple[str, ...]]
+
+    def __init_subclass__(cls, unpacks: int = 0) -> None:
+        if unpacks:  # or else it is an extension's subclass
+            cls._fields = tuple(cls.__annotations__)
+            cls._unpacked = cls._fields[:unpacks]
+
+    def __iter__(self) -> Iterator[Any]:
+        return (getattr(self, name) for name in self._unpacked)
+
+    def __len__(self) -> int:
+        return len(self._unpacked)
+
+    def __getitem__(self, index: int | slice) -> Any:
+        return tuple(self)[index]
+
+    @classmethod
+    def _make(cls, values: Iterable[Any]) -> Self:
+        return cls(*values)
+
+    def _asdict(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in self._fields}
+
+    def _replace(self, **changes: Any) -> Self:
+        return type(self)(**self._asdict() | changes)
 
 
 @dataclass(frozen=True, order=True)

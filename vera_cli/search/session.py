@@ -29,6 +29,8 @@ _MOST_WARNINGS = 5
 _KEY_TRIES = 3
 _KEY_PAUSE_SECONDS = 0.5
 _KEY_COOLDOWN_SECONDS = 30.0
+_last_in_line: dict[str, CancelToken] = {}  # by provider; set when that request and all before it are done
+_joining = threading.Lock()
 
 
 class _Key:
@@ -193,8 +195,6 @@ class ProviderSession:
     def _turn(self, account: str, question: _Question, token: CancelToken, clock: Clock) -> Iterator[None]:
         with ExitStack() as held:
             if self._configured.provider.one_at_a_time:  # first, so that the rate counts from the real start
-                from vera_cli.search.single_file import in_single_file
-
                 longest_wait = token.remaining if question.batch_clock else self._time_to_spare(token, clock)
                 held.enter_context(in_single_file(self._configured.id, longest_wait, token, clock))
             longest_wait = self._time_to_spare(token, clock)
@@ -273,3 +273,25 @@ _LOCALLY = {
     "exclude_site": "; vera dropped the hits from those sites",
     "since": " as given; vera dropped the hits known to be older",
 }
+
+
+@contextmanager
+def in_single_file(provider_id: str, longest_wait: float, token: CancelToken, clock: Clock) -> Iterator[None]:
+    """Waits off the clock for those that came earlier."""
+    done = CancelToken()
+    with _joining:
+        ahead, _last_in_line[provider_id] = _last_in_line.get(provider_id), done
+    try:
+        if ahead:
+            with token.child() as waiting, ahead.on_set(waiting.set):
+                clock.wait(longest_wait, waiting)
+            if not clock.wait(0, token):
+                raise ProviderError("timeout", "the search ended before the request could be sent")
+            if not ahead.is_set():
+                raise ProviderError("rate_limited", "takes one request at a time, and others are ahead")
+        yield
+    finally:
+        if ahead:
+            ahead.when_set(done.set)
+        else:
+            done.set()

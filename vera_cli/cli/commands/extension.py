@@ -28,8 +28,7 @@ def extension() -> None:
 def install(path: Path, yes: bool) -> None:
     """Copy an extension's folder into vera's home. Its code runs with your rights."""
     from vera_cli.cli.lists import tell_about_extension
-    from vera_cli.registry.extensions.folders import install_folder
-    from vera_cli.registry.extensions.manifest import read_manifest
+    from vera_cli.registry.extensions.folders import install_folder, read_manifest
     from vera_cli.registry.extensions.trial import check_that_it_loads
     from vera_cli.store.config import load_config
 

@@ -3,7 +3,7 @@
 from turbohtml import Element
 
 from vera_cli.extract.barriers.phrases import is_only, mentions, pattern, says
-from vera_cli.extract.metadata.access import is_for_subscribers
+from vera_cli.extract.metadata.linked_data import is_for_subscribers
 from vera_cli.extract.screen import Screen, ScreenLine, weight
 
 _LONGEST_SIGN_IN = 900

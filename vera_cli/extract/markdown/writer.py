@@ -11,7 +11,6 @@ from vera_cli.extract.markdown.inline import BOLD, ITALIC, STRUCK
 from vera_cli.extract.markdown.neighbours import gap_between
 from vera_cli.extract.markdown.outline import Numbering, OneLine, Outline
 from vera_cli.extract.markdown.run import InlineRun, Leave
-from vera_cli.extract.markdown.signatures import set_signatures_as_code
 from vera_cli.extract.markdown.style import Style
 from vera_cli.text import one_line, printable
 
@@ -25,6 +24,10 @@ _PLAIN_BLOCKS = frozenset((
 _LANGUAGE = re.compile(r"language-([\w+#-]+)")
 _CLOSING_HASHES = re.compile(r"(?:^| )(?=#+$)")
 _LONGEST_HEADING = 300
+_SIGNATURES = (
+    "dt.sig, dt:has(> .descname), div.member-signature, div.type-signature, h3.code-header, h4.code-header, "
+    "div.tsd-signature, div.doc-signature, table.memname tr"
+)
 
 
 def render(root: Element, style: Style) -> str:
@@ -253,3 +256,18 @@ class _MarkdownWriter:
         label = f"[{kind} {self._labels}]"
         self.outline.add(label)
         self._set_aside += (Element("p", None, [Text(label)]), element)
+
+
+def set_signatures_as_code(root: Element) -> None:
+    for signature in root.select(_SIGNATURES):
+        if signature.select_one("pre"):
+            continue
+        sources = [link.extract() for link in signature.select("a:has(.viewcode-link)")]
+        words = " ".join(signature.remove(".headerlink").to_text().split())
+        parts: list[Node] = [Element("code", None, [Text(words)])]
+        for link in sources:
+            link.text = link.text.strip("[] ")
+            parts += (Text(" ("), link, Text(")"))
+        signature.clear()
+        # Doxygen spreads a line over cells. One cell of it is a header, to keep the lines together.
+        signature.extend([Element("th", None, parts), Element("th")] if signature.tag == "tr" else parts)

@@ -6,10 +6,16 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from turbohtml import Document
+
+from vera_cli.text import one_line
+
 Entity = dict[str, Any]
 
 _WORK = re.compile(r"Article|Posting|Report|Recipe|HowTo$|Question|Episode|Course$|Dataset|CreativeWork$")
 _PAGE = re.compile(r"Page$|Product|Review$")
+_NOT_FREE = re.compile(r'isAccessibleForFree"\s*:\s*"?(?:https?://schema\.org/)?[Ff]alse')
+_FIELDS = ("name", "price", "lowPrice", "highPrice", "priceCurrency", "availability")
 
 
 class LinkedData:
@@ -80,3 +86,20 @@ def _type(entity: Entity) -> str:
 
 def _as_list(value: object) -> list[object]:
     return value if isinstance(value, list) else [value]
+
+
+def is_for_subscribers(document: Document) -> bool:
+    return any(
+        _NOT_FREE.search(element.text) or (element.attr("content") or "").lower() == "false"
+        for element in document.select('script[type*="ld+json" i], meta[itemprop=isAccessibleForFree]')
+    )
+
+
+def stated_offers(document: Document) -> list[str]:
+    """A line for each, such as `60.00 USD InStock`, in an order that the page's own does not change."""
+    data = LinkedData(script.text for script in document.select('script[type="application/ld+json" i]'))
+    lines = set()
+    for offer in data.offers():
+        values = (offer[name] for name in _FIELDS if isinstance(offer.get(name), str | int | float))
+        lines.add(one_line(" ".join(str(value)[:200].rpartition("schema.org/")[2] for value in values)))
+    return sorted(filter(None, lines))

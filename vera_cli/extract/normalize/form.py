@@ -1,6 +1,8 @@
 """Puts a page into its plain form."""
 
-from turbohtml import Element
+from collections import defaultdict
+
+from turbohtml import Element, Node
 
 from vera_cli.extract.normalize.asides import set_asides_apart
 from vera_cli.extract.normalize.code_blocks import flatten_code
@@ -12,9 +14,8 @@ from vera_cli.extract.normalize.grids import make_tables
 from vera_cli.extract.normalize.headings import remove_heading_tools
 from vera_cli.extract.normalize.hidden import mark_hidden
 from vera_cli.extract.normalize.icons import write_icons, write_ticks
-from vera_cli.extract.normalize.inventory import Inventory
+from vera_cli.extract.normalize.inventory import Inventory, has_text, parent_of
 from vera_cli.extract.normalize.raised import write_raised_text
-from vera_cli.extract.normalize.shadow import flatten_shadow_trees
 from vera_cli.extract.normalize.style_rules import StyleSheet
 from vera_cli.extract.normalize.styled_text import keep_line_breaks, mark_overlined, mark_struck
 from vera_cli.extract.normalize.tabs import label_tabs
@@ -50,3 +51,30 @@ def make_plain(root: Element, css: str = "") -> None:
     flatten_code(page, sheet)
     keep_line_breaks(page, sheet)
     make_tables(page)
+
+
+def flatten_shadow_trees(page: Inventory) -> bool:
+    """Returns whether there were any. The parser must leave them as templates, which survive copying."""
+    templates = [t for t in page.tagged("template") if t.attr("shadowrootmode") or t.attr("shadowroot")]
+    # Innermost first, so that each slot is filled by its own host.
+    for template in reversed(templates):
+        if host := parent_of(template):
+            _flatten(host, template)
+    return bool(templates)
+
+
+def _flatten(host: Element, template: Element) -> None:
+    slotted: dict[str, list[Node]] = defaultdict(list)
+    for child in list(host):
+        if child != template:
+            name = child.attr("slot") if type(child) is Element else None
+            slotted[name or ""].append(child.extract())
+    for slot in template.select("slot:not([data-vera-filled])"):
+        nodes = slotted.pop(slot.attr("name") or "", [])
+        if any(type(node) is Element or has_text(node) for node in nodes):
+            slot.clear()
+            slot.extend(nodes)
+        slot.attrs["data-vera-filled"] = ""
+    for content in list(template):
+        host.extend([content] if type(content) is Element else list(content))
+    template.extract()

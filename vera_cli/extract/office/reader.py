@@ -5,6 +5,8 @@ from collections.abc import Callable
 import anydoc
 from turbohtml import Element
 
+from vera_cli import limits
+from vera_cli.dates import parse_date
 from vera_cli.errors import VeraError
 from vera_cli.extract.article import Article
 from vera_cli.extract.kinds import OLE
@@ -18,12 +20,12 @@ from vera_cli.extract.office.extras import Extras
 from vera_cli.extract.office.markup import as_html
 from vera_cli.extract.office.old_sheets import prepare_old_workbook
 from vera_cli.extract.office.opendocument import prepare_opendocument
-from vera_cli.extract.office.package import Package, damaged, encrypted
-from vera_cli.extract.office.properties import read_properties
+from vera_cli.extract.office.package import Package, Xml, damaged, encrypted
 from vera_cli.extract.office.sheets import prepare_sheets
 from vera_cli.extract.office.slides import prepare_slides
 from vera_cli.extract.office.word import prepare_word
 from vera_cli.extract.parsing import parse_html
+from vera_cli.text import one_line, shorten
 
 _MANIFEST = "META-INF/manifest.xml"
 # By the parts that mark a format: what prepares it for anydoc.
@@ -33,6 +35,16 @@ _PREPARATIONS: dict[str, Callable[[Package], Extras]] = {
     r"xl/workbook\.(?:xml|bin)": prepare_sheets,
     r"content\.xml|encrypted-package": prepare_opendocument,
 }
+# What programs put there when the writer has put nothing.
+_DEFAULTS = (
+    "word document",
+    "powerpoint presentation",
+    "untitled",
+    "unknown",
+    "python-docx",
+    "openpyxl",
+    "und",
+)
 
 
 def read_office(body: bytes, style: Style, metadata_only: bool) -> Article:
@@ -105,3 +117,28 @@ def _written(article: Article, root: Element, style: Style) -> Article:
 def _unsupported() -> VeraError:
     message = "this is an archive or binary file, and no Word, PowerPoint, Excel, OpenDocument or EPUB file"
     return VeraError("unsupported_content", message)
+
+
+def read_properties(root: Xml) -> Article:
+    def values(*tags: str) -> list[str]:
+        """Of the first of the tags that has any."""
+        for tag in tags:
+            texts = (one_line(element.text or "") for element in root.iter(f"{{*}}{tag}"))
+            if found := [text for text in texts if text and text.lower() not in _DEFAULTS]:
+                return found
+        return []
+
+    def first(*tags: str) -> str:
+        return next(iter(values(*tags)), "")
+
+    description = first("description")
+    return Article(
+        title=shorten(first("title"), limits.TITLE_CHARS) or None,
+        # To OpenDocument, the creator and the date are those of the last change.
+        author=shorten(", ".join(values("initial-creator", "creator")), limits.TITLE_CHARS) or None,
+        published=parse_date(first("created", "creation-date", "date")),
+        description=None
+        if description.startswith("generated ")
+        else shorten(description, limits.SNIPPET_CHARS) or None,
+        language=first("language")[:35] or None,
+    )

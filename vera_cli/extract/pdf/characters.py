@@ -1,4 +1,7 @@
-"""A page's characters as they are meant: accents on their letters, and garbage known for what it is."""
+"""A page's characters as they are meant: accents on their letters, and garbage known for what it is.
+
+pdfium gives the syllable the place of its first sign, takes the rest for a space, and may give it twice.
+"""
 
 import re
 import unicodedata
@@ -8,6 +11,8 @@ from itertools import repeat
 from typing import Any
 
 from vera_cli.extract.pdf import calls
+from vera_cli.extract.pdf.drawings import Drawings, bounds, placed
+from vera_cli.extract.pdf.types import Word
 
 _COMBINING = "\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327\u0328"
 _ACCENTS = dict(zip("`´ˆ˜¯˘˙¨˚˝ˇ¸˛", _COMBINING, strict=True))
@@ -18,6 +23,9 @@ _MEANINGLESS = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\ue000-\uf8ff\ufffd]")
 _THAI_ECHO = re.compile("([ก-ฮ][\u0e31\u0e34-\u0e3a\u0e47-\u0e4e]{1,2})[ก-ๆ](\\1)")
 _MEANINGLESS_WORD = re.compile("[\x00-\x08\x0e-\x1f\ufffd]{4,}")
 _SAMPLES = 40
+INDIC = re.compile("[\u0900-\u0dff]")
+_WORD_GAP = 0.12  # in ems
+_MOST_SIGNS = 6
 
 
 def read_characters(text_page: Any) -> tuple[str, Sequence[int]]:
@@ -95,3 +103,32 @@ def is_garbage(text_page: Any, text: str) -> bool:
     # TeX's bitmap fonts have no map either, but their numbers are ASCII's.
     usual = sum(map(letters.count, "etaoinsr.0123456789"))
     return usual < 0.45 * len(letters) or len(_MEANINGLESS.findall(letters)) > len(letters) / 12
+
+
+def with_whole_syllables(words: list[Word], drawings: Drawings) -> list[Word]:
+    words = [word for at, word in enumerate(words) if not _is_echo(word, words[max(at - 3, 0) : at])]
+    order = {item.value: at for at, item in enumerate(drawings.texts)}
+    read = {word.owner for word in words}
+    for at in range(1, len(words)):
+        before, word = words[at - 1], words[at]
+        is_next = before.owner != word.owner and abs(before.y - word.y) < word.style.size / 2
+        if not is_next or before.owner not in order or not INDIC.match(before.text[-1]):
+            continue
+        right, first = before.right, order[before.owner] + 1
+        for item in drawings.texts[first : first + _MOST_SIGNS]:
+            if item.value in read:
+                break
+            form = drawings.forms.get(item.value)
+            left, _, end, _ = placed(bounds(item), form and form.matrix)
+            if left < end < word.right:
+                right = max(right, end)
+        words[at] = word._replace(spaced=word.left - right > _WORD_GAP * word.style.size)
+    return words
+
+
+def _is_echo(word: Word, earlier: list[Word]) -> bool:
+    x, em = (word.left + word.right) / 2, word.style.size
+    return any(
+        word.text == other.text and other.left < x < other.right and abs(word.y - other.y) < em / 2
+        for other in earlier
+    )

@@ -12,15 +12,19 @@ from typing import Any
 import pypdfium2
 from pypdfium2 import raw
 
-from vera_cli.extract.pdf.characters import is_garbage, is_patchy, read_characters
-from vera_cli.extract.pdf.drawings import Drawings, read_drawings, sort_shapes
+from vera_cli.extract.pdf.characters import (
+    INDIC,
+    is_garbage,
+    is_patchy,
+    read_characters,
+    with_whole_syllables,
+)
+from vera_cli.extract.pdf.drawings import Drawings, mark_strikes, read_drawings, sort_shapes
 from vera_cli.extract.pdf.forms import read_entries, read_strikes
 from vera_cli.extract.pdf.lines import make_lines
 from vera_cli.extract.pdf.marks import CAPTION
 from vera_cli.extract.pdf.outline import read_heading_tags
 from vera_cli.extract.pdf.runs import find_runs
-from vera_cli.extract.pdf.strikes import mark_strikes
-from vera_cli.extract.pdf.syllables import INDIC, with_whole_syllables
 from vera_cli.extract.pdf.troubles import Trouble
 from vera_cli.extract.pdf.types import Plane, Word
 from vera_cli.extract.pdf.visibility import can_switch_layers, look_at

@@ -4,16 +4,17 @@ import math
 import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from ctypes import byref, c_double, c_float, c_void_p
+from ctypes import byref, c_double, c_float, c_void_p, cast, create_string_buffer
+from functools import lru_cache
 from itertools import compress, count, repeat
 from operator import ne
 from typing import Any
 
+from pypdfium2 import raw
+
 from vera_cli.extract.pdf import calls
 from vera_cli.extract.pdf.bidi import RIGHT_TO_LEFT
-from vera_cli.extract.pdf.fonts import SYMBOL_FONT, Face, face_of
 from vera_cli.extract.pdf.types import Box, TextStyle, Word
-from vera_cli.extract.pdf.vertical import take_vertical
 
 # pdfium puts U+FFFE for a hyphen at the end of a line, and no line break after it.
 _WORD = re.compile(r"[^\s\ufffe]+\ufffe?|\ufffe")
@@ -22,6 +23,37 @@ _LINE = re.compile(r"[^\n]+")
 _EAST_ASIAN = re.compile("[\u3040-\u9fff]")
 _new = tuple.__new__  # half the cost of calling a named tuple
 _Setting = tuple[TextStyle, int, float, int]  # a text object's style, direction, baseline and heading tag
+_HAN_OR_KANA = re.compile("[\u2e80-\u9fff\uf900-\ufaff\ufe10-\ufe4f\uff00-\uff60]{1,3}$")
+_STOPS = "、。，．"
+_SHORTEST = 5
+# Besides the plain words, the short forms of TeX's, URW's, Libertine's and the typesetters' own fonts.
+_BOLD = re.compile(
+    r"(?i:bold|black|heavy|demi(?!l)|semib|-medi(?:ital)?$|^(?:cm|ec|sf|tc)(?:ss)?(?:bx|b\d|sx|bi))"
+    r"|[.-](?:B|BI|Bd\w*|Sb|SB)(?:\+\w+)?$|^Lin\w+[TO][BZ]I?$|-W[6-9]"
+)
+_ITALIC = re.compile(
+    r"(?i:ital|obli|slant|^(?:cm|ec|sf)(?:bx)?(?:ti|sl|bi|si|ssi))|[.-](?:B?I|\w*It)(?:\+\w+)?$|^Lin\w+[TO][BZ]?I$"
+)
+_MONO = re.compile(
+    r"(?i)mono(?!type)|courier|consol|menlo|monaco|typewriter|code|nimbusmon|cursor|lettergothic"
+    r"|^(?:cm|ec|sf|tc|tx|t1x)(?:sl|i|b)?tt|^cmtex|^sf[is]t\d"
+)
+# These have fixed widths and say so, but are for prose.
+_EAST_ASIAN_FONT = re.compile(r"(?i)mincho|gothic|song|sun|hei|kai|ming|batang|gulim|dotum|cjk|ipa|ryumin")
+_FIXED_PITCH, _ITALIC_FLAG, _FORCE_BOLD = 1, 1 << 6, 1 << 18
+
+# Word processors give the Symbol font's characters as private ones, at U+F000 plus their place in the font.
+_SYMBOLS = {
+    0x21: "!∀#∃%&∋()∗+,−./0123456789:;<=>?≅ΑΒΧΔΕΦΓΗΙϑΚΛΜΝΟΠΘΡΣΤΥςΩΞΨΖ[∴]⊥_‾αβχδεφγηιϕκλμνοπθρστυϖωξψζ{|}∼",
+    0xA2: "′≤⁄∞ƒ♣♦♥♠↔←↑→↓°±″≥×∝∂•÷≠≡≈…",
+    0xC4: "⊗⊕∅∩∪⊃⊇⊄⊂⊆∈∉∠∇®©™∏√⋅¬∧∨⇔⇐⇑⇒⇓◊⟨®©™∑⎛⎜⎝⎡⎢⎣⎧⎨⎩⎪",
+    0xF1: "⟩∫⌠⎮⌡⎞⎟⎠⎤⎥⎦⎫⎬⎭",
+}
+SYMBOL_FONT = {
+    0xF000 + start + at: sign for start, signs in _SYMBOLS.items() for at, sign in enumerate(signs)
+}
+
+Face = tuple[str, bool, bool, bool]  # the name, and whether it is bold, italic and of fixed width
 
 
 def upright(box: Box, direction: int) -> Box:
@@ -171,3 +203,60 @@ class _Settings:
         square = round(angle / 90) * 90  # a scan's text layer is a little askew
         direction = square if abs(angle - square) < 5 else round(angle)
         return TextStyle(max(round(height, 1), 0.1), *self._faces[font]), direction % 360
+
+
+def take_vertical(words: list[Word]) -> list[Word]:
+    """Removes such characters from `words`, and returns them as one who reads downward sees them."""
+    stacks: list[list[Word]] = []
+    for word in words:
+        if stacks and _is_under(word, stacks[-1]):
+            stacks[-1].append(word)
+        else:
+            stacks.append([word])
+    kept: list[Word] = []
+    turned: list[Word] = []
+    follows = False
+    for stack in stacks:
+        first, em = stack[0], stack[0].style.size
+        is_tail = follows and 0 < -first.left - turned[-1].y < 3 * em  # the short last line of a paragraph
+        steps = sum(len(word.text) for word in stack[:-1])
+        is_solid = stack[-1].y - first.y <= 1.12 * em * steps  # a table's rows are further apart
+        follows = is_solid and (len(stack) >= _SHORTEST or (is_tail and bool(_HAN_OR_KANA.match(first.text))))
+        if not follows:
+            kept += stack
+            continue
+        at = first.y - em
+        for word in stack:
+            turned.append(word._replace(left=at, right=at + len(word.text) * em, y=-first.left, spaced=False))
+            at = turned[-1].right
+    words[:] = kept
+    return turned
+
+
+def _is_under(word: Word, stack: list[Word]) -> bool:
+    """Loosely, since punctuation and small kana sit in a corner of their square."""
+    last, em = stack[-1], word.style.size
+    if not (_HAN_OR_KANA.match(word.text) and _HAN_OR_KANA.match(last.text)):
+        return False
+    aside, step = abs(word.left - stack[0].left) / em, (word.y - last.y) / em
+    if word.text[0] in _STOPS:
+        return len(stack) > 1 and aside < 1 and -0.3 < step < 2
+    return aside < 0.5 and 0.1 < step < len(last.text) + (1.6 if last.text[-1] in _STOPS else 0.9)
+
+
+def face_of(url: int | None) -> Face:
+    font = cast(c_void_p(url), raw.FPDF_FONT)
+    name = create_string_buffer(256)
+    raw.FPDFFont_GetBaseFontName(font, name, len(name))
+    return _face(name.value.decode("latin-1"), max(raw.FPDFFont_GetFlags(font), 0))
+
+
+@lru_cache(maxsize=512)
+def _face(name: str, flags: int) -> Face:
+    name = re.sub(r"^[A-Z]{6}\+|\+\w\w$|-Identity-[HV]$", "", name)
+    return (
+        name,
+        bool(flags & _FORCE_BOLD or _BOLD.search(name)),
+        bool(flags & _ITALIC_FLAG or _ITALIC.search(name)),
+        bool(_MONO.search(name) or (flags & _FIXED_PITCH and not _EAST_ASIAN_FONT.search(name))),
+    )

@@ -1,10 +1,12 @@
 """The browser of one `Vera`, as seen from outside its driver process."""
 
+import importlib.util
 import itertools
 import os
 import pickle
 import queue
 import re
+import shutil
 import signal
 import subprocess
 import sys
@@ -16,10 +18,10 @@ from contextlib import contextmanager, suppress
 
 from vera_cli import limits
 from vera_cli.errors import VeraError
-from vera_cli.pages.browser.finding import find_browser
 from vera_cli.pages.browser.messages import Close, Launch, Order, ProcessGroup, Report, Started
 from vera_cli.runtime.cancellation import CancelToken, Expired
 from vera_cli.runtime.pool import POOL
+from vera_cli.wording import by_audience
 
 _MODULE = "vera_cli.pages.browser.main"
 _START = f"import sys; sys.path.append(sys.argv[1]); import {_MODULE} as driver; driver.main(sys.argv[2])"
@@ -29,6 +31,19 @@ _INHERITED = re.compile(
     r"|SYSTEMROOT|(LOCAL)?APPDATA|USERPROFILE|PLAYWRIGHT_NODEJS_PATH|CHROME_DEVEL_SANDBOX"
 )
 _CLOSING_SECONDS = 5.0
+_PLAYWRIGHT = "playwright>=1.49"
+_PROGRAMS = (
+    "chromium-headless-shell",  # the quickest to start
+    "chromium",
+    "chromium-browser",
+    "google-chrome",
+    "google-chrome-stable",
+    "chrome",
+    "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
+    "/Applications/Chromium.app/Contents/MacOS/Chromium",
+    r"C:\Program Files\Google\Chrome\Application\chrome.exe",
+)
+_INSTALL = {"darwin": "brew install --cask google-chrome", "win32": "winget install Google.Chrome"}
 
 
 class _DriverProcess:
@@ -191,3 +206,30 @@ class Browser:
 
 def _stopped() -> VeraError:
     return VeraError("unreadable", "the browser stopped while it was showing the page", "Try again.")
+
+
+def find_browser(setting: str | None) -> str:
+    """The path of the program to run."""
+    if not importlib.util.find_spec("playwright"):
+        raise _missing(
+            "rendering needs Playwright",
+            f'Run `pip install "{_PLAYWRIGHT}"` in vera\'s environment, '
+            'or `pip install ".[browser]"` in a checkout of vera.',
+        )
+    for name in (os.path.expanduser(setting),) if setting else _PROGRAMS:
+        if path := shutil.which(name):
+            return os.path.abspath(path)
+    if setting:
+        raise _missing(
+            f"the browser {setting} is not a program",
+            "Correct the browser setting or VERA_BROWSER, or remove it to use the one on PATH.",
+        )
+    install = _INSTALL.get(sys.platform, "sudo apt install chromium")
+    raise _missing(
+        "rendering needs Chromium or Chrome, and neither is on PATH",
+        f"Run `{install}`, or give its path in the browser setting or VERA_BROWSER.",
+    )
+
+
+def _missing(problem: str, hint: str) -> VeraError:
+    return VeraError("config", problem, by_audience(hint, hint, f"Only the user can mend that. {hint}"))

@@ -1,6 +1,7 @@
 """Opens the input of `--batch`, which is a plain list, JSON lines or a table."""
 
 import codecs
+import csv
 import io
 import os
 import re
@@ -13,10 +14,9 @@ from typing import BinaryIO
 from vera_cli import limits
 from vera_cli.errors import VeraError
 from vera_cli.extract.kinds import OLE, ZIP
-from vera_cli.runs.inputs.delimited import SAVE_AS_CSV, Delimited, too_large
+from vera_cli.runs.inputs.delimited import SAVE_AS_CSV, SEP_LINE, Delimited, too_large
 from vera_cli.runs.inputs.items import JSON_LINE, BatchFile, Input, Item, ItemMaker, json_object
 from vera_cli.runs.inputs.scratch import indexing, scratch_database
-from vera_cli.runs.inputs.sniff import is_table
 from vera_cli.runs.inputs.table import FENCE, Table, TableHeader
 from vera_cli.runs.inputs.template import folded, listed
 from vera_cli.runs.writers import WORKBOOK_SUFFIX
@@ -31,6 +31,7 @@ _JSON_DOCUMENT = re.compile(r'[\[{]|\[\s*\{\s*".*|\[\s*"[^"]*"\s*(,.*|\])')
 _COMMENT = re.compile(r"#+(\s|$)|//|/\*.*\*/$")  # `#metoo` is a query, unless JSON lines follow
 _UTF_16 = (b"\xff\xfe", b"\xfe\xff")
 _LINES_NAMED = 10
+_TITLE_LINES, _SAMPLE_LINES, _SAMPLE_CHARS = 4, 30, 4000
 
 
 def read_table(
@@ -261,3 +262,38 @@ def _json_table(lines: Lines, maker: ItemMaker, name: str) -> Input:
     keys = list(kept.keys)
     maker.used.check({folded(key): key for key in keys}.values(), name)  # lines may differ in letter case
     return Input(_items(iter(kept), maker), heading=TableHeader(keys, keys))
+
+
+def is_table(top: list[str], column: str) -> bool:
+    """Commas alone say nothing: `Paris, France` is a query."""
+    lines = [line[:_SAMPLE_CHARS] for line in top[:_SAMPLE_LINES]]
+    if not lines or any(map(JSON_LINE.match, lines)):
+        return False
+    return bool(re.match(SEP_LINE, f"{lines[0]}\n", re.I)) or any(
+        _has_header(lines, mark, column) for mark in ",;\t"
+    )
+
+
+def _has_header(lines: list[str], mark: str, column: str) -> bool:
+    rows = list(csv.reader(lines, delimiter=mark, skipinitialspace=True))
+    for at, header in enumerate(rows[: _TITLE_LINES + 1]):
+        below, has_column = rows[at + 1 :], column in map(folded, header)
+        is_bare = mark == "\t" or _is_bare(lines[at], header, mark)
+        if len(header) < 2 or not (is_bare or has_column):
+            continue
+        if has_column and is_bare and len(rows) == 1:  # its rows may be yet to come
+            return True
+        may_be_ragged = mark == "\t" or (has_column and is_bare)
+        alike = sum(len(row) > 1 if may_be_ragged else len(row) == len(header) for row in below)
+        if 2 * alike > len(below) and (has_column or alike >= at):
+            return True
+    return False
+
+
+def _is_bare(line: str, cells: list[str], mark: str) -> bool:
+    """Whether the mark stands as programs write it, and not as in `a, b`, `1,000` or `max(a,b)`."""
+    return (
+        f"{mark} " not in re.sub(r'"[^"]*"', "", line)
+        and bool(re.search(rf"\D{mark}.|{mark}\D", line))
+        and all(cell.count("(") == cell.count(")") for cell in cells)
+    )
