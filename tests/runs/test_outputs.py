@@ -12,7 +12,7 @@ import pytest
 from tests.runner import wait_until
 from tests.servers import article, echo, hits, reply, stall
 from tests.terminal import Terminal
-from vera_cli.api import Vera, read_table
+from vera_cli.api import Vera, VeraError, read_table
 
 TABLE = ("fetch", "--batch", "sites.csv", "--url", "{Website}", "--fields", "title", "--no-cache")
 
@@ -219,3 +219,106 @@ def test_the_library_writes_and_resumes(vera, site):
             assert [(page.row["No"], page.title) for page in run][::3] == [("1", "Page a"), ("4", "Page b")]
             assert (run.summary.saved, run.summary.failed, run.summary.total) == (saved, 1, 4)
     assert "- title: Page b" in (vera.folder / "o.md").read_text()
+
+
+def test_a_file_that_has_changed_is_read_again(vera):
+    for title in ("First", "The second"):
+        vera.write("saved/a.html", article(title))
+        vera("extract", "saved", "--output", "files.csv", "--resume")
+        vera("extract", "-", "--output", "piped.csv", "--resume", stdin=article(title))
+        assert [row["title"] for name in ("files.csv", "piped.csv") for row in rows(vera, name)] == [
+            title
+        ] * 2
+
+
+def test_a_broken_document_in_a_folder_is_a_failure(vera):
+    vera.write("saved/report.pdf", bytes(range(60)))
+    run = vera("extract", "saved", "--json")
+    assert (run.code, run.json["error"]["kind"]) == (1, "unsupported_content")
+
+
+def test_what_hung_is_left_for_last_under_a_time_limit(vera, site):
+    site.routes["/hung"] = stall
+    command = ("fetch", f"{site.url}/hung", f"{site.url}/a", "--jobs", 1, "--timeout", 60, "--max-time", 2)
+    wait_until(lambda: vera(*command, "--output", "a.csv", "--resume") and len(site.requests) > 1, 60)
+    assert [request.path for request in site.requests[:2]] == ["/hung", "/a"]
+
+
+def test_a_copy_is_read_again_for_fields_or_options_that_it_lacks(vera, site):
+    command = ("fetch", f"{site.url}/a", f"{site.url}/b", "--resume", "--fields")
+    for name, last in (("a.csv", ("url,content",)), ("b.csv", ("url,title", "--text"))):
+        vera(*command, "url,title", "--output", name)
+        (vera.folder / f".{name}.journal").unlink()
+        site.requests = []
+        assert (vera(*command, "url,title", "--output", name, "--no-cache").code, site.requests) == (0, [])
+        assert (vera(*command, *last, "--output", name, "--no-cache").code, len(site.requests)) == (0, 2)
+
+
+def test_a_page_that_cannot_be_read_again_is_not_lost(vera, site):
+    vera.use(brave=site)
+    site.routes["/res/v1/web/search"] = hits(f"{site.url}/a")
+    commands = {"p.jsonl": ("fetch", f"{site.url}/a"), "s.jsonl": ("search", "--batch", "-", "--read", 1)}
+    for options in ((), ("--max-chars", 5000), ("--max-chars", 5000)):
+        for name, command in commands.items():
+            vera(*command, *options, "--output", name, "--resume", "--no-cache", stdin="harbour")
+            text = (vera.folder / name).read_text()
+            assert "Paragraph 3" in text and ("404" in text) == bool(options)
+        site.routes["/a"] = reply("", 404)
+
+
+def test_a_table_that_is_saved_to_a_folder_keeps_its_rows(vera, site):
+    vera.write("sites.csv", f"No,Website\n1,{site.url}/a\n2,\n3,{site.url}/a\n4,{site.url}/b\n5,\n")
+    for counts in ("2 new", "3 unchanged"):
+        run = vera(*TABLE, "--output", "a.csv", "--resume", "--output-dir", "pages")
+        assert [row["No"] + row["title"] for row in rows(vera, "a.csv")] == [
+            "1Page a",
+            "2",
+            "3Page a",
+            "4Page b",
+            "5",
+        ]
+        assert counts in run.err and "edited" not in run.err
+
+
+def test_an_empty_cell_that_is_filled_leaves_no_line_behind(vera, site):
+    for cell in ("", f"{site.url}/a"):
+        vera.write("sites.csv", f"No,Website\n1,{cell}\n")
+        vera(*TABLE, "--output", "a.jsonl", "--resume")
+    assert json.loads((vera.folder / "a.jsonl").read_text())["title"] == "Page a"
+
+
+@pytest.mark.parametrize(
+    "text",
+    ['{"url": "mine", "a": 1,}', '{"url":"a","note":"mine"}\n', '{"url":"a","title":"","error":"mine"}\n'],
+)
+def test_json_that_only_looks_like_an_output_is_left_alone(vera, site, text):
+    path = vera.write("a.jsonl", text)
+    run = vera("fetch", site.url, "--fields", "url,title", "--output", path, "--resume")
+    assert (run.code, path.read_text()) == (2, text)
+
+
+def test_a_note_on_a_line_of_chosen_fields_is_kept_in_a_copy(vera, site):
+    command, path = (*TABLE, "--output", "a.jsonl", "--resume"), vera.folder / "a.jsonl"
+    vera(*command)
+    path.write_text(edited := path.read_text().replace('"Page a"', '"Page a","note":"mine"'))
+    assert "a.edited.jsonl" in vera(*command).err and (vera.folder / "a.edited.jsonl").read_text() == edited
+
+
+def test_mappings_are_written_as_rows(vera, site):
+    given, path = iter([{"No": 1, "Website": f"{site.url}/a"}]), vera.folder / "a.csv"
+    with Vera(vera.home) as library:
+        library.fetch_many(given, url="{Website}", fields="title", output=path, allow_private=True).finish()
+    assert rows(vera, "a.csv") == [{"No": "1", "Website": f"{site.url}/a", "title": "Page a", "error": ""}]
+
+
+def test_an_open_run_keeps_its_lock_and_sees_an_edit_in_place(vera, site):
+    urls, path = [f"{site.url}/a", f"{site.url}/b"], vera.folder / "a.csv"
+    options = {"fields": "title", "output": path, "resume": True, "allow_private": True}
+    with Vera(vera.home) as library, library.fetch_many(urls, **options) as first:
+        next(first)
+        with pytest.raises(VeraError, match="another vera"):
+            library.fetch_many(urls, **options).finish()
+        assert "another vera" in vera("fetch", *urls, "--output", path, "--resume").err
+        path.write_text(path.read_text().replace("Page a", "Page A"))
+        first.finish()
+    assert "Page A" in (vera.folder / "a.edited.csv").read_text()

@@ -282,7 +282,7 @@ def test_every_row_comes_back_as_the_input_was_written(
         ("", "no provider "),
         ("'=東 Acme site", ""),
     ]
-    assert (run.code, len(provider.requests)) == (1, 5) and "1 of 7" in run.err
+    assert (run.code, len(provider.requests)) == (1, 5) and "1 of 6" in run.err
     assert not any("country" in request.params for request in provider.requests)
 
 

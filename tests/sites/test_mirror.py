@@ -22,8 +22,7 @@ from tests.websites import files, index, library, page, shared_library, site, sn
 from vera_cli import limits
 from vera_cli.api import Page, Vera, VeraError
 from vera_cli.sites.mirror import page_file
-from vera_cli.sites.mirror.names import candidates
-from vera_cli.sites.mirror.subjects import web_subject
+from vera_cli.sites.mirror.names import candidates, web_subject
 
 MANUAL = Path("/usr/share/doc/python3.11/html")
 

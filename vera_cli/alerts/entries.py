@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from vera_cli.alerts.noise import without_trackers
+from vera_cli.alerts.changes import without_trackers
 from vera_cli.extract.article import Entry, entry_list
 from vera_cli.pages.canonical_url import without_sessions
 from vera_cli.pages.page import Page

@@ -4,9 +4,8 @@ import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 
-from vera_cli.alerts.changes import changes_between
+from vera_cli.alerts.changes import changes_between, essence
 from vera_cli.alerts.entries import Marks
-from vera_cli.alerts.noise import essence
 from vera_cli.extract.article import OFFER, Area, Line
 from vera_cli.markdown_syntax import URL
 from vera_cli.net.urls import TRACKING

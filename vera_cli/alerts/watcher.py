@@ -24,8 +24,7 @@ from vera_cli.passages.headline import headline
 from vera_cli.runtime.cancellation import CancelToken
 from vera_cli.runtime.scheduler import StepAside
 from vera_cli.search.records import page_record
-from vera_cli.store.seen import Alert
-from vera_cli.store.watched import Snapshot, Source, WatchedPage
+from vera_cli.store.seen import Alert, Snapshot, Source, WatchedPage
 from vera_cli.text import printable
 
 # The order in which stored keys list the options that shape an article. A newer one counts only if it is set.

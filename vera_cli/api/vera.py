@@ -185,7 +185,7 @@ class Vera:
             "search.setting_up",
             "search.searcher",
             "pages.reader",
-            "pages.cache.transaction",
+            "pages.cache.entry",
             "pages.redirects",
             "pages.download",
         ):

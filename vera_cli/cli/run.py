@@ -62,7 +62,7 @@ def _tell_list(summary: Summary, noun: str, options: dict[str, Any]) -> None:
         tell(f"vera: files that are not documents were left out: {count}.")
     if summary.failed and (summary.done > 1 or noun == "queries"):
         advice = " Run again with --resume to repeat them." * is_file
-        tell(f"vera: {summary.failed} of {summary.done - summary.saved} {noun} failed.{advice}")
+        tell(f"vera: {summary.failed} of {summary.pages} {noun} failed.{advice}")
     if is_alert and 0 < summary.saved == summary.done:  # silence would mean "nothing new"
         tell(
             f"vera: {options['output']} is complete, so nothing was asked for. For what is new, move it away."

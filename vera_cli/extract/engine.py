@@ -8,8 +8,7 @@ from turbohtml import Element
 from vera_cli.extract.article import Article
 from vera_cli.extract.content.blocks import BLOCK_TAGS, BlockTree, read_layout
 from vera_cli.extract.content.boilerplate import remove_boilerplate
-from vera_cli.extract.content.choice import choose_blocks
-from vera_cli.extract.content.pictures import choose_pictures
+from vera_cli.extract.content.choice import choose_blocks, choose_pictures
 from vera_cli.extract.content.selection import Selection
 from vera_cli.extract.content.subject import find_subject
 from vera_cli.extract.model.classifier import Model, shipped_model

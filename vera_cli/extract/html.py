@@ -13,7 +13,7 @@ from vera_cli.extract.article import Article
 from vera_cli.extract.barriers.check import refuse_challenge, refuse_closed_page, refuse_unfilled_page
 from vera_cli.extract.barriers.shells import is_script_notice, only_waits, without_script_notices
 from vera_cli.extract.content.blocks import read_layout
-from vera_cli.extract.content.generated import generated_main, trim_main
+from vera_cli.extract.content.boilerplate import generated_main, trim_main
 from vera_cli.extract.content.subject import find_subject
 from vera_cli.extract.content.visibility import body_to_search, readable_copy, remove_hidden, visible_body
 from vera_cli.extract.engine import keep_content

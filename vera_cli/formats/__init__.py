@@ -124,7 +124,7 @@ class _JsonFormat(Format):
         data = page.to_dict()
         if fields := self.layout.fields:
             chosen = marked_fields({"page": data}, [f"page.{name}" for name in fields])
-            row = {"row": data["row"]} if "row" in data else {}
+            row = {name: value for name, value in data.items() if name == "row" or name not in PAGE_FIELDS}
             data = {name.removeprefix("page."): value for name, value in chosen.items()} | row
         return self._terminal.json(data, one_line=self.layout.is_list or self.layout.format == "jsonl")
 

@@ -46,14 +46,7 @@ class Download:
         network: Network,
         raise_if_challenge: Callable[[Document], object],
     ) -> None:
-        (
-            self._timeout,
-            self._retry_limit,
-            self._allow_private,
-            self._token,
-            self._step_aside,
-            self._may_render,
-        ) = terms
+        self._terms, self._timeout, self._token = terms, terms.timeout, terms.token
         self._hosts = hosts
         self._network = network
         self._raise_if_challenge = raise_if_challenge
@@ -64,7 +57,7 @@ class Download:
     def has_cookies_for(self, url: str) -> bool:
         return has_cookies_for(url, self.cookies)
 
-    def reply(
+    def send(
         self,
         url: str,
         headers: Mapping[str, bytes],
@@ -79,22 +72,22 @@ class Download:
             url,
             headers,
             cookies,
-            self._allow_private,
+            self._terms.allow_private,
             conditions,
             on_head,
             self._timeout.note_arrival,
-            self._may_render,
+            self._terms.may_render,
             first_bytes,
         )
         while True:
-            if reply := self._request(request):
-                return reply
+            if response := self._request(request):
+                return response
 
     def _request(self, request: PageRequest) -> Document | Redirect | NotModified | None:
         """None after a passing failure, once it is time to ask again."""
         host = self._hosts.serving(request.url)
         try:
-            with host.turn(self._token, self._retry_limit, self._step_aside):
+            with host.turn(self._token, self._terms.retry_limit, self._terms.step_aside):
                 sent_at = time.monotonic()
                 response = self._timeout.run(partial(request.send, self._network), self._token)
                 worth_retrying = self._tell_host(host, response, sent_at)  # before the next page has its turn
@@ -128,7 +121,7 @@ class Download:
         if self._refusals_of_its_own >= _SIGNS_OF_A_BAD_PAGE:
             return True
         asked_pause = response.retry_after or (1.0 if response.status == _TOO_MANY_REQUESTS else None)
-        usual, if_serving = self._retry_limit
+        usual, if_serving = self._terms.retry_limit
         max_wait = if_serving if self._leaves_wait_to_host(response) else usual
         return host.note_refused(sent_at, response.error.message, asked_pause, max_wait)
 
@@ -139,14 +132,14 @@ class Download:
             return False
         self._retries += 1
         self._timeout.spend(seconds)
-        with self._step_aside():
+        with self._terms.step_aside():
             if self._token.wait(seconds):
                 raise Expired
         return True
 
     def _leaves_wait_to_host(self, refusal: Refusal) -> bool:
         """Whether it names a wait too long for the page's own time, which may be sat out in the queue."""
-        is_patient = self._retry_limit.if_serving > self._retry_limit.usual
+        is_patient = self._terms.retry_limit.if_serving > self._terms.retry_limit.usual
         too_long = refusal.status in _BUSY and (refusal.retry_after or 0) >= self._timeout.remaining
         return is_patient and too_long and self._refusals_of_its_own < _SIGNS_OF_A_BAD_PAGE
 

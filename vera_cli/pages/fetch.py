@@ -15,13 +15,12 @@ from vera_cli.errors import ContentElsewhere, VeraError, describe
 from vera_cli.extract.article import Article, Links
 from vera_cli.net.urls import fallback_favicon, origin_of
 from vera_cli.options import ReaderOptions, shaping
-from vera_cli.pages.document import Document, NotFound
+from vera_cli.pages.document import Document, NotFound, load_source, path_of
 from vera_cli.pages.excerpt import excerpt
 from vera_cli.pages.given_url import shown_url, typed_url, without_login
 from vera_cli.pages.hooks import FetchHooks, SkipPage
 from vera_cli.pages.hosts import RetryLimit
 from vera_cli.pages.page import Page, Source
-from vera_cli.pages.saved import load_source, path_of
 from vera_cli.pages.timeouts import DownloadTimeout, reading_seconds
 from vera_cli.runtime.cancellation import CancelToken, Expired
 from vera_cli.runtime.scheduler import StepAside
@@ -30,7 +29,7 @@ from vera_cli.wording import allows_more, by_audience
 
 if TYPE_CHECKING:
     from vera_cli.pages.browser.renderer import Renderer
-    from vera_cli.pages.cache.transaction import CacheTransaction
+    from vera_cli.pages.cache.entry import CacheTransaction
     from vera_cli.pages.download import Download
     from vera_cli.pages.reader import PageReader
     from vera_cli.pages.record import PageRecord
@@ -247,7 +246,7 @@ class PageFetch:
         if self._render == "always":
             self._warm_up_browser()
         elif self._config.cache_bytes and not (self._options["no_cache"] or self._credentials):
-            from vera_cli.pages.cache.transaction import CacheTransaction
+            from vera_cli.pages.cache.entry import CacheTransaction
 
             folder, limit = self._services.cache(), self._config.cache_bytes
             self._cache = CacheTransaction(folder, limit, self._options, self._metadata_only)

@@ -19,8 +19,7 @@ from vera_cli.pages.workers.pool import WorkerPool
 if TYPE_CHECKING:
     from http.cookiejar import Cookie, CookieJar
 
-    from vera_cli.pages.cache.entry import CacheEntry
-    from vera_cli.pages.cache.transaction import CacheTransaction
+    from vera_cli.pages.cache.entry import CacheEntry, CacheTransaction
     from vera_cli.pages.credentials import Credentials
     from vera_cli.pages.download import Download
     from vera_cli.pages.record import PageRecord
@@ -97,7 +96,7 @@ class RedirectChain:
                 self._workers.warm_up()
 
         url, first_bytes = self.url, self._hooks.first_bytes
-        response = self._download.reply(
+        response = self._download.send(
             url, self.headers_for(url), self._users_jar(), conditions, on_head, first_bytes
         )
         if isinstance(response, NotModified) and not confirms(self.heads[url], conditions):

@@ -7,7 +7,7 @@ from math import inf
 
 from vera_cli.passages.cutting import last_pause
 from vera_cli.passages.layout import INTRODUCING, UnitLayout
-from vera_cli.passages.matching import Matches
+from vera_cli.passages.scoring import Matches
 from vera_cli.passages.structure import heading_text
 from vera_cli.passages.types import ChosenPassages, Passage
 

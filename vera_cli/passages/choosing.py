@@ -4,8 +4,7 @@ from collections.abc import Sequence
 
 from vera_cli.passages.budget import Budget
 from vera_cli.passages.layout import UnitLayout
-from vera_cli.passages.matching import Matches
-from vera_cli.passages.scoring import score_units, weigh_terms
+from vera_cli.passages.scoring import Matches, score_units, weigh_terms
 from vera_cli.passages.structure import heading_text
 from vera_cli.passages.terms import Query, read_query
 from vera_cli.passages.types import ChosenPassages, PageText, Passage

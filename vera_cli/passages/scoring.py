@@ -1,5 +1,6 @@
 """Says how likely each unit of a page is to hold the answer, for what it costs to give."""
 
+from bisect import bisect_right
 from collections import Counter
 from collections.abc import Sequence
 from heapq import nlargest
@@ -9,10 +10,10 @@ from operator import mul
 from typing import NamedTuple
 
 from vera_cli.passages.layout import INTRODUCING, Unit, UnitLayout
-from vera_cli.passages.matching import Matches
-from vera_cli.passages.terms import Query, Term
-from vera_cli.passages.vocabulary import BACK_MATTER
+from vera_cli.passages.markup import blank_tags
+from vera_cli.passages.terms import BACK_MATTER, Query, Term, fold
 
+Hits = dict[int, int]  # for each unit that holds a term, where it first does
 _DECAY = 0.55
 _PHRASE_REACH = 12
 _WEAK_MATCH = 0.1
@@ -21,6 +22,47 @@ _SPILL = 0.15
 _NUDGE = 1e-6
 _OPENING_SHARE = 0.02
 _OPENING_REACH = 1500
+
+
+class Matches:
+    """Where the terms of a query are in one page."""
+
+    def __init__(self, layout: UnitLayout, query: Query) -> None:
+        self.layout = layout
+        self.folded = blank_tags(fold(layout.words))
+        self._ends = [unit.end for unit in layout.units]
+        self.hits = {term: self._find(term) for term in query.terms}
+        self.matched = any(
+            hits and term.weight == 1 and term.in_full in self.folded for term, hits in self.hits.items()
+        )
+
+    def _find(self, term: Term) -> Hits:
+        text, ends, hits = self.folded, self._ends, {}
+        stem, starts_word, ending = term.stem, term.starts_word, term.longest_ending
+        position = text.find(stem)
+        while position >= 0:
+            after = position + len(stem)
+            if not (starts_word and position and _same_word(text[position - 1], stem[0])) and (
+                ending is None or _ends_within(text[after : after + ending + 1], stem[-1], ending)
+            ):
+                unit = bisect_right(ends, position)
+                if unit == len(ends):
+                    break
+                hits[unit] = position
+                after = ends[unit]
+            position = text.find(stem, after)
+        return hits
+
+
+def _same_word(neighbour: str, edge: str) -> bool:
+    """Whether two characters side by side are of one word. A name may touch Chinese or Thai."""
+    return neighbour.isdigit() if edge.isdigit() else neighbour.isalpha() and neighbour < "\u0e00"
+
+
+def _ends_within(rest: str, edge: str, longest: int) -> bool:
+    if len(rest) <= longest or not _same_word(rest[0], edge):
+        return True
+    return longest > 0 and not rest.isalpha()
 
 
 class Signals[T](NamedTuple):

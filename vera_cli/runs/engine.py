@@ -22,9 +22,8 @@ from vera_cli.wording import by_audience, naming
 
 if TYPE_CHECKING:
     from vera_cli.runs.journal import Journal
-    from vera_cli.runs.outbox import Outbox
+    from vera_cli.runs.outbox import Outbox, Recipient
     from vera_cli.runtime.checkpoint import Checkpoint
-    from vera_cli.runtime.delivery import Recipient
 
 
 class Engine[R: (Page, SearchResult)]:
@@ -45,6 +44,8 @@ class Engine[R: (Page, SearchResult)]:
     ) -> None:
         self._job: Job[R] = job
         self._maker, self._layout = maker, layout
+        if options["output"] and maker.template and isinstance(given, Iterator):
+            given = list(given)  # a sheet's header needs all the keys
         self._input = given if isinstance(given, BatchFile | Input) else maker.input_of(given)
         self._options, self._notify, self._marks_first = options, notify, marks_first
         self._started = time.monotonic()
@@ -52,7 +53,7 @@ class Engine[R: (Page, SearchResult)]:
         self._path = None if self._stream or options["output"] is None else Path(options["output"])
         self._recipient: Recipient | None = None
         if options.get("exec") is not None:
-            from vera_cli.runtime.delivery import recipient_of
+            from vera_cli.runs.outbox import recipient_of
 
             self._recipient = recipient_of(options)
         self._journal: Journal | None = None
@@ -75,6 +76,8 @@ class Engine[R: (Page, SearchResult)]:
             for notice in source.notices:
                 self._notify(notice)
             writer = self._open_output(source, stack, stop)
+            if self._journal:
+                self._journal.is_for_stream = source.total is None
             ending = None
             try:
                 yield from self._loop(source, writer, token)
@@ -163,13 +166,18 @@ class Engine[R: (Page, SearchResult)]:
         )
 
     def _tasks(self, items: Iterable[Item]) -> Iterator[Task]:
-        position = -1
+        position, later = -1, []
         for position, item in enumerate(items):
             keys = self._job.keys(item) if self._path else []
             task = Task(item, keys[0] if keys else "", position)
-            yield self._journal.claim(task, *keys[1:]) if self._journal and keys else task
+            task = self._journal.claim(task, *keys[1:]) if self._journal and keys else task
+            if self._options["max_time"] and task.record and not task.is_done:  # it may hang again
+                later.append(task)
+            else:
+                yield task
         if position >= 0:
             self._job.summary.total = position + 1
+        yield from sorted(later, key=lambda task: task.id or 0)
 
     def _give(self, task: Task, result: R, writer: Writer) -> Iterator[R]:
         outbox, news, is_written, is_marking = self._outbox, self._job.news, False, True

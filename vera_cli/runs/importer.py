@@ -6,7 +6,7 @@ People edit these files, so nothing in them is taken for granted. Failures are l
 import hashlib
 import json
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -46,7 +46,7 @@ def read_output(path: Path, layout: Layout, maker: ItemMaker) -> Iterator[Result
             else _searches(rows, path, layout, maker)
         )
     if layout.format == "json" or (layout.format, layout.kind) == ("jsonl", "page"):
-        return filter(None, (result for _, result in read_json_lines(path, layout, maker)))
+        return read_json_lines(path, layout, maker)
     if layout.format == "jsonl":
         return _searches(
             ((hit.get("row"), hit) for _, hit in _json_objects(path, layout)), path, layout, maker
@@ -54,34 +54,39 @@ def read_output(path: Path, layout: Layout, maker: ItemMaker) -> Iterator[Result
     raise _cannot_match(path, f"{layout.format} cannot be read back")
 
 
-def read_json_lines(path: Path, layout: Layout, maker: ItemMaker) -> Iterator[tuple[bytes, Result | None]]:
-    """Each line with its answer."""
+def read_json_lines(
+    path: Path, layout: Layout, maker: ItemMaker, is_wanted: Callable[[bytes], bool] = bool
+) -> Iterator[Result]:
     # A run of version 0.2 that was killed may have left a line beside the one that replaces it.
-    replaced = Counter(str(data.get("replaces")) for _, data in _json_objects(path, layout))
-    for line, data in _json_objects(path, layout):
+    replaced = Counter(str(data.get("replaces")) for _, data in _json_objects(path, layout, is_wanted))
+    for line, data in _json_objects(path, layout, is_wanted):
         if replaced[digest := hashlib.sha256(line.strip()).hexdigest()[:16]]:
             replaced[digest] -= 1
         elif layout.kind == "page":
-            yield line, _page(data, data.get("row"), path, maker)
-        else:
-            yield line, None if data["error"] else _search(data)
+            yield from filter(None, [_page(data, data.get("row"), path, maker)])
+        elif not data["error"]:
+            yield _search(data)
 
 
-def _json_objects(path: Path, layout: Layout) -> Iterator[tuple[bytes, Json]]:
+def _json_objects(
+    path: Path, layout: Layout, is_wanted: Callable[[bytes], bool] = bool
+) -> Iterator[tuple[bytes, Json]]:
     is_search = (layout.kind, layout.format) == ("search", "json")
     usual = ("url", "final_url") if layout.kind == "page" else ("query",)
-    keys = {"query", "results", "error"} if is_search else set(layout.fields[:1] or usual)
+    keys = {"query", "results", "error"} if is_search else set(layout.fields or usual)
     starts = (b'{"query":', b'{"id":') if is_search else (b'{"',)
     with path.open("rb") as file:
         for number, line in enumerate(file, 1):
+            if not (line.strip() and is_wanted(line)):
+                continue
             try:
                 data = json.loads(line)
             except ValueError, RecursionError:
                 is_start = any(line.startswith(start[: len(line)]) for start in starts)
-                if not line.strip() or (is_start and not line.endswith(b"\n")):  # a kill has torn it
+                if number > 1 and is_start and not line.endswith(b"\n"):  # a kill has torn it
                     continue
                 data = None
-            if not isinstance(data, dict) or not keys <= data.keys():
+            if not (isinstance(data, dict) and keys <= data.keys()) or isinstance(data.get("error"), str):
                 raise VeraError(
                     "usage",
                     f"line {number} of {path} is not a result of this command, so the file is left as it is",

@@ -2,7 +2,9 @@
 
 import hashlib
 import json
+import re
 from abc import ABC, abstractmethod
+from collections import defaultdict, deque
 from collections.abc import Callable, Generator, Iterable, Mapping
 from contextlib import closing
 from typing import TYPE_CHECKING, Any
@@ -23,6 +25,9 @@ if TYPE_CHECKING:
     from vera_cli.alerts.news import News
     from vera_cli.pages.reader import PageReader
     from vera_cli.runs.journal import Journal
+
+_NO_URL = "?"  # an empty key is for what answers no item
+_DOCUMENT_NAME = re.compile(r"(?i)\.(pdf|epub|html?|(doc|ppt|xls)x?|od[tps])$")
 
 
 class Job[R: (Page, SearchResult)](ABC):
@@ -76,7 +81,7 @@ class Job[R: (Page, SearchResult)](ABC):
 
 class _PageJob(Job[Page]):
     def keys(self, item: Item) -> list[str]:
-        return [item.text if item.document is not None else self.name(item)]
+        return [(item.text if item.document is not None else self.name(item)) or _NO_URL]
 
     def identify(self, result: Page) -> tuple[str, None]:
         return shown_url(result.url), None
@@ -96,7 +101,8 @@ class _PageJob(Job[Page]):
 
     def _is_passed_over(self, item: Item, page: Page) -> bool:
         """A folder's pictures and archives are no failures."""
-        is_no_document = bool(item.is_found and page.error and page.error.kind == "unsupported_content")
+        is_unsupported = bool(item.is_found and page.error and page.error.kind == "unsupported_content")
+        is_no_document = is_unsupported and not _DOCUMENT_NAME.search(item.text)
         self.summary.skipped.update(["not_a_document"] * is_no_document)
         return is_no_document
 
@@ -114,28 +120,32 @@ class PageListJob(_PageJob):
     ) -> None:
         super().__init__(news)
         self._reader, self._read, self._is_online = reader, read, is_online
-        self._jobs = options["jobs"]
+        self._jobs, self._may_be_cut = options["jobs"], bool(options["max_time"])
         self.jobs = self._jobs or limits.JOBS
-        self._terms = {"read": reading_terms(reader.options)}
+        self._terms = reading_terms(reader.options)
+        # A page that was imported from an output has only the fields of that.
+        self._fields = {name.strip() for name in (options["fields"] or "content").lower().split(",")} - {""}
 
     def run(
         self, tasks: Iterable[Task], journal: Journal | None, stop: CancelToken
     ) -> Generator[tuple[Task, Page]]:
         def work(task: Task, step_aside: StepAside, token: CancelToken) -> Page:
-            item = task.item
-            if task.record and task.is_done and task.terms in ({}, self._terms):
-                page: Page = from_record(task.record)
+            item, terms = task.item, {"read": self._terms, "version": task.item.version}
+            saved = task.record if task.is_done and task.terms in ({}, terms) else None
+            if saved and self._fields <= (saved["imported"] or dict.fromkeys(self._fields)).keys():
+                page: Page = from_record(saved)
                 task.is_saved_work = True
-                if page.row == item.row:
+                if page.row == item.row and task.terms:
                     return page
             else:
-                page = (
-                    Page(self.name(item), error=item.error)
-                    if item.error
-                    else self._read(item, step_aside, token)
-                )
-                task.terms, task.is_done, task.is_delivered = self._terms, self.is_done(page), False
-            page = page._replace(row=item.row)
+                page = Page(self.name(item), error=item.error)
+                if journal and self._may_be_cut:  # so that the next run knows that it had its turn
+                    journal.save(task, task.record or to_record(page))
+                page = page if item.error else self._read(item, step_aside, token)
+                task.is_done, task.is_delivered = self.is_done(page), False
+                if page.error and not task.is_done and task.record and task.record["content"]:
+                    page = from_record(task.record)._replace(error=page.error, imported=None)  # lose no page
+            task.terms, page = terms, page._replace(row=item.row)
             if journal and not (token.ended and page.error):
                 journal.save(task, to_record(page))
             return page
@@ -161,31 +171,43 @@ class SiteJob(_PageJob):
     def run(
         self, tasks: Iterable[Task], journal: Journal | None, stop: CancelToken
     ) -> Generator[tuple[Task, Page]]:
-        named: dict[str, Item] = {}
-
-        def items() -> Generator[Item]:
-            for item in (task.item for task in tasks):
-                if item.error and item.error.kind == EMPTY:
-                    self.summary.skipped[EMPTY] += 1
-                    continue
-                if item.row or item.is_found:
-                    named[self.name(item)] = item
-                yield item
-
-        with closing(self._pages(items(), stop)) as pages:
-            for position, page in enumerate(pages):
-                item = named.get(page.url) or Item(page.url)
-                task, saved = self._claimed.pop(page.url, (Task(item, page.url, position), None))
-                page = page._replace(row=item.row) if item.row else page
+        with closing(self._with_items(tasks, stop)) as pages:
+            for position, (item, page) in enumerate(pages):
+                task, saved = self._claimed.pop(page.url, (Task(item, page.url or _NO_URL, position), None))
                 if self._is_passed_over(item, page):
                     continue
                 if journal:
                     journal.move(task, position) if saved else journal.claim(task)
                     if task.record and task.is_done and page.status == "unchanged":  # it has no content then
                         task.is_saved_work, page = True, from_record(task.record)
+                        is_in_order = page.row == item.row and task.is_delivered
+                        page = page._replace(status="unchanged", row=item.row)
+                        if not is_in_order:
+                            self._save(task, page, journal)
                     elif page != saved:
                         self._save(task, page, journal)
                 yield task, page
+
+    def _with_items(self, tasks: Iterable[Task], stop: CancelToken) -> Generator[tuple[Item, Page]]:
+        """Each page with the item that named it, after the rows with no URL that came before that."""
+        named: dict[str, deque[list[Item]]] = defaultdict(deque)
+        pending: list[Item] = []
+
+        def with_urls() -> Generator[Item]:
+            for item in (task.item for task in tasks):
+                pending.append(item)
+                if not (item.error and item.error.kind == EMPTY):
+                    if item.row or item.is_found:
+                        named[self.name(item)].append(pending.copy())
+                    pending.clear()
+                    yield item
+
+        with closing(self._pages(with_urls(), stop)) as pages:
+            for page in pages:
+                *empty, item = named[page.url].popleft() if named.get(page.url) else [Item(page.url)]
+                yield from ((one, Page("", error=one.error, row=one.row)) for one in empty)
+                yield item, page._replace(row=item.row)
+        yield from ((one, Page("", error=one.error, row=one.row)) for one in pending if not stop.ended)
 
     def _save(self, task: Task, page: Page, journal: Journal) -> None:
         task.is_done, task.record = self.is_done(page), None
@@ -197,5 +219,6 @@ def reading_terms(options: Mapping[str, Any]) -> str:
     shaped = shaping(options, "article", "page") | {
         name: options.get(name) for name in ("total_chars", "from_top")
     }
+    shaped["login"] = bool(options.get("header") or options.get("cookies"))
     chosen = {name: value for name, value in shaped.items() if value}
     return hashlib.sha256(json.dumps(chosen, sort_keys=True).encode()).hexdigest()[:16]

@@ -2,11 +2,13 @@
 
 import json
 import sqlite3
+import sys
 import threading
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -30,10 +32,10 @@ _SCHEMA = """
         place INTEGER,  -- in the output file as it stands
         is_replaced INTEGER DEFAULT 0,  -- it is kept only until that file is written again
         is_left_out INTEGER DEFAULT 0,
-        run INTEGER DEFAULT 0,  -- the last that had its item
-        position INTEGER  -- in the input of that run
+        position INTEGER  -- in the input of the present run, if that has its item
     );
-    CREATE INDEX by_key ON entries (key, run);
+    CREATE INDEX unclaimed ON entries (key, is_done DESC, is_left_out)
+        WHERE position IS NULL AND NOT is_replaced;
     CREATE INDEX by_question ON entries (question);
     CREATE TABLE facts (name TEXT PRIMARY KEY, value TEXT);
 """
@@ -62,6 +64,7 @@ class Journal:
         self._last_used, self._oldest_answer = time.monotonic(), 0
         self._db: sqlite3.Connection | None = None
         self.failure: VeraError | None = None
+        self.is_for_stream = False
         if path:
             with writing(path):
                 path.touch(0o600)
@@ -87,11 +90,12 @@ class Journal:
                 raise sqlite3.DatabaseError
             if not self._path:  # one transaction, never committed, is the fastest
                 db.executescript(f"PRAGMA max_page_count = {limits.SCRATCH_BYTES // 4096}; BEGIN")
-            last = db.execute("SELECT count(*), max(run), max(place) FROM entries").fetchone()
-        self.had_entries, self._run, self._last_place = bool(last[0]), (last[1] or 0) + 1, last[2] or 0
+            db.execute("UPDATE entries SET position = NULL")
+            count, last_place = db.execute("SELECT count(*), max(place) FROM entries").fetchone()
+        self.had_entries, self._last_place = bool(count), last_place or 0
 
     def close(self) -> None:
-        with self._lock, suppress(sqlite3.Error):
+        with suppress(VeraError), self._using():
             if db := self._db:
                 self._db = None
                 db.close()
@@ -119,25 +123,21 @@ class Journal:
 
     def claim(self, task: Task, *other_keys: str) -> Task:
         """Gives the task the first entry under one of its keys that no other task of this run has."""
-        keys = task.key, *other_keys
+        find = (
+            "SELECT id, record, terms, is_done, is_delivered FROM entries WHERE key = ? "
+            "AND position IS NULL AND NOT is_replaced ORDER BY is_done DESC, is_left_out, id LIMIT 1"
+        )
         with self._lock:
-            rows = self.had_entries and self._execute(
-                "SELECT id, record, terms, is_done, is_delivered FROM entries "
-                "WHERE NOT is_replaced AND run < ? "
-                f"AND key IN ({', '.join('?' * len(keys))}) "
-                "ORDER BY NOT is_done, key != ?, is_left_out, id LIMIT 1",
-                *(self._run, *keys, task.key),
-            )
-            if rows:
-                task.id, record, terms, task.is_done, task.is_delivered = rows[0]
+            keys = (task.key, *other_keys) if self.had_entries else ()
+            if rows := [row for key in keys for row in self._execute(find, key)]:
+                task.id, record, terms, task.is_done, task.is_delivered = max(rows, key=itemgetter(3))
                 task.record, task.terms = json.loads(record), json.loads(terms)
                 self.move(task, task.position)
         return task
 
     def move(self, task: Task, position: int | None) -> None:
         task.position = position
-        update = "UPDATE entries SET run = ?, position = ?, is_left_out = 0 WHERE id = ?"
-        self._execute(update, self._run, position, task.id)
+        self._execute("UPDATE entries SET position = ?, is_left_out = 0 WHERE id = ?", position, task.id)
 
     @contextmanager
     def asking(self, question: str) -> Iterator[list[Json]]:
@@ -146,7 +146,7 @@ class Journal:
         A failure is shared only with the tasks that were waiting for it.
         """
         with self._lock:
-            if not self._turns and time.monotonic() - self._last_used > _IDLE_SECONDS:
+            if self.is_for_stream and not self._turns and time.monotonic() - self._last_used > _IDLE_SECONDS:
                 self._oldest_answer = (self._execute("SELECT max(id) FROM entries") or [(0,)])[0][0] or 0
                 self._asked.clear()
             (turn := self._turns.setdefault(question, _Turn())).users += 1
@@ -191,10 +191,9 @@ class Journal:
     def _insert(self, task: Task, question: str | None, record: str, terms: str) -> None:
         with self._using():
             if self._db:
-                run = 0 if task.position is None else self._run
                 task.id = self._db.execute(
-                    "INSERT INTO entries VALUES (NULL, ?, ?, ?, ?, ?, ?, NULL, 0, 0, ?, ?)",
-                    (task.key, question, record, terms, task.is_done, task.is_delivered, run, task.position),
+                    "INSERT INTO entries VALUES (NULL, ?, ?, ?, ?, ?, ?, NULL, 0, 0, ?)",
+                    (task.key, question, record, terms, task.is_done, task.is_delivered, task.position),
                 ).lastrowid
 
     def deliver(self, task: Task, record: Json | None = None) -> None:
@@ -225,8 +224,8 @@ class Journal:
     def put_in_order(self) -> None:
         """Gives each entry that is shown its place: the items of this run first, in input order."""
         self._execute("DELETE FROM entries WHERE is_replaced")
-        order = "run != ?, CASE run WHEN ? THEN position END, place IS NULL, place, id"
-        shown = self._execute(f"SELECT id FROM entries WHERE {_SHOWN} ORDER BY {order}", self._run, self._run)
+        order = "position IS NULL, position, place IS NULL, place, id"
+        shown = self._execute(f"SELECT id FROM entries WHERE {_SHOWN} ORDER BY {order}")
         self._execute("UPDATE entries SET place = NULL WHERE is_left_out")
         for self._last_place, (number,) in enumerate(shown, 1):
             self._execute("UPDATE entries SET place = ? WHERE id = ?", self._last_place, number)
@@ -234,9 +233,9 @@ class Journal:
     def drop_unclaimed(self, leaves_out: bool) -> int:
         """At the end of the input, failures of other items go. Returns how many answers are now left out."""
         self._execute(
-            "UPDATE entries SET is_replaced = 1 WHERE run < ? AND NOT is_done AND key != ''", self._run
+            "UPDATE entries SET is_replaced = 1 WHERE position IS NULL AND NOT is_done AND key != ''"
         )
-        unclaimed = f"WHERE {_SHOWN} AND run < {self._run} AND {int(leaves_out)}"
+        unclaimed = f"WHERE {_SHOWN} AND position IS NULL AND {int(leaves_out)}"
         count: int = self._execute(f"SELECT count(*) FROM entries {unclaimed}")[0][0]
         self._execute(f"UPDATE entries SET is_left_out = 1 {unclaimed}")
         return count
@@ -254,19 +253,20 @@ class Journal:
 
     @contextmanager
     def _using(self) -> Iterator[None]:
-        with self._lock:
-            try:
-                yield
-            except sqlite3.OperationalError as error:
-                if error.sqlite_errorcode == sqlite3.SQLITE_BUSY:
-                    raise Busy(
-                        "storage", "another vera process is using that output", "Try again later."
-                    ) from None
-                raise VeraError(
-                    "storage", f"cannot write {self._path or 'a temporary file'}: {error}"
+        if not self._lock.acquire(not sys.is_finalizing()):  # then its holder is frozen
+            raise VeraError("cancelled", "the program is ending")
+        try:
+            yield
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorcode == sqlite3.SQLITE_BUSY:
+                raise Busy(
+                    "storage", "another vera process is using that output", "Try again later."
                 ) from None
-            except sqlite3.DatabaseError:
-                raise damaged(self._path) from None
+            raise VeraError("storage", f"cannot write {self._path or 'a temporary file'}: {error}") from None
+        except sqlite3.DatabaseError:
+            raise damaged(self._path) from None
+        finally:
+            self._lock.release()
 
 
 def damaged(path: Path | None) -> VeraError:

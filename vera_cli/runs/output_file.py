@@ -19,7 +19,7 @@ from vera_cli.runs.inputs.template import listed
 from vera_cli.runs.journal import Journal
 from vera_cli.runs.writers import Writer, check_destination, new_file
 from vera_cli.search.records import from_record, to_record
-from vera_cli.store.files import replacing, writing
+from vera_cli.store.files import Busy, replacing, writing
 
 if TYPE_CHECKING:
     from vera_cli.runs.jobs import Job
@@ -37,7 +37,6 @@ class OutputFile(Writer):
         self._path, self._job, self._maker, self._notify = path, job, maker, notify
         self._journal_path = (real := path.resolve()).with_name(f".{real.name}.journal")
         self._copy: Path | None = None  # of a sheet that had no journal, until the run has shown it needless
-        self._size = 0
         self.is_complete = False
 
     @contextmanager
@@ -53,8 +52,8 @@ class OutputFile(Writer):
                 self.journal.clear()
                 self.journal["layout"] = (layout := layout_for(None))._asdict()
                 self._format = make_format(layout)
-            with new_file(self._path, self._is_worth_keeping, append=existed) as self._output:
-                self._size = self._path.stat().st_size
+            with new_file(self._path, lambda: self._is_worth_keeping(resume), append=existed) as self._output:
+                self._written = self._hash()
                 try:
                     yield self
                 except VeraError, GeneratorExit:
@@ -82,22 +81,26 @@ class OutputFile(Writer):
         try:
             self._output.write(data)
         except VeraError:
-            self._size = os.fstat(self._output.descriptor).st_size  # a full disk is no edit
+            self._written = self._hash()  # a full disk is no edit
             raise
-        self._size += len(data)
+        self._written.update(data)
 
-    def _is_worth_keeping(self) -> bool:
-        """Of an empty file, which would block the next run."""
-        return not self._format.layout.only_news and self.journal.has_answers()
+    def _is_worth_keeping(self, resume: bool) -> bool:
+        """Of an empty file, which would block a next run that does not resume."""
+        return not self._format.layout.only_news and (resume or self.journal.has_answers())
 
     @contextmanager
     def _holding_journal(self, resume: bool) -> Iterator[None]:
         path = self._journal_path
         earlier = path.with_name(f"{path.name}.old")
-        with writing(path):
-            if path.exists() and importer.holds_json(path):
+        try:
+            self.journal = journal = Journal(path)
+        except VeraError as error:
+            with writing(path):  # to open a busy one would drop the lock of another run in this process
+                if isinstance(error, Busy) or not (path.exists() and importer.holds_json(path)):
+                    raise
                 os.replace(path, earlier)
-        self.journal = journal = Journal(path)
+            self.journal = journal = Journal(path)
         try:
             if resume and earlier.exists() and not journal["layout"]:
                 try:
@@ -200,16 +203,19 @@ class OutputFile(Writer):
             return not rest or (not whole and writer.end().startswith(rest))
 
     def _take_edits(self, layout: Layout) -> None:
-        """JSON says all that vera needs, so the user's lines stand. One that was deleted is done again."""
+        """A line that was deleted is done again. An edited one stands, if it has a whole answer."""
         writer, unmatched = make_format(layout), defaultdict(list)
         for number, record in self.journal.written():
             unmatched[hash(writer.render(from_record(record)).strip())].append(number)
+        with self._path.open("rb") as file:
+            lines = ((line, unmatched[hash(line.strip())]) for line in file if line.strip())
+            edited = [line for line, same in lines if not (same and same.pop(0))]
+        readable = set() if layout.fields else set(edited)
+        results = list(importer.read_json_lines(self._path, layout, self._maker, readable.__contains__))
+        if len(results) != len(edited):
+            return self._keep_edited()
         with self.journal.transaction():
-            for line, result in importer.read_json_lines(self._path, layout, self._maker):
-                if same := unmatched[hash(line.strip())]:
-                    same.pop(0)
-                elif result:
-                    self._import([result], {})
+            self._import(results, {})
             if self.journal["digest"]:  # after a kill, a line may be missing for other reasons
                 self.journal.remove(number for numbers in unmatched.values() for number in numbers)
             self.journal["replaced"] = self._digest()
@@ -217,8 +223,7 @@ class OutputFile(Writer):
     def _finish(self, is_resumed: bool) -> None:
         path, layout = self._path, self._format.layout
         with writing(path):
-            ours = os.fstat(self._output.descriptor)
-            is_ours = path.exists() and os.path.samestat(ours, path.stat()) and ours.st_size == self._size
+            is_ours = self._digest() == self._written.hexdigest()
             if not is_ours and path.exists():
                 self._keep_edited()
             if is_resumed and self.is_complete:
@@ -226,8 +231,8 @@ class OutputFile(Writer):
                 follows_input = layout.is_sheet and layout.names is not None and not layout.only_news
                 if gone := self.journal.drop_unclaimed(follows_input):
                     self._notify(
-                        f"rows that are no longer in the input are left out of {path}: {gone}. "
-                        "Its journal keeps their answers."
+                        f"answers to queries or URLs that are no longer in the input are left out of {path}: "
+                        f"{gone}. Its journal keeps them."
                     )
             if is_resumed or not is_ours:
                 self._output.close()  # Windows cannot replace an open file
@@ -250,10 +255,11 @@ class OutputFile(Writer):
             file.write(self._format.end() if self.is_complete else b"")
 
     def _digest(self) -> str:
-        if not self._path.exists():
-            return ""
+        return self._hash().hexdigest() if self._path.exists() else ""
+
+    def _hash(self) -> hashlib._Hash:
         with self._path.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
+            return hashlib.file_digest(file, "sha256")
 
     def _keep_edited(self) -> None:
         changed = f"{self._path} has been changed since vera wrote it, so it is written again"

@@ -186,9 +186,9 @@ class BatchJob(Job[SearchResult]):
         with self._searcher.hit_reader(Clock(plan.deadline, stop)) as reader:
             reader.revisit(fresh, owed, plan, saved_chars)
         new = {hit.rank: hit for hit in fresh.results if hit.page}
-        if is_stale and len(new) == len(fresh.results):
+        if is_stale and all(hit.page and not hit.read_error for hit in fresh.results):
             task.terms = task.terms | {"read": self._terms["read"]}
-        found.results = [self._improved(hit, new.get(hit.rank), is_stale) for hit in found.results]
+        found.results = [self._improved(hit, new.get(hit.rank)) for hit in found.results]
         outdated = tuple(start for hit in new.values() for start in (unread_warning(hit.url), f"{hit.url}: "))
         found.warnings = [one for one in found.warnings if not one.startswith(outdated)] + fresh.warnings
         has_content = any(self._what_it_has(hit) == "content" for hit in found.results)
@@ -208,10 +208,10 @@ class BatchJob(Job[SearchResult]):
             return ""
         return "content" if fields.get("page.content", "not shown") else "metadata"
 
-    def _improved(self, hit: Hit, new: Hit | None, is_stale: bool) -> Hit:
+    def _improved(self, hit: Hit, new: Hit | None) -> Hit:
         """An error says more than nothing, but less than the page that is there."""
         has_page = (hit.page and not hit.read_error) or (hit.imported or {}).get("page.content")
-        if not new or (new.read_error and has_page and not is_stale):
+        if not new or (new.read_error and has_page):
             return hit
         rest = hit.imported and {
             name: one for name, one in hit.imported.items() if not name.startswith(("page", "error"))

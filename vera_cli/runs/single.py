@@ -51,8 +51,7 @@ def _handed_over(
     stop: CancelToken,
 ) -> Iterator[SearchResult]:
     from vera_cli.alerts.hits import NewHits
-    from vera_cli.runs.outbox import Outbox
-    from vera_cli.runtime.delivery import recipient_of
+    from vera_cli.runs.outbox import Outbox, recipient_of
 
     recipient = None if options["exec"] is None else recipient_of(options)
     found = searcher.search(query, token)

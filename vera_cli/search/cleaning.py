@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Mapping
 from datetime import date
 from itertools import islice
+from urllib.parse import unquote
 
 from vera_cli import limits
 from vera_cli.dates import exact_hit_time, parse_hit_date, parse_hit_time
@@ -11,7 +12,6 @@ from vera_cli.errors import ProviderError
 from vera_cli.markdown_syntax import TARGET
 from vera_cli.net.urls import fallback_favicon, host_of, identity, web_url
 from vera_cli.sdk.types import Request, Result
-from vera_cli.search.redaction import decode_entities, redact
 from vera_cli.search.results import Hit
 from vera_cli.text import one_line, shorten
 
@@ -24,6 +24,14 @@ _MARKDOWN = (
     (r"(?<![\w*])\*\*(?=[^\s*])([^*]*[^\s*])\*\*", r"\1"),
     (r"(?m)(?:^|(?<=\. ))#{1,6} |(?<!\S)#{2,6} |`{3,}", ""),
 )
+_HIDDEN = "[key]"
+_SHORTEST_SECRET = 6  # hiding a "key" of a few letters would garble ordinary words
+_SHORTEST_LOOSE_MATCH = 8  # letters and digits
+_MOST_ENCODINGS = 3  # one inside another
+_NOT_ALPHANUMERIC = bytes(code for code in range(128) if not chr(code).isalnum())
+# Markup with letters of its own: tags, the targets of Markdown links, and terminal colours.
+_MARKUP = r"<[/!]?[a-zA-Z-][^<>]*>|\]\([^()]*(?:\([^()]*\)[^()]*)?\)|\x1b\[[0-9;]*[a-zA-Z]"
+_BACKSLASH_ESCAPE = r"\\(?:u[0-9a-fA-F]{4}|x[0-9a-fA-F]{2}|[nrt])"
 
 
 def clean_results(results: Iterable[object], markup: str, request: Request) -> tuple[Hit, ...]:
@@ -83,3 +91,51 @@ def _plain(value: object, markup: str, length: int, key: str | None) -> str:
         for pattern, replacement in _MARKDOWN:
             text = re.sub(pattern, replacement, text)
     return shorten(redact(one_line(decode_entities(text)), key), length)  # cleaning can join a key's parts
+
+
+def redact(text: str, key: str | None) -> str:
+    """`text` without the key. If the key was disguised, the rest comes back decoded as far as it was."""
+    if not key or len(key) < _SHORTEST_SECRET:
+        return text
+    text = reading = _hide(text, key)
+    if not any(mark in text for mark in "%&\\<]\x1b"):  # as in most texts, nothing can be a disguise
+        return text
+    for simplify in (*(unquote, decode_entities, _decode_backslashes) * _MOST_ENCODINGS, _drop_markup):
+        if (simpler := simplify(reading)) != reading:
+            reading = _hide(simpler, key)
+            if reading != simpler:
+                text = reading
+    return text
+
+
+def decode_entities(text: str) -> str:
+    """Only whole entities, so that `?a=1&copy=2` stays."""
+    if "&" not in text:
+        return text
+    import html
+
+    return re.sub(r"&#?\w{1,32};", lambda entity: html.unescape(entity[0]), text)
+
+
+def _hide(text: str, key: str) -> str:
+    """Hides the key, and its letters and digits in any case and with anything else between them."""
+    text = text.replace(key, _HIDDEN)
+    letters = _letters(key)
+    if len(letters) < _SHORTEST_LOOSE_MATCH or letters not in _letters(text):  # spares compiling a pattern
+        return text
+    return re.sub("[^a-z0-9]*".join(letters), _HIDDEN, text, flags=re.ASCII | re.IGNORECASE)
+
+
+def _letters(text: str) -> str:
+    return text.encode("ascii", "ignore").translate(None, _NOT_ALPHANUMERIC).lower().decode()
+
+
+def _decode_backslashes(text: str) -> str:
+    """JSON that is quoted whole, and the words of an exception, spell characters this way."""
+    if "\\" not in text:
+        return text
+    return re.sub(_BACKSLASH_ESCAPE, lambda escape: escape[0].encode().decode("unicode_escape"), text)
+
+
+def _drop_markup(text: str) -> str:
+    return re.sub(_MARKUP, "", text) if any(mark in text for mark in ("<", "](", "\x1b")) else text

@@ -54,10 +54,6 @@ class FailoverPolicy:
         self._refusals: Counter[str] = Counter()
         self._set_aside: set[str] = set()
 
-    @property
-    def has_asked(self) -> bool:
-        return bool(self._attempts)
-
     def ask(self, query: str) -> list[Attempt]:
         """The last attempt at each provider, in list order."""
         stop = self._stopping.begun

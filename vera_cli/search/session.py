@@ -15,10 +15,9 @@ from vera_cli.net.transport import Network
 from vera_cli.registry.configured import ConfiguredProvider
 from vera_cli.runtime.cancellation import CancelToken, Clock, Expired
 from vera_cli.sdk.types import Filters, Request
-from vera_cli.search.cleaning import clean_results
+from vera_cli.search.cleaning import clean_results, redact
 from vera_cli.search.query import SearchPlan
 from vera_cli.search.ranking import passes
-from vera_cli.search.redaction import redact
 from vera_cli.search.results import FAILURES, Attempt, Hit
 from vera_cli.store.ledger import Ledger
 from vera_cli.store.state import State

@@ -2,9 +2,8 @@ from typing import Any
 
 import click
 
-from vera_cli.cli.commands.flags import flags_for
+from vera_cli.cli.commands.flags import SectionedCommand, flags_for
 from vera_cli.cli.commands.parameters import json_option, settle_output
-from vera_cli.cli.commands.sections import SectionedCommand
 from vera_cli.options import ExtractManyOptions
 
 

@@ -4,9 +4,8 @@ from typing import Any
 
 import click
 
-from vera_cli.cli.commands.flags import flags_for
+from vera_cli.cli.commands.flags import SectionedCommand, flags_for
 from vera_cli.cli.commands.parameters import Command, batch_of, json_option, settle_output, with_batch
-from vera_cli.cli.commands.sections import SectionedCommand
 from vera_cli.errors import VeraError
 from vera_cli.options import SearchManyOptions
 

@@ -1,12 +1,16 @@
 """Decides which blocks to keep, from each one's chance and the structure of the page."""
 
+import re
 from bisect import bisect_left
 from itertools import accumulate
 
-from vera_cli.extract.content import gaps, prices, structures, trimming
+from turbohtml import Element
+
+from vera_cli.extract.content import gaps, structures, trimming
 from vera_cli.extract.content.blocks import Box
-from vera_cli.extract.content.furniture import is_insert, is_navigation
-from vera_cli.extract.content.selection import RUNNING_TEXT, Selection, span
+from vera_cli.extract.content.furniture import is_around_the_story, is_insert, is_navigation
+from vera_cli.extract.content.selection import LINE, RUNNING_TEXT, Selection, span
+from vera_cli.extract.content.trimming import captions
 
 _SHORTEST_STORY = 250  # a size of text
 _SURE = 0.6
@@ -17,6 +21,9 @@ _FOR_DATE, _FOR_AUTHOR = -1.5, -1.0  # in log-odds
 _WITH_CODE, _WITHOUT_CODE = -3.0, 1.0  # the score that a page needs
 _NEARLY_SURE = 0.7
 _TEXT = RUNNING_TEXT - {"td", "th", "tr"}  # bars of links are often tables
+_LONGEST_CAPTION = 3  # blocks
+PRICE = re.compile(r"(?:[$€£¥￥₹₩]|\b(?:USD|EUR|GBP|CHF))\s?\d|\d\s?(?:[€£₽円元]|(?:zł|Kč|kr|USD|EUR|CHF)\b)")
+_BLOCKS_BELOW_THE_NAME = 20
 
 
 def choose_blocks(page: Selection, manual_score: float) -> None:
@@ -46,7 +53,7 @@ def _choose_from_any_page(page: Selection) -> None:
     trimming.drop_pointers(page)
     if not has_story(page):
         keep_index(page)
-    prices.keep_price(page)
+    keep_price(page)
 
 
 def has_story(page: Selection) -> bool:
@@ -169,3 +176,56 @@ def _keep_undeclared(page: Selection, main: Box, likely: list[int]) -> None:
             page.kept[index] = block.tag in _TEXT
         else:
             page.kept[index] = after_headline or likely[index + 1] > likely[main.start]
+
+
+def choose_pictures(page: Selection) -> set[Element]:
+    """Adds their captions to `page`, and returns the pictures."""
+    area = page.box_around(0.9)
+    headline = page.subject.headline
+    if headline is not None and headline < area.start:  # the leading picture is often beside the headline
+        wider = next(box for box in page.ancestors(area) if box.start <= headline)
+        area = (
+            wider
+            if page.size(wider) < 1.5 * page.size(area) + 2 * LINE and wider is not page.boxes[0]
+            else area
+        )
+    totals = page.kept_size_before()
+    box_of = {box.element: box for box in page.boxes}
+    known_captions = set(captions(page))
+    pictures = set()
+    for picture in area.element.select("img"):
+        holders = []  # from the picture up to the first element that holds content
+        for element in picture.ancestors:
+            box = box_of.get(element) if isinstance(element, Element) else None
+            if (
+                not isinstance(element, Element)
+                or box is area
+                or (box and totals[box.start] < totals[box.end])
+            ):
+                break
+            holders.append(element)
+        if any(map(is_around_the_story, (picture, *holders))):
+            continue
+        beside = next((box_of[element] for element in holders if element in box_of), None)
+        if beside and not (headline is not None and headline in span(beside)):
+            own = [index for index in span(beside) if index in known_captions]
+            is_small = beside.end - beside.start <= _LONGEST_CAPTION and page.link_share(beside) < 0.5
+            if not (own or is_small):
+                continue  # a teaser
+            page.mark(own or span(beside), True)
+        pictures.add(picture)
+    return pictures
+
+
+def keep_price(page: Selection) -> None:
+    """The first line with a price, and those right after it, since one may be the price before a sale."""
+    if (name := page.subject.headline) is None or (page.subject.has_date and page.subject.has_author):
+        return
+    shown: set[str] = set()
+    for index in range(name + 1, min(name + 1 + _BLOCKS_BELOW_THE_NAME, len(page.blocks))):
+        block = page.blocks[index]
+        if block.size < LINE / 2 and block.linked < 0.5 and block.tag != "tr" and PRICE.search(block.text):
+            page.kept[index] |= block.text not in shown
+            shown.add(block.text)
+        elif shown or block.tag == "h2" or (page.kept[index] and block.size > 2 * LINE):
+            return

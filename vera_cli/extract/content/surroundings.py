@@ -12,8 +12,8 @@ from itertools import accumulate
 
 from vera_cli.extract.article import Area
 from vera_cli.extract.content.blocks import HEADINGS, Block, BlockTree, Box
+from vera_cli.extract.content.choice import PRICE
 from vera_cli.extract.content.furniture import name_words
-from vera_cli.extract.content.prices import PRICE
 
 _PROSE = 80  # sizes of text
 _BUTTON = 20

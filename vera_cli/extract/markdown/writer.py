@@ -8,9 +8,8 @@ from turbohtml import Element, Node, Text
 
 from vera_cli.extract.markdown import inline, tables
 from vera_cli.extract.markdown.inline import BOLD, ITALIC, STRUCK
-from vera_cli.extract.markdown.neighbours import gap_between
 from vera_cli.extract.markdown.outline import Numbering, OneLine, Outline
-from vera_cli.extract.markdown.run import InlineRun, Leave
+from vera_cli.extract.markdown.run import InlineRun, Leave, gap_between
 from vera_cli.extract.markdown.style import Style
 from vera_cli.text import one_line, printable
 

@@ -6,12 +6,11 @@ from turbohtml import Element, Node
 
 from vera_cli.extract.normalize.asides import set_asides_apart
 from vera_cli.extract.normalize.code_blocks import flatten_code
-from vera_cli.extract.normalize.controls import write_controls
+from vera_cli.extract.normalize.controls import remove_heading_tools, write_controls
 from vera_cli.extract.normalize.emails import reveal_emails
 from vera_cli.extract.normalize.folds import unfold
 from vera_cli.extract.normalize.formulas import write_formulas_as_tex
 from vera_cli.extract.normalize.grids import make_tables
-from vera_cli.extract.normalize.headings import remove_heading_tools
 from vera_cli.extract.normalize.hidden import mark_hidden
 from vera_cli.extract.normalize.icons import write_icons, write_ticks
 from vera_cli.extract.normalize.inventory import Inventory, has_text, parent_of

@@ -11,10 +11,9 @@ from vera_cli.extract.pdf.calls import wide_string
 from vera_cli.extract.pdf.columns import find_columns
 from vera_cli.extract.pdf.damage import find_damaged_pages
 from vera_cli.extract.pdf.flow import join_blocks
-from vera_cli.extract.pdf.headings import mark_headings
+from vera_cli.extract.pdf.headings import mark_headings, read_bookmarks
 from vera_cli.extract.pdf.lines import merge_rows
 from vera_cli.extract.pdf.margins import remove_line_numbers, remove_running_text
-from vera_cli.extract.pdf.outline import read_bookmarks
 from vera_cli.extract.pdf.pages import read_pages
 from vera_cli.extract.pdf.tables import with_aligned_tables, with_ruled_tables
 from vera_cli.extract.pdf.watermarks import with_watermarks

@@ -36,6 +36,7 @@ class Item(NamedTuple):
     is_row: bool = False  # of a table, and not just a JSON line with further keys
     document: Any = None  # to extract, of which `text` is only the name
     is_found: bool = False  # in a folder, and not named by the user
+    version: str = ""  # of a file: differs once that may have changed
 
 
 @dataclass(eq=False)
@@ -102,11 +103,13 @@ class ItemMaker:
             from vera_cli.runs.inputs.source import table_input
 
             return table_input(given, self)  # type: ignore[arg-type]
-        if isinstance(given, Sequence):
-            self._check(given)
         count = len(given) if isinstance(given, Sized) else None
-        items = map(self.item, given) if isinstance(given, Sequence) else self._as_they_come(given)
-        return Input(items, count, is_list=count != 1 or self.column == "query")
+        if self.template and isinstance(given, Sequence):
+            from vera_cli.runs.inputs.table import TableHeader
+
+            keys = self._checked_keys(given)
+            return Input(map(self.item, given), count, TableHeader(keys, keys))
+        return Input(self._as_they_come(given), count, is_list=count != 1 or self.column == "query")
 
     def item(self, given: object) -> Item:
         """For a string, or a mapping of columns. What is wrong with it is its `error`."""
@@ -140,14 +143,14 @@ class ItemMaker:
 
     def _as_they_come(self, given: Iterable[object]) -> Iterator[Item]:
         for position, row in enumerate(given):
-            self._check([] if position else [row])
+            self._checked_keys([] if position else [row])
             yield self.item(row)
 
-    def _check(self, rows: Sequence[object]) -> None:
+    def _checked_keys(self, rows: Sequence[object]) -> list[str]:
+        keys = list({str(name): 0 for row in rows if isinstance(row, Mapping) for name in row})
         if rows and self.template:
-            self.template.check(
-                {name: 0 for row in rows if isinstance(row, Mapping) for name in row}, "the input"
-            )
+            self.template.check(keys, "the input")
+        return keys
 
     def _object(self, row: dict[str, Any]) -> Item:
         """A JSON line can have an ID and filters. With a template it is a row, whose keys are data."""

@@ -16,7 +16,6 @@ from vera_cli.errors import VeraError
 from vera_cli.extract.kinds import OLE, ZIP
 from vera_cli.runs.inputs.delimited import SAVE_AS_CSV, SEP_LINE, Delimited, too_large
 from vera_cli.runs.inputs.items import JSON_LINE, BatchFile, Input, Item, ItemMaker, json_object
-from vera_cli.runs.inputs.scratch import indexing, scratch_database
 from vera_cli.runs.inputs.table import FENCE, Table, TableHeader
 from vera_cli.runs.inputs.template import folded, listed
 from vera_cli.runs.writers import WORKBOOK_SUFFIX
@@ -234,34 +233,17 @@ def _json_lines(lines: Lines, is_fenced: bool, name: str, tell: Callable[[str], 
     tell_left_out()
 
 
-class _KeptLines:
-    """JSON lines that have been read to the end, to learn all of their keys."""
-
-    def __init__(self, lines: Lines, name: str) -> None:
-        self._name = name
-        self._database = scratch_database("CREATE TABLE lines (number INTEGER PRIMARY KEY, line BLOB)")
-        self.keys: dict[str, None] = {}
-        size = 0
-        with indexing(name):
-            for number, line in lines:
-                data = line.encode(errors="surrogateescape")
-                if (size := size + len(data)) > limits.TABLE_BYTES:
-                    raise too_large(name)
-                self._database.execute("INSERT INTO lines VALUES (?, ?)", (number, data))
-                with suppress(VeraError):  # that line fails in its turn
-                    self.keys |= dict.fromkeys(json_object(line) if JSON_LINE.match(line) else ())
-
-    def __iter__(self) -> Lines:
-        with indexing(self._name):
-            for number, data in self._database.execute("SELECT number, line FROM lines ORDER BY number"):
-                yield number, data.decode(errors="surrogateescape")
-
-
 def _json_table(lines: Lines, maker: ItemMaker, name: str) -> Input:
-    kept = _KeptLines(lines, name)
-    keys = list(kept.keys)
+    """It is read to its end, to learn all of its keys."""
+    kept, keys, size = [], dict[str, None](), 0
+    for number, line in lines:
+        if (size := size + len(line)) > limits.TABLE_BYTES:
+            raise too_large(name)
+        kept.append((number, line))
+        with suppress(VeraError):  # that line fails in its turn
+            keys |= dict.fromkeys(json_object(line) if JSON_LINE.match(line) else ())
     maker.used.check({folded(key): key for key in keys}.values(), name)  # lines may differ in letter case
-    return Input(_items(iter(kept), maker), heading=TableHeader(keys, keys))
+    return Input(_items(iter(kept), maker), len(kept), TableHeader([*keys], [*keys]))
 
 
 def is_table(top: list[str], column: str) -> bool:

@@ -1,16 +1,14 @@
 """A table's rows under their header."""
 
 import copy
-import json
 import re
 from collections.abc import Iterator, Sequence
-from itertools import count
+from itertools import count, islice
 from typing import NamedTuple
 
 from vera_cli.errors import VeraError
 from vera_cli.runs.inputs.delimited import Delimited, Dialect
 from vera_cli.runs.inputs.items import TableRow
-from vera_cli.runs.inputs.scratch import indexing, scratch_database
 from vera_cli.runs.inputs.template import folded
 from vera_cli.text import one_line
 from vera_cli.wording import naming
@@ -44,61 +42,25 @@ class _Row(NamedTuple):
         return any(cell.startswith(" ") and cell.strip() for cell in self.cells[1:])
 
 
-class _Rows:
-    """The rows that are not blank, kept on disk."""
-
-    def __init__(self, text: Delimited, name: str) -> None:
-        self._name = name
-        self._database = scratch_database("CREATE TABLE rows (line INTEGER PRIMARY KEY, width, cells)")
-        self.top: list[_Row] = []
-        after_blank = False
-        with indexing(name):
-            for line, cells in text.rows():
-                content = "".join(cells).strip()
-                is_blank = not content or bool(FENCE.fullmatch(content))
-                if not is_blank:
-                    if len(self.top) < _HEADER_WITHIN:
-                        self.top.append(_Row(line, cells, after_blank))
-                    self._database.execute(
-                        "INSERT INTO rows VALUES (?, ?, ?)", (line, _extent(cells), json.dumps(cells))
-                    )
-                after_blank = is_blank
-
-    def widest(self, from_line: int) -> tuple[int, int]:
-        """The most cells that a row has from there on, and the line of such a row."""
-        with indexing(self._name):
-            query = "SELECT max(width), line FROM rows WHERE line >= ?"
-            width, line = self._database.execute(query, (from_line,)).fetchone()
-        return width or 0, line or 0
-
-    def count_after(self, line: int) -> int:
-        with indexing(self._name):
-            return int(
-                self._database.execute("SELECT count(*) FROM rows WHERE line > ?", (line,)).fetchone()[0]
-            )
-
-    def after(self, line: int) -> Iterator[tuple[int, list[str]]]:
-        with indexing(self._name):
-            query = "SELECT line, cells FROM rows WHERE line > ? ORDER BY line"
-            for number, cells in self._database.execute(query, (line,)):
-                yield number, json.loads(cells)
-
-
 class Table:
     """The rows of a table, each a dict of strings by column. It can be looped over any number of times."""
 
     def __init__(self, text: Delimited, name: str) -> None:
-        self.name = name
-        self._rows = _Rows(text, name)
-        self._dialect, self._guessed_encoding = text.dialect, text.guessed_encoding
-        self._take_header(_below_title(self._rows.top))
-        self._is_in_doubt = _may_be_data(self._header, self._rows.top)
+        self.name, self._text = name, text
+        self._top = list(islice(self._rows(), _HEADER_WITHIN))
+        self._count = 0
+        self._last_of_width: dict[int, int] = {}  # the last line with that many cells
+        for row in self._rows():  # also refuses a broken row before any request
+            self._count += 1
+            self._last_of_width[_extent(row.cells)] = row.line
+        self._take_header(_below_title(self._top))
+        self._is_in_doubt = _may_be_data(self._header, self._top)
 
     def __iter__(self) -> Iterator[TableRow]:
         if self._is_in_doubt:
             raise VeraError(
                 "usage",
-                f"line {self._rows.top[0].line} of {self.name} could be a title or the header",
+                f"line {self._top[0].line} of {self.name} could be a title or the header",
                 "Name a column of the header, as in read_table(path, 'Company').",
             )
         keys = self.columns
@@ -106,7 +68,7 @@ class Table:
             yield TableRow(zip(keys, cells + [""] * len(keys), strict=False))
 
     def __len__(self) -> int:
-        return self._rows.count_after(self._header.line)
+        return self._count - sum(row.line <= self._header.line for row in self._top)
 
     @property
     def columns(self) -> list[str]:
@@ -116,7 +78,7 @@ class Table:
     @property
     def column_of_words(self) -> str:
         """The first whose cells are mostly words, or else the first of all."""
-        rows = [row.cells for row in self._rows.top if row.line > self._header.line]
+        rows = [row.cells for row in self._top if row.line > self._header.line]
         for at, key in enumerate(self.columns):
             if 2 * sum(any(map(_WORDS.fullmatch, cells[at : at + 1])) for cells in rows) > len(rows):
                 return key
@@ -124,14 +86,14 @@ class Table:
 
     @property
     def has_title(self) -> bool:
-        return bool(self._rows.top) and self._header is not self._rows.top[0]
+        return bool(self._top) and self._header is not self._top[0]
 
     @property
     def notices(self) -> list[str]:
         """What had to be guessed."""
         notices = []
-        if self._guessed_encoding:
-            guess = f"{self.name} is not UTF-8, and was read as {self._guessed_encoding}."
+        if self._text.guessed_encoding:
+            guess = f"{self.name} is not UTF-8, and was read as {self._text.guessed_encoding}."
             advice = "If letters come out wrong, save it as CSV UTF-8, or name its encoding in "
             notices.append(naming("encoding", before=f"{guess} {advice}", after="."))
         if self.has_title:
@@ -139,16 +101,16 @@ class Table:
                 f"the header of {self.name} is on line {self._header.line}; lines above are left out"
             )
         if len(self.heading.keys) > len(self._header.cells):
-            line = self._rows.widest(self._header.line)[1]
+            line = self._last_of_width[len(self.heading.keys)]
             notices.append(
                 f"line {line} of {self.name} has more cells than its header. "
-                f"If one holds a {self._dialect.delimiter!r}, put it in quotes."
+                f"If one holds a {self._text.dialect.delimiter!r}, put it in quotes."
             )
         return notices
 
     def headed_by(self, names: Sequence[str], are_stated: bool = True) -> Table:
         """The same table, with the header that has these names if it has one."""
-        wanted, top = set(map(folded, names)), self._rows.top
+        wanted, top = set(map(folded, names)), self._top
         named = [(row, top[:at]) for at, row in enumerate(top) if wanted <= set(map(folded, row.cells))]
         # A cell among the data may hold such a name too.
         headers = [row for row, above in named if row is self._header or _stands_out(row, above, are_stated)]
@@ -178,15 +140,26 @@ class Table:
 
     def _take_header(self, header: _Row) -> None:
         self._header = header
-        width = 1 if len(header.cells) == 1 else self._rows.widest(header.line)[0]
+        widths = (width for width, line in self._last_of_width.items() if line >= header.line)
+        width = 1 if len(header.cells) == 1 else max(widths, default=0)
         names = (header.cells + [""] * width)[:width]
-        self.heading = TableHeader(names, column_keys(names), self._dialect)
+        self.heading = TableHeader(names, column_keys(names), self._text.dialect)
 
     def _cells_after(self, line: int) -> Iterator[tuple[int, list[str]]]:
         # Where Excel parts cells with semicolons, it leaves a comma bare, and one column shows no semicolon.
         is_one_column = len(self._header.cells) == 1
-        for number, cells in self._rows.after(line):
-            yield number, [self._dialect.delimiter.join(cells)] if is_one_column else cells
+        for number, cells, _ in self._rows():
+            if number > line:
+                yield number, [self._text.dialect.delimiter.join(cells)] if is_one_column else cells
+
+    def _rows(self) -> Iterator[_Row]:
+        """Those that are not blank. They are parsed each time, since cells take far more memory than text."""
+        after_blank = False
+        for line, cells in self._text.rows():
+            content = "".join(cells).strip()
+            if not (is_blank := not content or bool(FENCE.fullmatch(content))):
+                yield _Row(line, cells, after_blank)
+            after_blank = is_blank
 
 
 def column_keys(names: Sequence[str]) -> list[str]:

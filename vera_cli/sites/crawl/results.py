@@ -10,7 +10,7 @@ from vera_cli.pages.record import PageRecord, is_dead
 from vera_cli.pages.summary import Summary
 from vera_cli.sites.crawl.visit import CrawlVisit, Rules
 from vera_cli.sites.mirror.mirror import Mirror, Pending
-from vera_cli.sites.mirror.subjects import web_subject
+from vera_cli.sites.mirror.names import web_subject
 
 # The errors that say only that a link led to nothing for the crawl, and the reason that each counts as.
 _NO_FAILURES = {

@@ -9,8 +9,8 @@ from vera_cli.pages.canonical_url import page_key, tidy_url
 from vera_cli.pages.page import Page
 from vera_cli.sites.mirror import page_file
 from vera_cli.sites.mirror.folder import MirrorFolder, in_the_way
+from vera_cli.sites.mirror.names import file_subject
 from vera_cli.sites.mirror.records import Records, Saved
-from vera_cli.sites.mirror.subjects import file_subject
 from vera_cli.text import printable
 
 _PATH = "index.jsonl"

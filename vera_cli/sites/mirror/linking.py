@@ -11,8 +11,8 @@ from vera_cli.net.urls import web_url
 from vera_cli.pages.canonical_url import ROUTE_MARKS, link_key
 from vera_cli.sites.mirror import page_file
 from vera_cli.sites.mirror.folder import MirrorFolder
+from vera_cli.sites.mirror.names import FILE_KEY
 from vera_cli.sites.mirror.records import Records
-from vera_cli.sites.mirror.subjects import FILE_KEY
 
 _RELATIVE = re.compile(r"[^/:?#][^:?#]*")
 _REMEMBERED = 8192

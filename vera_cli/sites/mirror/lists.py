@@ -6,16 +6,16 @@ from contextlib import closing
 from vera_cli.net.urls import web_url
 from vera_cli.options import ExtractManyOptions, FetchManyOptions
 from vera_cli.pages.canonical_url import given_url, link_key, page_key, possible_sessions, tidy_url
+from vera_cli.pages.document import path_of
 from vera_cli.pages.given_url import shown_url, typed_url, without_login
 from vera_cli.pages.hooks import FetchHooks
 from vera_cli.pages.page import Page, Source
 from vera_cli.pages.reader import PageReader
 from vera_cli.pages.record import PageRecord, is_dead, is_rendering
-from vera_cli.pages.saved import path_of
 from vera_cli.runtime.cancellation import CancelToken
 from vera_cli.runtime.scheduler import Scheduler, StepAside
 from vera_cli.sites.mirror.mirror import Mirror, Pending, open_mirror
-from vera_cli.sites.mirror.subjects import Subject, file_subject, nameless_subject, web_subject
+from vera_cli.sites.mirror.names import Subject, file_subject, nameless_subject, web_subject
 
 
 class _ListEntry:

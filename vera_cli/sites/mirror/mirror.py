@@ -23,10 +23,9 @@ from vera_cli.sites.mirror.folder import OWN_FOLDER, MirrorFolder, in_the_way
 from vera_cli.sites.mirror.index import index_line, refuse_foreign_index, restore_records, write_index
 from vera_cli.sites.mirror.linking import Linker
 from vera_cli.sites.mirror.losses import Evidence, how_poorer, is_copy, new_phrases
-from vera_cli.sites.mirror.names import candidates
+from vera_cli.sites.mirror.names import Subject, candidates
 from vera_cli.sites.mirror.page_file import PageFile
 from vera_cli.sites.mirror.records import Records, Saved
-from vera_cli.sites.mirror.subjects import Subject
 
 Pending = Callable[[], Page]  # to be called once the run has seen all its other pages
 
