@@ -60,7 +60,7 @@ class BatchJob(Job[SearchResult]):
         }
 
     def keys(self, item: Item) -> list[str]:
-        filters = "wrong" if item.error else item.filters.as_json()
+        filters = "wrong" if item.error else item.filters_json
         return [_key(item.id, item.text, filters), _key(item.id, item.text, None)]
 
     def identify(self, result: SearchResult) -> tuple[str, str | None]:
@@ -69,7 +69,7 @@ class BatchJob(Job[SearchResult]):
         return _key(result.id, result.query, result.filters), _key(None, result.query, result.filters or {})
 
     def name(self, item: Item) -> str:
-        return json.dumps([item.text, item.filters.as_json()])
+        return json.dumps([item.text, item.filters_json])
 
     def has_news(self, result: SearchResult) -> bool:
         return bool(result.results)
@@ -108,7 +108,7 @@ class BatchJob(Job[SearchResult]):
 
     def _work(self, task: Task, journal: Journal, stopping: Stopping) -> SearchResult | None:
         item = task.item
-        question = None if item.error else _key(None, item.text, item.filters.as_json())
+        question = None if item.error else _key(None, item.text, item.filters_json)
 
         def save(found: SearchResult) -> SearchResult:
             found.id, found.row, task.is_done = item.id, item.row, self.is_done(found)
@@ -127,7 +127,7 @@ class BatchJob(Job[SearchResult]):
         partial_answer = task.record and from_record(task.record)
         task.terms, task.is_delivered = dict(self._terms), False
         if not question:
-            return save(SearchResult(item.text, error=item.error, filters=item.filters.as_json()))
+            return save(SearchResult(item.text, error=item.error, filters=item.filters_json))
         with journal.asking(question) as earlier:
             if not earlier:
                 found = self._search(task, stopping, save)
@@ -137,16 +137,16 @@ class BatchJob(Job[SearchResult]):
                     partial_answer if found.error and partial_answer and partial_answer.results else found
                 )
         record, task.terms = earlier
-        (found := from_record(record)).filters = item.filters.as_json()
+        (found := from_record(record)).filters = item.filters_json
         self._read_owed_pages(found, task, stopping.begun)
         return save(found)
 
     def _search(self, task: Task, stopping: Stopping, save: Callable[[SearchResult], object]) -> SearchResult:
         item, plan = task.item, self._searcher.plan
-        filters = item.filters.over(plan.filters)
+        filters = item.filters.over(plan.filters) if item.filters else plan.filters
         policy = FailoverPolicy(self._providers, plan, stopping, task.position or 0, filters)
         found, reserve = self._searcher.choose_hits(item.text, policy.ask(item.text), filters)
-        found.filters = item.filters.as_json()
+        found.filters = item.filters_json
         if found.results and (plan.read or plan.metadata):
             save(found)  # it is paid for, and its pages may take long
             # In a table's row, another hit would pass for the answer, such as another company's page.

@@ -10,11 +10,11 @@ from vera_cli.errors import VeraError
 from vera_cli.formats import Layout
 from vera_cli.options import FilterOptions, checked, declared
 from vera_cli.runs.inputs.template import Template
-from vera_cli.sdk.types import Filters
 from vera_cli.text import one_line
 
 if TYPE_CHECKING:
     from vera_cli.runs.inputs.table import TableHeader
+    from vera_cli.sdk.types import Filters
 
 JSON_LINE = re.compile(r'\{\s*["}]')  # `{{ name }} in jinja` is a query
 
@@ -31,12 +31,16 @@ class Item(NamedTuple):
     text: str
     id: object = None
     error: VeraError | None = None  # why the line cannot be used
-    filters: Filters = Filters()  # a query's own, each of which takes the place of the batch's
+    filters: Filters | None = None  # a query's own, each of which takes the place of the batch's
     row: dict[str, Any] | None = None  # what the text was made from
     is_row: bool = False  # of a table, and not just a JSON line with further keys
     document: Any = None  # to extract, of which `text` is only the name
     is_found: bool = False  # in a folder, and not named by the user
     version: str = ""  # of a file: differs once that may have changed
+
+    @property
+    def filters_json(self) -> dict[str, Any]:
+        return self.filters.as_json() if self.filters else {}
 
 
 @dataclass(eq=False)
@@ -171,7 +175,7 @@ class ItemMaker:
             from vera_cli.search.query import check_query, parse_filters
 
             given = {name: settings[name] for name in _FILTERS if settings.get(name) not in (None, "", [])}
-            filters = parse_filters(checked(FilterOptions, given)) if given else Filters()
+            filters = parse_filters(checked(FilterOptions, given)) if given else None
             return Item(check_query(text), settings.get("id"), None, filters, row, bool(template))
         except VeraError as error:
             # A column goes by its name, as a keyword does, and not by its flag.
