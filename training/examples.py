@@ -12,7 +12,7 @@ from vera_cli.extract.content.blocks import BlockTree, read_layout
 from vera_cli.extract.content.boilerplate import remove_boilerplate
 from vera_cli.extract.content.subject import PageSubject, find_subject
 from vera_cli.extract.content.visibility import body_to_search
-from vera_cli.extract.engine import remove_unkept
+from vera_cli.extract.html import remove_unkept
 from vera_cli.extract.metadata.fields import read_metadata
 from vera_cli.extract.parsing import parse_html
 

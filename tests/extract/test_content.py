@@ -215,7 +215,7 @@ def test_a_short_page_that_forwards_only_readers_without_scripts_is_read(vera):
 
 
 def test_a_generated_manual_is_read_without_the_model(monkeypatch):
-    monkeypatch.setattr("vera_cli.extract.engine.shipped_model", None)
+    monkeypatch.setattr("vera_cli.extract.html.shipped_model", None)
     inner = f"""<h1>Bridge</h1>{BODY}<div class=share><a href=/share>share()</a></div>
         <div class=prev-next-area><a href=a.html>previous</a></div>"""
     main = f"<div class=sidebar><ul>{MENU}</ul></div><div><article>{inner}</article></div>"

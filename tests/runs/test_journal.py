@@ -6,7 +6,7 @@ from contextlib import closing
 
 import pytest
 
-from vera_cli.alerts.hits import NewHits
+from vera_cli.alerts.news import NewHits
 from vera_cli.api import Hit, SearchResult, VeraError
 from vera_cli.runs.inputs.items import Item, Task
 from vera_cli.runs.journal import Journal
@@ -72,3 +72,17 @@ def test_news_is_seen_only_once_its_block_has_ended(tmp_path):
         with pytest.raises(OSError):
             pass_on(fails=True)
         assert [pass_on(fails=False), pass_on(fails=False)] == [1, 0]
+
+
+def test_claiming_equal_keys_takes_no_longer_for_many(tmp_path):
+    def steps_for(count):
+        with closing(Journal(path := tmp_path / str(count))) as journal:
+            for position in range(count):
+                journal.save(task("blank", position), {})
+        with closing(Journal(path)) as journal:
+            steps = []
+            journal._db.set_progress_handler(lambda: steps.append(1), 1)
+            assert journal.claim(task("blank", 0)).record == {}
+        return len(steps)
+
+    assert steps_for(500) == steps_for(5)

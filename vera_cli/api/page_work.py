@@ -1,6 +1,7 @@
 """Turns the keywords of one call about pages into its reader, and into the job for a list."""
 
 from collections.abc import Callable, Iterable, Mapping
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from vera_cli import limits
@@ -35,16 +36,13 @@ class PageWork:
     def fetch_job(self, given: FetchManyOptions) -> tuple[Job[Page], Any]:
         if given.get("new") is not None and given.get("output_dir") is None:
             return self._watch_job(given)
-        is_saving = given.get("output_dir") is not None
-        reader, options = (self.reader_of_whole_pages if is_saving else self.reader)(FetchManyOptions, given)
+        reader, options = self._reader_of_list(FetchManyOptions, given)
         from vera_cli.runs.jobs import PageListJob, SiteJob
 
-        if is_saving:
+        if options["output_dir"] is not None:
             from vera_cli.sites.mirror.lists import save_fetched
 
-            return SiteJob(
-                lambda items, stop: save_fetched(reader, (one.text for one in items), options, stop)
-            ), options
+            return SiteJob(partial(save_fetched, reader, options)), options
         return PageListJob(
             reader, lambda item, aside, stop: reader.fetch_in_list(item.text, stop, aside).page, options
         ), options
@@ -52,28 +50,17 @@ class PageWork:
     def extract_job(
         self, sources: Iterable[Source], given: ExtractManyOptions
     ) -> tuple[Job[Page], Any, Input]:
-        is_saving = given.get("output_dir") is not None
-        reader, options = (self.reader_of_whole_pages if is_saving else self.reader)(
-            ExtractManyOptions, given
-        )
+        reader, options = self._reader_of_list(ExtractManyOptions, given)
         from vera_cli.pages.reader import stated_url
         from vera_cli.runs.inputs.documents import documents_input
         from vera_cli.runs.jobs import PageListJob, SiteJob
 
         source = documents_input(sources, (options["output"], options["output_dir"]))
         url, alone = stated_url(options["url"]), not source.is_list
-        if is_saving:
+        if options["output_dir"] is not None:
             from vera_cli.sites.mirror.lists import save_extracted
 
-            return (
-                SiteJob(
-                    lambda items, stop: save_extracted(
-                        reader, (one.document for one in items), alone, options, stop
-                    )
-                ),
-                options,
-                source,
-            )
+            return SiteJob(partial(save_extracted, reader, options, alone)), options, source
         job = PageListJob(
             reader,
             lambda item, _, stop: reader.extract(item.document, url, stop, alone),
@@ -81,6 +68,9 @@ class PageWork:
             is_online=False,
         )
         return job, options, source
+
+    def _reader_of_list(self, group: type[Any], given: Mapping[str, object]) -> tuple[PageReader, Any]:
+        return (self.reader if given.get("output_dir") is None else self.reader_of_whole_pages)(group, given)
 
     def crawl_job(self, url: str, given: CrawlOptions) -> tuple[Job[Page], Any]:
         from vera_cli.pages.given_url import shown_url

@@ -1,9 +1,10 @@
-"""The lists of providers, keys and extensions."""
+"""The lists of providers, keys and extensions, and of what `providers verify` found."""
 
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from vera_cli.cli.console import STDOUT, tell
+from vera_cli.cli.session import open_vera
 from vera_cli.errors import VeraError
 from vera_cli.text import one_line
 
@@ -106,3 +107,17 @@ def _tell_problems(registry: Registry) -> None:
 
 def _words(value: object) -> str:
     return ", ".join(value) or "-" if isinstance(value, list) else "-" if value is None else str(value)
+
+
+def print_verification(provider_id: str | None, as_json: bool) -> int:
+    """Returns the exit code."""
+    from vera_cli.search.results import total_failure
+
+    attempts = open_vera().verify(provider_id)
+    print_list([attempt.to_dict() for attempt in attempts], as_json, "")
+    failed = [attempt for attempt in attempts if attempt.status != "ok"]
+    for attempt in failed:
+        tell(f"vera: {attempt}")
+    if not failed:
+        return 0
+    return total_failure(failed).exit_code if len(failed) == len(attempts) else 1

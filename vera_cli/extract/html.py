@@ -3,7 +3,7 @@
 import copy
 import re
 from collections.abc import Callable
-from itertools import groupby
+from itertools import accumulate, groupby
 from typing import TYPE_CHECKING
 
 from turbohtml import Document, Element, SelectorSyntaxError, Text
@@ -12,11 +12,12 @@ from vera_cli.errors import VeraError, in_a_frame
 from vera_cli.extract.article import Article
 from vera_cli.extract.barriers.check import refuse_challenge, refuse_closed_page, refuse_unfilled_page
 from vera_cli.extract.barriers.shells import is_script_notice, only_waits, without_script_notices
-from vera_cli.extract.content.blocks import read_layout
-from vera_cli.extract.content.boilerplate import generated_main, trim_main
+from vera_cli.extract.content.blocks import BLOCK_TAGS, BlockTree, read_layout
+from vera_cli.extract.content.boilerplate import generated_main, remove_boilerplate, trim_main
+from vera_cli.extract.content.choice import choose_blocks, choose_pictures
+from vera_cli.extract.content.selection import Selection
 from vera_cli.extract.content.subject import find_subject
 from vera_cli.extract.content.visibility import body_to_search, readable_copy, remove_hidden, visible_body
-from vera_cli.extract.engine import keep_content
 from vera_cli.extract.frames import main_frame, only_frame
 from vera_cli.extract.markdown.landmarks import (
     lines_of_section,
@@ -28,7 +29,7 @@ from vera_cli.extract.markdown.style import Style, chosen_style
 from vera_cli.extract.markdown.writer import render
 from vera_cli.extract.metadata.fields import read_metadata
 from vera_cli.extract.metadata.linked_data import is_for_subscribers
-from vera_cli.extract.model.classifier import Model
+from vera_cli.extract.model.classifier import Model, shipped_model
 from vera_cli.extract.normalize.style_rules import own_css
 from vera_cli.extract.pagination import find_next_page
 from vera_cli.extract.parsing import parse_html
@@ -202,3 +203,60 @@ def _by_readability(body: Element, article: Article) -> Element:
 
     found = find_content(body)
     return found if found.text.strip() else body
+
+
+def keep_content(
+    body: Element,
+    article: Article,
+    model: Model | None = None,
+    with_pictures: bool = False,
+) -> bool:
+    """Removes all but the main content from `body`. Returns False if nothing in it looks like content."""
+    remove_boilerplate(body)
+    layout = read_layout(body)
+    if not layout.blocks:
+        return False
+    subject = find_subject(layout, article)
+    verdict = (model or shipped_model()).judge(layout, subject)
+    page = Selection(layout, verdict.chances, subject)
+    choose_blocks(page, verdict.manual_score)
+    if not any(page.kept):
+        return False
+    if with_pictures:
+        _remove_unkept_around(choose_pictures(page), layout, page.kept)
+    else:
+        remove_unkept(layout, page.kept)
+    return True
+
+
+def _remove_unkept_around(pictures: set[Element], layout: BlockTree, kept: list[bool]) -> None:
+    for picture in layout.boxes[0].element.select("img"):
+        if picture not in pictures:
+            picture.extract()
+    remove_unkept(layout, kept, lambda element: element.select_one("img") is not None)
+
+
+def remove_unkept(
+    layout: BlockTree, kept: list[bool], spares: Callable[[Element], bool] | None = None
+) -> None:
+    """Empties the blocks that are not kept, in the tree that `layout` was read from.
+
+    An element that `spares` accepts loses only its text.
+    """
+    totals = [0, *accumulate(kept)]
+    emptied = [False] * len(layout.boxes)
+    for index, box in enumerate(layout.boxes):
+        if emptied[box.parent]:
+            emptied[index] = True
+        elif (
+            totals[box.start] == totals[box.end]
+            and box.tag in BLOCK_TAGS
+            and not (spares and spares(box.element))
+        ):
+            # The element stays, to keep the text on its two sides apart and a table's columns in line.
+            box.element.clear()
+            emptied[index] = True
+    for block, keep in zip(layout.blocks, kept, strict=True):
+        if not keep and not emptied[block.box]:
+            for node in block.nodes:
+                node.data = ""

@@ -7,7 +7,7 @@ import requests
 
 from vera_cli import limits
 from vera_cli.errors import ProviderError, VeraError, describe
-from vera_cli.net.addresses import is_loopback
+from vera_cli.net.dialing import is_loopback
 from vera_cli.net.exchange import Exchange
 from vera_cli.net.transport import Network, body_chunks, prepare
 from vera_cli.net.urls import host_of

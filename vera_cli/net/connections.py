@@ -13,8 +13,7 @@ from urllib3.contrib.socks import SOCKSConnection
 from urllib3.exceptions import NewConnectionError
 
 from vera_cli import limits
-from vera_cli.net.addresses import refuse_private
-from vera_cli.net.dialing import dial, resolve
+from vera_cli.net.dialing import dial, refuse_private, resolve
 from vera_cli.net.exchange import current
 from vera_cli.net.framing import FinalResponse
 from vera_cli.net.tls import tls_context

@@ -19,9 +19,9 @@ from requests.utils import get_environ_proxies, select_proxy
 
 from vera_cli import __version__, limits
 from vera_cli.errors import VeraError
-from vera_cli.net.addresses import check_behind_proxy, is_loopback
 from vera_cli.net.compression import ACCEPT_ENCODING, decompressed
 from vera_cli.net.connections import Adapter
+from vera_cli.net.dialing import check_behind_proxy, is_loopback
 from vera_cli.net.exchange import Exchange
 from vera_cli.net.framing import BadHead, list_field
 from vera_cli.net.urls import host_of

@@ -201,7 +201,7 @@ class PageFetch:
         self, document: Document, chain: RedirectChain, read: Callable[[Document], Article] | None = None
     ) -> Article:
         self._services.browser().warm_up(self._config.browser)
-        from vera_cli.pages.browser.relay import Relay
+        from vera_cli.pages.browser.renderer import Relay
 
         def headers_for(target: str) -> dict[str, bytes]:
             """A page that a redirect has led to must not act as the user at the origin that was given."""

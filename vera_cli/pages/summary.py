@@ -2,8 +2,6 @@
 
 from collections import Counter
 
-from vera_cli.pages.page import Page
-
 
 class Summary:
     """Without an output folder, every result that is no failure is new."""
@@ -25,11 +23,8 @@ class Summary:
     def pages(self) -> int:
         return self.new + self.changed + self.unchanged + self.gone + self.failed
 
-    def count(self, page: Page) -> None:
-        self.tally(page.status or ("failed" if page.error else "new"))
-
-    def tally(self, status: str) -> None:
-        vars(self)[status] += 1
+    def count(self, status: str | None, has_failed: bool) -> None:
+        vars(self)[status or ("failed" if has_failed else "new")] += 1
 
     def note(self, exit_code: int, is_saved: bool) -> None:
         self.done += 1

@@ -74,9 +74,7 @@ class Job[R: (Page, SearchResult)](ABC):
         if result.error and result.error.kind == EMPTY:
             self.summary.skipped[EMPTY] += 1
         else:
-            self.summary.tally(
-                getattr(result, "status", None) or ("failed" if self.failure(result) else "new")
-            )
+            self.summary.count(getattr(result, "status", None), bool(self.failure(result)))
 
 
 class _PageJob(Job[Page]):
@@ -160,7 +158,7 @@ class PageListJob(_PageJob):
 class SiteJob(_PageJob):
     """A list that is saved to a folder, or a crawl. `pages` keeps records of its own, and finds its pages."""
 
-    def __init__(self, pages: Callable[[Iterable[Item], CancelToken], Generator[Page]]) -> None:
+    def __init__(self, pages: Callable[[Iterable[Any], CancelToken], Generator[Page]]) -> None:
         super().__init__()
         self._pages, self.jobs = pages, 1
         self._claimed: dict[str, tuple[Task, Page]] = {}  # by URL: what is in the journal before its turn
@@ -193,16 +191,16 @@ class SiteJob(_PageJob):
         named: dict[str, deque[list[Item]]] = defaultdict(deque)
         pending: list[Item] = []
 
-        def with_urls() -> Generator[Item]:
+        def sources() -> Generator[object]:
             for item in (task.item for task in tasks):
                 pending.append(item)
                 if not (item.error and item.error.kind == EMPTY):
                     if item.row or item.is_found:
                         named[self.name(item)].append(pending.copy())
                     pending.clear()
-                    yield item
+                    yield item.text if item.document is None else item.document
 
-        with closing(self._pages(with_urls(), stop)) as pages:
+        with closing(self._pages(sources(), stop)) as pages:
             for page in pages:
                 *empty, item = named[page.url].popleft() if named.get(page.url) else [Item(page.url)]
                 yield from ((one, Page("", error=one.error, row=one.row)) for one in empty)

@@ -44,7 +44,7 @@ class BatchJob(Job[SearchResult]):
     ) -> None:
         super().__init__()
         if searcher.alert:
-            from vera_cli.alerts.hits import NewHits
+            from vera_cli.alerts.news import NewHits
 
             self.news = NewHits(searcher.alert, False, options["exec"] is not None, searcher.plan.read, stop)
         self.jobs, self._searcher, self._notify, self._abort = options["jobs"], searcher, notify, abort

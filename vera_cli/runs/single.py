@@ -50,7 +50,7 @@ def _handed_over(
     token: CancelToken,
     stop: CancelToken,
 ) -> Iterator[SearchResult]:
-    from vera_cli.alerts.hits import NewHits
+    from vera_cli.alerts.news import NewHits
     from vera_cli.runs.outbox import Outbox, recipient_of
 
     recipient = None if options["exec"] is None else recipient_of(options)

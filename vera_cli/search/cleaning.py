@@ -1,4 +1,4 @@
-"""Turns what a provider returned into hits that are plain text, have URLs and are not repeated."""
+"""Turns what a provider returned into hits that are plain text, have URLs, show no key and come once."""
 
 import re
 from collections.abc import Iterable, Mapping

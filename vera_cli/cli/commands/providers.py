@@ -98,6 +98,6 @@ def verify(provider_id: str | None, as_json: bool) -> None:
 
     Checks the given provider, or every enabled one, and ends any cooldown that it was given.
     """
-    from vera_cli.cli.verify import print_verification
+    from vera_cli.cli.lists import print_verification
 
     raise click.exceptions.Exit(print_verification(provider_id, as_json))

@@ -19,8 +19,7 @@ from vera_cli.extract.content.blocks import HEADINGS, Block, BlockTree, Box
 from vera_cli.extract.content.subject import PageSubject
 from vera_cli.extract.model.forest import Part
 from vera_cli.extract.model.linear import Guess, Linear
-from vera_cli.extract.model.story import Runs, find_story
-from vera_cli.extract.model.totals import ELLIPSIS, ENDINGS, Totals
+from vera_cli.extract.model.totals import ELLIPSIS, ENDINGS, Runs, Totals, find_story
 
 _TAG_CODES = {
     "h1": 0, "h2": 1, "h3": 2, "h4": 3, "h5": 3, "h6": 3, "p": 4, "pre": 5, "blockquote": 5, "dd": 6, "dt": 6,

@@ -1,4 +1,4 @@
-"""Writes superscripts and subscripts on the line, so that they cannot fuse with what they follow."""
+"""Writes superscripts, subscripts, notes' marks and raised cents so that they cannot fuse with other text."""
 
 import re
 from itertools import islice

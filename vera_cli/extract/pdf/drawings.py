@@ -1,4 +1,4 @@
-"""What a page has besides words: rules that may frame a table, and fills and pictures that may hide text."""
+"""What a page has besides words: rules that frame tables or strike text out, and fills that may hide it."""
 
 import re
 from bisect import bisect_left

@@ -1,4 +1,4 @@
-"""Removes running headers, footers and page numbers."""
+"""Removes running headers, footers, page numbers and line numbers."""
 
 import re
 from bisect import bisect_right

@@ -22,9 +22,8 @@ from vera_cli.extract.pdf.characters import (
 from vera_cli.extract.pdf.drawings import Drawings, mark_strikes, read_drawings, sort_shapes
 from vera_cli.extract.pdf.forms import read_entries, read_strikes
 from vera_cli.extract.pdf.headings import read_heading_tags
-from vera_cli.extract.pdf.lines import make_lines
+from vera_cli.extract.pdf.lines import find_runs, make_lines
 from vera_cli.extract.pdf.marks import CAPTION
-from vera_cli.extract.pdf.runs import find_runs
 from vera_cli.extract.pdf.troubles import Trouble
 from vera_cli.extract.pdf.types import Plane, Word
 from vera_cli.extract.pdf.visibility import can_switch_layers, look_at

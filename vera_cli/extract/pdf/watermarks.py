@@ -5,8 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from itertools import accumulate
 
-from vera_cli.extract.pdf.lines import make_lines
-from vera_cli.extract.pdf.runs import find_runs
+from vera_cli.extract.pdf.lines import find_runs, make_lines
 from vera_cli.extract.pdf.types import Cell, PdfBlock, PdfLine, TextStyle, Word
 
 _LARGE = 24.0

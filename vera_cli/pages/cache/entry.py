@@ -1,4 +1,4 @@
-"""The cache's copy of what one URL answered: when it may be used, and what a new response does to it."""
+"""The cache's part in one fetch: when a URL's copy may be used, and what a new response does to it."""
 
 import hashlib
 import json

@@ -24,13 +24,12 @@ from vera_cli.pages.record import PageRecord, is_rendering
 from vera_cli.pages.summary import Summary
 from vera_cli.runtime.cancellation import CancelToken
 from vera_cli.runtime.scheduler import StepAside
-from vera_cli.sites.crawl.frontier import Frontier, Lead
+from vera_cli.sites.crawl.frontier import Frontier, Lead, family, gist
 from vera_cli.sites.crawl.results import Results
 from vera_cli.sites.crawl.robots import Robots
 from vera_cli.sites.crawl.scope import Scope
 from vera_cli.sites.crawl.sessions import Sessions
 from vera_cli.sites.crawl.sitemaps import BEYOND_LIMIT, Sitemaps
-from vera_cli.sites.crawl.traps import family, gist
 from vera_cli.sites.crawl.visit import CrawlVisit, Rules
 from vera_cli.sites.mirror.mirror import Mirror, open_mirror
 from vera_cli.wording import naming
@@ -254,7 +253,8 @@ class Crawler:
         if self._sitemaps.reached_limit:
             self._reach("sitemaps", BEYOND_LIMIT)
         if not (summary.pages or summary.skipped["no_match"] or is_late):
-            summary.count(nothing := self._results.first_skipped or self._no_match())
+            nothing = self._results.first_skipped or self._no_match()
+            summary.count(nothing.status, bool(nothing.error))
             yield nothing
         elif self._mirror:
             unread = dict.fromkeys(self._frontier.trapped(), _TRAPPED)

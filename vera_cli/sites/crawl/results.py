@@ -178,5 +178,5 @@ class Results:
                 self._mirror.note_alias(key, url, target)
 
     def _counted(self, page: Page) -> Page:
-        self._summary.count(page)
+        self._summary.count(page.status, bool(page.error))
         return page

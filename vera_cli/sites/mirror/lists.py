@@ -27,7 +27,7 @@ class _ListEntry:
 
 
 def save_fetched(
-    reader: PageReader, urls: Iterable[str], options: FetchManyOptions, token: CancelToken
+    reader: PageReader, options: FetchManyOptions, urls: Iterable[str], token: CancelToken
 ) -> Generator[Page]:
     reader.config.refuse_if_readonly("fetch")
     routes = is_rendering(reader.options)
@@ -115,9 +115,9 @@ def _save(
 
 def save_extracted(
     reader: PageReader,
-    sources: Iterable[Source],
-    alone: bool,
     options: ExtractManyOptions,
+    alone: bool,
+    sources: Iterable[Source],
     token: CancelToken,
 ) -> Generator[Page]:
     root, url = str(options["output_dir"]), web_url(options["url"])
