@@ -7,10 +7,10 @@ from contextlib import closing
 import pytest
 
 from tests.runner import ROOT
-from vera_cli.store import migrations
+from vera_cli.store.state import STEPS
 
 WHEN_IT_WAS_WRITTEN = "import time\nreal = time.gmtime\ntime.gmtime = lambda *now: real(1_780_000_000)\n"
-ADD_STEP = "from vera_cli.store import migrations\nmigrations.STEPS.append({!r})"
+ADD_STEP = "from vera_cli.store.state import STEPS\nSTEPS.append({!r})"
 
 
 @pytest.fixture(autouse=True)
@@ -48,7 +48,7 @@ def test_a_new_step_is_taken_once_and_keeps_what_was_there(vera):
     processes = [vera.start("seen", "list") for _ in range(4)]
     assert [b'"count":2' in process.communicate()[0] for process in processes] == [True] * 4
     assert state(vera, "SELECT requests, note FROM usage") == [(20, None)]
-    assert state(vera, "PRAGMA user_version") == [(len(migrations.STEPS) + 1,)]
+    assert state(vera, "PRAGMA user_version") == [(len(STEPS) + 1,)]
 
 
 def test_a_step_that_fails_changes_nothing(vera):

@@ -20,7 +20,7 @@ from tests.servers import article, endless, hits, redirect, reply, stall
 from vera_cli import limits
 from vera_cli.api import Vera, VeraError
 from vera_cli.mcp.tools import web_fetch
-from vera_cli.net import addresses
+from vera_cli.net import dialing
 from vera_cli.pages.browser.process import Browser
 from vera_cli.pages.workers.pool import WorkerPool
 
@@ -222,7 +222,7 @@ def test_requests_are_counted(render, serve, monkeypatch):
 
 def test_no_request_of_a_page_reaches_a_private_address(render, serve, monkeypatch):
     """Here `localhost` passes for public, and 127.0.0.1 is private as ever."""
-    monkeypatch.setattr(addresses, "_is_public", lambda address, host: host == "localhost")
+    monkeypatch.setattr(dialing, "_is_public", lambda address, host: host == "localhost")
     inner = serve(reply(TEXT, headers=OPEN_TO_ALL))
     with socket.create_server(("127.0.0.1", 0)) as tcp, socket.socket(type=socket.SOCK_DGRAM) as udp:
         udp.bind(("127.0.0.1", 0))
