@@ -322,3 +322,14 @@ def test_an_open_run_keeps_its_lock_and_sees_an_edit_in_place(vera, site):
         path.write_text(path.read_text().replace("Page a", "Page A"))
         first.finish()
     assert "Page A" in (vera.folder / "a.edited.csv").read_text()
+
+
+def test_a_watched_table_keeps_its_rows_and_a_kill_tells_nothing_twice(vera, site):
+    command = (*TABLE, "--new", "w", "--output", "news.csv", "--resume")
+    vera.preload(
+        "import os, vera_cli.store.seen as seen\nseen.Alert.remember = lambda *_: os.kill(os.getpid(), 9)"
+    )
+    assert vera(*command).code == -signal.SIGKILL
+    vera.preload("")
+    vera(*command)
+    assert [row["No"] + row["title"] for row in rows(vera, "news.csv")] == ["1Page a", "3", "4Page b"]

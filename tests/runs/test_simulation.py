@@ -90,7 +90,7 @@ def suffer(world, command, trouble, draw):
     for process in processes:
         said = process.communicate(timeout=60)[1].decode()
         print(trouble, process.returncode, said)
-        assert "Traceback" not in said
+        assert "Traceback" not in said or "KeyboardInterrupt" in said  # as Python itself starts
     world.is_down = False
     return 0 if trouble == "outage" else JOBS + 1
 

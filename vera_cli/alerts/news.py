@@ -51,8 +51,9 @@ class News[Answer: (Page, SearchResult)](ABC):
     def leftovers(self) -> list[Message[Answer]]:
         """What is held and is in no message, as answers of its own. Hold the alert's turn."""
 
-    def confirm(self, answer: Answer) -> None:  # noqa: B027
-        """Marks what an earlier run wrote to the output, where that can be told from it."""
+    @abstractmethod
+    def confirm(self, answer: Answer) -> None:
+        """Marks what an earlier run wrote to the output."""
 
     def mark(self, messages: Sequence[Message[Answer]]) -> None:
         self.has_marked = True

@@ -29,7 +29,14 @@ class NewPages(News[Page]):
         return answer if answer.error else unchanged(answer)
 
     def message(self, answer: Page) -> Message[Page]:
-        return self._message(self._held(answer)) or Message(unchanged(answer))
+        message = self._message(self._held(answer)) or Message(unchanged(answer))
+        return message._replace(answer=message.answer._replace(row=answer.row))
+
+    def confirm(self, answer: Page) -> None:
+        if held := self._held(answer):
+            news = _joined([page_from(one.report) for one in held])
+            if (news.content, news.changes) == (answer.content, answer.changes):
+                self.alert.remember((), held)
 
     def may_have_leftovers(self) -> bool:
         return bool(self.alert.pages_left_by_earlier_runs())

@@ -76,8 +76,6 @@ class Engine[R: (Page, SearchResult)]:
             for notice in source.notices:
                 self._notify(notice)
             writer = self._open_output(source, stack, stop)
-            if self._journal:
-                self._journal.is_for_stream = source.total is None
             ending = None
             try:
                 yield from self._loop(source, writer, token)
@@ -139,6 +137,8 @@ class Engine[R: (Page, SearchResult)]:
         if checkpoint := self._checkpoint():
             items = checkpoint.left_of(items, job.name)
         with token.child() as running, closing(job.run(self._tasks(items), self._journal, running)) as done:
+            if self._journal:
+                self._journal.is_for_stream, self._journal.on_failure = source.total is None, running.set
             for task, result in done:
                 try:
                     yield from self._give(task, result, writer)
@@ -148,8 +148,6 @@ class Engine[R: (Page, SearchResult)]:
                     raise trouble.error from None
                 if checkpoint:
                     checkpoint.note(job.name(task.item), not result.error)
-                if self._journal and self._journal.failure:
-                    running.set()
         if self._journal and self._journal.failure:
             raise self._journal.failure
         if checkpoint and job.news:

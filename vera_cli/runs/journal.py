@@ -5,7 +5,7 @@ import sqlite3
 import sys
 import threading
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from operator import itemgetter
@@ -64,6 +64,7 @@ class Journal:
         self._last_used, self._oldest_answer = time.monotonic(), 0
         self._db: sqlite3.Connection | None = None
         self.failure: VeraError | None = None
+        self.on_failure: Callable[[], object] = lambda: None  # so that nothing more is requested
         self.is_for_stream = False
         if path:
             with writing(path):
@@ -173,7 +174,7 @@ class Journal:
         with self._lock:
             if turn := self._turns.get(question or ""):
                 turn.saved = text, terms
-            try:
+            with suppress(VeraError):
                 if task.id is None:
                     self._insert(task, question, text, terms)
                 elif self._path:
@@ -184,9 +185,8 @@ class Journal:
                 else:
                     update = "UPDATE entries SET record = ?, is_done = ? WHERE id = ?"
                     self._execute(update, text, task.is_done, task.id)
-            except VeraError as error:
-                if self._path:  # a temporary one that is full only lets repeats be bought again
-                    self.failure = self.failure or error
+        if self.failure:
+            self.on_failure()
 
     def _insert(self, task: Task, question: str | None, record: str, terms: str) -> None:
         with self._using():
@@ -257,16 +257,20 @@ class Journal:
             raise VeraError("cancelled", "the program is ending")
         try:
             yield
-        except sqlite3.OperationalError as error:
-            if error.sqlite_errorcode == sqlite3.SQLITE_BUSY:
-                raise Busy(
-                    "storage", "another vera process is using that output", "Try again later."
-                ) from None
-            raise VeraError("storage", f"cannot write {self._path or 'a temporary file'}: {error}") from None
-        except sqlite3.DatabaseError:
-            raise damaged(self._path) from None
+        except sqlite3.DatabaseError as error:
+            trouble = _trouble(error, self._path)
+            self.failure = self.failure or (trouble if self._path else None)  # a temporary one is optional
+            raise trouble from None
         finally:
             self._lock.release()
+
+
+def _trouble(error: sqlite3.DatabaseError, path: Path | None) -> VeraError:
+    if not isinstance(error, sqlite3.OperationalError):
+        return damaged(path)
+    if error.sqlite_errorcode == sqlite3.SQLITE_BUSY:
+        return Busy("storage", "another vera process is using that output", "Try again later.")
+    return VeraError("storage", f"cannot write {path or 'a temporary file'}: {error}")
 
 
 def damaged(path: Path | None) -> VeraError:

@@ -65,7 +65,8 @@ class OutputFile(Writer):
     def write(self, task: Task, result: Any) -> None:
         only_news = self._format.layout.only_news
         self.journal.deliver(task, to_record(result) if only_news else None)
-        if self.journal.failure and self._format.layout.format != "json":  # only JSON can be read back whole
+        # A line that the journal lacks looks like an edit, which only an answer that is paid for is worth.
+        if self.journal.failure and not (self._job.is_billed and self._format.layout.format == "json"):
             raise self.journal.failure
         if only_news and self._job.has_news(result):
             self.journal.sync()

@@ -113,8 +113,6 @@ class BatchJob(Job[SearchResult]):
         def save(found: SearchResult) -> SearchResult:
             found.id, found.row, task.is_done = item.id, item.row, self.is_done(found)
             journal.save(task, to_record(found), question)
-            if journal.failure:
-                stopping.begun.set()  # nothing more may be bought
             return found
 
         if task.record and task.is_done:
