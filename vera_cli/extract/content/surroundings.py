@@ -6,7 +6,7 @@ A watch reports a change anywhere but in the surroundings, so a block that is in
 import re
 from collections import Counter
 from collections.abc import Iterable
-from enum import IntFlag, auto
+from enum import IntEnum
 from functools import lru_cache
 from itertools import accumulate
 
@@ -24,20 +24,20 @@ _CARD_BLOCKS = 15
 _NO_PAGE = re.compile(r"^(?:tel|mailto):|\.(?:pdf|docx?|xlsx?|od[st]|csv|zip|ics)(?:$|[?#])", re.IGNORECASE)
 
 
-class _Zone(IntFlag):
+class _Zone(IntEnum):  # the operators of IntFlag are far slower
     """What an element's tag, role, name or shape says of all that it holds."""
 
-    MAIN = auto()
-    LANDMARK = auto()  # a declared menu or footer
-    MENU = auto()
-    SIDE = auto()  # its words count, but not its links
-    TEASERS = auto()
-    COMMENTS = auto()
-    FIRM = auto()  # its name holds though it has no links, as that of a footer or an advertisement does
-    ALERT = auto()
-    CARD = auto()  # one of several like boxes, each with a link
-    GAP = auto()  # it has content on both sides, or is the like of a card that the reader kept
-    BESIDE_TEXT = auto()  # nothing but links, next to a paragraph
+    MAIN = 1 << 0
+    LANDMARK = 1 << 1  # a declared menu or footer
+    MENU = 1 << 2
+    SIDE = 1 << 3  # its words count, but not its links
+    TEASERS = 1 << 4
+    COMMENTS = 1 << 5
+    FIRM = 1 << 6  # its name holds though it has no links, as that of a footer or an advertisement does
+    ALERT = 1 << 7
+    CARD = 1 << 8  # one of several like boxes, each with a link
+    GAP = 1 << 9  # it has content on both sides, or is the like of a card that the reader kept
+    BESIDE_TEXT = 1 << 10  # nothing but links, next to a paragraph
 
 
 _NAMES = {
@@ -82,7 +82,7 @@ class _Surroundings:
             self._zones.append(self._zones[box.parent] | self._named(box) | self._placed(box))
         # A forum's posts are comments, and a listing's items are cards.
         story = [block for block, keep in pairs if keep and _is_prose(block)]
-        self._elsewhere = _Zone.TEASERS
+        self._elsewhere: int = _Zone.TEASERS
         if not any(self._zones[block.box] & _Zone.COMMENTS for block in story):
             self._elsewhere |= _Zone.COMMENTS
         in_main = _Zone.MAIN | _Zone.CARD
@@ -131,6 +131,8 @@ class _Surroundings:
         """A name is overruled by the content that the box holds, as the `comment` of a forum's post is."""
         element = box.element
         zone = _declared(box.tag, element.attr("role"), element.attr("class"), element.attr("id"))
+        if not zone and box.tag != "header":
+            return 0
         share = self._kept(box) / (self._kept(self.boxes[0]) or 1)
         is_only_footer = box.tag == "footer" and not element.select_one("h1, main, article")
         if share > (_NEARLY_ALL if zone & _Zone.LANDMARK else 0.5) and not is_only_footer:
