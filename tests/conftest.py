@@ -6,6 +6,7 @@ from hypothesis import HealthCheck, settings
 
 from tests.runner import LAUNCHER, Vera
 from tests.servers import Server
+from vera_cli import api
 
 
 @pytest.fixture
@@ -59,3 +60,9 @@ def pytest_configure(config):
         suppress_health_check=list(HealthCheck),
     )
     settings.load_profile("vera")
+
+
+@pytest.fixture(scope="module")
+def library(tmp_path_factory):
+    with api.Vera(tmp_path_factory.mktemp("home")) as vera:
+        yield vera

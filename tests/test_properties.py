@@ -143,12 +143,6 @@ STORY = (
 )
 
 
-@pytest.fixture(scope="module")
-def library(tmp_path_factory):
-    with Vera(tmp_path_factory.mktemp("home")) as vera:
-        yield vera
-
-
 @given(
     st.lists(markup | st.text(max_size=20), max_size=60).map("".join),
     st.sampled_from([{}, {"text": True}, {"extractor": "readability"}, {"selector": "p"}]),

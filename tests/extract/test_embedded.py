@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from vera_cli.api import Vera, VeraError
+from vera_cli.api import VeraError
 
 URL = "https://post.example/news/six-winters"
 TITLE = "Six winters at the sluice"
@@ -91,12 +91,6 @@ NOT_ITS_OWN = {
     "interface": data({"i18n": {"article": {"body": OTHER}}}),
     "consent": data({"title": TITLE, "cookieConsent": {"text": OTHER}, "settings": {"text": OTHER}}),
 }
-
-
-@pytest.fixture(scope="module")
-def library(tmp_path_factory):
-    with Vera(tmp_path_factory.mktemp("home")) as vera:
-        yield vera
 
 
 @pytest.mark.parametrize("name", CARRIERS)

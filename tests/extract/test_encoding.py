@@ -3,18 +3,11 @@
 import pytest
 
 from tests.servers import reply
-from vera_cli.api import Vera
 
 CHINESE = "港口的水位每小时测量一次，记录已经连续保存了六个冬天。志愿者每周五把读数送到办公室。"
 RUSSIAN = "Уровень воды в гавани измеряют каждый час, и записи ведутся уже шесть зим без перерыва."
 JAPANESE = "港の水位は一時間ごとに測られており、記録はもう六回の冬にわたって続いています。"
 GREEK = "Η στάθμη του νερού στο λιμάνι μετριέται κάθε ώρα, και το αρχείο καλύπτει έξι χειμώνες."
-
-
-@pytest.fixture(scope="module")
-def library(tmp_path_factory):
-    with Vera(tmp_path_factory.mktemp("home")) as vera:
-        yield vera
 
 
 @pytest.mark.parametrize(

@@ -64,12 +64,6 @@ LONG = rss(
 )
 
 
-@pytest.fixture(scope="module")
-def library(tmp_path_factory):
-    with Vera(tmp_path_factory.mktemp("home")) as vera:
-        yield vera
-
-
 @pytest.mark.parametrize("name", FEEDS)
 def test_every_format_gives_the_same(library, name):
     page = library.extract(FEEDS[name].encode(), url=URL)

@@ -3,15 +3,9 @@
 import pytest
 
 from tests.servers import article, hits, reply
-from vera_cli.api import Vera, VeraError
+from vera_cli.api import VeraError
 
 SITE = "https://post.example"
-
-
-@pytest.fixture(scope="module")
-def library(tmp_path_factory):
-    with Vera(tmp_path_factory.mktemp("home")) as vera:
-        yield vera
 
 
 @pytest.mark.parametrize(

@@ -25,7 +25,7 @@ from tests.office_files import (
     zipped,
 )
 from tests.servers import endless, hits, reply
-from vera_cli.api import Vera, VeraError
+from vera_cli.api import VeraError
 
 RAISED = '<w:vertAlign w:val="superscript"/>'
 EBB = docx(f"<w:p>{run('Ebb')}</w:p>")
@@ -59,12 +59,6 @@ WORD_RUNS = {
     r"\<script> \*a\*": run("&lt;script> *a*"),
     "Run": f'<w:hyperlink r:id="r3">{run("Run")}</w:hyperlink>',
 }
-
-
-@pytest.fixture(scope="module")
-def library(tmp_path_factory):
-    with Vera(tmp_path_factory.mktemp("home")) as vera:
-        yield vera
 
 
 def cell(inside, number_format="General", kind="n", **options):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from vera_cli.api import Vera, VeraError
+from vera_cli.api import VeraError
 
 SCRIPT = '<script src="/app.js"></script>'
 PASSWORD = "<input name=u><input type=password name=p>"
@@ -166,12 +166,6 @@ REAL = {
     "a list of links": site("<main><h1>Boats</h1><a href=/a>Ketch</a> <a href=/b>Yawl</a></main>"),
 }
 KINDS = (("blocked", BLOCKED), ("no_content", MISSING), ("javascript_required", SHELLS))
-
-
-@pytest.fixture(scope="module")
-def library(tmp_path_factory):
-    with Vera(tmp_path_factory.mktemp("home")) as vera:
-        yield vera
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,6 @@ import pytest
 
 from tests.pdfs import make_pdf
 from tests.servers import article, hits, reply, stall
-from vera_cli.api import Vera
 
 ANSWER = "The sluice gauge is cleared of weed every Friday."
 FILLER = "<p>Part {} explains, at length, how the <a href=/h>harbour</a> fills and empties twice a day.</p>"
@@ -30,12 +29,6 @@ def manual(answer=ANSWER, topic="Tides"):
 def url(vera, serve):
     vera.env["VERA_ALLOW_PRIVATE"] = "1"
     return serve(reply(manual(), headers={"Content-Type": "text/html; charset=utf-8"})).url + "/page"
-
-
-@pytest.fixture(scope="module")
-def library(tmp_path_factory):
-    with Vera(tmp_path_factory.mktemp("home")) as vera:
-        yield vera
 
 
 def test_read_gives_passages_whose_offsets_read_on(vera, serve, url):

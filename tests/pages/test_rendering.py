@@ -45,12 +45,6 @@ def paths(server):
     return [request.path for request in server.requests]
 
 
-@pytest.fixture(scope="module")
-def library(tmp_path_factory):
-    with Vera(tmp_path_factory.mktemp("home")) as vera:
-        yield vera
-
-
 @pytest.fixture
 def render(library):
     browser()

@@ -7,7 +7,6 @@ import pytest
 from markdown_it import MarkdownIt
 
 from tests.servers import article, hits, reply
-from vera_cli.api import Vera
 
 CODE = "".join(f"level_{number} = read(gauge, {number})\n" for number in range(12))
 LINK = "[the tide table](https://post.example/tides_(2026)?a=1,2)"
@@ -16,12 +15,6 @@ NOTES = (
     f"See {LINK} and {ADDRESS} first.\n\n```python\n{CODE}```\n\n- An item\n\n  ~~~\n  one\n  two\n  ~~~\n\n"
     f"> ````\n> quoted\n> ```\n> more\n> ````\n\nThen {LINK} again."
 )
-
-
-@pytest.fixture(scope="module")
-def library(tmp_path_factory):
-    with Vera(tmp_path_factory.mktemp("home")) as vera:
-        yield vera
 
 
 def swallows_what_follows(markdown):
