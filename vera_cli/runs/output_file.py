@@ -224,7 +224,7 @@ class OutputFile(Writer):
     def _finish(self, is_resumed: bool) -> None:
         path, layout = self._path, self._format.layout
         with writing(path):
-            is_ours = self._digest() == self._written.hexdigest()
+            is_ours = (digest := self._digest()) == self._written.hexdigest()
             if not is_ours and path.exists():
                 self._keep_edited()
             if is_resumed and self.is_complete:
@@ -238,7 +238,8 @@ class OutputFile(Writer):
             if is_resumed or not is_ours:
                 self._output.close()  # Windows cannot replace an open file
                 self._rewrite()
-            self.journal["digest"] = self._digest()
+                digest = self._digest()
+            self.journal["digest"] = digest
             if self._copy and self.is_complete and importer.is_within(self._copy, path, layout):
                 self._copy.unlink()
             elif self._copy:
